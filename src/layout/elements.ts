@@ -1,0 +1,133 @@
+import { invalid } from "../errors.ts";
+
+/** The typed array that holds each OpenCL C scalar. */
+export interface ScalarArrays {
+  char: Int8Array;
+  uchar: Uint8Array;
+  short: Int16Array;
+  ushort: Uint16Array;
+  int: Int32Array;
+  uint: Uint32Array;
+  long: BigInt64Array;
+  ulong: BigUint64Array;
+  half: Float16Array;
+  float: Float32Array;
+  double: Float64Array;
+}
+
+/** An OpenCL C scalar type. */
+export type ScalarName = keyof ScalarArrays;
+export type VectorWidth = 2 | 3 | 4 | 8 | 16;
+/** An OpenCL C vector type, such as `"float4"`. */
+export type VectorName = `${ScalarName}${VectorWidth}`;
+/** An OpenCL C scalar or vector type. */
+export type NumericName = ScalarName | VectorName;
+/** The scalar that a scalar or vector type is made of. */
+export type ScalarOf<Name extends NumericName> = {
+  [S in ScalarName]: Name extends S | `${S}${VectorWidth}` ? S : never;
+}[ScalarName];
+/** Any array of numbers that can be sent to a device. */
+export type TypedArray = ScalarArrays[ScalarName] | Uint8ClampedArray;
+
+export interface TypedArrayClass<View extends TypedArray = TypedArray> {
+  new (length: number): View;
+  new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): View;
+  readonly BYTES_PER_ELEMENT: number;
+  readonly name: string;
+}
+
+export interface Scalar {
+  readonly name: ScalarName;
+  readonly array: TypedArrayClass;
+  readonly byteSize: number;
+  /** The range of an integer type, as bigints for 64 bits. Floating types have none. */
+  readonly range: readonly [min: number | bigint, max: number | bigint] | undefined;
+}
+
+/** The memory layout of a scalar or vector type. Its alignment is its size. */
+export interface NumericType {
+  readonly name: NumericName;
+  readonly scalar: Scalar;
+  /** Components: 1 for a scalar. */
+  readonly width: number;
+  /** Scalars of storage: a 3-component vector takes the room of 4. */
+  readonly lanes: number;
+  readonly byteSize: number;
+}
+
+function scalar(name: ScalarName, array: TypedArrayClass, range?: Scalar["range"]): Scalar {
+  return { name, array, byteSize: array.BYTES_PER_ELEMENT, range };
+}
+
+export const SCALARS: { readonly [Name in ScalarName]: Scalar } = {
+  char: scalar("char", Int8Array, [-128, 127]),
+  uchar: scalar("uchar", Uint8Array, [0, 255]),
+  short: scalar("short", Int16Array, [-32768, 32767]),
+  ushort: scalar("ushort", Uint16Array, [0, 65535]),
+  int: scalar("int", Int32Array, [-(2 ** 31), 2 ** 31 - 1]),
+  uint: scalar("uint", Uint32Array, [0, 2 ** 32 - 1]),
+  long: scalar("long", BigInt64Array, [-(2n ** 63n), 2n ** 63n - 1n]),
+  ulong: scalar("ulong", BigUint64Array, [0n, 2n ** 64n - 1n]),
+  half: scalar("half", Float16Array),
+  float: scalar("float", Float32Array),
+  double: scalar("double", Float64Array),
+};
+
+export const NUMERIC_TYPES: ReadonlyMap<string, NumericType> = new Map(
+  Object.values(SCALARS).flatMap((scalar) =>
+    [1, 2, 3, 4, 8, 16].map((width) => {
+      const name = (width === 1 ? scalar.name : scalar.name + width) as NumericName;
+      const lanes = width === 3 ? 4 : width;
+      return [name, { name, scalar, width, lanes, byteSize: lanes * scalar.byteSize }];
+    }),
+  ),
+);
+
+/** The type that a caller named in the argument `argument`. */
+export function numericType(argument: string, name: unknown): NumericType {
+  const type = NUMERIC_TYPES.get(name as string);
+  if (type === undefined) throw invalid(argument, name, 'an OpenCL C scalar or vector type, such as "int" or "float4"');
+  return type;
+}
+
+/** The scalar that a typed array holds, or undefined for anything else. */
+export function scalarOfArray(value: unknown): Scalar | undefined {
+  if (value instanceof Uint8ClampedArray) return SCALARS.uchar;
+  return Object.values(SCALARS).find((scalar) => value instanceof scalar.array);
+}
+
+/** `value` as a typed array of this scalar stores it, or undefined where storing would wrap or truncate it. */
+export function toScalar({ range, byteSize }: Scalar, value: unknown): number | bigint | undefined {
+  if (range === undefined) return typeof value === "number" ? value : undefined;
+  if (typeof value !== "bigint" && !Number.isSafeInteger(value)) return undefined;
+  const integer = value as number | bigint;
+  if (integer < range[0] || integer > range[1]) return undefined;
+  return byteSize === 8 ? BigInt(integer) : Number(integer);
+}
+
+/** What `toScalar` accepts, for a message. */
+export function expectedScalar({ name, range, byteSize }: Scalar): string {
+  if (range === undefined) return `a number (${name})`;
+  return `an integer from ${range[0]} to ${range[1]} (${name}${byteSize === 8 ? "; a bigint past 2^53" : ""})`;
+}
+
+/** Stores one range-checked scalar or vector at `view[index]`. `view` is of the type's scalar. */
+export function storeNumeric(
+  type: NumericType,
+  view: TypedArray,
+  index: number,
+  argument: string,
+  value: unknown,
+): void {
+  const { scalar, width } = type;
+  if (width > 1 && (typeof value !== "object" || (value as ArrayLike<unknown> | null)?.length !== width)) {
+    throw invalid(argument, value, `an array of ${width} numbers (${type.name})`);
+  }
+  for (let lane = 0; lane < width; lane++) {
+    const given = width === 1 ? value : (value as ArrayLike<unknown>)[lane];
+    const stored = toScalar(scalar, given);
+    if (stored === undefined)
+      throw invalid(width === 1 ? argument : `${argument}[${lane}]`, given, expectedScalar(scalar));
+    view[index + lane] = stored;
+  }
+}
