@@ -1,0 +1,31 @@
+import { invalid } from "../errors.ts";
+import { NUMERIC_TYPES } from "./elements.ts";
+
+const KEYWORDS = new Set(
+  `auto break case const continue default do else enum extern for goto if inline register restrict return signed sizeof
+  static struct switch typedef union unsigned void volatile while bool true false defined NULL
+  kernel global local constant private generic read_only write_only read_write pipe vec_step`.split(/\s+/),
+);
+
+/** C reserves names that start with two underscores, or with one and a capital. The rest are OpenCL's own types. */
+const RESERVED = /^_[_A-Z]|^(image[123]d\w*|sampler|event|queue|clk_event|reserve_id|size|ptrdiff|u?intptr)_t$/;
+
+/** Refuses a name that OpenCL C would not take for a type or a field. */
+export function checkIdentifier(argument: string, name: unknown): void {
+  if (typeof name !== "string" || !/^[A-Za-z_]\w*$/.test(name)) {
+    throw invalid(argument, name, "a C identifier: letters, digits and underscores, with no digit first");
+  }
+  if (KEYWORDS.has(name) || NUMERIC_TYPES.has(name) || RESERVED.test(name)) {
+    throw invalid(argument, name, "a name that OpenCL C does not reserve");
+  }
+}
+
+const LITERAL_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/(?:\\\n|[^\n])*|\/\*.*?(?:\*\/|$)|\\\n/gs;
+
+/**
+ * The source with spaces in place of its comments and line continuations. Every offset stays as it was, and each
+ * line of the result is one logical line, as the preprocessor sees it.
+ */
+export function blankComments(source: string): string {
+  return source.replace(LITERAL_OR_COMMENT, (found) => (/^["']/.test(found) ? found : " ".repeat(found.length)));
+}
