@@ -1,0 +1,243 @@
+// Includes are resolved here and not by the driver. One text then decides the binary, so it can be the cache's key,
+// and no folder has to survive a driver's parsing of -I, where spaces break.
+
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { failure } from "../errors.ts";
+import { blankComments } from "../layout/c-text.ts";
+
+const MOST_INCLUDED_MIB = 16;
+const DEEPEST_NESTING = 200;
+
+/** What diagnostics call a source that has no file name. */
+export const UNNAMED_SOURCE = "<source>";
+
+export interface IncludeOptions {
+  /** The source's name in diagnostics. If it is a path, quoted includes are first looked for beside it. */
+  readonly file?: string | undefined;
+  /** Folders to search, in order. */
+  readonly includes?: readonly string[] | undefined;
+}
+
+export interface InlinedSource {
+  /** Starts with a `#line` directive, so text may be put before it. */
+  readonly text: string;
+  /** False if the driver may still read files: a missing include, or one that a macro names. */
+  readonly complete: boolean;
+}
+
+/** A source without its byte order mark, and with every line ending as "\n". */
+export function cleanSource(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}
+
+/** The clean text of a source file. */
+export function readSource(path: string): string {
+  let text: string;
+  try {
+    text = readFileSync(path, "utf8");
+  } catch (cause) {
+    throw failure("InvalidArgument", `${path} could not be read: ${(cause as Error).message}`, { cause });
+  }
+  if (text.includes("\0")) throw failure("InvalidArgument", `${path} is not UTF-8 text; save it as UTF-8.`);
+  return cleanSource(text);
+}
+
+/** Puts each included file in place of its `#include`, with `#line` directives that keep the user's positions. */
+export function inlineIncludes(source: string, { file, includes = [] }: IncludeOptions = {}): InlinedSource {
+  const name = file ?? UNNAMED_SOURCE;
+  const text = cleanSource(source);
+  if (!/include|import|embed/.test(text)) return { text: lineDirective(1, name) + text, complete: true };
+  const onDisk = file !== undefined && sizeOfFile(file) !== undefined;
+  const folder = onDisk || dirname(name) !== "." ? dirname(name) : undefined;
+  const inliner = new Inliner(includes);
+  const inlined = inliner.expand(parse(text, onDisk ? realpathSync(name) : name), name, folder);
+  return { text: inlined, complete: inliner.complete };
+}
+
+interface Directive {
+  readonly keyword: string;
+  readonly operand: string;
+  /** Its logical line in the text, without the final newline. */
+  readonly start: number;
+  readonly end: number;
+  /** The number of the line after it. */
+  readonly nextLine: number;
+}
+
+interface SourceFile {
+  /** The real path, which is the same however the file was reached. */
+  readonly identity: string;
+  readonly text: string;
+  readonly directives: readonly Directive[];
+  /** The macro of an `#ifndef` guard around the whole file. */
+  readonly guard: string | undefined;
+  readonly once: boolean;
+}
+
+/** One arm of an `#if`. Which arms are live is left to the compiler, so an inclusion counts only until its arm ends. */
+interface Branch {
+  open: boolean;
+  /** Whether it holds `#line` directives, which the compiler skips if the arm is dead. */
+  renumbered: boolean;
+}
+
+class Inliner {
+  complete = true;
+  readonly #folders: readonly string[];
+  readonly #files = new Map<string, SourceFile>();
+  readonly #active: SourceFile[] = [];
+  readonly #branches: Branch[] = [];
+  readonly #includedIn = new Map<string, Branch | undefined>();
+  readonly #defined = new Set<string>();
+  readonly #undefined = new Set<string>();
+  readonly #onceGuards = new Map<string, string>();
+  #room = MOST_INCLUDED_MIB * 2 ** 20;
+
+  constructor(folders: readonly string[]) {
+    this.#folders = folders;
+  }
+
+  expand(file: SourceFile, name: string, folder: string | undefined): string {
+    const { text, directives, guard } = file;
+    // A guard whose macro is new is always entered, so it is no branch.
+    const certain = guard !== undefined && !this.#defined.has(guard);
+    this.#includedIn.set(file.identity, this.#branches.at(-1));
+    this.#active.push(file);
+    let output = lineDirective(1, name);
+    let copied = 0;
+    for (const directive of certain ? directives.slice(1, -1) : directives) {
+      const replacement = this.#replace(directive, text.slice(directive.start, directive.end), name, folder);
+      if (replacement === undefined) continue;
+      output += `${text.slice(copied, directive.start)}${replacement}\n${lineDirective(directive.nextLine, name)}`;
+      copied = directive.end + 1;
+      for (const branch of this.#branches) branch.renumbered = true;
+    }
+    this.#active.pop();
+    return output + text.slice(copied);
+  }
+
+  /** Follows one directive. A result takes its place, and the line count is set again after it. */
+  #replace(directive: Directive, written: string, name: string, folder: string | undefined): string | undefined {
+    const { keyword, operand } = directive;
+    if (/^(include_next|import|embed)$/.test(keyword) || /__has_(include|embed)/.test(operand)) this.complete = false;
+    if (keyword === "include") return this.#include(operand, name, folder);
+    if (isOnce(directive)) return "";
+    if (keyword === "define") this.#defined.add(macroOf(directive));
+    if (keyword === "undef") this.#undefined.add(macroOf(directive));
+    const ended = /^(el|endif)/.test(keyword) ? this.#branches.pop() : undefined;
+    if (ended !== undefined) ended.open = false;
+    if (/^(el|if)/.test(keyword)) this.#branches.push({ open: true, renumbered: false });
+    return ended?.renumbered ? written : undefined;
+  }
+
+  #include(operand: string, from: string, folder: string | undefined): string | undefined {
+    const path = this.#find(operand, folder);
+    if (path === undefined) {
+      this.complete = false;
+      return undefined;
+    }
+    const file = this.#load(path);
+    const active = this.#active.some(({ identity }) => identity === file.identity);
+    const seen = this.#includedIn.has(file.identity) && this.#includedIn.get(file.identity)?.open !== false;
+    const guarded = file.once || (file.guard !== undefined && !this.#undefined.has(file.guard));
+    if (guarded && (active || seen)) return "";
+    if (active) {
+      // Only the preprocessor knows where a cycle without guards ends.
+      this.complete = false;
+      return `#include "${resolve(path)}"`;
+    }
+    if (this.#active.length > DEEPEST_NESTING) {
+      throw failure("InvalidArgument", `Includes nest more than ${DEEPEST_NESTING} deep, at ${path} in ${from}.`);
+    }
+    this.#spend(file.text.length + path.length + from.length, path);
+    // The blank line ends a last line that has no newline, or that ends in a backslash.
+    const text = `${this.expand(file, path, dirname(path))}\n`;
+    if (!file.once) return text;
+    const guard = this.#onceGuards.get(file.identity) ?? `BUN_OPENCL_ONCE_${this.#onceGuards.size}`;
+    this.#onceGuards.set(file.identity, guard);
+    return `#ifndef ${guard}\n#define ${guard}\n${text}\n#endif`;
+  }
+
+  #find(operand: string, folder: string | undefined): string | undefined {
+    const [, quoted, angled] = /^(?:"([^"]+)"|<([^>]+)>)/.exec(operand) ?? [];
+    const name = quoted ?? angled;
+    if (name === undefined) return undefined;
+    const folders = quoted === undefined ? this.#folders : [folder ?? [], this.#folders, "."].flat();
+    const candidates = isAbsolute(name) ? [name] : folders.map((candidate) => join(candidate, name));
+    return candidates.find((path) => sizeOfFile(path) !== undefined);
+  }
+
+  #load(path: string): SourceFile {
+    const identity = realpathSync(path);
+    let file = this.#files.get(identity);
+    if (file === undefined) {
+      const size = sizeOfFile(path) ?? 0;
+      if (size > this.#room) this.#spend(size, path);
+      file = parse(readSource(path), identity);
+      this.#files.set(identity, file);
+    }
+    return file;
+  }
+
+  #spend(size: number, path: string): void {
+    this.#room -= size;
+    if (this.#room >= 0) return;
+    const advice = "Give headers include guards, and pass large tables as arrays.";
+    throw failure("InvalidArgument", `Includes add more than ${MOST_INCLUDED_MIB} MiB, at ${path}. ${advice}`);
+  }
+}
+
+function parse(text: string, identity: string): SourceFile {
+  const code = blankComments(text);
+  const directives: Directive[] = [];
+  let line = 1;
+  let counted = 0;
+  for (const found of code.matchAll(/(?<![^\n])[^\S\n]*#[^\S\n]*(\w*)([^\n]*)/g)) {
+    const end = found.index + found[0].length;
+    for (; counted < end; counted++) if (text[counted] === "\n") line++;
+    const [, keyword = "", operand = ""] = found;
+    directives.push({ keyword, operand: operand.trim(), start: found.index, end, nextLine: line + 1 });
+  }
+  return { identity, text, directives, guard: guardOf(code, directives), once: directives.some(isOnce) };
+}
+
+function guardOf(code: string, directives: readonly Directive[]): string | undefined {
+  const [first, second] = directives;
+  const last = directives.at(-1);
+  if (first === undefined || second?.keyword !== "define" || last?.keyword !== "endif") return undefined;
+  const macro = macroOf(second);
+  const test = `${first.keyword} ${first.operand.replace(/[\s()]/g, "")}`;
+  if (test !== `ifndef ${macro}` && test !== `if !defined${macro}`) return undefined;
+  if (code.slice(0, first.start).trim() !== "" || code.slice(last.end).trim() !== "") return undefined;
+  let depth = 0;
+  for (const { keyword } of directives.slice(1, -1)) {
+    if (depth === 0 && /^(el|endif)/.test(keyword)) return undefined;
+    if (keyword.startsWith("if")) depth++;
+    if (keyword === "endif") depth--;
+  }
+  return macro;
+}
+
+function macroOf({ operand }: Directive): string {
+  return /^\w*/.exec(operand)?.[0] ?? "";
+}
+
+function isOnce({ keyword, operand }: Directive): boolean {
+  return keyword === "pragma" && operand === "once";
+}
+
+/** Undefined for anything but a regular file: reading a device or a pipe might never end. */
+function sizeOfFile(path: string): number | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() ? stats.size : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Intel's compiler reads no escapes in the name, so what would need one is replaced. "??" could start a trigraph. */
+export function lineDirective(line: number, file: string): string {
+  return `#line ${line} "${file.replaceAll("\\", "/").replace(/["\p{Cc}]|\?(?=\?)/gu, "_")}"\n`;
+}
