@@ -1,4 +1,5 @@
 import { blankComments } from "../layout/c-text.ts";
+import { UNNAMED_SOURCE } from "./includes.ts";
 
 /** One message from the compiler. */
 export interface Diagnostic {
@@ -106,7 +107,7 @@ function parseRow(row: string): Diagnostic | undefined {
 function numberLines(text: string): SourceLine[] {
   if (text === "") return [];
   const code = blankComments(text);
-  let file = /^#line /m.test(code) ? PREAMBLE : "<source>";
+  let file = /^#line /m.test(code) ? PREAMBLE : UNNAMED_SOURCE;
   let next = 1;
   let offset = 0;
   return text.split("\n").map((row) => {
@@ -125,14 +126,21 @@ function numberLines(text: string): SourceLine[] {
 function locate({ file, line }: Diagnostic, quoted: string | undefined, lines: SourceLine[]): SourceLine | undefined {
   // What the inliner adds after a file's last line, or in place of a directive, shares a number with a real line.
   const named = lines.filter((candidate) => candidate.file === file && candidate.line === line);
+  const unnamed = WHOLE_TEXT.test(file);
   const candidates = [
     ...named.filter(({ text }) => !/^$|^#(line |endif$|\w+ BUN_OPENCL_ONCE_)/.test(text)),
     ...named,
-    ...(WHOLE_TEXT.test(file) ? lines.slice(line - 1, line) : []),
+    ...(unnamed ? lines.slice(line - 1, line) : []),
   ];
-  // The user's file may have the name that the driver uses, and then only the quoted line tells them apart.
+  // The quoted line settles it where the user's file has the driver's own name, or the driver counts in another way.
   const squeezed = quoted?.replace(/\s/g, "");
-  return candidates.find(({ text }) => text.replace(/\s/g, "") === squeezed) ?? candidates[0];
+  const isQuoted = ({ text }: SourceLine) => text.replace(/\s/g, "") === squeezed;
+  const elsewhere = () => (unnamed && squeezed ? lines.filter(isQuoted) : []);
+  return (
+    candidates.find(isQuoted) ??
+    elsewhere().find((other, _, all) => other.line === line || all.length === 1) ??
+    candidates[0]
+  );
 }
 
 function formatEntry({ file, line, column, severity, message, source }: Entry): string {

@@ -82,23 +82,19 @@ type Sightings<Text extends string, Ifs, Found = never, Rounds extends 0[] = []>
     ? Sightings<
         After,
         Ifs,
-        Found | (Before extends WordStart ? Keyword<After, Ifs extends [] ? false : true> : never),
+        Found | (Before extends WordStart ? Keyword<Before, After, Ifs extends [] ? false : true> : never),
         [...Rounds, 0]
       >
     : Found;
 
-type Keyword<After extends string, Conditional> = After extends `${Blank}${string}`
-  ? Header<After, Conditional>
+type Keyword<Before, After extends string, Conditional> = After extends `${Blank}${string}`
+  ? Header<After, Conditional, Before extends `${string}void${Blank}${"" | "__"}` ? ["void"] : []>
   : After extends `_exec${string}` | `)${string}` | `,${string}`
     ? "more"
     : never;
 
 /** Reads `void name(parameters)`, with attributes anywhere before the name. */
-type Header<
-  Text extends string,
-  Conditional,
-  Earlier extends string[] = [],
-> = Text extends `${infer Head}(${infer Rest}`
+type Header<Text extends string, Conditional, Earlier extends string[]> = Text extends `${infer Head}(${infer Rest}`
   ? [HasHole<Head>, Head] extends [false, `${string}${";" | "{"}${string}`] | [true, string]
     ? "more"
     : [...Earlier, ...Words<Head>] extends infer Seen
@@ -116,7 +112,10 @@ type AfterParentheses<Text extends string> = Text extends `${infer Inside})${inf
     : Rest
   : "";
 
-type Interpret<Found> = Resolve<Found, Extract<Found, Macro>["macro"]>;
+/** Where no kernel is seen at all, the keyword must come from a macro in the `defines` option. */
+type Interpret<Found> = [Extract<Found, Sighting>] extends [never]
+  ? "more"
+  : Resolve<Found, Extract<Found, Macro>["macro"]>;
 
 type Resolve<Found, Macros, More = Extract<Found, "more">> =
   Found extends Sighting<infer Name extends string, infer List extends string, infer Conditional>

@@ -21,6 +21,7 @@ declare const count: number;
 declare const precision: "float" | "double";
 
 // Spellings
+expectTypeOf(read("void kernel f(int n) {}")).toEqualTypeOf<"f: value int n">();
 expectTypeOf(read("kernel void f(int n, global const float* x) {}")).toEqualTypeOf<
   "f: value int n" | "f: global float x"
 >();
@@ -96,7 +97,7 @@ expectTypeOf(read("#define ENTRY __kernel\nENTRY void f(int n) {}")).toEqualType
 expectTypeOf(read("#define f g\nkernel void f(int n) {}")).toEqualTypeOf<"more">();
 expectTypeOf(read("kernel void NAME(int n) {}")).toEqualTypeOf<"more" | "NAME: value int n">();
 expectTypeOf(read("kernel SIZE(64) void f(int n) {}")).toEqualTypeOf<"more">();
-expectTypeOf(read("void kernel f(int n) {}")).toEqualTypeOf<"more">();
+expectTypeOf(read("KERNEL void f(int n) {}")).toEqualTypeOf<"more">();
 expectTypeOf(read("kernel\n#if A\nvoid f(int n) {}\n#endif")).toEqualTypeOf<"more">();
 expectTypeOf(read('#if 0\n5" disk\n#endif\nkernel void f(int n) {}')).toEqualTypeOf<"more">();
 
