@@ -39,9 +39,18 @@ const WHOLE_TEXT = /^(?:<kernel>|input\.cl|\d+|<program source>|.*[\\/](?:tempfi
 const CARET = /^(?: *\|)?[ ~]*\^[ ~]*$/;
 const GUTTER = /^ *\d* \|(?: |$)/;
 
-/** Progress reports from Intel and PoCL, and counts of what is already listed. */
-const CHATTER =
-  /^(?:(?:Compilation|Linking|Device build) (?:started|done|failed)|Options used by backend .*|Done\.|remark: .*|Kernel [<"].* vectorized.*|Device .* failed to build the program.*|\d+ (?:warning|error).* generated\.|\s*)$/;
+/** Lines that say nothing about the user's program. */
+const CHATTER = [
+  /^\s*$/,
+  /^\d+ (warning|error).* generated\.$/,
+  // Intel
+  /^((Compilation|Linking|Device build) (started|done|failed)|Done\.|Options used by backend .*)$/,
+  /^(remark: |Kernel [<"].* vectorized)/,
+  // PoCL
+  /^Device .* failed to build the program/,
+  // NVIDIA, for every kernel
+  /^\(\): Warning: Function \S+ is a kernel, so overriding noinline/,
+];
 
 /** What comes before the first `#line`: the defines and struct declarations. */
 const PREAMBLE = "<preamble>";
@@ -76,7 +85,7 @@ function readLog(log: string, text: string): (Entry | string)[] {
     const row = rows[at] as string;
     const reported = parseRow(row);
     if (reported === undefined) {
-      if (!CHATTER.test(row)) entries.push(row);
+      if (!CHATTER.some((form) => form.test(row))) entries.push(row);
       continue;
     }
     let quoted: string | undefined;
@@ -122,7 +131,7 @@ function numberLines(text: string): SourceLine[] {
   });
 }
 
-/** PoCL and Intel report the place that `#line` gives. Oclgrind counts the lines of the whole text. */
+/** PoCL and Intel report the place that `#line` gives. NVIDIA and Oclgrind count the lines of the whole text. */
 function locate({ file, line }: Diagnostic, quoted: string | undefined, lines: SourceLine[]): SourceLine | undefined {
   // What the inliner adds after a file's last line, or in place of a directive, shares a number with a real line.
   const named = lines.filter((candidate) => candidate.file === file && candidate.line === line);

@@ -13,7 +13,7 @@ test.each([
     `Compilation started\nmy dir/é.cl:2:21: error: ${message}\n    2 |  /* é漢 */ a[0] = zz;\n      |   ^~\n      |   a\nCompilation failed`,
   ],
   ["Oclgrind", `input.cl:4:21: error: ${message}\n${quoted}\n`],
-  ["a driver that ignores #line", `<kernel>:4:21: error: ${message}\r\n${quoted}\n1 error generated.\n`],
+  ["NVIDIA", `<kernel>:4:21: error: ${message}\r\n${quoted}\n1 error generated.\n`],
   ["a driver that takes only the number of a #line", `<kernel>:2:21: error: ${message}\n${quoted}`],
   ["a driver that adds lines of its own", `<kernel>:14:21: fatal error: ${message}\n${quoted}`],
 ])("the log of %s comes out in the common form", (_, log) => {
@@ -53,4 +53,10 @@ test("a long line is cut around the caret", () => {
   const [, line, caret] = formatDiagnostics(`a.cl:1:3001: error: ${message}`, long).split("\n");
   expect(line.length).toBeLessThan(170);
   expect(line.slice(caret.length - 1)).toStartWith("zz");
+});
+
+test("a good build's chatter is dropped", () => {
+  const nvidia = "(): Warning: Function k is a kernel, so overriding noinline attribute. The function may be inlined.";
+  const intel = 'Linking done\nremark: <unknown>:0:0: 7 instructions\nKernel "f" was not vectorized\nDone.';
+  expect(formatDiagnostics(`${nvidia}\n\n${intel}`, text)).toBe("");
 });
