@@ -14,6 +14,8 @@ interface ErrorFields {
   OutOfMemory: object;
   /** The driver or the device lacks the feature. */
   Unsupported: object;
+  /** An `AbortSignal` ended the wait. `cause` is the signal's reason. */
+  Aborted: object;
 }
 
 /** What went wrong, in a word. */

@@ -42,6 +42,8 @@ export interface Scalar {
   readonly byteSize: number;
   /** The range of an integer type, as bigints for 64 bits. Floating types have none. */
   readonly range: readonly [min: number | bigint, max: number | bigint] | undefined;
+  /** The smallest magnitude that a floating type rounds to infinity. */
+  readonly overflow: number;
 }
 
 /** The memory layout of a scalar or vector type. Its alignment is its size. */
@@ -55,8 +57,8 @@ export interface NumericType {
   readonly byteSize: number;
 }
 
-function scalar(name: ScalarName, array: TypedArrayClass, range?: Scalar["range"]): Scalar {
-  return { name, array, byteSize: array.BYTES_PER_ELEMENT, range };
+function scalar(name: ScalarName, array: TypedArrayClass, range?: Scalar["range"], overflow = Infinity): Scalar {
+  return { name, array, byteSize: array.BYTES_PER_ELEMENT, range, overflow };
 }
 
 export const SCALARS: { readonly [Name in ScalarName]: Scalar } = {
@@ -68,8 +70,8 @@ export const SCALARS: { readonly [Name in ScalarName]: Scalar } = {
   uint: scalar("uint", Uint32Array, [0, 2 ** 32 - 1]),
   long: scalar("long", BigInt64Array, [-(2n ** 63n), 2n ** 63n - 1n]),
   ulong: scalar("ulong", BigUint64Array, [0n, 2n ** 64n - 1n]),
-  half: scalar("half", Float16Array),
-  float: scalar("float", Float32Array),
+  half: scalar("half", Float16Array, undefined, 65520),
+  float: scalar("float", Float32Array, undefined, 2 ** 128 - 2 ** 103),
   double: scalar("double", Float64Array),
 };
 
@@ -96,9 +98,11 @@ export function scalarOfArray(value: unknown): Scalar | undefined {
   return Object.values(SCALARS).find((scalar) => value instanceof scalar.array);
 }
 
-/** `value` as a typed array of this scalar stores it, or undefined where storing would wrap or truncate it. */
-export function toScalar({ range, byteSize }: Scalar, value: unknown): number | bigint | undefined {
-  if (range === undefined) return typeof value === "number" ? value : undefined;
+/** `value` as a typed array of this scalar stores it, or undefined where storing would wrap, truncate or overflow it. */
+export function toScalar({ range, byteSize, overflow }: Scalar, value: unknown): number | bigint | undefined {
+  if (range === undefined) {
+    return typeof value === "number" && (Math.abs(value) < overflow || !Number.isFinite(value)) ? value : undefined;
+  }
   if (typeof value !== "bigint" && !Number.isSafeInteger(value)) return undefined;
   const integer = value as number | bigint;
   if (integer < range[0] || integer > range[1]) return undefined;
@@ -107,7 +111,7 @@ export function toScalar({ range, byteSize }: Scalar, value: unknown): number | 
 
 /** What `toScalar` accepts, for a message. */
 export function expectedScalar({ name, range, byteSize }: Scalar): string {
-  if (range === undefined) return `a number (${name})`;
+  if (range === undefined) return `a number that a ${name} can hold, or Infinity`;
   return `an integer from ${range[0]} to ${range[1]} (${name}${byteSize === 8 ? "; a bigint past 2^53" : ""})`;
 }
 
@@ -130,4 +134,22 @@ export function storeNumeric(
       throw invalid(width === 1 ? argument : `${argument}[${lane}]`, given, expectedScalar(scalar));
     view[index + lane] = stored;
   }
+}
+
+/** The flat typed array for `values`: itself if it is one of this type's scalar, else its elements, range-checked. */
+export function numericArray(type: NumericType, argument: string, values: unknown): TypedArray {
+  const { scalar, lanes, name } = type;
+  if (scalarOfArray(values) === scalar) {
+    const flat = values as TypedArray;
+    if (flat.length % lanes === 0) return flat;
+    throw invalid(argument, values, `a length that is a multiple of ${lanes}, the room that each ${name} takes`);
+  }
+  if (!Array.isArray(values)) throw invalid(argument, values, `${scalar.array.name} or a plain array, for ${name}`);
+  const flat = new scalar.array(values.length * lanes);
+  for (let index = 0; index < values.length; index++) {
+    const stored = lanes === 1 ? toScalar(scalar, values[index]) : undefined;
+    if (stored === undefined) storeNumeric(type, flat, index * lanes, `${argument}[${index}]`, values[index]);
+    else flat[index] = stored;
+  }
+  return flat;
 }

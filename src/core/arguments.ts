@@ -1,0 +1,251 @@
+import { failure, invalid, type OpenCLError, show } from "../errors.ts";
+import { call } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { offsetAddress, word, words } from "../ffi/marshal.ts";
+import { statusError } from "../ffi/status.ts";
+import {
+  type NumericName,
+  type NumericType,
+  numericType,
+  SCALARS,
+  storeNumeric,
+  type TypedArray,
+} from "../layout/elements.ts";
+import { attempt, caught, ok, type Result } from "../result.ts";
+import { type Buffer, BufferState } from "./buffer.ts";
+import { hostView, integer, listOf } from "./check.ts";
+import { live, type Resource } from "./handle.ts";
+import { type Image, ImageState } from "./image.ts";
+import { type Argument, type Kernel, KernelState, PLAIN, type Slot, UNSET } from "./kernel.ts";
+import type { ParameterKind } from "./parameters.ts";
+import { type Pipe, PipeState } from "./pipe.ts";
+import { type Queue, QueueState } from "./queue.ts";
+import { type Sampler, SamplerState } from "./sampler.ts";
+import { type Svm, SvmState } from "./svm.ts";
+
+// The first three setters are the hot path of a launch: they make no closure, and no message until one is needed.
+
+const SETTERS: Readonly<Record<ParameterKind, string>> = {
+  value: "setArgValue or setArgBytes",
+  pointer: "setArgBuffer or setArgSvm",
+  local: "setArgLocal",
+  image: "setArgImage",
+  pipe: "setArgPipe",
+  memory: "setArgImage or setArgPipe",
+  sampler: "setArgSampler",
+  queue: "setArgQueue",
+};
+
+function mismatch(slot: Slot, given: string): OpenCLError {
+  const { kind, numeric, parameter, label } = slot;
+  let fix = SETTERS[kind];
+  if (kind === "value" && numeric)
+    fix = numeric.width > 1 ? "setArgValue" : numeric.scalar.range ? "setArgInt" : "setArgFloat";
+  else if (kind === "value" && parameter.byteSize) fix = "setArgBytes";
+  return failure("InvalidArgument", `${label} cannot take ${given}. Use ${fix}.`);
+}
+
+function slotAt(kernel: KernelState, index: number): Slot {
+  const slot = typeof index === "number" ? kernel.slots[index] : undefined;
+  if (slot === undefined) {
+    const { length } = kernel.slots;
+    throw invalid(
+      "index",
+      index,
+      length > 0 ? `an integer from 0 to ${length - 1}, for ${kernel.name}` : `none: ${kernel.name} has no parameters`,
+    );
+  }
+  if (slot.pending) kernel.resolveTypes();
+  return slot;
+}
+
+function bind(
+  kernel: KernelState,
+  slot: Slot,
+  byteSize: number,
+  value: ArrayBufferView | null,
+  argument: Argument,
+): void {
+  const status = cl.clSetKernelArg(kernel.address, slot.index, byteSize, value);
+  slot.argument = status === 0 ? argument : UNSET;
+  if (status !== 0) throw statusError(status, "clSetKernelArg", `${slot.label} does not take these ${byteSize} bytes.`);
+}
+
+/** Room for the widest vector, seen as each scalar. The driver copies an argument at once. */
+const scratch = new ArrayBuffer(128);
+const scratchViews = new Map(Object.values(SCALARS).map((scalar) => [scalar, new scalar.array(scratch)]));
+
+function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
+  const view = scratchViews.get(type.scalar) as TypedArray;
+  storeNumeric(type, view, 0, slot.label, value);
+  bind(kernel, slot, type.byteSize, view, PLAIN);
+}
+
+/** The declared type; where the driver knows nothing about it, the type that the caller claims. */
+function valueType(slot: Slot, claimed: NumericName): NumericType | undefined {
+  if (slot.kind !== "value") return undefined;
+  return slot.numeric ?? (slot.parameter.byteSize === undefined ? numericType("type", claimed) : undefined);
+}
+
+/** Sets a `global` or `constant` pointer. `null` is a null pointer. */
+export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
+  try {
+    const state = live(KernelState, "kernel", kernel);
+    const slot = slotAt(state, index);
+    if (slot.kind !== "pointer") throw mismatch(slot, "a buffer");
+    const memory = buffer === null ? undefined : state.context.member(BufferState, slot.label, buffer);
+    bind(state, slot, 8, word(memory?.address ?? 0), memory ?? PLAIN);
+    return ok(undefined);
+  } catch (thrown) {
+    return caught(thrown);
+  }
+}
+
+/** Sets an integer of any width, within the range of the declared type. Past 2^53, pass a bigint. */
+export function setArgInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
+  try {
+    const state = live(KernelState, "kernel", kernel);
+    const slot = slotAt(state, index);
+    const type = valueType(slot, typeof value === "number" && value >= 2 ** 31 ? "uint" : "int");
+    if (type?.width !== 1 || type.scalar.range === undefined) throw mismatch(slot, `the integer ${show(value)}`);
+    bindNumeric(state, slot, type, value);
+    return ok(undefined);
+  } catch (thrown) {
+    return caught(thrown);
+  }
+}
+
+/** Sets a `half`, a `float` or a `double`, whichever is declared. */
+export function setArgFloat(kernel: Kernel, index: number, value: number): Result<void> {
+  try {
+    const state = live(KernelState, "kernel", kernel);
+    const slot = slotAt(state, index);
+    const type = valueType(slot, "float");
+    if (type?.width !== 1 || type.scalar.range !== undefined) throw mismatch(slot, `the float ${show(value)}`);
+    bindNumeric(state, slot, type, value);
+    return ok(undefined);
+  } catch (thrown) {
+    return caught(thrown);
+  }
+}
+
+function setArgument(kernel: Kernel, index: number, set: (state: KernelState, slot: Slot) => void): Result<void> {
+  return attempt(() => {
+    const state = live(KernelState, "kernel", kernel);
+    set(state, slotAt(state, index));
+  });
+}
+
+/** Sets any scalar or vector, converted to the declared type. `type` is needed only where the driver knows none. */
+export function setArgValue(
+  kernel: Kernel,
+  index: number,
+  value: number | bigint | ArrayLike<number | bigint>,
+  type?: NumericName,
+): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
+    const declared = valueType(slot, type as NumericName);
+    if (declared === undefined || (type !== undefined && type !== declared.name))
+      throw mismatch(slot, `the ${type ?? "value"} ${show(value)}`);
+    bindNumeric(state, slot, declared, value);
+  });
+}
+
+/** Sets a struct, or any other value, from its bytes. */
+export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferView): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
+    if (slot.kind !== "value") throw mismatch(slot, "bytes");
+    const { byteLength } = hostView("bytes", bytes);
+    const { byteSize = byteLength } = slot.parameter;
+    if (byteLength !== byteSize)
+      throw invalid(slot.label, bytes, `${byteSize} bytes, not ${byteLength}; mind the padding`);
+    const limit = Math.min(...state.limits.map(({ device }) => device.facts.maxParameterSize));
+    bind(state, slot, integer("bytes.byteLength", byteLength, 1, limit), bytes, PLAIN);
+  });
+}
+
+/** Gives a `local` pointer this much memory in each work-group. */
+export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
+    if (slot.kind !== "local") throw mismatch(slot, "local memory");
+    const limit = Math.min(...state.limits.map(({ device }) => device.facts.localMemSize));
+    bind(state, slot, integer(`The local byteSize of ${slot.label}`, byteSize, 1, limit), null, PLAIN);
+    slot.localBytes = byteSize;
+  });
+}
+
+function bindObject(kernel: KernelState, slot: Slot, object: Resource, ...kinds: ParameterKind[]): void {
+  if (!kinds.includes(slot.kind)) throw mismatch(slot, String(object.handle));
+  bind(kernel, slot, 8, word(object.address), object);
+  kernel.needsKeeping = true;
+}
+
+/** Sets an image of the declared shape. */
+export function setArgImage(kernel: Kernel, index: number, image: Image): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
+    const memory = state.context.member(ImageState, slot.label, image);
+    const { typeName = "", access } = slot.parameter;
+    const shape = /^image\dd(_array|_buffer)?/.exec(typeName)?.[0].replace("_", "");
+    if (shape && shape !== memory.type.toLowerCase()) throw invalid(slot.label, image, "an image of that shape");
+    const forbidden = (access === "writeOnly" ? 0 : CL.MEM_WRITE_ONLY) | (access === "readOnly" ? 0 : CL.MEM_READ_ONLY);
+    if (slot.kind === "image" && memory.bits & forbidden)
+      throw invalid(slot.label, image, `an image whose access allows "${access}"`);
+    bindObject(state, slot, memory, "image", "memory");
+  });
+}
+
+/** Sets a `sampler_t`. */
+export function setArgSampler(kernel: Kernel, index: number, sampler: Sampler): Result<void> {
+  return setArgument(kernel, index, (state, slot) =>
+    bindObject(state, slot, state.context.member(SamplerState, slot.label, sampler), "sampler"),
+  );
+}
+
+/** Sets a `pipe`. */
+export function setArgPipe(kernel: Kernel, index: number, pipe: Pipe): Result<void> {
+  return setArgument(kernel, index, (state, slot) =>
+    bindObject(state, slot, state.context.member(PipeState, slot.label, pipe), "pipe", "memory"),
+  );
+}
+
+/** Sets a `queue_t` to an on-device queue. */
+export function setArgQueue(kernel: Kernel, index: number, queue: Queue): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
+    const target = state.context.member(QueueState, slot.label, queue);
+    if (!target.onDevice) throw invalid(slot.label, queue, "a queue created with { onDevice: true }");
+    bindObject(state, slot, target, "queue");
+  });
+}
+
+/** Sets a `global` or `constant` pointer to shared virtual memory. */
+export function setArgSvm(kernel: Kernel, index: number, svm: Svm, byteOffset = 0): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
+    if (slot.kind !== "pointer") throw mismatch(slot, "shared memory");
+    const memory = state.context.member(SvmState, slot.label, svm);
+    const alignment = slot.numeric?.byteSize ?? 1;
+    if (integer("byteOffset", byteOffset, 0, memory.byteSize - 1) % alignment !== 0) {
+      throw invalid("byteOffset", byteOffset, `a multiple of ${alignment}, for ${slot.label}`);
+    }
+    slot.argument = UNSET;
+    call("clSetKernelArgSVMPointer", state.address, index, offsetAddress(memory.address, byteOffset));
+    slot.argument = memory;
+    state.needsKeeping = true;
+  });
+}
+
+/** Names the shared memory that a kernel reaches only through pointers stored in other memory. */
+export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Result<void> {
+  return attempt(() => {
+    const state = live(KernelState, "kernel", kernel);
+    const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm), 1);
+    call(
+      "clSetKernelExecInfo",
+      state.address,
+      CL.KERNEL_EXEC_INFO_SVM_PTRS,
+      8 * indirect.length,
+      words(indirect.map((svm) => svm.address)),
+    );
+    Object.assign(state, { indirect, needsKeeping: true });
+  });
+}

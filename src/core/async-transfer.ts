@@ -1,0 +1,243 @@
+import { failure, type OpenCLError } from "../errors.ts";
+import { call, create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { bytesOf, loadWord, offsetAddress, wordCells, words } from "../ffi/marshal.ts";
+import { statusError } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, attemptAsync, type Result } from "../result.ts";
+import { type Buffer, BufferState } from "./buffer.ts";
+import { hostView, known } from "./check.ts";
+import { Command, eventOf } from "./command.ts";
+import { Gate, hurryGates } from "./gate.ts";
+import { type MappingState, mappingUnder } from "./mapping.ts";
+import { Native } from "./native.ts";
+import { until, watch } from "./poll.ts";
+import { hostQueue, type Queue } from "./queue.ts";
+import { type TransferOptions, transferOffset } from "./range.ts";
+import type { StagingBlock } from "./staging.ts";
+import { type Direction, TRANSFER_CALLS } from "./transfer.ts";
+import { abortSignal, hasEnded, outcome, type Pending, type WaitOptions } from "./wait.ts";
+
+// A typed array can be collected, transferred or shrunk at any moment, or vanish with its Worker, so the driver never
+// gets one to keep. The data passes in chunks through a ring of staging blocks. Every chunk is enqueued at once, which
+// gives the transfer its place in the queue; a user event holds each back until its block is ready for it.
+
+/** Copying one takes a fraction of a millisecond, which is the longest that the event loop waits. */
+const CHUNK_BYTES = 2 ** 20;
+const RING_BLOCKS = 3;
+
+/** Options of `readBufferAsync` and `writeBufferAsync`. */
+export interface AsyncTransferOptions extends Omit<TransferOptions, "event">, WaitOptions {}
+
+interface Chunk extends Pending {
+  /** The user event that holds it back. */
+  readonly latch: Address | undefined;
+}
+
+const eventCell = wordCells(1);
+
+class Transfer {
+  error: OpenCLError | undefined;
+  readonly #direction: Direction;
+  readonly #command: Command<boolean>;
+  readonly #buffer: BufferState;
+  readonly #byteSize: number;
+  readonly #chunkBytes: number;
+  /** Mapped memory is the driver's own, so it needs no staging. */
+  readonly #mapping: MappingState | undefined;
+  readonly #blocks: StagingBlock[] = [];
+  readonly #chunks: Chunk[] = [];
+  readonly #gate = new Gate(() => this.#hurry());
+  readonly #lease: Native;
+  #host: Uint8Array | undefined;
+  #ended = 0;
+
+  constructor(direction: Direction, command: Command<boolean>, buffer: BufferState, view: ArrayBufferView) {
+    const { queue } = command;
+    const mapping = mappingUnder(view);
+    this.#direction = direction;
+    this.#command = command;
+    this.#buffer = buffer;
+    this.#host = bytesOf(view);
+    this.#byteSize = view.byteLength;
+    this.#mapping = mapping?.owner.context === queue.context ? mapping : undefined;
+    this.#chunkBytes = this.#mapping || queue.context.platform.runsOnCallingThread ? view.byteLength : CHUNK_BYTES;
+    this.#lease = new Native(buffer.address, () => {}, [queue.native, buffer.native]);
+    if (this.#mapping) this.#lease.keep(this.#mapping.native);
+  }
+
+  /** If the driver refuses a chunk, those before it still run to their end. */
+  enqueue(byteOffset: number): void {
+    const { queue, gates } = this.#command;
+    const enqueued = attempt(() => {
+      for (let index = 0; index * this.#chunkBytes < this.#byteSize; index++) this.#enqueueChunk(index, byteOffset);
+      queue.start();
+    });
+    if (!enqueued.ok) this.error = enqueued.error;
+    queue.holdBehind(this.#chunks.length > RING_BLOCKS ? [...gates, this.#gate] : gates);
+  }
+
+  get done(): boolean {
+    return this.#ended === this.#chunks.length;
+  }
+
+  /** Whether `advance` would return at once. */
+  get ready(): boolean {
+    return this.done || hasEnded(this.#chunks[this.#ended] as Chunk);
+  }
+
+  /** Waits for the oldest chunk, and hands its block on. */
+  advance(): void {
+    if (this.done) return;
+    const index = this.#ended++;
+    const status = outcome(this.#chunks[index] as Chunk);
+    if (status !== 0) this.error ??= statusError(status, TRANSFER_CALLS[this.#direction]);
+    else if (this.#direction === "read" && !this.#mapping) this.#copy(index);
+    const latch = this.#chunks[index + RING_BLOCKS]?.latch;
+    if (latch === undefined) return;
+    if (this.#direction === "write") this.#copy(index + RING_BLOCKS);
+    cl.clSetUserEventStatus(latch, CL.COMPLETE);
+  }
+
+  /** Finishes in the background, without touching the caller's array again. */
+  abandon(): void {
+    const stillNeeded = this.#direction === "write" && this.#chunks.length > RING_BLOCKS && this.#hostIsWhole;
+    this.#host = stillNeeded ? this.#host?.slice() : undefined;
+    watch(() => {
+      while (!this.done && this.ready) this.advance();
+      if (this.done) this.free();
+      return this.done;
+    });
+  }
+
+  free(): void {
+    for (const chunk of this.#chunks) {
+      this.#mapping?.inFlight.delete(chunk);
+      cl.clReleaseEvent(chunk.address);
+      if (chunk.latch !== undefined) cl.clReleaseEvent(chunk.latch);
+    }
+    for (const block of this.#blocks) this.#buffer.context.staging.give(block);
+    this.#gate.settle("open");
+    this.#lease.drop();
+  }
+
+  get #hostIsWhole(): boolean {
+    return this.#host?.length === this.#byteSize;
+  }
+
+  #hurry(): void {
+    if (!hurryGates(this.#command.gates)) return;
+    while (!this.done) this.advance();
+    this.#gate.settle("open");
+  }
+
+  #lengthOf(index: number): number {
+    return Math.min(this.#chunkBytes, this.#byteSize - index * this.#chunkBytes);
+  }
+
+  #copy(index: number): void {
+    const staged = (this.#blocks[index % RING_BLOCKS] as StagingBlock).bytes.subarray(0, this.#lengthOf(index));
+    const start = index * this.#chunkBytes;
+    if (this.#host && this.#hostIsWhole) {
+      if (this.#direction === "read") this.#host.set(staged, start);
+      else staged.set(this.#host.subarray(start, start + staged.length));
+      return;
+    }
+    if (this.#direction === "write") staged.fill(0);
+    const message = `The typed array was transferred or shrunk during the ${this.#direction}, which is incomplete. Leave it alone until the promise settles.`;
+    this.error ??= failure("InvalidArgument", message);
+  }
+
+  #hostAddress(index: number): Address {
+    if (this.#mapping) return offsetAddress(this.#mapping.address, (this.#host as Uint8Array).byteOffset);
+    if (index < RING_BLOCKS) {
+      this.#blocks.push(this.#buffer.context.staging.take(this.#lengthOf(0), this.#command.queue.device));
+      if (this.#direction === "write") this.#copy(index);
+    }
+    return (this.#blocks[index % RING_BLOCKS] as StagingBlock).address;
+  }
+
+  #enqueueChunk(index: number, byteOffset: number): void {
+    const { queue, gates, waitList } = this.#command;
+    const { context } = queue;
+    const host = this.#hostAddress(index);
+    const latch = index < RING_BLOCKS ? undefined : create("clCreateUserEvent", context.address);
+    const waits = latch === undefined ? waitList : [...waitList, latch];
+    const range = [byteOffset + index * this.#chunkBytes, this.#lengthOf(index)] as const;
+    try {
+      call(
+        TRANSFER_CALLS[this.#direction],
+        queue.address,
+        this.#buffer.address,
+        CL.FALSE,
+        ...range,
+        host,
+        waits.length,
+        words(waits),
+        eventCell,
+      );
+    } catch (thrown) {
+      if (latch !== undefined) cl.clReleaseEvent(latch);
+      throw thrown;
+    }
+    const chunk: Chunk = { address: loadWord(eventCell) as Address, context, gates, latch };
+    this.#chunks.push(chunk);
+    this.#mapping?.inFlight.add(chunk);
+    if (queue.observer === undefined) return;
+    call("clRetainEvent", chunk.address);
+    queue.observer(
+      this.#direction,
+      eventOf(chunk.address, queue, latch === undefined ? gates : [...gates, this.#gate]),
+    );
+  }
+}
+
+async function transferAsync(
+  direction: Direction,
+  queue: Queue,
+  buffer: Buffer,
+  view: ArrayBufferView,
+  options: AsyncTransferOptions,
+): Promise<void> {
+  const state = hostQueue(queue);
+  const memory = state.context.member(BufferState, "buffer", buffer);
+  const signal = abortSignal(known("options", options, ["offset", "waitFor", "signal"]).signal);
+  const command = new Command(state, options);
+  const byteOffset = transferOffset(
+    "buffer",
+    memory,
+    hostView(direction === "read" ? "into" : "data", view),
+    options.offset,
+  );
+  const transfer = new Transfer(direction, command, memory, view);
+  transfer.enqueue(byteOffset);
+  while (!transfer.done) {
+    await until(() => signal?.aborted || transfer.ready);
+    if (signal?.aborted) transfer.abandon();
+    abortSignal(signal);
+    if (transfer.ready) transfer.advance();
+  }
+  transfer.free();
+  if (transfer.error) throw transfer.error;
+}
+
+/** Enqueues a read, and resolves once `into` is filled. The event loop keeps running; a mapped view needs no copy. */
+export function readBufferAsync(
+  queue: Queue,
+  buffer: Buffer,
+  into: ArrayBufferView,
+  options: AsyncTransferOptions = {},
+): Promise<Result<void>> {
+  return attemptAsync(() => transferAsync("read", queue, buffer, into, options));
+}
+
+/** Enqueues a write, and resolves once it is done. Leave `data` unchanged until then. The event loop keeps running. */
+export function writeBufferAsync(
+  queue: Queue,
+  buffer: Buffer,
+  data: ArrayBufferView,
+  options: AsyncTransferOptions = {},
+): Promise<Result<void>> {
+  return attemptAsync(() => transferAsync("write", queue, buffer, data, options));
+}

@@ -1,0 +1,106 @@
+import { failure, invalid } from "../errors.ts";
+import { call, query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { addressesIn, bytesOf, decodeWords, pointersTo, words } from "../ffi/marshal.ts";
+import { statusError, statusName } from "../ffi/status.ts";
+import { attempt, type Result } from "../result.ts";
+import { flag, hostView, known, listOf } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import type { Device } from "./device.ts";
+import { live } from "./handle.ts";
+import { deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
+import { type Label, seal, unseal } from "./seal.ts";
+import { resolveTypes } from "./type-probe.ts";
+
+/** What was built for one device. */
+export interface ProgramBinary {
+  readonly device: Device;
+  readonly bytes: Uint8Array;
+}
+
+/** Options of `getProgramBinaries` and `createProgramFromBinaries`. */
+export interface BinaryOptions {
+  /** The driver's own bytes, without the checksum around them. Loading damaged ones can crash the process. */
+  readonly raw?: boolean;
+}
+
+function isRaw(options: BinaryOptions): boolean {
+  return flag("raw", known("options", options, ["raw"]).raw);
+}
+
+/** A built or compiled program's binaries, one for each device that it was built for. */
+export function getProgramBinaries(program: Program, options: BinaryOptions = {}): Result<ProgramBinary[]> {
+  return attempt(() => {
+    const state = idleProgram(program);
+    const { address, product, builtFor, context } = state;
+    const raw = isRaw(options);
+    if (product === "none" || state.origin === "builtIn")
+      throw invalid("program", program, "one that was built or compiled");
+    if (!raw && product === "executable") resolveTypes(state);
+    const order = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
+    const binaries = decodeWords(query("clGetProgramInfo", [address], CL.PROGRAM_BINARY_SIZES)).map(
+      (size) => new Uint8Array(size),
+    );
+    call("clGetProgramInfo", address, CL.PROGRAM_BINARIES, 8 * binaries.length, pointersTo(binaries), null);
+    const label: Label = { platform: context.platform.name, product, parameters: [...state.parameters] };
+    return builtFor.map((device) => {
+      // PoCL lists a sub-device's parent in its place.
+      const binary = binaries[Math.max(0, order.indexOf(device.address))] as Uint8Array;
+      device.require(binary?.length, "program binaries");
+      return { device: device.handle, bytes: raw ? binary : seal(label, binary) };
+    });
+  });
+}
+
+/** A program from stored binaries, ready for `buildProgram`. If the driver refuses, the error gives each device's status. */
+export function createProgramFromBinaries(
+  context: Context,
+  binaries: readonly ProgramBinary[],
+  options: BinaryOptions = {},
+): Result<Program> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const raw = isRaw(options);
+    const open = (entry: ProgramBinary, name: string) => {
+      const device = owner.device(`${name}.device`, known(name, entry, ["device", "bytes"]).device);
+      const bytes = bytesOf(hostView(`${name}.bytes`, entry.bytes));
+      if (bytes.length === 0) throw invalid(`${name}.bytes`, bytes, "a program binary");
+      const { label, binary } = raw ? { label: undefined, binary: bytes } : unseal(`${name}.bytes`, bytes);
+      if (label && label.platform !== owner.platform.name) {
+        throw failure(
+          "InvalidArgument",
+          `${name} was built by ${label.platform}, not by ${owner.platform.name}. Build the source again.`,
+        );
+      }
+      return { device, label, binary };
+    };
+    const entries = listOf("binaries", binaries, open, 1);
+    const devices = entries.map(({ device }) => device);
+    if (new Set(devices).size < devices.length) throw invalid("binaries", binaries, "one for each device");
+    const images = entries.map(({ binary }) => binary);
+    const [statuses, status] = [new Int32Array(entries.length), new Int32Array(1)];
+    const lengths = words(images.map((image) => image.length));
+    const address = cl.clCreateProgramWithBinary(
+      owner.address,
+      ...deviceArguments(devices),
+      lengths,
+      pointersTo(images),
+      statuses,
+      status,
+    );
+    if (address === null) {
+      const each = devices.map((device, index) => `${device.facts.name}: ${statusName(statuses[index] as number)}`);
+      throw statusError(
+        status[0] as number,
+        "clCreateProgramWithBinary",
+        `${each.join("; ")}. Build the source again.`,
+      );
+    }
+    const program = new ProgramState(address, owner, "binary", devices);
+    const label = entries[0]?.label;
+    for (const [name, parameters] of label?.parameters ?? []) program.parameters.set(name, parameters);
+    if (label && label.product !== "executable") Object.assign(program, { product: label.product, builtFor: devices });
+    return program.handle;
+  });
+}

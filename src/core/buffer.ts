@@ -1,0 +1,137 @@
+import { failure, invalid } from "../errors.ts";
+import { create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { propertyList, words } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { choice, hostView, integer, properties, within } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import { Handle, live, release, resourceOf } from "./handle.ts";
+import {
+  ACCESS,
+  type Access,
+  type MemoryInfo,
+  type MemoryOptions,
+  MemoryState,
+  memoryBits,
+  memoryOptions,
+} from "./memory.ts";
+
+/** Bytes on a device. */
+export class Buffer extends Handle<"Buffer"> {
+  /** The size in bytes. */
+  get size(): number {
+    return (resourceOf(this) as BufferState).byteSize;
+  }
+}
+
+export class BufferState extends MemoryState {
+  static override readonly expected = "a Buffer from createBuffer";
+  readonly handle: Buffer = new Buffer("Buffer", this);
+
+  constructor(
+    address: Address,
+    context: ContextState,
+    bits: number,
+    readonly byteSize: number,
+    parent?: BufferState,
+    /** Where a sub-buffer starts in its parent. */
+    readonly origin = 0,
+  ) {
+    super(address, context, bits, parent);
+  }
+
+  /** Whether two ranges of this length share memory, which they can through a parent. */
+  overlaps(byteOffset: number, other: BufferState, otherByteOffset: number, byteSize: number): boolean {
+    const distance = Math.abs(this.origin + byteOffset - other.origin - otherByteOffset);
+    return (this.parent ?? this) === (other.parent ?? other) && distance < byteSize;
+  }
+
+  override describe(): string {
+    return `${this.byteSize} bytes`;
+  }
+}
+
+/** The size of one allocation, which every device of the context must allow. */
+export function allocationSize(context: ContextState, name: string, byteSize: number): number {
+  const limit = Math.min(...context.devices.map((device) => device.facts.maxMemAllocSize));
+  if (Number.isInteger(byteSize) && byteSize >= 1 && byteSize <= limit) return byteSize;
+  throw invalid(name, byteSize, `an integer from 1 to ${limit}, the most that the device allocates at once`);
+}
+
+function allocate(
+  context: ContextState,
+  byteSize: number,
+  flags: Access | MemoryOptions,
+  data: ArrayBufferView | null,
+): Buffer {
+  const options = memoryOptions(flags);
+  const bits = memoryBits(options) | (data ? CL.MEM_COPY_HOST_PTR : 0);
+  if (options.properties) context.requireVersion(3, "memory properties");
+  const address = options.properties
+    ? create(
+        "clCreateBufferWithProperties",
+        context.address,
+        propertyList(properties(options.properties)),
+        bits,
+        byteSize,
+        data,
+      )
+    : create("clCreateBuffer", context.address, bits, byteSize, data);
+  return new BufferState(address, context, bits, byteSize).handle;
+}
+
+/** A buffer whose contents are undefined. */
+export function createBuffer(
+  context: Context,
+  byteSize: number,
+  flags: Access | MemoryOptions = "readWrite",
+): Result<Buffer> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    return allocate(owner, allocationSize(owner, "byteSize", byteSize), flags, null);
+  });
+}
+
+/** A buffer that starts as a copy of `data`. */
+export function createBufferFrom(
+  context: Context,
+  data: ArrayBufferView,
+  flags: Access | MemoryOptions = "readWrite",
+): Result<Buffer> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    return allocate(owner, allocationSize(owner, "data.byteLength", hostView("data", data).byteLength), flags, data);
+  });
+}
+
+/** A part of a buffer, as a buffer. `byteOffset` must be a multiple of the device's `memBaseAddrAlign / 8`. */
+export function createSubBuffer(buffer: Buffer, byteOffset: number, byteSize: number, access?: Access): Result<Buffer> {
+  return attempt(() => {
+    const whole = live(BufferState, "buffer", buffer);
+    if (whole.parent) throw failure("InvalidArgument", `buffer is ${buffer}, itself a sub-buffer. Divide its parent.`);
+    within("buffer", whole.byteSize, integer("byteOffset", byteOffset), integer("byteSize", byteSize, 1));
+    const alignment = Math.max(...whole.context.devices.map((device) => device.facts.memBaseAddrAlign / 8));
+    if (byteOffset % alignment !== 0)
+      throw invalid("byteOffset", byteOffset, `a multiple of ${alignment}, the device's alignment`);
+    const bits = access === undefined ? 0 : choice("access", access, ACCESS);
+    const address = create(
+      "clCreateSubBuffer",
+      whole.address,
+      bits,
+      CL.BUFFER_CREATE_TYPE_REGION,
+      words([byteOffset, byteSize]),
+    );
+    return new BufferState(address, whole.context, bits || whole.bits, byteSize, whole, byteOffset).handle;
+  });
+}
+
+/** A buffer's size, flags and context. */
+export function bufferInfo(buffer: Buffer): Result<MemoryInfo> {
+  return attempt(() => live(BufferState, "buffer", buffer).info());
+}
+
+/** Releases a buffer and ends its mappings. Commands that were already enqueued still find it. */
+export function releaseBuffer(buffer: Buffer): Result<void> {
+  return release(BufferState, "buffer", buffer);
+}

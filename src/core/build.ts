@@ -1,0 +1,176 @@
+import { failure, invalid, type OpenCLError } from "../errors.ts";
+import { query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { cString, pointersTo, words } from "../ffi/marshal.ts";
+import { keepingSignalHandlers } from "../ffi/signals.ts";
+import { STATUS, statusError, statusName } from "../ffi/status.ts";
+import { invokeOnThread } from "../ffi/thread.ts";
+import { attempt, attemptAsync, type Result } from "../result.ts";
+import { listOf, text } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import type { Device, DeviceState } from "./device.ts";
+import { live } from "./handle.ts";
+import { string } from "./info.ts";
+import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
+
+const BUILD_FAILURES: readonly number[] = [
+  STATUS.BUILD_PROGRAM_FAILURE,
+  STATUS.COMPILE_PROGRAM_FAILURE,
+  STATUS.LINK_PROGRAM_FAILURE,
+  STATUS.INVALID_BUILD_OPTIONS,
+  STATUS.INVALID_COMPILER_OPTIONS,
+  STATUS.INVALID_LINKER_OPTIONS,
+];
+
+function checkedOptions(options: string): string {
+  const line = text("options", options).replace(/\s+/g, " ").trim();
+  // PoCL segfaults on either.
+  if (/(^| )-[DI]($| -)/.test(line)) throw invalid("options", options, "a name after -D, and a folder after -I");
+  if (line.split('"').length % 2 === 0) throw invalid("options", options, "every quote to be closed");
+  return line;
+}
+
+/** The argument checks rest on the driver's argument info, which PoCL drops under any options but with this one. */
+function withArgumentInfo(options: string): Uint8Array {
+  return cString(`${options} -cl-kernel-arg-info`.trim());
+}
+
+function buildFailure(
+  status: number,
+  name: string,
+  options: string,
+  devices: readonly DeviceState[],
+  program?: ProgramState,
+): OpenCLError {
+  if (!BUILD_FAILURES.includes(status)) return statusError(status, name);
+  const logs = devices.map((device) => {
+    const log = attempt(() =>
+      program ? string(query("clGetProgramBuildInfo", [program.address, device.address], CL.PROGRAM_BUILD_LOG)) : "",
+    );
+    return log.ok ? log.value : "";
+  });
+  const log = [...new Set(logs)].join("\n").trim();
+  const withOptions = options ? ` under the options ${JSON.stringify(options)}` : "";
+  return failure("BuildError", `${name} failed with ${statusName(status)}${withOptions}.\n${log}`.trim(), { log });
+}
+
+/** A build's checked arguments, and what to do with its status. */
+function prepare(program: Program, devices: readonly Device[], options: string, product: "executable" | "object") {
+  const state = idleProgram(program);
+  const targets = deviceList(state, devices);
+  const line = checkedOptions(options);
+  const origins = product === "object" ? ["source", "il"] : ["source", "il", "binary"];
+  if (!origins.includes(state.origin)) throw invalid("program", program, `one created from ${origins.join(" or ")}`);
+  if ([...state.kernels].some((kernel) => !kernel.destroyed)) {
+    throw failure(
+      "InvalidArgument",
+      `program is ${program}, which has kernels. Release them first, or create another program.`,
+    );
+  }
+  for (const device of targets)
+    device.require(state.origin === "binary" || device.facts.compilerAvailable, "a compiler");
+  state.product = "none";
+  if (state.origin !== "binary") {
+    state.parameters.clear();
+    state.typesResolved = false;
+  }
+  const conclude = (status: number, name: string): void => {
+    if (status !== 0) throw buildFailure(status, name, line, targets, state);
+    Object.assign(state, { product, builtFor: targets, options: line });
+  };
+  return { state, head: [state.address, ...deviceArguments(targets), withArgumentInfo(line)] as const, conclude };
+}
+
+/** Compiles and links a program for these devices. It blocks, for up to seconds; `buildProgramAsync` does not. */
+export function buildProgram(program: Program, devices: readonly Device[], options = ""): Result<void> {
+  return attempt(() => {
+    const { head, conclude } = prepare(program, devices, options, "executable");
+    conclude(
+      keepingSignalHandlers(() => cl.clBuildProgram(...head, null, null)),
+      "clBuildProgram",
+    );
+  });
+}
+
+/** `buildProgram` on a thread of its own. It never rejects. */
+export function buildProgramAsync(program: Program, devices: readonly Device[], options = ""): Promise<Result<void>> {
+  return attemptAsync(async () => {
+    const { state, head, conclude } = prepare(program, devices, options, "executable");
+    using _held = state.native.hold();
+    state.building = true;
+    try {
+      conclude(await invokeOnThread("clBuildProgram", ...head, null, null), "clBuildProgram");
+    } finally {
+      state.building = false;
+    }
+  });
+}
+
+/** Compiles a program for `linkProgram`. `headers` gives the text for each name that it includes. */
+export function compileProgram(
+  program: Program,
+  devices: readonly Device[],
+  options = "",
+  headers: Readonly<Record<string, string>> = {},
+): Result<void> {
+  return attempt(() => {
+    if (typeof headers !== "object" || headers === null)
+      throw invalid("headers", headers, "an object of names and texts");
+    const entries = Object.entries(headers).map(
+      ([name, source]) => [text("A header's name", name), text(`headers["${name}"]`, source)] as const,
+    );
+    // PoCL writes each header to a file of that name.
+    const stray = entries.find(([name]) => !/^[^/\\]/.test(name) || name.split(/[/\\]/).includes(".."));
+    if (stray) throw invalid("A header's name", stray[0], 'a relative path without ".."');
+    const { state, head, conclude } = prepare(program, devices, options, "object");
+    using owned = new DisposableStack();
+    const programs = entries.map(([, source]) => owned.use(programFromSource(state.context, source).handle).handle);
+    const names = pointersTo(entries.map(([name]) => cString(name)));
+    conclude(
+      keepingSignalHandlers(() => cl.clCompileProgram(...head, programs.length, words(programs), names, null, null)),
+      "clCompileProgram",
+    );
+  });
+}
+
+/** Links compiled programs into an executable one, or with `-create-library` into a library. */
+export function linkProgram(
+  context: Context,
+  devices: readonly Device[],
+  programs: readonly Program[],
+  options = "",
+): Result<Program> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const targets = deviceList(owner, devices);
+    const line = checkedOptions(options);
+    const linkable = (program: Program, name: string): number => {
+      const { address, product, builtFor } = idleProgram(owner.member(ProgramState, name, program).handle, name);
+      if ((product === "object" || product === "library") && targets.every((device) => builtFor.includes(device)))
+        return address;
+      throw invalid(name, program, "a library, or a program that compileProgram has compiled for these devices");
+    };
+    const inputs = [...new Set(listOf("programs", programs, linkable, 1))];
+    for (const device of targets) device.require(device.facts.linkerAvailable, "a linker");
+    const status = new Int32Array(1);
+    const address = cl.clLinkProgram(
+      owner.address,
+      ...deviceArguments(targets),
+      cString(line),
+      inputs.length,
+      words(inputs),
+      null,
+      null,
+      status,
+    );
+    const linked = address === null ? undefined : new ProgramState(address, owner, "link", targets);
+    if (linked === undefined || status[0] !== 0) {
+      using _failed = linked?.handle;
+      throw buildFailure(status[0] as number, "clLinkProgram", line, targets, linked);
+    }
+    linked.product = line.split(" ").includes("-create-library") ? "library" : "executable";
+    linked.builtFor = targets;
+    return linked.handle;
+  });
+}

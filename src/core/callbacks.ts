@@ -1,0 +1,88 @@
+import { call } from "../ffi/call.ts";
+import { Mailbox } from "../ffi/mailbox.ts";
+import { STATUS, statusError } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, err, ok, type Result } from "../result.ts";
+import { callable, choice } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import { EVENT_STATUSES, type Event, EventState } from "./event.ts";
+import { anyFailed } from "./gate.ts";
+import { live } from "./handle.ts";
+import { type Memory, MemoryState } from "./memory.ts";
+import { watch } from "./poll.ts";
+
+// The driver's own callbacks. They arrive from the event loop within about 10 ms, and do not keep the process alive.
+
+/** Calls `deliver` once, when the driver has called back or `givenUp` says that it may never. */
+function once(
+  kind: "destroyed" | "reached",
+  register: (callback: Address, userData: Address) => void,
+  deliver: () => void,
+  givenUp?: () => boolean,
+): void {
+  const mailbox = new Mailbox(kind);
+  try {
+    register(mailbox.callback, mailbox.address);
+  } catch (thrown) {
+    mailbox.free();
+    throw thrown;
+  }
+  listen(mailbox, deliver, givenUp);
+}
+
+// A function of its own, so that the timer does not keep the watched object from its finalizer.
+function listen(mailbox: Mailbox, deliver: () => void, givenUp?: () => boolean): void {
+  watch(() => {
+    if (mailbox.posted > 0) mailbox.free();
+    else if (!givenUp?.()) return false;
+    queueMicrotask(deliver);
+    return true;
+  });
+}
+
+/** Calls back when an event reaches a status, or fails. To wait for one, `waitAsync` is much quicker. */
+export function onEventStatus(
+  event: Event,
+  status: "submitted" | "running" | "complete",
+  callback: (reached: Result<void>) => void,
+): Result<void> {
+  return attempt(() => {
+    const { address, gates, queue } = live(EventState, "event", event);
+    const { queued: _, ...statuses } = EVENT_STATUSES;
+    const code = choice("status", status, statuses);
+    callable("callback", callback);
+    // After a failure PoCL 3 never calls back, and PoCL 7 calls back with success.
+    const failed = (): boolean => anyFailed(gates);
+    const deliver = (): void =>
+      callback(
+        failed() ? err(statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "The event")) : ok(undefined),
+      );
+    once("reached", (...receiver) => call("clSetEventCallback", address, code, ...receiver), deliver, failed);
+    queue?.start();
+  });
+}
+
+/** Calls back once the driver has destroyed a buffer, an image or a pipe. */
+export function onMemoryDestroyed(memory: Memory, callback: () => void): Result<void> {
+  return attempt(() => {
+    const { address } = live(MemoryState, "memory", memory);
+    once(
+      "destroyed",
+      (...receiver) => call("clSetMemObjectDestructorCallback", address, ...receiver),
+      callable("callback", callback),
+    );
+  });
+}
+
+/** Calls back once the driver has destroyed a context. OpenCL 3.0. */
+export function onContextDestroyed(context: Context, callback: () => void): Result<void> {
+  return attempt(() => {
+    const state = live(ContextState, "context", context);
+    state.requireVersion(3, "a context's destructor callback");
+    once(
+      "destroyed",
+      (...receiver) => call("clSetContextDestructorCallback", state.address, ...receiver),
+      callable("callback", callback),
+    );
+  });
+}

@@ -1,0 +1,215 @@
+import { failure } from "../errors.ts";
+import { created, query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import type { Library } from "../ffi/library.ts";
+import { extensionLibrary } from "../ffi/loader.ts";
+import { propertyList, word } from "../ffi/marshal.ts";
+import { check } from "../ffi/status.ts";
+import { type Address, COMMAND_BUFFER_SYMBOLS } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { type Buffer, BufferState } from "./buffer.ts";
+import { known } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import type { DeviceState } from "./device.ts";
+import { grid, prepareGrid } from "./grid.ts";
+import { Handle, live, Resource, release } from "./handle.ts";
+import { number } from "./info.ts";
+import { type Kernel, KernelState } from "./kernel.ts";
+import { keepSharedMemory, type LaunchOptions } from "./launch.ts";
+import { Native } from "./native.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
+
+/** Commands that are recorded once and replayed in one call, in the order of recording. Needs `cl_khr_command_buffer`. */
+export class CommandBuffer extends Handle<"CommandBuffer"> {}
+
+type Extension = Library<typeof COMMAND_BUFFER_SYMBOLS>;
+type SyncArguments = [count: number, waitList: Uint32Array | null, own: Uint32Array, mutable: null];
+
+/** Whether the device's revision of the extension is older than `revision`. It changed while it was provisional. */
+function predates(device: DeviceState, revision: string): boolean {
+  const entry = device.facts.extensionsWithVersion?.find(({ name }) => name === "cl_khr_command_buffer");
+  return Bun.semver.order(entry?.version ?? "0.9.0", revision) < 0;
+}
+
+/** Before 0.9.5, copies and fills had no `properties`, their third parameter. */
+function openExtension(device: DeviceState): Extension {
+  const current = extensionLibrary(device.platform.address, COMMAND_BUFFER_SYMBOLS);
+  if (!predates(device, "0.9.5")) return current;
+  for (const name of ["clCommandCopyBufferKHR", "clCommandFillBufferKHR"] as const) {
+    const [returns, ...parameters] = COMMAND_BUFFER_SYMBOLS[name];
+    const older = extensionLibrary(device.platform.address, {
+      [name]: [returns, ...parameters.toSpliced(2, 1)] as const,
+    });
+    Object.defineProperty(current, name, {
+      value: (...args: unknown[]) => (older[name] as CallableFunction)(...args.toSpliced(2, 1)),
+    });
+  }
+  return current;
+}
+
+const extensions = new WeakMap<DeviceState, Extension>();
+
+class CommandBufferState extends Resource {
+  static readonly expected = "a CommandBuffer from createCommandBuffer";
+  readonly handle: CommandBuffer = new CommandBuffer("CommandBuffer", this);
+  finalized = false;
+  #lastSyncPoint: Uint32Array | null = null;
+
+  constructor(
+    address: Address,
+    readonly queue: QueueState,
+    readonly khr: Extension,
+  ) {
+    super(new Native(address, khr.clReleaseCommandBufferKHR, [queue.native]));
+  }
+
+  /** Records a command behind the last one, and keeps what it uses. */
+  record(name: string, uses: readonly unknown[], run: (...sync: SyncArguments) => number): void {
+    if (this.finalized)
+      throw failure("InvalidArgument", `commandBuffer is ${this.handle}, which is finalized. Record into a new one.`);
+    const syncPoint = new Uint32Array(1);
+    check(run(this.#lastSyncPoint ? 1 : 0, this.#lastSyncPoint, syncPoint, null), name);
+    this.#lastSyncPoint = syncPoint;
+    for (const used of uses) if (used instanceof Resource) this.native.keep(used.native);
+  }
+
+  override retain(): void {
+    check(this.khr.clRetainCommandBufferKHR(this.address), "clRetainCommandBufferKHR");
+  }
+}
+
+/** An empty command buffer that replays on `queue`. */
+export function createCommandBuffer(queue: Queue): Result<CommandBuffer> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    const { device } = state;
+    device.require(device.facts.extensions.includes("cl_khr_command_buffer"), "cl_khr_command_buffer");
+    const khr = extensions.get(device) ?? openExtension(device);
+    extensions.set(device, khr);
+    // Early revisions refuse a replay while the last one is pending, unless this is asked for.
+    const capabilities = number(query("clGetDeviceInfo", [device.address], CL.DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR));
+    const simultaneous = capabilities & CL.COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR;
+    const list = simultaneous
+      ? propertyList([CL.COMMAND_BUFFER_FLAGS_KHR, CL.COMMAND_BUFFER_SIMULTANEOUS_USE_KHR])
+      : null;
+    const address = created("clCreateCommandBufferKHR", (status) =>
+      khr.clCreateCommandBufferKHR(1, word(state.address), list, status),
+    );
+    return new CommandBufferState(address, state, khr).handle;
+  });
+}
+
+/** Records a launch, with the arguments that the kernel has now. */
+export function recordKernel(
+  commandBuffer: CommandBuffer,
+  kernel: Kernel,
+  globalSize: readonly number[],
+  localSize: readonly number[] = [],
+  options: Pick<LaunchOptions, "offset"> = {},
+): Result<void> {
+  return attempt(() => {
+    const state = live(CommandBufferState, "commandBuffer", commandBuffer);
+    const launched = state.queue.context.member(KernelState, "kernel", kernel);
+    prepareGrid(launched, state.queue.device, globalSize, localSize, known("options", options, ["offset"]).offset);
+    keepSharedMemory(launched, state.queue);
+    if (grid.isEmpty) return;
+    const uses = [launched, ...launched.slots.map((slot) => slot.argument), ...launched.indirect];
+    state.record("clCommandNDRangeKernelKHR", uses, (...sync) =>
+      state.khr.clCommandNDRangeKernelKHR(
+        state.address,
+        null,
+        null,
+        launched.address,
+        grid.dimensions,
+        grid.offset,
+        grid.global,
+        grid.local,
+        ...sync,
+      ),
+    );
+  });
+}
+
+/** Records a `copyBuffer`. */
+export function recordCopy(
+  commandBuffer: CommandBuffer,
+  source: Buffer,
+  target: Buffer,
+  options: CopyRange = {},
+): Result<void> {
+  return attempt(() => {
+    const state = live(CommandBufferState, "commandBuffer", commandBuffer);
+    const from = state.queue.context.member(BufferState, "source", source);
+    const to = state.queue.context.member(BufferState, "target", target);
+    const range = copyRange(from, to, known("options", options, COPY_KEYS));
+    if (range[2] === 0) return;
+    state.record("clCommandCopyBufferKHR", [from, to], (...sync) =>
+      state.khr.clCommandCopyBufferKHR(state.address, null, null, from.address, to.address, ...range, ...sync),
+    );
+  });
+}
+
+/** Records a `fillBuffer`. */
+export function recordFill(
+  commandBuffer: CommandBuffer,
+  buffer: Buffer,
+  pattern: ArrayBufferView,
+  options: RangeOptions = {},
+): Result<void> {
+  return attempt(() => {
+    const state = live(CommandBufferState, "commandBuffer", commandBuffer);
+    const memory = state.queue.context.member(BufferState, "buffer", buffer);
+    const range = fillRange("buffer", memory, pattern, known("options", options, ["offset", "count"]));
+    if (range[1] === 0) return;
+    state.record("clCommandFillBufferKHR", [memory], (...sync) =>
+      state.khr.clCommandFillBufferKHR(
+        state.address,
+        null,
+        null,
+        memory.address,
+        pattern,
+        pattern.byteLength,
+        ...range,
+        ...sync,
+      ),
+    );
+  });
+}
+
+/** Replays the recorded commands. The first replay ends the recording. */
+export function enqueueCommandBuffer<WithEvent extends boolean = false>(
+  commandBuffer: CommandBuffer,
+  options: EnqueueOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const state = live(CommandBufferState, "commandBuffer", commandBuffer);
+    const { address, khr } = state;
+    const command = new Command(state.queue, commandOptions(options));
+    if (!state.finalized) check(khr.clFinalizeCommandBufferKHR(address), "clFinalizeCommandBufferKHR");
+    state.finalized = true;
+    return command.submit("command buffer", (...events) =>
+      check(khr.clEnqueueCommandBufferKHR(0, null, address, ...events), "clEnqueueCommandBufferKHR"),
+    );
+  });
+}
+
+/** What `commandBufferInfo` gives. */
+export interface CommandBufferInfo {
+  readonly queue: Queue;
+  /** It has been replayed, and takes no more commands. */
+  readonly finalized: boolean;
+}
+
+/** A command buffer's queue and state. */
+export function commandBufferInfo(commandBuffer: CommandBuffer): Result<CommandBufferInfo> {
+  return attempt(() => {
+    const { queue, finalized } = live(CommandBufferState, "commandBuffer", commandBuffer);
+    return { queue: queue.handle, finalized };
+  });
+}
+
+/** Releases a command buffer. Replays that were already enqueued still run. */
+export function releaseCommandBuffer(commandBuffer: CommandBuffer): Result<void> {
+  return release(CommandBufferState, "commandBuffer", commandBuffer);
+}

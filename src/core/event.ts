@@ -1,0 +1,189 @@
+import { failure, invalid } from "../errors.ts";
+import { call, create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { word } from "../ffi/marshal.ts";
+import { STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { integer } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import { anyFailed, Gate } from "./gate.ts";
+import { Handle, live, Resource, release } from "./handle.ts";
+import { type Info, nameOf, nanoseconds, number, oneOf, readInfo } from "./info.ts";
+import { Native } from "./native.ts";
+import type { Queue, QueueState } from "./queue.ts";
+
+/** The progress of one command, or a signal that the host gives. */
+export class Event extends Handle<"Event"> {}
+
+export const EVENT_STATUSES = {
+  queued: CL.QUEUED,
+  submitted: CL.SUBMITTED,
+  running: CL.RUNNING,
+  complete: CL.COMPLETE,
+} as const;
+
+const COMMAND_TYPES = {
+  kernel: CL.COMMAND_NDRANGE_KERNEL,
+  task: CL.COMMAND_TASK,
+  nativeKernel: CL.COMMAND_NATIVE_KERNEL,
+  readBuffer: CL.COMMAND_READ_BUFFER,
+  writeBuffer: CL.COMMAND_WRITE_BUFFER,
+  copyBuffer: CL.COMMAND_COPY_BUFFER,
+  fillBuffer: CL.COMMAND_FILL_BUFFER,
+  mapBuffer: CL.COMMAND_MAP_BUFFER,
+  readBufferRect: CL.COMMAND_READ_BUFFER_RECT,
+  writeBufferRect: CL.COMMAND_WRITE_BUFFER_RECT,
+  copyBufferRect: CL.COMMAND_COPY_BUFFER_RECT,
+  readImage: CL.COMMAND_READ_IMAGE,
+  writeImage: CL.COMMAND_WRITE_IMAGE,
+  copyImage: CL.COMMAND_COPY_IMAGE,
+  fillImage: CL.COMMAND_FILL_IMAGE,
+  mapImage: CL.COMMAND_MAP_IMAGE,
+  copyImageToBuffer: CL.COMMAND_COPY_IMAGE_TO_BUFFER,
+  copyBufferToImage: CL.COMMAND_COPY_BUFFER_TO_IMAGE,
+  unmap: CL.COMMAND_UNMAP_MEM_OBJECT,
+  migrate: CL.COMMAND_MIGRATE_MEM_OBJECTS,
+  marker: CL.COMMAND_MARKER,
+  barrier: CL.COMMAND_BARRIER,
+  user: CL.COMMAND_USER,
+  copySvm: CL.COMMAND_SVM_MEMCPY,
+  fillSvm: CL.COMMAND_SVM_MEMFILL,
+  mapSvm: CL.COMMAND_SVM_MAP,
+  unmapSvm: CL.COMMAND_SVM_UNMAP,
+  migrateSvm: CL.COMMAND_SVM_MIGRATE_MEM,
+  commandBuffer: CL.COMMAND_COMMAND_BUFFER_KHR,
+} as const;
+
+const EVENT_INFO = {
+  commandType: [CL.EVENT_COMMAND_TYPE, oneOf(COMMAND_TYPES)],
+  referenceCount: [CL.EVENT_REFERENCE_COUNT, number],
+} as const;
+
+/** What `eventInfo` gives. */
+export interface EventInfo extends Info<typeof EVENT_INFO> {
+  readonly status: keyof typeof EVENT_STATUSES | "failed";
+  readonly context: Context;
+  /** A user event has none. */
+  readonly queue: Queue | undefined;
+}
+
+const PROFILE_INFO = {
+  queued: [CL.PROFILING_COMMAND_QUEUED, nanoseconds],
+  submit: [CL.PROFILING_COMMAND_SUBMIT, nanoseconds],
+  start: [CL.PROFILING_COMMAND_START, nanoseconds],
+  end: [CL.PROFILING_COMMAND_END, nanoseconds],
+  complete: [CL.PROFILING_COMMAND_COMPLETE, nanoseconds, 2],
+} as const;
+
+/** A command's times, in nanoseconds on the device's clock. */
+export interface EventProfile extends Info<typeof PROFILE_INFO> {}
+
+const statusCell = new Int32Array(1);
+
+/** CL_COMPLETE or negative once the command has ended. Intel reports a failed command as complete. */
+export function polledStatus(event: Address): number {
+  const queried = cl.clGetEventInfo(event, CL.EVENT_COMMAND_EXECUTION_STATUS, 4, statusCell, null);
+  return queried === 0 ? (statusCell[0] as number) : queried;
+}
+
+/** Blocks until the command has ended. This is the one status that every driver gets right after a failure. */
+export function finalStatus(event: Address): number {
+  return cl.clWaitForEvents(1, word(event));
+}
+
+export class EventState extends Resource {
+  static readonly expected = "an Event, from createUserEvent or from an enqueue with { event: true }";
+  readonly handle: Event = new Event("Event", this);
+
+  constructor(
+    native: Native,
+    readonly context: ContextState,
+    readonly queue: QueueState | undefined,
+    /** Those that were closed ahead of the command when it was enqueued. A user event has its own. */
+    readonly gates: readonly Gate[],
+  ) {
+    super(native);
+  }
+
+  override retain(): void {
+    call("clRetainEvent", this.address);
+  }
+
+  override release(): void {
+    if (this.queue === undefined) abandon(this.address, this.gates[0] as Gate);
+    super.release();
+  }
+}
+
+export function nativeEvent(address: Address, queue: QueueState): Native {
+  return new Native(address, cl.clReleaseEvent, [queue.native]);
+}
+
+/** Nobody can set the event any more, so what waits for it fails rather than hangs. */
+function abandon(event: Address, gate: Gate): void {
+  if (gate.state !== "closed") return;
+  cl.clSetUserEventStatus(event, STATUS.INVALID_EVENT);
+  gate.settle("failed");
+}
+
+// A function of its own, so that the closures cannot see the state.
+function nativeUserEvent(address: Address, context: Native): [Native, Gate] {
+  const gate: Gate = new Gate(() => {
+    // Another native library may have set it through the raw handle.
+    const status = polledStatus(address);
+    if (status <= CL.COMPLETE) gate.settle(status === CL.COMPLETE ? "open" : "failed");
+  });
+  const destroy = (): void => {
+    abandon(address, gate);
+    cl.clReleaseEvent(address);
+  };
+  return [new Native(address, destroy, [context]), gate];
+}
+
+/** An event that the host completes, to hold commands back until then. Releasing it unset fails those commands. */
+export function createUserEvent(context: Context): Result<Event> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const [native, gate] = nativeUserEvent(create("clCreateUserEvent", owner.address), owner.native);
+    return new EventState(native, owner, undefined, [gate]).handle;
+  });
+}
+
+/** Completes a user event with 0, or fails it, and the commands that wait for it, with a negative code. */
+export function setUserEventStatus(event: Event, status: number): Result<void> {
+  return attempt(() => {
+    const { address, queue, gates } = live(EventState, "event", event);
+    if (queue !== undefined) throw invalid("event", event, "an event from createUserEvent");
+    integer("status", status, -(2 ** 31), 0);
+    const gate = gates[0] as Gate;
+    if (gate.state !== "closed")
+      throw failure("InvalidArgument", `event is ${event}, which is already set. Create a new one.`);
+    call("clSetUserEventStatus", address, status);
+    gate.settle(status === 0 ? "open" : "failed");
+  });
+}
+
+/** An event's status, command and queue. */
+export function eventInfo(event: Event): Result<EventInfo> {
+  return attempt(() => {
+    const { address, context, queue, gates } = live(EventState, "event", event);
+    const status = (anyFailed(gates) ? undefined : nameOf(EVENT_STATUSES, polledStatus(address))) ?? "failed";
+    const info = readInfo("clGetEventInfo", [address], EVENT_INFO, context.version);
+    return { ...info, status, context: context.handle, queue: queue?.handle };
+  });
+}
+
+/** The times of a completed command, from a queue with `profiling`. */
+export function eventProfile(event: Event): Result<EventProfile> {
+  return attempt(() => {
+    const { address, context } = live(EventState, "event", event);
+    return readInfo("clGetEventProfilingInfo", [address], PROFILE_INFO, context.version);
+  });
+}
+
+/** Releases an event. Its command still runs. */
+export function releaseEvent(event: Event): Result<void> {
+  return release(EventState, "event", event);
+}

@@ -1,0 +1,116 @@
+import { failure, invalid, type OpenCLError } from "../errors.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import type { Native } from "./native.ts";
+
+// An OpenCL object has three parts: the Handle that callers see, the Resource behind it with all that the checks
+// need, and the Native that the driver knows. Drivers reuse addresses at once, so liveness is kept here, not by value.
+
+const forgotten = new FinalizationRegistry<Native>((native) => native.drop());
+
+export abstract class Resource {
+  abstract readonly handle: Handle;
+  readonly address: Address;
+  released = false;
+
+  constructor(readonly native: Native) {
+    this.address = native.address;
+    forgotten.register(this, native, this);
+  }
+
+  /** Facts that tell this object from its like, for printing. */
+  describe(): string {
+    return "";
+  }
+
+  /** Adds a reference that the caller of `retainHandle` owns. */
+  retain(): void {
+    throw invalid("handle", this.handle, "an object that OpenCL counts references to");
+  }
+
+  release(): void {
+    this.released = true;
+    forgotten.unregister(this);
+    this.native.drop();
+  }
+}
+
+/** The Resource behind a value, or undefined if it is no handle. A copy of a handle is none. */
+export let resourceOf: (value: unknown) => Resource | undefined;
+
+/** An OpenCL object. `using` releases it, and releasing it twice is harmless. */
+export class Handle<Kind extends string = string> implements Disposable {
+  readonly #resource: Resource;
+
+  static {
+    resourceOf = (value) =>
+      typeof value === "object" && value !== null && #resource in value ? value.#resource : undefined;
+  }
+
+  constructor(
+    /** The name of this handle's type. */
+    readonly kind: Kind,
+    resource: Resource,
+  ) {
+    this.#resource = resource;
+  }
+
+  /** The raw OpenCL handle, for other native libraries. It is 0 once released. */
+  get handle(): number {
+    return this.#resource.released ? 0 : this.#resource.address;
+  }
+
+  get released(): boolean {
+    return this.#resource.released;
+  }
+
+  [Symbol.dispose](): void {
+    if (!this.#resource.released) this.#resource.release();
+  }
+
+  toString(): string {
+    const resource = this.#resource;
+    const facts = [resource.describe(), resource.released ? "released" : `0x${resource.address.toString(16)}`];
+    return `${this.kind}(${facts.filter(Boolean).join(", ")})`;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
+  }
+}
+
+/** A class of Resource. `expected` names its handle in messages. */
+export type ResourceClass<R extends Resource> = (abstract new (...args: never[]) => R) & { readonly expected: string };
+
+function unusable(type: ResourceClass<Resource>, name: string, value: unknown): OpenCLError {
+  if (!(resourceOf(value) instanceof type)) return invalid(name, value, type.expected);
+  return failure("InvalidArgument", `${name} is ${value}. Release it after its last use, or create a new one.`);
+}
+
+/** The Resource behind the argument `name`, which must be an unreleased handle of this type. */
+export function live<R extends Resource>(type: ResourceClass<R>, name: string, value: unknown): R {
+  const resource = resourceOf(value);
+  if (resource instanceof type && !resource.released) return resource;
+  throw unusable(type, name, value);
+}
+
+export function release(type: ResourceClass<Resource>, name: string, value: unknown): Result<void> {
+  return attempt(() => {
+    const resource = resourceOf(value);
+    if (!(resource instanceof type)) throw unusable(type, name, value);
+    if (!resource.released) resource.release();
+  });
+}
+
+/**
+ * Adds a driver reference to an object and gives its raw handle, for a native library that takes ownership.
+ * That library must release the reference; the handle itself is released as usual.
+ */
+export function retainHandle(handle: Handle): Result<number> {
+  return attempt(() => {
+    const resource = resourceOf(handle);
+    if (resource === undefined || resource.released) throw invalid("handle", handle, "an unreleased OpenCL handle");
+    resource.retain();
+    return resource.address;
+  });
+}

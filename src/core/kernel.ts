@@ -1,0 +1,274 @@
+import { choices, failure, invalid } from "../errors.ts";
+import { call, create, listObjects, query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { cString, loadWord, wordCells, words } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { NUMERIC_TYPES, type NumericType } from "../layout/elements.ts";
+import { attempt, type Result } from "../result.ts";
+import { integer, triple } from "./check.ts";
+import type { Context, ContextState } from "./context.ts";
+import type { Device, DeviceState } from "./device.ts";
+import { Handle, live, Resource, release } from "./handle.ts";
+import { type Info, number, numbers, readInfo, string } from "./info.ts";
+import { Native } from "./native.ts";
+import { type KernelParameter, type ParameterKind, parametersOf } from "./parameters.ts";
+import { builtProgram, type Program, type ProgramState } from "./program.ts";
+import type { SvmState } from "./svm.ts";
+import { isUnresolved, resolveTypes } from "./type-probe.ts";
+
+/** One `kernel` function of a program, with the arguments that have been set for it. */
+export class Kernel extends Handle<"Kernel"> {}
+
+const KERNEL_INFO = {
+  name: [CL.KERNEL_FUNCTION_NAME, string],
+  numArgs: [CL.KERNEL_NUM_ARGS, number],
+  referenceCount: [CL.KERNEL_REFERENCE_COUNT, number],
+  attributes: [CL.KERNEL_ATTRIBUTES, string, 1.2],
+} as const;
+
+/** What `kernelInfo` gives. */
+export interface KernelInfo extends Info<typeof KERNEL_INFO> {
+  readonly context: Context;
+  readonly program: Program;
+}
+
+const WORK_GROUP_INFO = {
+  maxWorkGroupSize: [CL.KERNEL_WORK_GROUP_SIZE, number],
+  requiredWorkGroupSize: [CL.KERNEL_COMPILE_WORK_GROUP_SIZE, numbers],
+  preferredWorkGroupSizeMultiple: [CL.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, number],
+  localMemSize: [CL.KERNEL_LOCAL_MEM_SIZE, number],
+  privateMemSize: [CL.KERNEL_PRIVATE_MEM_SIZE, number],
+  maxGlobalSize: [CL.KERNEL_GLOBAL_WORK_SIZE, numbers, 1.2],
+} as const;
+
+/** What `kernelWorkGroupInfo` gives. `requiredWorkGroupSize` is zeros unless the kernel declares one. */
+export interface KernelWorkGroupInfo extends Info<typeof WORK_GROUP_INFO> {}
+
+/** A kernel's limits on one device. `localMemSize` is what it declares itself, without its arguments. */
+export interface Limits extends KernelWorkGroupInfo {
+  readonly device: DeviceState;
+}
+
+/** What a launch asks of each argument. Drivers do not retain them, so a released one would be a wild pointer. */
+export interface Argument {
+  readonly released: boolean;
+}
+
+export const UNSET: Argument = { released: true };
+export const PLAIN: Argument = { released: false };
+
+/** A parameter, and the argument that it has now. */
+export class Slot {
+  argument: Argument = UNSET;
+  localBytes = 0;
+  kind!: ParameterKind;
+  numeric: NumericType | undefined;
+  /** Its type is a name that the compiler has yet to explain. */
+  pending!: boolean;
+  parameter!: KernelParameter;
+  /** How messages name it. */
+  readonly label: string;
+
+  constructor(
+    kernelName: string,
+    readonly index: number,
+    parameter: KernelParameter,
+  ) {
+    const declared = parameter.typeName ? ` (${parameter.typeName} ${parameter.name})` : "";
+    this.label = `Argument ${index}${declared} of ${kernelName}`;
+    this.declare(parameter);
+    this.pending = parameter.kind === "value" && isUnresolved(parameter);
+  }
+
+  declare(parameter: KernelParameter): void {
+    this.parameter = parameter;
+    this.kind = parameter.kind;
+    this.numeric = NUMERIC_TYPES.get(parameter.type ?? "");
+    this.pending = false;
+  }
+}
+
+export class KernelState extends Resource {
+  static readonly expected = "a Kernel from createKernel";
+  readonly handle: Kernel = new Kernel("Kernel", this);
+  readonly context: ContextState;
+  readonly slots: readonly Slot[];
+  /** Shared memory that it reaches through pointers in other memory. */
+  indirect: readonly SvmState[] = [];
+  /** Some argument is, or was, an object that a launch must keep for as long as it runs. */
+  needsKeeping = false;
+
+  constructor(
+    address: Address,
+    readonly program: ProgramState,
+    readonly name: string,
+    /** Taken before any argument is set; a clone inherits them. */
+    readonly limits: readonly Limits[] = program.builtFor.map((device) => ({
+      ...workGroupInfo(address, device),
+      device,
+    })),
+  ) {
+    super(new Native(address, cl.clReleaseKernel, [program.native]));
+    for (const kernel of program.kernels) if (kernel.destroyed) program.kernels.delete(kernel);
+    program.kernels.add(this.native);
+    this.context = program.context;
+    this.slots = parametersOf(program, name).map((parameter, index) => new Slot(name, index, parameter));
+  }
+
+  resolveTypes(): void {
+    resolveTypes(this.program);
+    for (const [index, parameter] of parametersOf(this.program, this.name).entries())
+      this.slots[index]?.declare(parameter);
+  }
+
+  limitsOn(device: DeviceState): Limits {
+    for (const limits of this.limits) if (limits.device === device) return limits;
+    throw failure(
+      "InvalidArgument",
+      `The kernel ${this.name} was not built for ${device.handle}. Name that device in buildProgram.`,
+    );
+  }
+
+  override describe(): string {
+    return this.name;
+  }
+
+  override retain(): void {
+    call("clRetainKernel", this.address);
+  }
+}
+
+function workGroupInfo(kernel: Address, device: DeviceState): KernelWorkGroupInfo {
+  return readInfo("clGetKernelWorkGroupInfo", [kernel, device.address], WORK_GROUP_INFO, device.version);
+}
+
+/** The kernel of this name in a built program. */
+export function createKernel(program: Program, name: string): Result<Kernel> {
+  return attempt(() => {
+    const owner = builtProgram(program);
+    const names = owner.kernelNames();
+    if (!names.includes(name)) throw invalid("name", name, `one of the program's kernels: ${choices(names)}`);
+    return new KernelState(create("clCreateKernel", owner.address, cString(name)), owner, name).handle;
+  });
+}
+
+/** Every kernel of a built program, by name. */
+export function createKernels(program: Program): Result<Map<string, Kernel>> {
+  return attempt(() => {
+    const owner = builtProgram(program);
+    // Oclgrind lists a kernel that calls an undefined function, and segfaults below. Creating it singly fails cleanly.
+    for (const name of owner.kernelNames()) parametersOf(owner, name);
+    const kernels = listObjects("clCreateKernelsInProgram", owner.address).map((address) => {
+      const name = string(query("clGetKernelInfo", [address], CL.KERNEL_FUNCTION_NAME));
+      return [name, new KernelState(address, owner, name).handle] as const;
+    });
+    return new Map(kernels);
+  });
+}
+
+/** A copy of a kernel, with its arguments. OpenCL 2.1. */
+export function cloneKernel(kernel: Kernel): Result<Kernel> {
+  return attempt(() => {
+    const source = live(KernelState, "kernel", kernel);
+    source.context.requireVersion(2.1, "cloning a kernel");
+    const stale = source.slots.find(({ argument }) => argument !== UNSET && argument.released);
+    if (stale) throw failure("InvalidArgument", `${stale.label} was released. Set it again before cloning.`);
+    const clone = new KernelState(create("clCloneKernel", source.address), source.program, source.name, source.limits);
+    for (const { index, argument, localBytes } of source.slots)
+      Object.assign(clone.slots[index] as Slot, { argument, localBytes });
+    return Object.assign(clone, { indirect: source.indirect, needsKeeping: source.needsKeeping }).handle;
+  });
+}
+
+/** A kernel's name, attributes and program. */
+export function kernelInfo(kernel: Kernel): Result<KernelInfo> {
+  return attempt(() => {
+    const { address, context, program } = live(KernelState, "kernel", kernel);
+    return {
+      ...readInfo("clGetKernelInfo", [address], KERNEL_INFO, context.version),
+      context: context.handle,
+      program: program.handle,
+    };
+  });
+}
+
+/** A kernel's parameters. If any has a typedef or a struct for its type, the first call costs one more build. */
+export function kernelParameters(kernel: Kernel): Result<KernelParameter[]> {
+  return attempt(() => {
+    const state = live(KernelState, "kernel", kernel);
+    if (state.slots.some(({ parameter }) => isUnresolved(parameter))) state.resolveTypes();
+    return state.slots.map(({ parameter }) => structuredClone(parameter));
+  });
+}
+
+function kernelOn(kernel: Kernel, device: Device): [KernelState, DeviceState] {
+  const state = live(KernelState, "kernel", kernel);
+  return [state, state.limitsOn(state.context.device("device", device)).device];
+}
+
+/** A kernel's work-group limits and memory use on one device. */
+export function kernelWorkGroupInfo(kernel: Kernel, device: Device): Result<KernelWorkGroupInfo> {
+  return attempt(() => {
+    const [state, target] = kernelOn(kernel, device);
+    return workGroupInfo(state.address, target);
+  });
+}
+
+/** What `kernelSubGroupInfo` gives. */
+export interface KernelSubGroupInfo {
+  /** At the local size that was asked about. */
+  readonly maxSubGroupSize: number;
+  /** At the local size that was asked about. */
+  readonly subGroupCount: number;
+  /** A local size that gives the count that was asked about; zeros if there is none. */
+  readonly localSizeForCount: number[];
+  readonly maxNumSubGroups: number;
+  /** What the kernel declares, or 0. */
+  readonly requiredNumSubGroups: number;
+}
+
+/** How a kernel's work-groups divide into sub-groups on one device. OpenCL 2.1. */
+export function kernelSubGroupInfo(
+  kernel: Kernel,
+  device: Device,
+  localSize: readonly number[],
+  count = 1,
+): Result<KernelSubGroupInfo> {
+  return attempt(() => {
+    const [state, target] = kernelOn(kernel, device);
+    target.require(target.facts.maxNumSubGroups, "sub-groups (OpenCL 2.1)");
+    const local = triple("localSize", localSize, 1).slice(0, localSize.length);
+    const ask = (parameter: number, input: readonly number[], length = 1): number[] => {
+      const answer = wordCells(length);
+      call(
+        "clGetKernelSubGroupInfo",
+        state.address,
+        target.address,
+        parameter,
+        8 * input.length,
+        words(input),
+        8 * length,
+        answer,
+        null,
+      );
+      return Array.from({ length }, (_, index) => loadWord(answer, index));
+    };
+    return {
+      maxSubGroupSize: ask(CL.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, local)[0] as number,
+      subGroupCount: ask(CL.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, local)[0] as number,
+      localSizeForCount: ask(
+        CL.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT,
+        [integer("count", count, 1, 2 ** 16)],
+        local.length,
+      ),
+      maxNumSubGroups: ask(CL.KERNEL_MAX_NUM_SUB_GROUPS, [])[0] as number,
+      requiredNumSubGroups: ask(CL.KERNEL_COMPILE_NUM_SUB_GROUPS, [])[0] as number,
+    };
+  });
+}
+
+/** Releases a kernel. Launches that were already enqueued still run. */
+export function releaseKernel(kernel: Kernel): Result<void> {
+  return release(KernelState, "kernel", kernel);
+}

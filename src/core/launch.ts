@@ -1,0 +1,98 @@
+import { failure, invalid } from "../errors.ts";
+import { cl } from "../ffi/loader.ts";
+import { bytesOf, nativeKernelBlock, words } from "../ffi/marshal.ts";
+import { check } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, caught, ok, type Result } from "../result.ts";
+import { type Buffer, BufferState } from "./buffer.ts";
+import { hostView, integer, listOf } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import { grid, prepareGrid } from "./grid.ts";
+import { type Kernel, KernelState } from "./kernel.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+import { SvmState } from "./svm.ts";
+
+/** Options of `enqueueKernel`. */
+export interface LaunchOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
+  /** What `get_global_id` starts from, on each axis. */
+  readonly offset?: readonly number[];
+}
+
+const NO_SIZES: readonly number[] = [];
+
+/** The driver does not know that a launch needs its shared memory, so the memory is told. */
+export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
+  for (const memory of [...kernel.slots.map((slot) => slot.argument), ...kernel.indirect]) {
+    if (memory.released)
+      throw failure("InvalidArgument", `${kernel.name} reaches released shared memory. Call setIndirectSvm again.`);
+    if (memory instanceof SvmState) memory.usedOn(queue);
+  }
+}
+
+/**
+ * Launches a kernel over 1 to 3 dimensions, with the arguments that it has now. Each local size must divide its global
+ * size; `[]` lets the driver choose. A global size of 0 does nothing.
+ */
+export function enqueueKernel<WithEvent extends boolean = false>(
+  queue: Queue,
+  kernel: Kernel,
+  globalSize: readonly number[],
+  localSize: readonly number[] = NO_SIZES,
+  options?: LaunchOptions<WithEvent>,
+): Result<Enqueued<WithEvent>> {
+  try {
+    const target = hostQueue(queue);
+    const state = target.context.member(KernelState, "kernel", kernel);
+    const isPlain = options === undefined && target.observer === undefined;
+    const command = isPlain
+      ? undefined
+      : new Command(target, options === undefined ? {} : commandOptions(options, "offset"));
+    prepareGrid(state, target.device, globalSize, localSize, options?.offset);
+    if (state.needsKeeping) keepSharedMemory(state, target);
+    const { dimensions, offset, global, local } = grid;
+    if (grid.isEmpty) return ok(command?.skip() as Enqueued<WithEvent>);
+    if (command)
+      return ok(
+        command.enqueue(state.name, "clEnqueueNDRangeKernel", state.address, dimensions, offset, global, local),
+      );
+    check(
+      cl.clEnqueueNDRangeKernel(target.address, state.address, dimensions, offset, global, local, 0, null, null),
+      "clEnqueueNDRangeKernel",
+    );
+    return ok(undefined as Enqueued<WithEvent>);
+  } catch (thrown) {
+    return caught(thrown);
+  }
+}
+
+/** Options of `enqueueNativeKernel`. */
+export interface NativeKernelOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
+  /** The function's block starts with a pointer to the memory of each. */
+  readonly buffers?: readonly Buffer[];
+  /** A copy of these bytes follows the pointers. */
+  readonly data?: ArrayBufferView;
+}
+
+/** Runs the C function `void f(void* block)` as a command, on a thread of the driver's. The pointer is not checked. */
+export function enqueueNativeKernel<WithEvent extends boolean = false>(
+  queue: Queue,
+  functionPointer: number,
+  options: NativeKernelOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const target = hostQueue(queue);
+    const { buffers = [], data = new Uint8Array(0) } = commandOptions(options, "buffers", "data");
+    target.device.require(target.device.facts.executionCapabilities.includes("nativeKernel"), "native kernels");
+    // No system maps code into its first pages.
+    if (integer("functionPointer", functionPointer) < 2 ** 16)
+      throw invalid("functionPointer", functionPointer, "the address of a C function");
+    const addresses = listOf(
+      "buffers",
+      buffers,
+      (buffer, name) => target.context.member(BufferState, name, buffer).address,
+    );
+    const { block, byteSize, locations } = nativeKernelBlock(addresses, bytesOf(hostView("data", data)));
+    const args = [functionPointer as Address, block, byteSize, addresses.length, words(addresses), locations] as const;
+    return new Command(target, options).enqueue("native kernel", "clEnqueueNativeKernel", ...args);
+  });
+}

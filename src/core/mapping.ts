@@ -1,0 +1,185 @@
+import { failure, invalid } from "../errors.ts";
+import { create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { MAX_VIEW_BYTES, nativeMemory } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { SCALARS, type Scalar, type ScalarArrays, type ScalarName, type TypedArray } from "../layout/elements.ts";
+import { attempt, type Result } from "../result.ts";
+import { type Buffer, BufferState } from "./buffer.ts";
+import { choice, known } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import { anyFailed, closedGates } from "./gate.ts";
+import { Handle, live, Resource, resourceOf } from "./handle.ts";
+import { type MappableState, MemoryState } from "./memory.ts";
+import { Native } from "./native.ts";
+import { watch } from "./poll.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+import { elementRange, type RangeOptions } from "./range.ts";
+import type { Pending } from "./wait.ts";
+
+/** Device memory as a typed array, without a copy. `unmap` or `using` ends it, and detaches the view. */
+export class Mapping<View extends TypedArray = TypedArray> extends Handle<"Mapping"> {
+  get view(): View {
+    return (resourceOf(this) as MappingState).view as View;
+  }
+}
+
+const MAP_ACCESS = {
+  readWrite: CL.MAP_READ | CL.MAP_WRITE,
+  read: CL.MAP_READ,
+  write: CL.MAP_WRITE,
+  overwrite: CL.MAP_WRITE_INVALIDATE_REGION,
+} as const;
+
+/** Options of `mapBuffer`, `mapImage` and `mapSvm`. */
+export interface MapOptions extends Pick<EnqueueOptions, "waitFor"> {
+  /** What the host will do. `"overwrite"` promises to write it all, which spares the download. Default: `"readWrite"`. */
+  readonly access?: keyof typeof MAP_ACCESS;
+}
+
+export function mapBits({ access = "readWrite" }: MapOptions): number {
+  return choice("access", access, MAP_ACCESS);
+}
+
+/** Strong, because no finalizer can tell whether a view was transferred and lives on under another name. */
+const mappings = new Map<ArrayBufferLike, MappingState>();
+
+/** The mapping that a typed array looks into, if any. */
+export function mappingUnder(view: ArrayBufferView): MappingState | undefined {
+  return mappings.get(view.buffer);
+}
+
+export class MappingState extends Resource {
+  static readonly expected = "a Mapping from mapBuffer, mapImage or mapSvm";
+  readonly handle: Mapping = new Mapping("Mapping", this);
+  readonly view: TypedArray;
+  /** Transfers for which the driver uses this memory directly. The unmap waits for them. */
+  readonly inFlight = new Set<Pending>();
+  readonly #memory: ArrayBuffer;
+
+  constructor(
+    address: Address,
+    byteSize: number,
+    scalar: Scalar,
+    readonly queue: QueueState,
+    readonly owner: MappableState,
+  ) {
+    super(new Native(address, () => {}, [queue.native, owner.native]));
+    this.#memory = nativeMemory(address, byteSize);
+    this.view = new scalar.array(this.#memory);
+    mappings.set(this.#memory, this);
+    owner.mappings.add(this);
+  }
+
+  unmap<WithEvent extends boolean>(options: EnqueueOptions<WithEvent>): Enqueued<WithEvent> {
+    const command = new Command(this.queue, options);
+    if (this.#memory.detached) {
+      // The memory stays mapped for good: the transferred ArrayBuffer still points at it.
+      this.native.hold();
+      this.#end();
+      throw failure(
+        "InvalidArgument",
+        "The mapping's ArrayBuffer was transferred, so it can never be unmapped. Copy a view with slice() instead.",
+      );
+    }
+    if (!this.#detach()) {
+      throw failure(
+        "InvalidArgument",
+        "An asynchronous call, such as a file write, still uses the mapping's view. Await it first.",
+      );
+    }
+    for (const { address, gates } of this.inFlight) {
+      if (!anyFailed(gates)) command.waitList.push(address);
+      command.gates = closedGates(command.gates, gates);
+    }
+    try {
+      return this.owner instanceof MemoryState
+        ? command.enqueue("unmap", "clEnqueueUnmapMemObject", this.owner.address, this.address)
+        : command.enqueue("unmap", "clEnqueueSVMUnmap", this.address);
+    } finally {
+      this.#end();
+    }
+  }
+
+  /** While Bun's file or zlib code holds an ArrayBuffer, `transfer` leaves it attached without a word. */
+  #detach(): boolean {
+    attempt(() => this.#memory.transfer(0));
+    return this.#memory.detached;
+  }
+
+  #end(): void {
+    mappings.delete(this.#memory);
+    this.owner.mappings.delete(this);
+    super.release();
+  }
+
+  override describe(): string {
+    return `${this.view.byteLength} bytes`;
+  }
+
+  /** A disposal cannot report an error, so it tries again for as long as the view is busy. */
+  override release(): void {
+    const ended = (): boolean => this.released || attempt(() => this.unmap({})).ok || this.released;
+    if (!ended()) watch(ended);
+  }
+}
+
+/** The checked range of a buffer or of shared memory to map. */
+export function mapRange(
+  name: string,
+  memory: { byteSize: number },
+  type: ScalarName,
+  options: MapOptions & RangeOptions,
+) {
+  const scalar = choice("type", type, SCALARS);
+  const [byteOffset, byteSize] = elementRange(
+    name,
+    memory,
+    scalar.byteSize,
+    known("options", options, ["offset", "count", "access", "waitFor"]),
+  );
+  if (byteSize === 0 || byteSize > MAX_VIEW_BYTES) {
+    throw invalid(
+      "count",
+      byteSize / scalar.byteSize,
+      `1 to ${MAX_VIEW_BYTES / scalar.byteSize}, the most that a typed array holds`,
+    );
+  }
+  return { scalar, byteOffset, byteSize, bits: mapBits(options) };
+}
+
+/** Maps a buffer, or a part of it, as a typed array of `type`. It blocks until the commands before it have ended. */
+export function mapBuffer<Type extends ScalarName>(
+  queue: Queue,
+  buffer: Buffer,
+  type: Type,
+  options: MapOptions & RangeOptions = {},
+): Result<Mapping<ScalarArrays[Type]>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    const memory = state.context.member(BufferState, "buffer", buffer);
+    const { scalar, byteOffset, byteSize, bits } = mapRange("buffer", memory, type, options);
+    let address!: Address;
+    new Command(state, options).blocking().submit("map", (...events) => {
+      address = create(
+        "clEnqueueMapBuffer",
+        state.address,
+        memory.address,
+        CL.TRUE,
+        bits,
+        byteOffset,
+        byteSize,
+        ...events,
+      );
+    });
+    return new MappingState(address, byteSize, scalar, state, memory).handle as Mapping<ScalarArrays[Type]>;
+  });
+}
+
+/** Detaches a mapping's view and gives the memory back to the device, on the queue that mapped it. */
+export function unmap<WithEvent extends boolean = false>(
+  mapping: Mapping,
+  options: EnqueueOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => live(MappingState, "mapping", mapping).unmap(commandOptions(options)));
+}

@@ -1,0 +1,176 @@
+import { call } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { words } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import type { Buffer } from "./buffer.ts";
+import { choice, flag, known, listOf, type Properties } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import type { Context, ContextState } from "./context.ts";
+import { Resource } from "./handle.ts";
+import type { Image } from "./image.ts";
+import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "./info.ts";
+import { Native } from "./native.ts";
+import type { Pipe } from "./pipe.ts";
+import { hostQueue, type Queue } from "./queue.ts";
+
+// What buffers, images and pipes have in common.
+
+/** Any OpenCL memory object. */
+export type Memory = Buffer | Image | Pipe;
+
+export const ACCESS = {
+  readWrite: CL.MEM_READ_WRITE,
+  readOnly: CL.MEM_READ_ONLY,
+  writeOnly: CL.MEM_WRITE_ONLY,
+} as const;
+
+const HOST_ACCESS = {
+  readWrite: 0,
+  readOnly: CL.MEM_HOST_READ_ONLY,
+  writeOnly: CL.MEM_HOST_WRITE_ONLY,
+  none: CL.MEM_HOST_NO_ACCESS,
+} as const;
+
+/** What kernels may do with a memory object. */
+export type Access = keyof typeof ACCESS;
+
+/** How a buffer or an image may be used, and where it lives. */
+export interface MemoryOptions {
+  /** What kernels may do. Default: `"readWrite"`. */
+  readonly access?: Access;
+  /** What the host may do. Default: `"readWrite"`. */
+  readonly hostAccess?: keyof typeof HOST_ACCESS;
+  /** Allocate in host memory that the device reaches at bus speed. Map it to get a view. */
+  readonly pinned?: boolean;
+  /** Extensions' memory properties. They are unchecked. OpenCL 3.0. */
+  readonly properties?: Properties;
+}
+
+export function memoryOptions(flags: Access | MemoryOptions): MemoryOptions {
+  return typeof flags === "string"
+    ? { access: flags }
+    : known("flags", flags, ["access", "hostAccess", "pinned", "properties"]);
+}
+
+export function memoryBits({ access = "readWrite", hostAccess = "readWrite", pinned }: MemoryOptions): number {
+  const placement = flag("pinned", pinned) ? CL.MEM_ALLOC_HOST_PTR : 0;
+  return choice("access", access, ACCESS) | choice("hostAccess", hostAccess, HOST_ACCESS) | placement;
+}
+
+export const IMAGE_TYPES = {
+  image1d: CL.MEM_OBJECT_IMAGE1D,
+  image1dArray: CL.MEM_OBJECT_IMAGE1D_ARRAY,
+  image1dBuffer: CL.MEM_OBJECT_IMAGE1D_BUFFER,
+  image2d: CL.MEM_OBJECT_IMAGE2D,
+  image2dArray: CL.MEM_OBJECT_IMAGE2D_ARRAY,
+  image3d: CL.MEM_OBJECT_IMAGE3D,
+} as const;
+
+const MEMORY_FLAGS = {
+  ...ACCESS,
+  hostReadOnly: CL.MEM_HOST_READ_ONLY,
+  hostWriteOnly: CL.MEM_HOST_WRITE_ONLY,
+  hostNoAccess: CL.MEM_HOST_NO_ACCESS,
+  pinned: CL.MEM_ALLOC_HOST_PTR,
+  fromData: CL.MEM_COPY_HOST_PTR,
+} as const;
+
+const MEMORY_INFO = {
+  memoryType: [CL.MEM_TYPE, oneOf({ buffer: CL.MEM_OBJECT_BUFFER, pipe: CL.MEM_OBJECT_PIPE, ...IMAGE_TYPES })],
+  flags: [CL.MEM_FLAGS, someOf(MEMORY_FLAGS)],
+  byteSize: [CL.MEM_SIZE, number],
+  byteOffset: [CL.MEM_OFFSET, number],
+  mapCount: [CL.MEM_MAP_COUNT, number],
+  referenceCount: [CL.MEM_REFERENCE_COUNT, number],
+  hostPointer: [CL.MEM_HOST_PTR, number, 1],
+  usesSvmPointer: [CL.MEM_USES_SVM_POINTER, boolean, 2],
+  properties: [CL.MEM_PROPERTIES, numbers, 3],
+} as const;
+
+/** What `bufferInfo` gives, and `imageInfo` and `pipeInfo` add to. */
+export interface MemoryInfo extends Info<typeof MEMORY_INFO> {
+  readonly context: Context;
+  /** The buffer that a sub-buffer or an image was made from. */
+  readonly parent: Buffer | undefined;
+}
+
+/** Memory that the host can map. Releasing it ends its mappings, so that no view outlives it. */
+export abstract class MappableState extends Resource {
+  readonly mappings = new Set<Resource>();
+
+  constructor(
+    native: Native,
+    readonly context: ContextState,
+  ) {
+    super(native);
+  }
+
+  override release(): void {
+    for (const mapping of this.mappings) mapping.release();
+    super.release();
+  }
+}
+
+export abstract class MemoryState extends MappableState {
+  static readonly expected: string = "a Buffer, an Image or a Pipe";
+
+  constructor(
+    address: Address,
+    context: ContextState,
+    readonly bits: number,
+    readonly parent?: MemoryState,
+  ) {
+    super(new Native(address, cl.clReleaseMemObject, [(parent ?? context).native]), context);
+  }
+
+  info(): MemoryInfo {
+    const info = readInfo("clGetMemObjectInfo", [this.address], MEMORY_INFO, this.context.version);
+    return { ...info, context: this.context.handle, parent: this.parent?.handle as Buffer | undefined };
+  }
+
+  override retain(): void {
+    call("clRetainMemObject", this.address);
+  }
+}
+
+/** Options of `migrateMemory` and `migrateSvm`. */
+export interface MigrateOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
+  /** Move to the host, not to the queue's device. */
+  readonly toHost?: boolean;
+  /** The contents need not come along. */
+  readonly discard?: boolean;
+}
+
+export function migrationBits(options: MigrateOptions): number {
+  const { toHost, discard } = commandOptions(options, "toHost", "discard");
+  return (
+    (flag("toHost", toHost) ? CL.MIGRATE_MEM_OBJECT_HOST : 0) |
+    (flag("discard", discard) ? CL.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0)
+  );
+}
+
+/** Moves memory objects to the queue's device ahead of their use. */
+export function migrateMemory<WithEvent extends boolean = false>(
+  queue: Queue,
+  objects: readonly Memory[],
+  options: MigrateOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const target = hostQueue(queue);
+    const bits = migrationBits(options);
+    const addresses = [
+      ...new Set(
+        listOf("objects", objects, (object, name) => target.context.member(MemoryState, name, object).address, 1),
+      ),
+    ];
+    return new Command(target, options).enqueue(
+      "migrate",
+      "clEnqueueMigrateMemObjects",
+      addresses.length,
+      words(addresses),
+      bits,
+    );
+  });
+}

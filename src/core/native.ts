@@ -1,0 +1,65 @@
+import type { Address } from "../ffi/symbols.ts";
+import { ok, type Result } from "../result.ts";
+
+let liveCount = 0;
+
+/**
+ * The driver's side of an object. It is destroyed once its owner, the objects made from it and the work that needs it
+ * have all let go. So the driver sees children go before parents, whatever order the caller releases them in.
+ *
+ * It must never refer to the handle, because the handle's finalizer holds it.
+ */
+export class Native {
+  #holders = 1;
+  readonly #destroy: (address: Address) => unknown;
+  readonly #parents: Native[];
+
+  constructor(
+    readonly address: Address,
+    destroy: (address: Address) => unknown,
+    parents: readonly Native[] = [],
+  ) {
+    this.#destroy = destroy;
+    this.#parents = parents.map((parent) => parent.hold());
+    liveCount++;
+  }
+
+  /** For platforms and root devices, which last as long as the process. */
+  static permanent(address: Address): Native {
+    liveCount--;
+    return new Native(address, () => {}).hold();
+  }
+
+  get destroyed(): boolean {
+    return this.#holders === 0;
+  }
+
+  hold(): this {
+    this.#holders++;
+    return this;
+  }
+
+  /** Keeps `other` until this one is destroyed. */
+  keep(other: Native): void {
+    if (!this.#parents.includes(other)) this.#parents.push(other.hold());
+  }
+
+  drop(): void {
+    if (--this.#holders > 0) return;
+    liveCount--;
+    try {
+      this.#destroy(this.address);
+    } finally {
+      for (const parent of this.#parents) parent.drop();
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.drop();
+  }
+}
+
+/** How many driver objects this thread holds. Compare it before and after a piece of work to find leaks. */
+export function liveHandleCount(): Result<number> {
+  return ok(liveCount);
+}

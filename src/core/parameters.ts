@@ -1,0 +1,106 @@
+import { create, query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { cString } from "../ffi/marshal.ts";
+import { STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { NUMERIC_TYPES, type NumericName } from "../layout/elements.ts";
+import { attempt } from "../result.ts";
+import { type Info, number, oneOf, readInfo, someOf, string } from "./info.ts";
+import type { ProgramState } from "./program.ts";
+
+const ADDRESS_SPACES = {
+  global: CL.KERNEL_ARG_ADDRESS_GLOBAL,
+  constant: CL.KERNEL_ARG_ADDRESS_CONSTANT,
+  local: CL.KERNEL_ARG_ADDRESS_LOCAL,
+  private: CL.KERNEL_ARG_ADDRESS_PRIVATE,
+} as const;
+
+const IMAGE_ACCESS = {
+  none: CL.KERNEL_ARG_ACCESS_NONE,
+  readOnly: CL.KERNEL_ARG_ACCESS_READ_ONLY,
+  writeOnly: CL.KERNEL_ARG_ACCESS_WRITE_ONLY,
+  readWrite: CL.KERNEL_ARG_ACCESS_READ_WRITE,
+} as const;
+
+const QUALIFIERS = {
+  const: CL.KERNEL_ARG_TYPE_CONST,
+  restrict: CL.KERNEL_ARG_TYPE_RESTRICT,
+  volatile: CL.KERNEL_ARG_TYPE_VOLATILE,
+  pipe: CL.KERNEL_ARG_TYPE_PIPE,
+} as const;
+
+const ARGUMENT_INFO = {
+  name: [CL.KERNEL_ARG_NAME, string],
+  typeName: [CL.KERNEL_ARG_TYPE_NAME, string],
+  addressSpace: [CL.KERNEL_ARG_ADDRESS_QUALIFIER, oneOf(ADDRESS_SPACES)],
+  access: [CL.KERNEL_ARG_ACCESS_QUALIFIER, oneOf(IMAGE_ACCESS)],
+  qualifiers: [CL.KERNEL_ARG_TYPE_QUALIFIER, someOf(QUALIFIERS)],
+} as const;
+
+/** What a parameter takes. `"memory"` is an image or a pipe, where the driver does not say which. */
+export type ParameterKind = "value" | "pointer" | "local" | "image" | "pipe" | "memory" | "sampler" | "queue";
+
+/** One parameter of a kernel. Only `kind` is known where the driver keeps no argument info, as Intel's for SPIR-V. */
+export interface KernelParameter extends Partial<Info<typeof ARGUMENT_INFO>> {
+  readonly kind: ParameterKind;
+  /** The scalar or vector that it is, or points to. */
+  readonly type?: NumericName;
+  /** The size of the value, or of what it points to. */
+  readonly byteSize?: number;
+}
+
+const OPAQUE_KINDS: Readonly<Record<string, ParameterKind>> = { sampler_t: "sampler", queue_t: "queue" };
+
+/** The name of the value's type, or of the type pointed to. */
+export function baseName(typeName: string): string {
+  return typeName.replace(/\s*\*$/, "");
+}
+
+/** Adds what follows from knowing that a parameter's base type is the built-in `name`. */
+export function withType(parameter: KernelParameter, name: string): KernelParameter {
+  const numeric = NUMERIC_TYPES.get(name);
+  if (numeric) return { ...parameter, type: numeric.name, byteSize: numeric.byteSize };
+  return Object.hasOwn(OPAQUE_KINDS, name) ? { ...parameter, kind: OPAQUE_KINDS[name] as ParameterKind } : parameter;
+}
+
+function declaredKind({ addressSpace, access, qualifiers, typeName }: Info<typeof ARGUMENT_INFO>): ParameterKind {
+  if (qualifiers.includes("pipe")) return "pipe";
+  if (/^image\dd\w*_t$/.test(typeName) || (access !== "none" && addressSpace === "global" && !typeName.endsWith("*")))
+    return "image";
+  return addressSpace === "private" ? "value" : addressSpace === "local" ? "local" : "pointer";
+}
+
+const KINDS_BY_REFUSAL: Readonly<Record<number, ParameterKind>> = {
+  [STATUS.SUCCESS]: "pointer",
+  [STATUS.INVALID_SAMPLER]: "sampler",
+  [STATUS.INVALID_MEM_OBJECT]: "memory",
+  [STATUS.INVALID_DEVICE_QUEUE]: "queue",
+};
+
+/** A null argument is harmless, and how the driver takes it tells a pointer from a value. Mixing those up segfaults. */
+function probedKind(kernel: Address, index: number): ParameterKind {
+  if (cl.clSetKernelArg(kernel, index, 1, null) === 0) return "local";
+  return KINDS_BY_REFUSAL[cl.clSetKernelArg(kernel, index, 8, null)] ?? "value";
+}
+
+function readParameter(kernel: Address, index: number): KernelParameter {
+  const info = attempt(() => readInfo("clGetKernelArgInfo", [kernel, index], ARGUMENT_INFO, 1.2));
+  if (!info.ok || info.value.typeName === "") return { kind: probedKind(kernel, index) };
+  return withType({ ...info.value, kind: declaredKind(info.value) }, baseName(info.value.typeName));
+}
+
+export function parametersOf(program: ProgramState, name: string): readonly KernelParameter[] {
+  let parameters = program.parameters.get(name);
+  if (parameters) return parameters;
+  // A kernel of its own, since probing leaves arguments set.
+  const kernel = create("clCreateKernel", program.address, cString(name));
+  try {
+    const count = number(query("clGetKernelInfo", [kernel], CL.KERNEL_NUM_ARGS));
+    parameters = Array.from({ length: count }, (_, index) => readParameter(kernel, index));
+  } finally {
+    cl.clReleaseKernel(kernel);
+  }
+  program.parameters.set(name, parameters);
+  return parameters;
+}

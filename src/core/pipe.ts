@@ -1,0 +1,61 @@
+import { create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { attempt, type Result } from "../result.ts";
+import { allocationSize } from "./buffer.ts";
+import { integer } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import { Handle, live, release } from "./handle.ts";
+import { type Info, number, numbers, readInfo } from "./info.ts";
+import { type MemoryInfo, MemoryState } from "./memory.ts";
+
+/** A queue of packets from one kernel to another. OpenCL 2.0. */
+export class Pipe extends Handle<"Pipe"> {}
+
+const PIPE_INFO = {
+  packetByteSize: [CL.PIPE_PACKET_SIZE, number],
+  maxPackets: [CL.PIPE_MAX_PACKETS, number],
+  pipeProperties: [CL.PIPE_PROPERTIES, numbers, 3],
+} as const;
+
+/** What `pipeInfo` gives. */
+export interface PipeInfo extends MemoryInfo, Info<typeof PIPE_INFO> {}
+
+export class PipeState extends MemoryState {
+  static override readonly expected = "a Pipe from createPipe";
+  readonly handle: Pipe = new Pipe("Pipe", this);
+}
+
+/** A pipe that holds up to `maxPackets` packets. */
+export function createPipe(context: Context, packetByteSize: number, maxPackets: number): Result<Pipe> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    owner.require(({ facts }) => facts.pipeSupport ?? facts.maxPipeArgs, "pipes (OpenCL 2.0)");
+    integer(
+      "packetByteSize",
+      packetByteSize,
+      1,
+      Math.min(...owner.devices.map(({ facts }) => facts.pipeMaxPacketSize ?? 0)),
+    );
+    allocationSize(
+      owner,
+      "The pipe's size in bytes",
+      packetByteSize * integer("maxPackets", maxPackets, 1, 2 ** 31 - 1),
+    );
+    const bits = CL.MEM_READ_WRITE | CL.MEM_HOST_NO_ACCESS;
+    return new PipeState(create("clCreatePipe", owner.address, bits, packetByteSize, maxPackets, null), owner, bits)
+      .handle;
+  });
+}
+
+/** A pipe's packet size and capacity. */
+export function pipeInfo(pipe: Pipe): Result<PipeInfo> {
+  return attempt(() => {
+    const state = live(PipeState, "pipe", pipe);
+    return { ...state.info(), ...readInfo("clGetPipeInfo", [state.address], PIPE_INFO, state.context.version) };
+  });
+}
+
+/** Releases a pipe. */
+export function releasePipe(pipe: Pipe): Result<void> {
+  return release(PipeState, "pipe", pipe);
+}

@@ -1,0 +1,96 @@
+import { failure, isOpenCLError } from "../errors.ts";
+import { installAdvice } from "../ffi/advice.ts";
+import { call, listObjects, query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { extensionAddress } from "../ffi/loader.ts";
+import { keepingSignalHandlers } from "../ffi/signals.ts";
+import { STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { text } from "./check.ts";
+import { Handle, live, Resource } from "./handle.ts";
+import { type Info, namedVersions, number, packedVersion, readInfo, spaced, string, versionIn } from "./info.ts";
+import { Native } from "./native.ts";
+
+/** One vendor's driver. It needs no release. */
+export class Platform extends Handle<"Platform"> {
+  /** The raw `cl_platform_id`. */
+  get id(): number {
+    return this.handle;
+  }
+}
+
+const PLATFORM_INFO = {
+  name: [CL.PLATFORM_NAME, string],
+  vendor: [CL.PLATFORM_VENDOR, string],
+  version: [CL.PLATFORM_VERSION, string],
+  profile: [CL.PLATFORM_PROFILE, string],
+  extensions: [CL.PLATFORM_EXTENSIONS, spaced],
+  hostTimerResolution: [CL.PLATFORM_HOST_TIMER_RESOLUTION, number, 2.1],
+  numericVersion: [CL.PLATFORM_NUMERIC_VERSION, packedVersion, 3],
+  extensionsWithVersion: [CL.PLATFORM_EXTENSIONS_WITH_VERSION, namedVersions, 3],
+} as const;
+
+/** What `platformInfo` gives. */
+export interface PlatformInfo extends Info<typeof PLATFORM_INFO> {}
+
+export class PlatformState extends Resource {
+  static readonly expected = "a Platform from getPlatforms";
+  readonly handle: Platform = new Platform("Platform", this);
+  readonly name: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_NAME));
+  readonly version: number = versionIn(string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_VERSION)));
+  /** Oclgrind runs commands on the thread that flushes or waits, and spins there while a user event is unset. */
+  readonly runsOnCallingThread: boolean = this.name === "Oclgrind";
+
+  override describe(): string {
+    return this.name;
+  }
+
+  override release(): void {}
+}
+
+/** An empty list where the driver answers with the status `none`. */
+export function orNone(none: number, list: () => Address[]): Address[] {
+  try {
+    return keepingSignalHandlers(list);
+  } catch (thrown) {
+    if (isOpenCLError(thrown) && thrown.kind === "OpenCLError" && thrown.code === none) return [];
+    throw thrown;
+  }
+}
+
+let platforms: readonly PlatformState[] = [];
+
+export function allPlatforms(): readonly PlatformState[] {
+  if (platforms.length > 0) return platforms;
+  const addresses = orNone(STATUS.PLATFORM_NOT_FOUND_KHR, () => listObjects("clGetPlatformIDs"));
+  if (addresses.length === 0) {
+    const advice = installAdvice(process.platform).driver;
+    throw failure("NoPlatforms", `The OpenCL loader is installed, but it found no driver. ${advice}`);
+  }
+  platforms = addresses.map((address) => new PlatformState(Native.permanent(address)));
+  return platforms;
+}
+
+/** The installed drivers, in the loader's order. The first is not always the best: see `selectDevice`. */
+export function getPlatforms(): Result<Platform[]> {
+  return attempt(() => allPlatforms().map((platform) => platform.handle));
+}
+
+/** A platform's name, vendor, version and extensions. */
+export function platformInfo(platform: Platform): Result<PlatformInfo> {
+  return attempt(() => {
+    const { address, version } = live(PlatformState, "platform", platform);
+    return readInfo("clGetPlatformInfo", [address], PLATFORM_INFO, version);
+  });
+}
+
+/** Hints that the platform's compiler can give back its memory. A later build loads it again. */
+export function unloadCompiler(platform: Platform): Result<void> {
+  return attempt(() => call("clUnloadPlatformCompiler", live(PlatformState, "platform", platform).address));
+}
+
+/** The address of an extension's C function, for `CFunction` of bun:ffi. Calls through it are unchecked. */
+export function getExtensionFunction(platform: Platform, name: string): Result<number> {
+  return attempt(() => extensionAddress(live(PlatformState, "platform", platform).address, text("name", name)));
+}

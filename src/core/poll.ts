@@ -1,0 +1,68 @@
+// Waiting by polling. Event callbacks are slower (over 70 µs on NVIDIA), and PoCL gets them wrong after a failure.
+
+/** A short kernel ends within this long, sooner than a turn of the event loop would notice. */
+const SPIN_MS = 0.1;
+/** The longest that waits may run back to back without a turn of the event loop. */
+const TURN_MS = 1;
+/** For this long after a wait begins, poll on every turn. That takes a whole core; afterwards a timer takes over. */
+const EAGER_MS = 2;
+/** The timer's period grows with the wait, as this share of it. */
+const PATIENCE = 1 / 32;
+const MAX_PERIOD_MS = 4;
+const WATCH_PERIOD_MS = 10;
+
+interface Waiter {
+  readonly isDone: () => boolean;
+  readonly resolve: () => void;
+}
+
+const waiters = new Set<Waiter>();
+let newestWait = 0;
+let lastTurn = 0;
+let timer: Timer | undefined;
+let immediatePending = false;
+
+function pollWaiters(): void {
+  timer = undefined;
+  immediatePending = false;
+  lastTurn = performance.now();
+  for (const waiter of waiters) {
+    if (!waiter.isDone()) continue;
+    waiters.delete(waiter);
+    waiter.resolve();
+  }
+  if (waiters.size === 0) return;
+  const waited = lastTurn - newestWait;
+  if (waited < EAGER_MS) pollNextTurn();
+  else timer = setTimeout(pollWaiters, Math.min(MAX_PERIOD_MS, waited * PATIENCE));
+}
+
+function pollNextTurn(): void {
+  if (immediatePending) return;
+  clearTimeout(timer);
+  immediatePending = true;
+  setImmediate(pollWaiters);
+}
+
+/**
+ * Waits until `isDone`, which must not throw. Gives no promise if that happened within the first spin.
+ * The pending timer is what keeps the process alive.
+ */
+export function until(isDone: () => boolean): Promise<void> | undefined {
+  newestWait = performance.now();
+  if (newestWait - lastTurn < TURN_MS) {
+    const deadline = waiters.size === 0 ? newestWait + SPIN_MS : 0;
+    do {
+      if (isDone()) return undefined;
+    } while (performance.now() < deadline);
+  }
+  return new Promise((resolve) => {
+    waiters.add({ isDone, resolve });
+    pollNextTurn();
+  });
+}
+
+/** Calls `check` now and then until it returns true, without keeping the process alive. */
+export function watch(check: () => boolean): void {
+  const interval = setInterval(() => check() && clearInterval(interval), WATCH_PERIOD_MS).unref();
+}

@@ -1,0 +1,199 @@
+import { failure, invalid } from "../errors.ts";
+import { call, create, query } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { cString, pointersTo, words } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { listOf, text } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import type { Device, DeviceState } from "./device.ts";
+import { Handle, live, Resource, release } from "./handle.ts";
+import { boolean, type Info, number, numbers, oneOf, readInfo, separated, string } from "./info.ts";
+import { Native } from "./native.ts";
+import type { KernelParameter } from "./parameters.ts";
+
+/** Kernels' source or binary, and what was built from it. */
+export class Program extends Handle<"Program"> {}
+
+const PROGRAM_INFO = {
+  numDevices: [CL.PROGRAM_NUM_DEVICES, number],
+  referenceCount: [CL.PROGRAM_REFERENCE_COUNT, number],
+  source: [CL.PROGRAM_SOURCE, string, 1],
+  il: [CL.PROGRAM_IL, (bytes: Uint8Array) => bytes, 2.1],
+} as const;
+
+const EXECUTABLE_INFO = {
+  ...PROGRAM_INFO,
+  binaryByteSizes: [CL.PROGRAM_BINARY_SIZES, numbers, 1],
+  numKernels: [CL.PROGRAM_NUM_KERNELS, number, 1.2],
+  kernelNames: [CL.PROGRAM_KERNEL_NAMES, separated, 1.2],
+  hasGlobalConstructors: [CL.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, boolean, 2.2],
+  hasGlobalDestructors: [CL.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, boolean, 2.2],
+} as const;
+
+/** What `programInfo` gives. The fields about kernels and binaries appear once the program is built. */
+export interface ProgramInfo extends Info<typeof EXECUTABLE_INFO> {
+  readonly context: Context;
+  readonly devices: Device[];
+}
+
+const BINARY_TYPES = {
+  none: CL.PROGRAM_BINARY_TYPE_NONE,
+  object: CL.PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+  library: CL.PROGRAM_BINARY_TYPE_LIBRARY,
+  executable: CL.PROGRAM_BINARY_TYPE_EXECUTABLE,
+} as const;
+
+const BUILD_INFO = {
+  status: [
+    CL.PROGRAM_BUILD_STATUS,
+    oneOf({ none: CL.BUILD_NONE, error: CL.BUILD_ERROR, success: CL.BUILD_SUCCESS, inProgress: CL.BUILD_IN_PROGRESS }),
+  ],
+  options: [CL.PROGRAM_BUILD_OPTIONS, string],
+  log: [CL.PROGRAM_BUILD_LOG, string],
+  binaryType: [CL.PROGRAM_BINARY_TYPE, oneOf(BINARY_TYPES), 1.2],
+  globalVariableByteSize: [CL.PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, number, 2],
+} as const;
+
+/** What `programBuildInfo` gives. The log of a successful build holds its warnings. */
+export interface ProgramBuildInfo extends Info<typeof BUILD_INFO> {}
+
+export type Origin = "source" | "binary" | "il" | "builtIn" | "link";
+
+export class ProgramState extends Resource {
+  static readonly expected = "a Program from createProgram";
+  readonly handle: Program = new Program("Program", this);
+  /** What the last build made, for which devices, and with which options. */
+  product: keyof typeof BINARY_TYPES = "none";
+  builtFor: readonly DeviceState[] = [];
+  options = "";
+  /** Another thread is building it. */
+  building = false;
+  /** Its kernels that the driver still has. A rebuild would pull the code from under them. */
+  readonly kernels = new Set<Native>();
+  /** By kernel name, as far as they have been looked up. A binary brings them along. */
+  readonly parameters = new Map<string, readonly KernelParameter[]>();
+  typesResolved = false;
+
+  constructor(
+    address: Address,
+    readonly context: ContextState,
+    readonly origin: Origin,
+    readonly devices: readonly DeviceState[],
+    readonly source?: string,
+  ) {
+    super(new Native(address, cl.clReleaseProgram, [context.native]));
+  }
+
+  kernelNames(): string[] {
+    return separated(query("clGetProgramInfo", [this.address], CL.PROGRAM_KERNEL_NAMES));
+  }
+
+  /** The argument `name`, which must be one of this program's devices. */
+  device(name: string, value: unknown): DeviceState {
+    const device = this.context.device(name, value);
+    if (this.devices.includes(device)) return device;
+    throw invalid(name, value, "one of the devices that the program was created for");
+  }
+
+  override describe(): string {
+    return this.product === "none" ? this.origin : this.product;
+  }
+
+  override retain(): void {
+    call("clRetainProgram", this.address);
+  }
+}
+
+/** The argument `name`, a program that no other thread is building. */
+export function idleProgram(value: unknown, name = "program"): ProgramState {
+  const program = live(ProgramState, name, value);
+  if (program.building)
+    throw failure("InvalidArgument", `${name} is ${value}, which is being built. Await that build first.`);
+  return program;
+}
+
+export function builtProgram(value: unknown): ProgramState {
+  const program = idleProgram(value);
+  if (program.product === "executable") return program;
+  throw failure("InvalidArgument", `program is ${value}, which has no successful build. Call buildProgram first.`);
+}
+
+/** Distinct devices of `owner`, at least one. */
+export function deviceList(owner: ContextState | ProgramState, devices: readonly Device[]): DeviceState[] {
+  return [...new Set(listOf("devices", devices, (device, name) => owner.device(name, device), 1))];
+}
+
+export function deviceArguments(devices: readonly DeviceState[]): [count: number, list: Uint32Array | null] {
+  return [devices.length, words(devices.map((device) => device.address))];
+}
+
+export function programFromSource(context: ContextState, source: string): ProgramState {
+  // Compilers take a byte order mark for a stray character, and some refuse a source of no length.
+  const clean = source.replace(/^\uFEFF/, "") || "\n";
+  const address = create("clCreateProgramWithSource", context.address, 1, pointersTo([cString(clean)]), null);
+  return new ProgramState(address, context, "source", context.devices, clean);
+}
+
+/** A program of OpenCL C source, ready for `buildProgram`. */
+export function createProgram(context: Context, source: string): Result<Program> {
+  return attempt(() => programFromSource(live(ContextState, "context", context), text("source", source)).handle);
+}
+
+/** A program of kernels that the devices bring along, as `deviceInfo(device).builtInKernels` lists them. */
+export function createProgramFromBuiltIns(
+  context: Context,
+  devices: readonly Device[],
+  names: readonly string[],
+): Result<Program> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const targets = deviceList(owner, devices);
+    const wanted = listOf("names", names, (entry, name) => text(name, entry), 1);
+    for (const device of targets) {
+      for (const name of wanted)
+        device.require(device.facts.builtInKernels?.includes(name), `the built-in kernel ${name}`);
+    }
+    const address = create(
+      "clCreateProgramWithBuiltInKernels",
+      owner.address,
+      ...deviceArguments(targets),
+      cString(wanted.join(";")),
+    );
+    const program = new ProgramState(address, owner, "builtIn", targets);
+    // The standard says that such a program needs no build. PoCL needs one, and the others refuse it harmlessly.
+    cl.clBuildProgram(address, 0, null, null, null, null);
+    program.product = "executable";
+    program.builtFor = targets;
+    return program.handle;
+  });
+}
+
+/** A program's source, devices and kernel names. */
+export function programInfo(program: Program): Result<ProgramInfo> {
+  return attempt(() => {
+    const { address, context, devices, product } = idleProgram(program);
+    const info = readInfo(
+      "clGetProgramInfo",
+      [address],
+      product === "executable" ? EXECUTABLE_INFO : PROGRAM_INFO,
+      context.version,
+    );
+    return { ...info, context: context.handle, devices: devices.map((device) => device.handle) };
+  });
+}
+
+/** The status, options and log of a program's last build for one device. */
+export function programBuildInfo(program: Program, device: Device): Result<ProgramBuildInfo> {
+  return attempt(() => {
+    const state = idleProgram(program);
+    const { address, version } = state.device("device", device);
+    return readInfo("clGetProgramBuildInfo", [state.address, address], BUILD_INFO, version);
+  });
+}
+
+/** Releases a program. Its kernels stay usable. */
+export function releaseProgram(program: Program): Result<void> {
+  return release(ProgramState, "program", program);
+}

@@ -1,0 +1,209 @@
+import { invalid } from "../errors.ts";
+import { call, create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { propertyList } from "../ffi/marshal.ts";
+import { check } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { flag, integer, known, type Properties, properties } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import type { Device, DeviceState } from "./device.ts";
+import { queueProperties } from "./device-info.ts";
+import type { Event } from "./event.ts";
+import { closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
+import { Handle, live, Resource, release } from "./handle.ts";
+import { type Info, number, numbers, readInfo } from "./info.ts";
+import { Native } from "./native.ts";
+
+/** A queue of commands for one device. */
+export class Queue extends Handle<"Queue"> {}
+
+/** Options of `createQueue`. */
+export interface QueueOptions {
+  /** Commands may run in any order that their wait lists allow. */
+  readonly outOfOrder?: boolean;
+  /** Events carry times, for `eventProfile`. */
+  readonly profiling?: boolean;
+  /** A queue for kernels to enqueue into, not for the host. `"default"` makes it their `get_default_queue()`. */
+  readonly onDevice?: boolean | "default";
+  /** The size of an on-device queue. */
+  readonly byteSize?: number;
+  /** Extensions' queue properties. They are unchecked. OpenCL 2.0. */
+  readonly properties?: Properties;
+}
+
+const QUEUE_INFO = {
+  properties: [CL.QUEUE_PROPERTIES, queueProperties],
+  referenceCount: [CL.QUEUE_REFERENCE_COUNT, number],
+  propertiesArray: [CL.QUEUE_PROPERTIES_ARRAY, numbers, 3],
+} as const;
+
+const DEVICE_QUEUE_INFO = { ...QUEUE_INFO, byteSize: [CL.QUEUE_SIZE, number, 2] } as const;
+
+/** What `queueInfo` gives. */
+export interface QueueInfo extends Info<typeof DEVICE_QUEUE_INFO> {
+  readonly context: Context;
+  readonly device: Device;
+  /** The device's default on-device queue in this context. */
+  readonly deviceDefault: Queue | undefined;
+}
+
+export class QueueState extends Resource {
+  static readonly expected = "a Queue from createQueue";
+  readonly handle: Queue = new Queue("Queue", this);
+  readonly outOfOrder: boolean;
+  readonly onDevice: boolean;
+  /** Ahead of any command here. */
+  gates: readonly Gate[] = NO_GATES;
+  /** Ahead of every command to come. On an in-order queue that is all of them. */
+  barrierGates: readonly Gate[] = NO_GATES;
+  /** Is given an event for every command, and releases it. */
+  observer: ((label: string, event: Event) => void) | undefined;
+
+  constructor(
+    address: Address,
+    readonly context: ContextState,
+    readonly device: DeviceState,
+    bits: number,
+  ) {
+    super(new Native(address, cl.clReleaseCommandQueue, [context.native]));
+    this.outOfOrder = (bits & CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !== 0;
+    this.onDevice = (bits & CL.QUEUE_ON_DEVICE) !== 0;
+  }
+
+  /** Notes that a command was enqueued behind `gates`. */
+  holdBehind(gates: readonly Gate[], isBarrier = false): void {
+    for (const gate of gates) gate.keep(this.native);
+    this.gates = closedGates(this.gates, gates);
+    if (isBarrier || !this.outOfOrder) this.barrierGates = closedGates(this.barrierGates, gates);
+  }
+
+  /** Starts the commands, where that does not mean running them on this thread. */
+  start(): void {
+    if (!this.context.platform.runsOnCallingThread) check(cl.clFlush(this.address), "clFlush");
+  }
+
+  override describe(): string {
+    return this.device.facts.name;
+  }
+
+  override retain(): void {
+    call("clRetainCommandQueue", this.address);
+  }
+}
+
+/** The argument `queue`, which must take commands from the host. */
+export function hostQueue(value: unknown): QueueState {
+  const queue = live(QueueState, "queue", value);
+  if (queue.onDevice) throw invalid("queue", value, "a host queue; only kernels use an on-device queue");
+  return queue;
+}
+
+const defaultQueues = new WeakMap<ContextState, Map<DeviceState, QueueState>>();
+
+function noteDefault(queue: QueueState): void {
+  defaultQueues.set(queue.context, new Map(defaultQueues.get(queue.context)).set(queue.device, queue));
+}
+
+function queueBits(device: DeviceState, { outOfOrder, profiling, onDevice }: QueueOptions): number {
+  let bits = flag("profiling", profiling) ? CL.QUEUE_PROFILING_ENABLE : 0;
+  if (flag("outOfOrder", outOfOrder)) {
+    device.require(device.facts.queueOnHostProperties.includes("outOfOrder"), "out-of-order queues");
+    bits |= CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  }
+  if (onDevice === "default" || flag("onDevice", onDevice)) {
+    // PoCL 3.1 reports on-device queues, and exits the process when asked for one.
+    const { maxOnDeviceQueues, deviceEnqueueCapabilities = ["supported"] } = device.facts;
+    device.require(
+      maxOnDeviceQueues && deviceEnqueueCapabilities.includes("supported"),
+      "device-side enqueue (OpenCL 2.0)",
+    );
+    bits |= CL.QUEUE_ON_DEVICE | CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  }
+  return onDevice === "default" ? bits | CL.QUEUE_ON_DEVICE_DEFAULT : bits;
+}
+
+/** A queue for one of the context's devices. It runs its commands in order unless the options say otherwise. */
+export function createQueue(context: Context, device: Device, options: QueueOptions = {}): Result<Queue> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const target = owner.device("device", device);
+    const { onDevice, byteSize } = known("options", options, [
+      "outOfOrder",
+      "profiling",
+      "onDevice",
+      "byteSize",
+      "properties",
+    ]);
+    const bits = queueBits(target, options);
+    const list = [CL.QUEUE_PROPERTIES, bits, ...properties(options.properties)];
+    if (byteSize !== undefined) {
+      if (!onDevice) throw invalid("byteSize", byteSize, "none: only an on-device queue has a size");
+      list.push(CL.QUEUE_SIZE, integer("byteSize", byteSize, 1, target.facts.queueOnDeviceMaxSize));
+    }
+    if (options.properties) target.requireVersion(2, "queue properties");
+    // The older call is deprecated, but it is the one that every library has.
+    const address =
+      onDevice || options.properties
+        ? create("clCreateCommandQueueWithProperties", owner.address, target.address, propertyList(list))
+        : create("clCreateCommandQueue", owner.address, target.address, bits);
+    const queue = new QueueState(address, owner, target, bits);
+    if (onDevice === "default") noteDefault(queue);
+    return queue.handle;
+  });
+}
+
+/** Makes an on-device queue the one that kernels get from `get_default_queue()`. OpenCL 2.1. */
+export function setDefaultDeviceQueue(queue: Queue): Result<void> {
+  return attempt(() => {
+    const state = live(QueueState, "queue", queue);
+    const { context, device } = state;
+    if (!state.onDevice) throw invalid("queue", queue, "a queue created with { onDevice: true }");
+    device.requireVersion(2.1, "a replaceable default queue");
+    device.require(
+      device.facts.deviceEnqueueCapabilities?.includes("replaceableDefault") ?? true,
+      "a replaceable default queue",
+    );
+    call("clSetDefaultDeviceCommandQueue", context.address, device.address, state.address);
+    noteDefault(state);
+  });
+}
+
+/** A queue's context, device and properties. The handles are the very ones that it was made from. */
+export function queueInfo(queue: Queue): Result<QueueInfo> {
+  return attempt(() => {
+    const { address, context, device, onDevice } = live(QueueState, "queue", queue);
+    const info = readInfo(
+      "clGetCommandQueueInfo",
+      [address],
+      onDevice ? DEVICE_QUEUE_INFO : QUEUE_INFO,
+      device.version,
+    );
+    const deviceDefault = defaultQueues.get(context)?.get(device)?.handle;
+    return { ...info, context: context.handle, device: device.handle, deviceDefault };
+  });
+}
+
+/** Sends the queued commands to the device, without waiting for them. */
+export function flush(queue: Queue): Result<void> {
+  return attempt(() => {
+    const { address, context, gates } = hostQueue(queue);
+    const wouldSpin = context.platform.runsOnCallingThread && closedGates(gates).length > 0;
+    if (!wouldSpin) check(cl.clFlush(address), "clFlush");
+  });
+}
+
+/** Blocks until every queued command has ended. `finishAsync` leaves the event loop running. */
+export function finish(queue: Queue): Result<void> {
+  return attempt(() => {
+    const { address, gates } = hostQueue(queue);
+    passGates(gates);
+    check(cl.clFinish(address), "clFinish");
+  });
+}
+
+/** Releases a queue. Its commands still run. */
+export function releaseQueue(queue: Queue): Result<void> {
+  return release(QueueState, "queue", queue);
+}

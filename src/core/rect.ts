@@ -1,0 +1,122 @@
+import { invalid } from "../errors.ts";
+import { CL } from "../ffi/constants.ts";
+import { words } from "../ffi/marshal.ts";
+import { attempt, type Result } from "../result.ts";
+import { type Buffer, BufferState } from "./buffer.ts";
+import { hostView, integer, known, triple, within } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import { hostQueue, type Queue } from "./queue.ts";
+import type { Direction } from "./transfer.ts";
+
+/** Where a rectangle lies in linear memory. */
+export interface RectLayout {
+  /** Its corner, as [bytes, rows, slices]. Default: zeros. */
+  readonly byteOrigin?: readonly number[];
+  /** From one row to the next. Default: the rectangle's own width. */
+  readonly rowBytePitch?: number;
+  /** From one slice to the next. Default: the rectangle's own rows. */
+  readonly sliceBytePitch?: number;
+}
+
+/** Options of the rectangular transfers. */
+export interface RectOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
+  /** Where the bytes come from. */
+  readonly source?: RectLayout;
+  /** Where they go. */
+  readonly target?: RectLayout;
+}
+
+type Region = [bytes: number, rows: number, slices: number];
+
+function place(name: string, capacity: number, [width, rows, slices]: Region, layout: RectLayout = {}) {
+  known(name, layout, ["byteOrigin", "rowBytePitch", "sliceBytePitch"]);
+  const [x, y, z] = triple(`${name}.byteOrigin`, layout.byteOrigin ?? [0], 0);
+  const row = integer(`${name}.rowBytePitch`, layout.rowBytePitch ?? width, width);
+  const slice = integer(`${name}.sliceBytePitch`, layout.sliceBytePitch ?? row * rows, row * rows);
+  if (slice % row !== 0) throw invalid(`${name}.sliceBytePitch`, slice, `a multiple of the row pitch, ${row}`);
+  within(name, capacity, x + y * row + z * slice, (slices - 1) * slice + (rows - 1) * row + width);
+  return { origin: words([x, y, z]), pitches: [row, slice] as const };
+}
+
+function transferRect<WithEvent extends boolean>(
+  direction: Direction,
+  queue: Queue,
+  buffer: Buffer,
+  view: ArrayBufferView,
+  byteRegion: readonly number[],
+  options: RectOptions<WithEvent>,
+): Enqueued<WithEvent> {
+  const state = hostQueue(queue);
+  const memory = state.context.member(BufferState, "buffer", buffer);
+  const region = triple("byteRegion", byteRegion, 1);
+  commandOptions(options, "source", "target");
+  const [deviceSide, hostSide, viewName, name] =
+    direction === "read"
+      ? (["source", "target", "into", "clEnqueueReadBufferRect"] as const)
+      : (["target", "source", "data", "clEnqueueWriteBufferRect"] as const);
+  const device = place(deviceSide, memory.byteSize, region, options[deviceSide]);
+  const host = place(hostSide, hostView(viewName, view).byteLength, region, options[hostSide]);
+  return new Command(state, options)
+    .blocking()
+    .enqueue(
+      direction,
+      name,
+      memory.address,
+      CL.TRUE,
+      device.origin,
+      host.origin,
+      words(region),
+      ...device.pitches,
+      ...host.pitches,
+      view,
+    );
+}
+
+/** Reads a rectangle of [bytes, rows, slices] from a buffer, and blocks until that is done. */
+export function readBufferRect<WithEvent extends boolean = false>(
+  queue: Queue,
+  buffer: Buffer,
+  into: ArrayBufferView,
+  byteRegion: readonly number[],
+  options: RectOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => transferRect("read", queue, buffer, into, byteRegion, options));
+}
+
+/** Writes a rectangle of [bytes, rows, slices] to a buffer, and blocks until that is done. */
+export function writeBufferRect<WithEvent extends boolean = false>(
+  queue: Queue,
+  buffer: Buffer,
+  data: ArrayBufferView,
+  byteRegion: readonly number[],
+  options: RectOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => transferRect("write", queue, buffer, data, byteRegion, options));
+}
+
+/** Copies a rectangle of [bytes, rows, slices] between buffers. */
+export function copyBufferRect<WithEvent extends boolean = false>(
+  queue: Queue,
+  source: Buffer,
+  target: Buffer,
+  byteRegion: readonly number[],
+  options: RectOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    const sourceMemory = state.context.member(BufferState, "source", source);
+    const targetMemory = state.context.member(BufferState, "target", target);
+    const region = triple("byteRegion", byteRegion, 1);
+    commandOptions(options, "source", "target");
+    const from = place("source", sourceMemory.byteSize, region, options.source);
+    const to = place("target", targetMemory.byteSize, region, options.target);
+    const geometry = [from.origin, to.origin, words(region), ...from.pitches, ...to.pitches] as const;
+    return new Command(state, options).enqueue(
+      "copy",
+      "clEnqueueCopyBufferRect",
+      sourceMemory.address,
+      targetMemory.address,
+      ...geometry,
+    );
+  });
+}

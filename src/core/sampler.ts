@@ -1,0 +1,116 @@
+import { invalid } from "../errors.ts";
+import { call, create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { propertyList } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, type Result } from "../result.ts";
+import { choice, flag, known, type Properties, properties } from "./check.ts";
+import { type Context, ContextState } from "./context.ts";
+import { Handle, live, Resource, release } from "./handle.ts";
+import { boolean, type Info, number, numbers, oneOf, readInfo } from "./info.ts";
+import { Native } from "./native.ts";
+
+/** How a kernel reads an image. */
+export class Sampler extends Handle<"Sampler"> {}
+
+const ADDRESSING = {
+  none: CL.ADDRESS_NONE,
+  clampToEdge: CL.ADDRESS_CLAMP_TO_EDGE,
+  clamp: CL.ADDRESS_CLAMP,
+  repeat: CL.ADDRESS_REPEAT,
+  mirroredRepeat: CL.ADDRESS_MIRRORED_REPEAT,
+} as const;
+
+const FILTERS = { nearest: CL.FILTER_NEAREST, linear: CL.FILTER_LINEAR } as const;
+
+/** Options of `createSampler`. */
+export interface SamplerOptions {
+  /** Coordinates run from 0 to 1, not in pixels. The repeating modes need this. */
+  readonly normalized?: boolean;
+  /** What lies past the edge. Default: `"clampToEdge"`. */
+  readonly addressing?: keyof typeof ADDRESSING;
+  /** Default: `"nearest"`. */
+  readonly filter?: keyof typeof FILTERS;
+  /** Extensions' sampler properties. They are unchecked. OpenCL 2.0. */
+  readonly properties?: Properties;
+}
+
+const SAMPLER_INFO = {
+  normalized: [CL.SAMPLER_NORMALIZED_COORDS, boolean],
+  addressing: [CL.SAMPLER_ADDRESSING_MODE, oneOf(ADDRESSING)],
+  filter: [CL.SAMPLER_FILTER_MODE, oneOf(FILTERS)],
+  referenceCount: [CL.SAMPLER_REFERENCE_COUNT, number],
+  properties: [CL.SAMPLER_PROPERTIES, numbers, 3],
+} as const;
+
+/** What `samplerInfo` gives. */
+export interface SamplerInfo extends Info<typeof SAMPLER_INFO> {
+  readonly context: Context;
+}
+
+export class SamplerState extends Resource {
+  static readonly expected = "a Sampler from createSampler";
+  readonly handle: Sampler = new Sampler("Sampler", this);
+
+  constructor(
+    address: Address,
+    readonly context: ContextState,
+  ) {
+    super(new Native(address, cl.clReleaseSampler, [context.native]));
+  }
+
+  override retain(): void {
+    call("clRetainSampler", this.address);
+  }
+}
+
+/** A sampler, for a kernel's `sampler_t` parameter. */
+export function createSampler(context: Context, options: SamplerOptions = {}): Result<Sampler> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const { addressing = "clampToEdge", filter = "nearest" } = known("options", options, [
+      "normalized",
+      "addressing",
+      "filter",
+      "properties",
+    ]);
+    const normalized = Number(flag("normalized", options.normalized));
+    const modes = [choice("addressing", addressing, ADDRESSING), choice("filter", filter, FILTERS)] as const;
+    if (!normalized && (addressing === "repeat" || addressing === "mirroredRepeat")) {
+      throw invalid("normalized", options.normalized, `true, which addressing "${addressing}" needs`);
+    }
+    owner.require((device) => device.facts.imageSupport, "images");
+    if (options.properties === undefined) {
+      return new SamplerState(create("clCreateSampler", owner.address, normalized, ...modes), owner).handle;
+    }
+    owner.requireVersion(2, "sampler properties");
+    const list = [
+      CL.SAMPLER_NORMALIZED_COORDS,
+      normalized,
+      CL.SAMPLER_ADDRESSING_MODE,
+      modes[0],
+      CL.SAMPLER_FILTER_MODE,
+      modes[1],
+    ];
+    const address = create(
+      "clCreateSamplerWithProperties",
+      owner.address,
+      propertyList([...list, ...properties(options.properties)]),
+    );
+    return new SamplerState(address, owner).handle;
+  });
+}
+
+/** A sampler's modes. */
+export function samplerInfo(sampler: Sampler): Result<SamplerInfo> {
+  return attempt(() => {
+    const { address, context } = live(SamplerState, "sampler", sampler);
+    return { ...readInfo("clGetSamplerInfo", [address], SAMPLER_INFO, context.version), context: context.handle };
+  });
+}
+
+/** Releases a sampler. */
+export function releaseSampler(sampler: Sampler): Result<void> {
+  return release(SamplerState, "sampler", sampler);
+}

@@ -1,0 +1,204 @@
+import { failure } from "../errors.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { loadWord, offsetAddress, word, wordCells, words } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
+import type { ScalarArrays, ScalarName } from "../layout/elements.ts";
+import { attempt, type Result } from "../result.ts";
+import { allocationSize } from "./buffer.ts";
+import { choice, known, listOf } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import { type Context, ContextState } from "./context.ts";
+import { Handle, live, release, resourceOf } from "./handle.ts";
+import { type MapOptions, type Mapping, MappingState, mapRange } from "./mapping.ts";
+import { ACCESS, type Access, MappableState, type MigrateOptions, migrationBits } from "./memory.ts";
+import { Native } from "./native.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
+
+/** Shared virtual memory: host and device see it at one address, which is its `handle`. OpenCL 2.0. */
+export class Svm extends Handle<"Svm"> {
+  get byteSize(): number {
+    return (resourceOf(this) as SvmState).byteSize;
+  }
+}
+
+const SHARING = {
+  coarse: 0,
+  fine: CL.MEM_SVM_FINE_GRAIN_BUFFER,
+  atomics: CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS,
+} as const;
+
+/** Options of `createSvm`. */
+export interface SvmOptions {
+  /**
+   * `"coarse"` (the default) must be unmapped while kernels use it. `"fine"` may stay mapped.
+   * `"atomics"` is fine-grained, and the host and a running kernel see each other's atomic operations.
+   */
+  readonly sharing?: keyof typeof SHARING;
+  /** What kernels may do. Default: `"readWrite"`. */
+  readonly access?: Access;
+}
+
+/** `clSVMFree` does not wait for commands, so memory that any queue has used is freed behind them all. */
+function free(context: Address, address: Address, queues: readonly Address[]): void {
+  const [first, ...others] = queues;
+  if (first === undefined) {
+    cl.clSVMFree(context, address);
+    return;
+  }
+  const markers = [first, ...others].map((queue) => {
+    const cell = wordCells(1);
+    cl.clEnqueueMarkerWithWaitList(queue, 0, null, cell);
+    cl.clFlush(queue);
+    return loadWord(cell) as Address;
+  });
+  cl.clEnqueueSVMFree(first, 1, word(address), null, null, markers.length, words(markers), null);
+  cl.clFlush(first);
+  for (const marker of markers) cl.clReleaseEvent(marker);
+}
+
+// A function of its own, so that the closure cannot see the state.
+function nativeSvm(address: Address, context: Native, queues: readonly Address[]): Native {
+  return new Native(address, () => free(context.address, address, queues), [context]);
+}
+
+export class SvmState extends MappableState {
+  static readonly expected = "an Svm from createSvm";
+  readonly handle: Svm = new Svm("Svm", this);
+  readonly #queues: Address[];
+
+  constructor(
+    address: Address,
+    context: ContextState,
+    readonly byteSize: number,
+  ) {
+    const queues: Address[] = [];
+    super(nativeSvm(address, context.native, queues), context);
+    this.#queues = queues;
+  }
+
+  /** Notes that a command on `queue` uses this memory. */
+  usedOn(queue: QueueState): this {
+    if (!this.#queues.includes(queue.address)) this.#queues.push(queue.address);
+    this.native.keep(queue.native);
+    // The free is a command, which would hold up its queue if it stood behind another queue's user event.
+    for (const gate of queue.gates) gate.keep(this.native);
+    return this;
+  }
+
+  overlaps(byteOffset: number, other: SvmState, otherByteOffset: number, byteSize: number): boolean {
+    return this === other && Math.abs(byteOffset - otherByteOffset) < byteSize;
+  }
+
+  override describe(): string {
+    return `${this.byteSize} bytes`;
+  }
+}
+
+function usedSvm(queue: QueueState, name: string, value: Svm): SvmState {
+  return queue.context.member(SvmState, name, value).usedOn(queue);
+}
+
+/** Allocates shared virtual memory. Map it to reach it from JavaScript. */
+export function createSvm(context: Context, byteSize: number, options: SvmOptions = {}): Result<Svm> {
+  return attempt(() => {
+    const owner = live(ContextState, "context", context);
+    const { sharing = "coarse", access = "readWrite" } = known("options", options, ["sharing", "access"]);
+    const bits = choice("sharing", sharing, SHARING) | choice("access", access, ACCESS);
+    owner.require(
+      ({ facts }) => facts.svmCapabilities?.includes(sharing),
+      `shared virtual memory with "${sharing}" sharing (OpenCL 2.0)`,
+    );
+    const address = cl.clSVMAlloc(owner.address, bits, allocationSize(owner, "byteSize", byteSize), 0);
+    if (address === null)
+      throw failure("OutOfMemory", `clSVMAlloc found no room for ${byteSize} bytes. Release memory.`);
+    return new SvmState(address, owner, byteSize).handle;
+  });
+}
+
+/** Maps shared memory as a typed array of `type`. It blocks until the commands before it have ended. */
+export function mapSvm<Type extends ScalarName>(
+  queue: Queue,
+  svm: Svm,
+  type: Type,
+  options: MapOptions & RangeOptions = {},
+): Result<Mapping<ScalarArrays[Type]>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    const memory = usedSvm(state, "svm", svm);
+    const { scalar, byteOffset, byteSize, bits } = mapRange("svm", memory, type, options);
+    const address = offsetAddress(memory.address, byteOffset);
+    new Command(state, options).blocking().enqueue("map", "clEnqueueSVMMap", CL.TRUE, bits, address, byteSize);
+    return new MappingState(address, byteSize, scalar, state, memory).handle as Mapping<ScalarArrays[Type]>;
+  });
+}
+
+/** Copies bytes between allocations of shared memory, or between separate parts of one. */
+export function copySvm<WithEvent extends boolean = false>(
+  queue: Queue,
+  source: Svm,
+  target: Svm,
+  options: CopyRange & EnqueueOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    const [from, to] = [usedSvm(state, "source", source), usedSvm(state, "target", target)];
+    const [fromOffset, toOffset, byteSize] = copyRange(from, to, commandOptions(options, ...COPY_KEYS));
+    const command = new Command(state, options);
+    if (byteSize === 0) return command.skip();
+    return command.enqueue(
+      "copy",
+      "clEnqueueSVMMemcpy",
+      CL.FALSE,
+      offsetAddress(to.address, toOffset),
+      offsetAddress(from.address, fromOffset),
+      byteSize,
+    );
+  });
+}
+
+/** Repeats a pattern of 1 to 128 bytes through shared memory. `offset` and `count` are in patterns. */
+export function fillSvm<WithEvent extends boolean = false>(
+  queue: Queue,
+  svm: Svm,
+  pattern: ArrayBufferView,
+  options: RangeOptions & EnqueueOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    const memory = usedSvm(state, "svm", svm);
+    const [byteOffset, byteSize] = fillRange("svm", memory, pattern, commandOptions(options, "offset", "count"));
+    const command = new Command(state, options);
+    if (byteSize === 0) return command.skip();
+    return command.enqueue(
+      "fill",
+      "clEnqueueSVMMemFill",
+      offsetAddress(memory.address, byteOffset),
+      pattern,
+      pattern.byteLength,
+      byteSize,
+    );
+  });
+}
+
+/** Moves shared memory to the queue's device ahead of its use. OpenCL 2.1. */
+export function migrateSvm<WithEvent extends boolean = false>(
+  queue: Queue,
+  allocations: readonly Svm[],
+  options: MigrateOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    state.device.requireVersion(2.1, "migrating shared memory");
+    const bits = migrationBits(options);
+    const moved = listOf("allocations", allocations, (svm, name) => usedSvm(state, name, svm), 1);
+    const lists = [words(moved.map((svm) => svm.address)), words(moved.map((svm) => svm.byteSize))] as const;
+    return new Command(state, options).enqueue("migrate", "clEnqueueSVMMigrateMem", moved.length, ...lists, bits);
+  });
+}
+
+/** Frees shared memory once the commands that use it have ended, and ends its mappings. */
+export function releaseSvm(svm: Svm): Result<void> {
+  return release(SvmState, "svm", svm);
+}

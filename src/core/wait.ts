@@ -1,0 +1,104 @@
+import { failure, invalid, type OpenCLError } from "../errors.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { loadWord, wordCells } from "../ffi/marshal.ts";
+import { check, STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt, attemptAsync, type Result } from "../result.ts";
+import { known, listOf } from "./check.ts";
+import type { ContextState } from "./context.ts";
+import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
+import { anyFailed, closedGates, type Gate, hurryGates, passGates } from "./gate.ts";
+import { live } from "./handle.ts";
+import { until } from "./poll.ts";
+import { hostQueue, type Queue } from "./queue.ts";
+
+/** Options of every function that returns a promise. */
+export interface WaitOptions {
+  /** Stops the waiting, with an `Aborted` error. Work that the device was given still runs. */
+  readonly signal?: AbortSignal;
+}
+
+/** What it takes to wait for a command. */
+export interface Pending {
+  readonly address: Address;
+  readonly context: ContextState;
+  readonly gates: readonly Gate[];
+}
+
+/** Whether `outcome` would return without waiting on anything else. */
+export function hasEnded({ address, context, gates }: Pending): boolean {
+  return context.platform.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
+}
+
+/** Blocks until the command has ended, and gives its status. */
+export function outcome({ address, gates }: Pending): number {
+  const status = finalStatus(address);
+  return status === 0 && anyFailed(gates) ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
+}
+
+export function abortError(signal: AbortSignal): OpenCLError {
+  return failure("Aborted", "The wait was aborted. Work that the device was given still runs.", {
+    cause: signal.reason,
+  });
+}
+
+/** The `signal` option, which must not have fired yet. */
+export function abortSignal(signal: AbortSignal | undefined): AbortSignal | undefined {
+  if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalid("signal", signal, "an AbortSignal");
+  if (signal?.aborted) throw abortError(signal);
+  return signal;
+}
+
+async function settle(commands: readonly Pending[], signal: AbortSignal | undefined): Promise<void> {
+  for (const command of commands) {
+    await until(() => signal?.aborted || hasEnded(command));
+    abortSignal(signal);
+    check(outcome(command), "clWaitForEvents");
+  }
+}
+
+function started(events: readonly Event[]): EventState[] {
+  const states = listOf("events", events, (event, name) => live(EventState, name, event));
+  for (const { queue } of states) queue?.start();
+  return states;
+}
+
+/** Blocks until the events have completed. A failed one is an error. */
+export function wait(events: readonly Event[]): Result<void> {
+  return attempt(() => {
+    for (const event of started(events)) {
+      passGates(event.gates);
+      check(outcome(event), "clWaitForEvents");
+    }
+  });
+}
+
+/** Resolves once the events have completed, or one has failed. It never rejects, and keeps the process alive. */
+export function waitAsync(events: readonly Event[], options: WaitOptions = {}): Promise<Result<void>> {
+  return attemptAsync(async () => {
+    const signal = abortSignal(known("options", options, ["signal"]).signal);
+    const states = started(events);
+    // The caller may release them meanwhile.
+    for (const { native } of states) native.hold();
+    try {
+      await settle(states, signal);
+    } finally {
+      for (const { native } of states) native.drop();
+    }
+  });
+}
+
+const markerCell = wordCells(1);
+
+/** Resolves once every command that is in the queue now has ended. It never rejects, and keeps the process alive. */
+export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Result<void>> {
+  return attemptAsync(async () => {
+    const signal = abortSignal(known("options", options, ["signal"]).signal);
+    const state = hostQueue(queue);
+    check(cl.clEnqueueMarkerWithWaitList(state.address, 0, null, markerCell), "clEnqueueMarkerWithWaitList");
+    using marker = nativeEvent(loadWord(markerCell) as Address, state);
+    state.start();
+    await settle([{ address: marker.address, context: state.context, gates: closedGates(state.gates) }], signal);
+  });
+}

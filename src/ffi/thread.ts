@@ -1,0 +1,28 @@
+import { failure } from "../errors.ts";
+import type { Arguments, SymbolName } from "./call.ts";
+import { loaderPath } from "./loader.ts";
+import { SYMBOLS } from "./symbols.ts";
+
+// Inline, because `bun build --compile` leaves out a Worker's file unless the user lists it.
+const WORKER_SOURCE = `
+  const { dlopen } = require("bun:ffi");
+  self.onmessage = ({ data: { path, name, signature: [returns, ...args], values } }) =>
+    postMessage(dlopen(path, { [name]: { returns, args } }).symbols[name](...values));
+`;
+
+let workerUrl: string | undefined;
+
+/** Makes a blocking call on a thread of its own, and gives its status. Views are copied, so they are inputs only. */
+export async function invokeOnThread<Name extends SymbolName>(name: Name, ...values: Arguments<Name>): Promise<number> {
+  workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
+  const worker = new Worker(workerUrl);
+  try {
+    return await new Promise<number>((resolve, reject) => {
+      worker.onmessage = (event) => resolve(event.data);
+      worker.onerror = (event) => reject(failure("Unsupported", `No Worker could run ${name}: ${event.message}`));
+      worker.postMessage({ path: loaderPath(), name, signature: SYMBOLS[name], values });
+    });
+  } finally {
+    worker.terminate();
+  }
+}

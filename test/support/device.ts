@@ -1,0 +1,20 @@
+import { createContext, createQueue, deviceInfo, platformInfo, selectDevice, unwrap } from "../../src/index.ts";
+
+/** The device under test, as BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE choose it. Having none fails the file. */
+export const device = unwrap(selectDevice());
+export const info = unwrap(deviceInfo(device));
+export const platformName = unwrap(platformInfo(info.platform)).name;
+
+/** A context and a queue, for `using`. */
+export function openQueue(options = {}) {
+  const context = unwrap(createContext([device]));
+  const queue = unwrap(createQueue(context, device, options));
+  return {
+    context,
+    queue,
+    [Symbol.dispose]() {
+      queue[Symbol.dispose]();
+      context[Symbol.dispose]();
+    },
+  };
+}
