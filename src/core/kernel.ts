@@ -39,11 +39,13 @@ const WORK_GROUP_INFO = {
   preferredWorkGroupSizeMultiple: [CL.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, number],
   localMemSize: [CL.KERNEL_LOCAL_MEM_SIZE, number],
   privateMemSize: [CL.KERNEL_PRIVATE_MEM_SIZE, number],
-  maxGlobalSize: [CL.KERNEL_GLOBAL_WORK_SIZE, numbers, 1.2],
 } as const;
 
+/** Asking this of any other kernel is an error, and on Oclgrind a segfault. */
+const BUILT_IN_INFO = { ...WORK_GROUP_INFO, maxGlobalSize: [CL.KERNEL_GLOBAL_WORK_SIZE, numbers, 1.2] } as const;
+
 /** What `kernelWorkGroupInfo` gives. `requiredWorkGroupSize` is zeros unless the kernel declares one. */
-export interface KernelWorkGroupInfo extends Info<typeof WORK_GROUP_INFO> {}
+export interface KernelWorkGroupInfo extends Info<typeof BUILT_IN_INFO> {}
 
 /** A kernel's limits on one device. `localMemSize` is what it declares itself, without its arguments. */
 export interface Limits extends KernelWorkGroupInfo {
@@ -105,7 +107,7 @@ export class KernelState extends Resource {
     readonly name: string,
     /** Taken before any argument is set; a clone inherits them. */
     readonly limits: readonly Limits[] = program.builtFor.map((device) => ({
-      ...workGroupInfo(address, device),
+      ...workGroupInfo(address, program, device),
       device,
     })),
   ) {
@@ -139,8 +141,9 @@ export class KernelState extends Resource {
   }
 }
 
-function workGroupInfo(kernel: Address, device: DeviceState): KernelWorkGroupInfo {
-  return readInfo("clGetKernelWorkGroupInfo", [kernel, device.address], WORK_GROUP_INFO, device.version);
+function workGroupInfo(kernel: Address, program: ProgramState, device: DeviceState): KernelWorkGroupInfo {
+  const table = program.origin === "builtIn" || device.facts.deviceType === "custom" ? BUILT_IN_INFO : WORK_GROUP_INFO;
+  return readInfo("clGetKernelWorkGroupInfo", [kernel, device.address], table, device.version);
 }
 
 /** The kernel of this name in a built program. */
@@ -211,7 +214,7 @@ function kernelOn(kernel: Kernel, device: Device): [KernelState, DeviceState] {
 export function kernelWorkGroupInfo(kernel: Kernel, device: Device): Result<KernelWorkGroupInfo> {
   return attempt(() => {
     const [state, target] = kernelOn(kernel, device);
-    return workGroupInfo(state.address, target);
+    return workGroupInfo(state.address, state.program, target);
   });
 }
 
