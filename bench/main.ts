@@ -1,0 +1,94 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { describeDevice } from "./harness/bench.ts";
+import { build } from "./harness/build.ts";
+import { runsCuda } from "./harness/peer.ts";
+import { type Entry, format, type Report, summarize } from "./harness/report.ts";
+
+/** Each is the file of that name in suites/. They run in this order. */
+const SUITES: Record<string, string> = {
+  core: "launches, saxpy and transfers through the functional API; import time; memory",
+  async: "awaiting a launch, the cost of waiting, and stalls of the event loop",
+};
+
+const USAGE = `Usage: bun run bench [SUITE...] [--json FILE]
+
+${Object.entries(SUITES)
+  .map(([name, subject]) => `  ${name.padEnd(12)}${subject}`)
+  .join("\n")}
+
+BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE choose the device. PYTHON names the interpreter that has PyOpenCL.
+The exit code is 1 after a wrong result or a crash. A missed target is printed, and is no failure.`;
+
+function parseCommand() {
+  try {
+    const { values, positionals } = parseArgs({
+      options: { json: { type: "string" }, help: { type: "boolean", short: "h" } },
+      allowPositionals: true,
+    });
+    const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name));
+    if (unknown !== undefined) throw new Error(`There is no suite "${unknown}".`);
+    return { ...values, names: positionals.length > 0 ? positionals : Object.keys(SUITES) };
+  } catch (error) {
+    console.error(`${(error as Error).message}\n\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+async function runSuite(name: string, exchangePath: string, record: (entry: Entry) => void): Promise<void> {
+  const child = Bun.spawn([process.execPath, join(import.meta.dir, "harness/run-suite.ts"), name, exchangePath], {
+    stdio: ["ignore", "inherit", "inherit"],
+    ipc: record,
+  });
+  if ((await child.exited) === 0) return;
+  record({
+    kind: "failure",
+    title: name,
+    text: `the suite ended with ${child.signalCode ?? `exit code ${child.exitCode}`}`,
+  });
+}
+
+const { names, json, help } = parseCommand();
+if (help) {
+  console.log(USAGE);
+  process.exit();
+}
+
+const { info, platformName } = describeDevice();
+const report: Report = {
+  date: new Date().toISOString(),
+  bun: Bun.version,
+  cpu: `${cpus()[0]?.model}, ${navigator.hardwareConcurrency} threads`,
+  device: { name: info.name, platform: platformName, driver: info.driverVersion },
+  suites: {},
+};
+console.log(`${info.name} (${platformName}, driver ${info.driverVersion}); ${report.cpu}; Bun ${report.bun}`);
+console.log("Times are medians. A ratio is the median over the rounds, and its quartiles follow in brackets.");
+
+const folder = mkdtempSync(join(tmpdir(), "bun-opencl-bench-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+process.on("SIGINT", () => process.exit(130));
+
+// CUB takes as long to compile as the suites before it take to run. The suite reports a failed build.
+const cuda = names.includes("algorithms") && runsCuda(info.vendor) && build("cuda", info.name).catch(() => {});
+
+for (const name of names) {
+  if (name === "algorithms") await cuda;
+  console.log(`\n== ${name}`);
+  const start = performance.now();
+  const entries: Entry[] = [];
+  report.suites[name] = entries;
+  await runSuite(name, join(folder, name), (entry) => {
+    entries.push(entry);
+    console.log(format(entry));
+  });
+  rmSync(join(folder, name), { force: true });
+  console.log(`(${Math.round((performance.now() - start) / 1000)} s)`);
+  if (json !== undefined) await Bun.write(json, `${JSON.stringify(report, null, 2)}\n`);
+}
+
+const entries = Object.values(report.suites).flat();
+console.log(`\n${summarize(entries)}`);
+process.exitCode = entries.some(({ kind }) => kind === "failure") ? 1 : 0;

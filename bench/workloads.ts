@@ -1,0 +1,105 @@
+/** The work that several suites measure, each through its own layer of the package. */
+import {
+  type Buffer,
+  buildProgram,
+  createBuffer,
+  createKernel,
+  createProgram,
+  enqueueKernel,
+  type Kernel,
+  readBufferI32,
+  setArgBuffer,
+  setArgFloat,
+  setArgInt,
+  unwrap,
+  writeBufferF32,
+} from "bun-opencl";
+import type { Bench, Race } from "./harness/bench.ts";
+import { equalTo } from "./harness/data.ts";
+import { KERNELS_PATH } from "./harness/peer.ts";
+
+export const KERNELS = await Bun.file(KERNELS_PATH).text();
+
+export function kernelOf({ context, device }: Bench, name: string, source = KERNELS): Kernel {
+  using program = unwrap(createProgram(context, source));
+  unwrap(buildProgram(program, [device]));
+  return unwrap(createKernel(program, name));
+}
+
+/** An output starts as this, so that one that nobody wrote fails its check. */
+export const poison = (length: number) => new Float32Array(length).fill(Number.NaN);
+
+export function bufferOf({ context, queue }: Bench, data: Float32Array): Buffer {
+  const buffer = unwrap(createBuffer(context, data.byteLength));
+  unwrap(writeBufferF32(queue, buffer, data));
+  return buffer;
+}
+
+/** So few work-items that a launch is all overhead. */
+export const CHAIN_LENGTH = 64;
+
+/** What `launches` links of the chain in kernels.cl leave behind. */
+export function chainAfter(launches: number): Uint32Array {
+  return new Uint32Array(CHAIN_LENGTH).map((_, value) => {
+    for (let step = 0; step < launches; step++) value = (Math.imul(value, 3) + step + (step % 7)) | 0;
+    return value;
+  });
+}
+
+/** The chain through the functional API. An even number of launches ends in the buffer that `result` reads. */
+export function chain(bench: Bench) {
+  const { queue } = bench;
+  const kernel = kernelOf(bench, "link");
+  const x = bufferOf(bench, poison(CHAIN_LENGTH));
+  const y = bufferOf(bench, poison(CHAIN_LENGTH));
+  return {
+    launch(step: number): void {
+      unwrap(setArgInt(kernel, 0, step));
+      unwrap(setArgFloat(kernel, 1, step % 7));
+      unwrap(setArgBuffer(kernel, 2, step & 1 ? y : x));
+      unwrap(setArgBuffer(kernel, 3, step & 1 ? x : y));
+      unwrap(enqueueKernel(queue, kernel, [CHAIN_LENGTH]));
+    },
+    result: () => unwrap(readBufferI32(queue, x, CHAIN_LENGTH)),
+    [Symbol.dispose](): void {
+      for (const handle of [kernel, x, y]) handle[Symbol.dispose]();
+    },
+  };
+}
+
+/** Many short rounds: a launch's time drifts by more than the 5% that is being measured. */
+export function launchRace(title: string, ours: Race["ours"]): Race {
+  const repeats = 500;
+  return {
+    title,
+    rounds: 120,
+    repeats,
+    job: { name: "launch", size: CHAIN_LENGTH },
+    ours,
+    rivals: {
+      C: { peer: "c", gpu: { timeAtMost: 1.05 } },
+      "C, own process": { peer: "cProgram" },
+      PyOpenCL: { peer: "pyopencl", gpu: { timeAtMost: 1 } },
+    },
+    check: equalTo(chainAfter(repeats)),
+  };
+}
+
+/** Floats in a transfer: 256 MiB on a GPU. */
+export const transferLength = (bench: Bench) => bench.pick(2 ** 26, 2 ** 23);
+
+/** One blocking transfer of `data`. `job` is "write" or "read", or either after "pinned-". */
+export function transferRace(job: string, data: Float32Array, shareOfC: number, ours: Race["ours"]): Race {
+  return {
+    title: `${job.replace("-", " ")}, ${data.byteLength / 2 ** 20} MiB`,
+    rounds: 12,
+    repeats: 1,
+    work: data.byteLength / 1e9,
+    unit: "GB/s",
+    job: { name: job, size: data.length },
+    inputs: [data],
+    ours,
+    rivals: { C: { peer: "c", gpu: { speedAtLeast: shareOfC } }, PyOpenCL: { peer: "pyopencl" } },
+    check: equalTo(data),
+  };
+}
