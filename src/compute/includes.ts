@@ -17,6 +17,8 @@ export interface IncludeOptions {
   readonly file?: string | undefined;
   /** Folders to search, in order. */
   readonly includes?: readonly string[] | undefined;
+  /** Gives a file its name in diagnostics. Default: its path, as it was reached. */
+  readonly label?: ((path: string) => string) | undefined;
 }
 
 export interface InlinedSource {
@@ -44,13 +46,14 @@ export function readSource(path: string): string {
 }
 
 /** Puts each included file in place of its `#include`, with `#line` directives that keep the user's positions. */
-export function inlineIncludes(source: string, { file, includes = [] }: IncludeOptions = {}): InlinedSource {
+export function inlineIncludes(source: string, options: IncludeOptions = {}): InlinedSource {
+  const { file, includes = [], label = (path: string) => path } = options;
   const name = file ?? UNNAMED_SOURCE;
   const text = cleanSource(source);
-  if (!/include|import|embed/.test(text)) return { text: lineDirective(1, name) + text, complete: true };
+  if (!/include|import|embed/.test(text)) return { text: lineDirective(1, label(name)) + text, complete: true };
   const onDisk = file !== undefined && sizeOfFile(file) !== undefined;
   const folder = onDisk || dirname(name) !== "." ? dirname(name) : undefined;
-  const inliner = new Inliner(includes);
+  const inliner = new Inliner(includes, label);
   const inlined = inliner.expand(parse(text, onDisk ? realpathSync(name) : name), name, folder);
   return { text: inlined, complete: inliner.complete };
 }
@@ -85,6 +88,7 @@ interface Branch {
 class Inliner {
   complete = true;
   readonly #folders: readonly string[];
+  readonly #label: (path: string) => string;
   readonly #files = new Map<string, SourceFile>();
   readonly #active: SourceFile[] = [];
   readonly #branches: Branch[] = [];
@@ -94,7 +98,8 @@ class Inliner {
   readonly #onceGuards = new Map<string, string>();
   #room = MOST_INCLUDED_MIB * 2 ** 20;
 
-  constructor(folders: readonly string[]) {
+  constructor(folders: readonly string[], label: (path: string) => string) {
+    this.#label = label;
     this.#folders = folders;
   }
 
@@ -104,12 +109,13 @@ class Inliner {
     const certain = guard !== undefined && !this.#defined.has(guard);
     this.#includedIn.set(file.identity, this.#branches.at(-1));
     this.#active.push(file);
-    let output = lineDirective(1, name);
+    const label = this.#label(name);
+    let output = lineDirective(1, label);
     let copied = 0;
     for (const directive of certain ? directives.slice(1, -1) : directives) {
       const replacement = this.#replace(directive, text.slice(directive.start, directive.end), name, folder);
       if (replacement === undefined) continue;
-      output += `${text.slice(copied, directive.start)}${replacement}\n${lineDirective(directive.nextLine, name)}`;
+      output += `${text.slice(copied, directive.start)}${replacement}\n${lineDirective(directive.nextLine, label)}`;
       copied = directive.end + 1;
       for (const branch of this.#branches) branch.renumbered = true;
     }
