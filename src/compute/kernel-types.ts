@@ -9,8 +9,9 @@ import type { Kernel } from "./kernel.ts";
 /** The arguments of a kernel whose parameters the types do not know. They are checked at run time. */
 export type KernelArguments = { readonly [name: string]: unknown };
 
-/** The size of a `local` pointer's memory for each work-group, in elements or in bytes. */
-export type LocalMemory = { readonly local: number } | { readonly localBytes: number };
+/** The size of a `local` pointer's memory for each work-group: in elements, in elements for each work-item, or in bytes. */
+export type LocalMemory =
+  { readonly local: number } | { readonly localPerItem: number } | { readonly localBytes: number };
 
 /**
  * The kernels of a source by name, each typed by its parameters. What the types cannot follow is loose: a kernel with

@@ -1,0 +1,215 @@
+import { integer } from "../core/check.ts";
+import { resourceOf } from "../core/handle.ts";
+import { failure, invalid } from "../errors.ts";
+import {
+  type Buffer,
+  createSubBuffer,
+  type Image,
+  type Kernel as KernelHandle,
+  type Pipe,
+  type Queue,
+  type Result,
+  type Sampler,
+  type Svm,
+  setArgBuffer,
+  setArgBytes,
+  setArgImage,
+  setArgLocal,
+  setArgPipe,
+  setArgQueue,
+  setArgSampler,
+  setArgSvm,
+  setArgValue,
+  unwrap,
+} from "../index.ts";
+import { packOne } from "../layout/struct.ts";
+import { DeviceArray } from "./array.ts";
+import { DeviceImage } from "./image.ts";
+import type { Parameter } from "./parameters.ts";
+import type { Session } from "./session.ts";
+
+// Turns a launch's values into the kernel's arguments. The functional API makes the checks that it can;
+// those on element types are here.
+
+/** Every argument, in the order of the parameters. */
+export type Values = readonly unknown[];
+
+function checkElements(parameter: Parameter, array: DeviceArray): void {
+  const { label, base, type, byteSize } = parameter;
+  const given = array.type;
+  if (type !== undefined || parameter.isOurStruct) {
+    const fits =
+      typeof given === "string"
+        ? given === type
+        : given.name === base && given.byteSize === (byteSize ?? given.byteSize);
+    if (!fits) throw invalid(label, array, `a DeviceArray<${type ?? base}>; as() views the same bytes as another type`);
+  } else if (
+    byteSize !== undefined &&
+    (typeof given === "string" ? array.byteSize % byteSize !== 0 : given.byteSize !== byteSize)
+  ) {
+    throw invalid(label, array, `whole elements of ${base}, which takes ${byteSize} bytes`);
+  }
+}
+
+function overlap(a: DeviceArray, b: DeviceArray): boolean {
+  return a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteSize && b.byteOffset < a.byteOffset + a.byteSize;
+}
+
+/** The bytes that a `local` pointer gets in a work-group of this size. */
+export function localBytes({ label, byteSize, base }: Parameter, value: unknown, localSize: readonly number[]): number {
+  const { local, localPerItem, localBytes } = (value ?? {}) as Record<string, unknown>;
+  if (localBytes !== undefined) return integer(`${label}'s localBytes`, localBytes, 1);
+  if (local === undefined && localPerItem === undefined) {
+    throw invalid(
+      label,
+      value,
+      "local memory: { local: elements }, { localPerItem: elements } or { localBytes: bytes }",
+    );
+  }
+  if (byteSize === undefined) throw invalid(label, value, `{ localBytes }, since the size of ${base} is not known`);
+  if (local !== undefined) return byteSize * integer(`${label}'s local`, local, 1);
+  if (localSize.length === 0)
+    throw failure(
+      "InvalidArgument",
+      `${label} uses localPerItem, which needs a local size. Give one, or tune the kernel first.`,
+    );
+  return localSize.reduce(
+    (bytes, size) => bytes * size,
+    byteSize * integer(`${label}'s localPerItem`, localPerItem, 1),
+  );
+}
+
+/** The arguments of one kernel, and what a launch borrows to pass views. */
+export class Binding {
+  readonly #session: Session;
+  readonly #kernel: KernelHandle;
+  readonly #parameters: readonly Parameter[];
+  /** The memory that the bound arguments touch, for an out-of-order queue. */
+  readonly reads: object[] = [];
+  readonly writes: object[] = [];
+  readonly #subBuffers: Buffer[] = [];
+  readonly #standIns: { view: DeviceArray; copy: DeviceArray; isWritten: boolean }[] = [];
+
+  constructor(session: Session, kernel: KernelHandle, parameters: readonly Parameter[]) {
+    this.#session = session;
+    this.#kernel = kernel;
+    this.#parameters = parameters;
+  }
+
+  /** `release` must follow, also if this throws. */
+  bind(values: Values, localSize: readonly number[]): void {
+    for (const parameter of this.#parameters) unwrap(this.#bindOne(parameter, values, localSize));
+  }
+
+  /** Follows the launch. */
+  writeBack(): void {
+    for (const { view, copy, isWritten } of this.#standIns) if (isWritten) copy.copyTo(view);
+  }
+
+  release(): void {
+    while (this.reads.length > 0) this.reads.pop();
+    while (this.writes.length > 0) this.writes.pop();
+    while (this.#subBuffers.length > 0) this.#subBuffers.pop()?.[Symbol.dispose]();
+    while (this.#standIns.length > 0) this.#standIns.pop()?.copy.dispose();
+  }
+
+  #bindOne(parameter: Parameter, values: Values, localSize: readonly number[]): Result<void> {
+    const kernel = this.#kernel;
+    const { index, label } = parameter;
+    const value = values[index];
+    switch (parameter.kind) {
+      case "pointer":
+        if (value instanceof DeviceArray) return setArgBuffer(kernel, index, this.#bufferFor(parameter, value, values));
+        if (value === null) return setArgBuffer(kernel, index, null);
+        switch (resourceOf(value)?.handle.kind) {
+          case "Buffer":
+            return setArgBuffer(kernel, index, this.#touch(parameter, value as Buffer));
+          case "Svm":
+            return setArgSvm(kernel, index, this.#touch(parameter, value as Svm));
+          default:
+            throw invalid(
+              label,
+              value,
+              `a DeviceArray<${parameter.type ?? parameter.base}>, as gpu.array() makes from host data`,
+            );
+        }
+      case "value":
+        if (parameter.type) return setArgValue(kernel, index, value as number, parameter.type);
+        if (ArrayBuffer.isView(value)) return setArgBytes(kernel, index, value);
+        if (parameter.struct) return setArgBytes(kernel, index, packOne(parameter.struct, parameter.name, value));
+        throw invalid(
+          label,
+          value,
+          `the bytes of a ${parameter.base}; to pass a value, name its struct() in structs, or its type in signature`,
+        );
+      case "local":
+        return setArgLocal(kernel, index, localBytes(parameter, value, localSize));
+      case "image":
+      case "memory":
+        return setArgImage(
+          kernel,
+          index,
+          this.#touch(parameter, value instanceof DeviceImage ? value.image : (value as Image)),
+        );
+      case "pipe":
+        return setArgPipe(kernel, index, this.#touch(parameter, value as Pipe));
+      case "sampler":
+        return setArgSampler(kernel, index, value as Sampler);
+      case "queue":
+        return setArgQueue(kernel, index, value as Queue);
+    }
+  }
+
+  #touch<Memory extends object>(parameter: Parameter, memory: Memory): Memory {
+    (parameter.isReadOnly ? this.reads : this.writes).push(memory);
+    return memory;
+  }
+
+  /** OpenCL has no offset for a buffer argument. An aligned view goes as a sub-buffer, and any other as a copy. */
+  #bufferFor(parameter: Parameter, array: DeviceArray, values: Values): Buffer {
+    if (array.disposed)
+      throw invalid(parameter.label, array, "an array that is still alive; dispose of it after its last use");
+    if (array.gpu.context !== this.#session.context)
+      throw invalid(parameter.label, array, "an array of the device that compiled the kernel");
+    checkElements(parameter, array);
+    const { buffer, byteOffset, byteSize } = array;
+    const { info } = this.#session;
+    const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
+    if ((byteOffset === 0 && fitsConstant) || byteSize === 0) return this.#touch(parameter, buffer);
+    if (byteOffset % (info.memBaseAddrAlign / 8) !== 0)
+      return this.#touch(parameter, this.#standIn(parameter, array, values).buffer);
+    const part = unwrap(createSubBuffer(this.#touch(parameter, buffer), byteOffset, byteSize));
+    this.#subBuffers.push(part);
+    return part;
+  }
+
+  #standIn(parameter: Parameter, view: DeviceArray, values: Values): DeviceArray {
+    const isSame = (other: DeviceArray): boolean =>
+      overlap(other, view) && other.byteOffset === view.byteOffset && other.byteSize === view.byteSize;
+    // A copy keeps its own writes apart. With reads beside it, the kernel sees the elements as they were at the launch.
+    for (const other of this.#parameters) {
+      const array = values[other.index];
+      if (
+        parameter.isReadOnly ||
+        other.isReadOnly ||
+        !(array instanceof DeviceArray) ||
+        isSame(array) ||
+        !overlap(array, view)
+      )
+        continue;
+      const alignment = this.#session.info.memBaseAddrAlign / 8;
+      const fix = `Make one of them const, or start the slice at a multiple of ${alignment} bytes.`;
+      throw failure(
+        "InvalidArgument",
+        `${parameter.label} is a slice that overlaps ${other.name}, and both can be written. ${fix}`,
+      );
+    }
+    let entry = this.#standIns.find((candidate) => isSame(candidate.view));
+    if (entry === undefined) {
+      entry = { view, copy: view.copy(), isWritten: false };
+      this.#standIns.push(entry);
+    }
+    entry.isWritten ||= !parameter.isReadOnly;
+    return entry.copy;
+  }
+}

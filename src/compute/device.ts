@@ -1,0 +1,207 @@
+import { flag, hostView, known, text } from "../core/check.ts";
+import { SELECTION_KEYS } from "../core/select.ts";
+import { failure, invalid } from "../errors.ts";
+import {
+  type Context,
+  createSampler,
+  type Device,
+  type DeviceInfo,
+  type DeviceSelection,
+  finish,
+  finishAsync,
+  type ImageFormat,
+  type Queue,
+  type Sampler,
+  type SamplerOptions,
+  selectDevice,
+  type TypedArray,
+  unwrap,
+  type WaitOptions,
+} from "../index.ts";
+import { scalarOfArray } from "../layout/elements.ts";
+import type { ElementType, Struct } from "../layout/struct.ts";
+import { allocateArray, type DeviceArray } from "./array.ts";
+import { build, buildAsync, buildBinary } from "./build.ts";
+import { type DataOf, type ElementOf, elementOf } from "./element.ts";
+import { HostArray } from "./host-array.ts";
+import { DeviceImage, type ImageOptions } from "./image.ts";
+import type { MemoryPool } from "./pool.ts";
+import type { Profile } from "./profile.ts";
+import { CompiledProgram, type CompileOptions, declarationsOf, type LoadOptions } from "./program.ts";
+import { DEVICE_OPTION_KEYS, type DeviceOptions, Session } from "./session.ts";
+import { assemble } from "./source.ts";
+
+/** Options of `open`: which device, and how it works. */
+export interface OpenOptions extends DeviceSelection, DeviceOptions {
+  /** This very device, such as a sub-device, in place of a selection. */
+  readonly device?: Device;
+}
+
+/** The text that a program's types follow. */
+export type TypedBy<Source extends string, Signature extends string> = [Signature] extends [never] ? Source : Signature;
+
+const LOAD_KEYS = ["signature", "structs", "options"] as const;
+const COMPILE_KEYS = [...LOAD_KEYS, "includes", "defines", "file"] as const;
+
+/** An opened device. Its commands take effect in the order of the calls. Disposing it releases all that it made. */
+export class ComputeDevice implements Disposable, AsyncDisposable {
+  /** The core handles, for the functional API. */
+  readonly device: Device;
+  readonly context: Context;
+  readonly queue: Queue;
+  readonly info: DeviceInfo;
+  readonly pool: MemoryPool;
+  readonly #session: Session;
+
+  constructor(session: Session) {
+    this.#session = session;
+    this.device = session.device;
+    this.context = session.context;
+    this.queue = session.queue;
+    this.info = session.info;
+    this.pool = session.pool;
+  }
+
+  /** Compiles OpenCL C, or takes its binary from the disk cache. For a literal source, tsc knows the kernels. */
+  compile<Source extends string, const Structs extends readonly Struct[] = [], Signature extends string = never>(
+    source: Source,
+    options: CompileOptions<Structs, Signature> = {},
+  ): CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>> {
+    const [input, declarations] = this.#prepare(source, options);
+    return new CompiledProgram(this.#session, build(this.#session, input), declarations);
+  }
+
+  /** `compile`, leaving the event loop running. */
+  async compileAsync<
+    Source extends string,
+    const Structs extends readonly Struct[] = [],
+    Signature extends string = never,
+  >(
+    source: Source,
+    options: CompileOptions<Structs, Signature> = {},
+  ): Promise<CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>>> {
+    const [input, declarations] = this.#prepare(source, options);
+    return new CompiledProgram(this.#session, await buildAsync(this.#session, input), declarations);
+  }
+
+  /** Loads SPIR-V, or what `CompiledProgram.binary` gave. `signature` types it, and names what the driver cannot. */
+  load<Signature extends string = string, const Structs extends readonly Struct[] = []>(
+    binary: Uint8Array,
+    options: LoadOptions<Structs, Signature> = {},
+  ): CompiledProgram<NoInfer<Signature>, NoInfer<Structs>> {
+    const session = this.#session.live();
+    if (!(binary instanceof Uint8Array)) throw invalid("binary", binary, "a Uint8Array");
+    const declarations = declarationsOf(known("options", options, LOAD_KEYS), "");
+    const line = `${session.buildOptions} ${text("options", options.options ?? "")}`;
+    return new CompiledProgram(session, buildBinary(session, hostView("binary", binary), line), declarations);
+  }
+
+  /** A copy of a typed array on the device. */
+  array<View extends TypedArray>(data: View): DeviceArray<ElementOf<View>>;
+  /** An array of any type, from its typed array or from plain values, which are range-checked. */
+  array<const Type extends ElementType>(type: Type, data: NoInfer<DataOf<Type>>): DeviceArray<Type>;
+  array(first: unknown, second?: unknown): unknown {
+    const [type, data] = second === undefined ? [scalarOfArray(first)?.name, first] : [first, second];
+    if (type === undefined)
+      throw invalid("data", data, 'a typed array; name the type of other data, as in array("float", [1, 2])');
+    const element = elementOf(type);
+    const view = element.encode("data", data);
+    const array = allocateArray(this, this.#session, element, view.byteLength / element.byteSize);
+    try {
+      return array.write(view as DataOf<ElementType>);
+    } catch (error) {
+      array.dispose();
+      throw error;
+    }
+  }
+
+  /** An array whose elements are undefined until they are written. */
+  empty<const Type extends ElementType>(type: Type, length: number): DeviceArray<Type> {
+    return allocateArray(this, this.#session, elementOf(type), length);
+  }
+
+  /** An array of zeros. */
+  zeros<const Type extends ElementType>(type: Type, length: number): DeviceArray<Type> {
+    const array = this.empty(type, length);
+    if (array.byteSize % 4 === 0) array.as("uint").fill(0);
+    else array.as("uchar").fill(0);
+    return array;
+  }
+
+  /** Pinned host memory, zeroed. It is slow to allocate and quick to transfer, so keep it and reuse it. */
+  hostArray<const Type extends ElementType>(type: Type, length: number): HostArray<Type> {
+    return new HostArray(this.#session.live(), elementOf(type), length);
+  }
+
+  /** An image of one to three dimensions, or an array of them. */
+  image<Type extends ImageFormat["type"] = "unormInt8">(options: ImageOptions<Type>): DeviceImage<Type> {
+    return new DeviceImage(this, this.#session.live(), options);
+  }
+
+  /** A sampler, for a kernel's `sampler_t` parameter. */
+  sampler(options?: SamplerOptions): Sampler {
+    return this.#session.live().own(createSampler(this.context, options));
+  }
+
+  /** Resolves once the commands so far have ended. */
+  async finish(options?: WaitOptions): Promise<void> {
+    this.#session.live().settle(await finishAsync(this.queue, options));
+  }
+
+  /** Blocks until the commands so far have ended. */
+  finishSync(): void {
+    unwrap(finish(this.#session.live().queue));
+  }
+
+  /** The device time of the commands so far, once they have ended. `reset` starts the next profile afresh. */
+  async profile(options: { readonly reset?: boolean } = {}): Promise<Profile> {
+    const { profiler } = this.#session;
+    const reset = flag("reset", known("options", options, ["reset"]).reset);
+    if (profiler === undefined)
+      throw failure("InvalidArgument", "This device records no times. Use open({ profiling: true }).");
+    await this.finish();
+    const profile = profiler.snapshot(this.info.name);
+    if (reset) profiler.reset();
+    return profile;
+  }
+
+  /** Waits for the queued commands, unless a wait for them was aborted, and releases all that the device made. */
+  dispose(): void {
+    this.#session.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** `dispose`, leaving the event loop running during the wait. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (!this.#session.closed && !this.#session.abandoned) await finishAsync(this.queue);
+    this.dispose();
+  }
+
+  toString(): string {
+    return `ComputeDevice(${this.info.name}${this.#session.closed ? ", disposed" : ""})`;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
+  }
+
+  #prepare(source: string, options: CompileOptions) {
+    const input = assemble(source, known("options", options, COMPILE_KEYS), this.#session.live().buildOptions);
+    return [input, declarationsOf(options, input.text)] as const;
+  }
+}
+
+/** Opens the best device that fits the options and the environment: a GPU before a CPU. */
+export function open(options: OpenOptions = {}): ComputeDevice {
+  known("options", options, ["device", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
+  const selection = Object.fromEntries(
+    SELECTION_KEYS.flatMap((key) => (options[key] === undefined ? [] : [[key, options[key]]])),
+  );
+  const [selecting] = Object.keys(selection);
+  if (options.device !== undefined && selecting)
+    throw invalid(selecting, selection[selecting], "none, since device names the device");
+  return new ComputeDevice(new Session(options.device ?? unwrap(selectDevice(selection)), options));
+}

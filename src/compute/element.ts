@@ -1,0 +1,86 @@
+import { hostView } from "../core/check.ts";
+import { invalid } from "../errors.ts";
+import {
+  NUMERIC_TYPES,
+  type NumericName,
+  type NumericType,
+  numericArray,
+  type ScalarArrays,
+  type ScalarName,
+  type ScalarOf,
+  storeNumeric,
+  type TypedArray,
+} from "../layout/elements.ts";
+import { type ElementType, type InputOf, isStruct, packOne, type Struct, type ValueOf } from "../layout/struct.ts";
+
+/** How the host stores elements: flat for vectors, where 3 components take the room of 4, and as bytes for structs. */
+export type ViewOf<Type extends ElementType> = Type extends NumericName ? ScalarArrays[ScalarOf<Type>] : Uint8Array;
+
+/** What reading an array gives: a typed array, or objects for a struct. */
+export type ContentsOf<Type extends ElementType> = Type extends NumericName ? ViewOf<Type> : ValueOf<Type>[];
+
+/** What can be written to an array: its kind of typed array, or a plain array of elements. */
+export type DataOf<Type extends ElementType> = ViewOf<Type> | readonly InputOf<Type>[];
+
+/** The element type that a typed array stands for. */
+export type ElementOf<View extends TypedArray> = View extends Uint8ClampedArray
+  ? "uchar"
+  : { [Name in ScalarName]: View extends ScalarArrays[Name] ? Name : never }[ScalarName];
+
+/** An element type at run time: how its values become bytes and back. */
+export interface Element {
+  readonly type: ElementType;
+  readonly name: string;
+  readonly byteSize: number;
+  readonly alignment: number;
+  /** The scalar of its `ViewOf`. */
+  readonly storage: NumericType["scalar"];
+  /** Checked data as a view of whole elements. A view is not copied. */
+  encode(argument: string, data: unknown): TypedArray;
+  encodeOne(argument: string, value: unknown): TypedArray;
+  decode(view: TypedArray): unknown;
+}
+
+function numericElement(type: NumericType): Element {
+  const { name, byteSize, scalar } = type;
+  return {
+    type: name,
+    name,
+    byteSize,
+    alignment: byteSize,
+    storage: scalar,
+    encode: (argument, data) => hostView(argument, numericArray(type, argument, data)),
+    encodeOne(argument, value) {
+      const view = new scalar.array(type.lanes);
+      storeNumeric(type, view, 0, argument, value);
+      return view;
+    },
+    decode: (view) => view,
+  };
+}
+
+function structElement(type: Struct): Element {
+  const { name, byteSize, alignment } = type;
+  return {
+    type,
+    name,
+    byteSize,
+    alignment,
+    storage: (NUMERIC_TYPES.get("uchar") as NumericType).scalar,
+    encode(argument, data) {
+      if (Array.isArray(data)) return type.pack(data);
+      if (data instanceof Uint8Array && data.length % byteSize === 0) return hostView(argument, data);
+      throw invalid(argument, data, `an array of ${name} objects, or a Uint8Array of a multiple of ${byteSize} bytes`);
+    },
+    encodeOne: (argument, value) => packOne(type, argument, value),
+    decode: (view) => type.unpack(view),
+  };
+}
+
+const numericElements = new Map([...NUMERIC_TYPES].map(([name, type]) => [name, numericElement(type)]));
+
+export function elementOf(type: unknown): Element {
+  const element = numericElements.get(type as string) ?? (isStruct(type) ? structElement(type) : undefined);
+  if (element) return element;
+  throw invalid("type", type, 'an OpenCL C scalar or vector type, such as "int" or "float4", or a struct()');
+}

@@ -1,0 +1,42 @@
+import { integer } from "../core/check.ts";
+import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../index.ts";
+import type { ElementType } from "../layout/struct.ts";
+import type { Element, ViewOf } from "./element.ts";
+import type { Session } from "./session.ts";
+
+const MAX_BYTES = 2 ** 32;
+
+/** Pinned host memory, which moves to and from the device at bus speed. Disposing it detaches the view. */
+export class HostArray<Type extends ElementType = ElementType> implements Disposable {
+  readonly type: Type;
+  /** Use it like any typed array, but do not transfer its `buffer`. */
+  readonly view: ViewOf<Type>;
+  /** The mapped core buffer. */
+  readonly buffer: Buffer;
+
+  constructor(
+    session: Session,
+    element: Element,
+    readonly length: number,
+  ) {
+    const byteSize = integer("length", length, 0, Math.floor(MAX_BYTES / element.byteSize)) * element.byteSize;
+    const { storage } = element;
+    this.type = element.type as Type;
+    using onFailure = new DisposableStack();
+    this.buffer = onFailure.use(
+      session.own(createBuffer(session.context, byteSize || storage.byteSize, { pinned: true })),
+    );
+    const { view } = unwrap(mapBuffer(session.queue, this.buffer, storage.name));
+    onFailure.move();
+    new Uint8Array(view.buffer).fill(0);
+    this.view = (length > 0 ? view : view.subarray(0, 0)) as ViewOf<Type>;
+  }
+
+  dispose(): void {
+    releaseBuffer(this.buffer);
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}

@@ -1,0 +1,128 @@
+import { known } from "../core/check.ts";
+import { type ChannelScalar, pixelOf } from "../core/image-format.ts";
+import { invalid } from "../errors.ts";
+import {
+  copyImage,
+  copyImageToBuffer,
+  createImage,
+  fillImage,
+  type Image,
+  type ImageDescription,
+  type ImageFormat,
+  readImage,
+  releaseImage,
+  type TypedArray,
+  type WaitOptions,
+  writeImage,
+} from "../index.ts";
+import { type Scalar, type ScalarArrays, scalarOfArray } from "../layout/elements.ts";
+import type { ComputeDevice } from "./device.ts";
+import type { Session } from "./session.ts";
+
+type ChannelType = ImageFormat["type"];
+
+/** The typed array of an image's channels, tightly packed, row by row. */
+export type PixelsOf<Type extends ChannelType> = ScalarArrays[ChannelScalar<Type>];
+
+/** What image `gpu.image` makes. */
+export interface ImageOptions<Type extends ChannelType = ChannelType>
+  extends Pick<ImageDescription, "width" | "height" | "depth" | "layers"> {
+  /** Default: `{ order: "rgba", type: "unormInt8" }`, which kernels read as floats from 0 to 1. */
+  readonly format?: { readonly order: ImageFormat["order"]; readonly type: Type };
+  /** Without it, the pixels are undefined. */
+  readonly data?: TypedArray;
+}
+
+/** An image on a device, for a kernel's `image2d_t` parameter and its like. */
+export class DeviceImage<Type extends ChannelType = ChannelType> implements Disposable {
+  /** The core image. */
+  readonly image: Image;
+  readonly format: ImageFormat;
+  readonly width: number;
+  readonly height: number;
+  readonly #session: Session;
+  readonly #shape: ImageOptions<Type>;
+  readonly #scalar: Scalar;
+  /** In channels. */
+  readonly #length: number;
+
+  constructor(
+    readonly gpu: ComputeDevice,
+    session: Session,
+    options: ImageOptions<Type>,
+  ) {
+    const { data, ...shape } = known("options", options, ["format", "width", "height", "depth", "layers", "data"]);
+    const { format = { order: "rgba", type: "unormInt8" }, width, height = 1, depth = 1, layers = 1 } = shape;
+    const { scalar, byteSize } = pixelOf(format);
+    this.format = { ...format };
+    this.width = width;
+    this.height = height;
+    this.#session = session;
+    this.#shape = shape;
+    this.#scalar = scalar;
+    using onFailure = new DisposableStack();
+    this.image = onFailure.use(session.own(createImage(session.context, { ...shape, format })));
+    this.#length = (width * height * depth * layers * byteSize) / scalar.byteSize;
+    if (data !== undefined) this.write(data);
+    onFailure.move();
+  }
+
+  /** The pixels as they are after the commands so far. The event loop keeps running. */
+  async read(options?: WaitOptions): Promise<PixelsOf<Type>> {
+    const { order, queue } = this.#session;
+    using flat = this.gpu.empty(this.#scalar.name, this.#length);
+    const { buffer } = flat;
+    order.run({ reads: [this.image], writes: [buffer] }, (events) =>
+      copyImageToBuffer(queue, this.image, buffer, events),
+    );
+    return (await flat.read(options)) as PixelsOf<Type>;
+  }
+
+  /** `read`, blocking until the pixels are there. */
+  readSync(): PixelsOf<Type> {
+    const { order, queue } = this.#session.live();
+    const pixels = new this.#scalar.array(this.#length);
+    order.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
+    return pixels as PixelsOf<Type>;
+  }
+
+  /** Replaces every pixel, and blocks until that is done. */
+  write(data: TypedArray): this {
+    const { order, queue } = this.#session.live();
+    if (scalarOfArray(data) !== this.#scalar || data.length !== this.#length) {
+      throw invalid("data", data, `${this.#scalar.array.name}(${this.#length}), the channels of ${this.image}`);
+    }
+    order.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, data, options));
+    return this;
+  }
+
+  /** Paints every pixel in one color, as a kernel would write it. */
+  fill(color: readonly [red: number, green: number, blue: number, alpha: number]): this {
+    const { order, queue } = this.#session.live();
+    order.run({ writes: [this.image] }, (options) => fillImage(queue, this.image, color, options));
+    return this;
+  }
+
+  /** A new image with the same pixels. */
+  copy(): DeviceImage<Type> {
+    return this.copyTo(this.gpu.image(this.#shape));
+  }
+
+  /** Copies the pixels to an image of the same format, and gives that image. */
+  copyTo(target: DeviceImage<Type>): DeviceImage<Type> {
+    if (!(target instanceof DeviceImage)) throw invalid("target", target, "a DeviceImage");
+    const { order, queue } = this.#session.live();
+    order.run({ reads: [this.image], writes: [target.image] }, (options) =>
+      copyImage(queue, this.image, target.image, options),
+    );
+    return target;
+  }
+
+  dispose(): void {
+    releaseImage(this.image);
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}

@@ -1,0 +1,121 @@
+import { flag, integer, known, text } from "../core/check.ts";
+import { hostQueue } from "../core/queue.ts";
+import { failure } from "../errors.ts";
+import {
+  type Context,
+  createContext,
+  createQueue,
+  type Device,
+  type DeviceInfo,
+  deviceInfo,
+  finish,
+  type Handle,
+  type Queue,
+  type Result,
+  unwrap,
+} from "../index.ts";
+import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./cache.ts";
+import { DataFlowOrder, IN_ORDER, type Order } from "./order.ts";
+import { Pool, type PoolOptions } from "./pool.ts";
+import { Profiler } from "./profile.ts";
+
+/** How an opened device works. */
+export interface DeviceOptions {
+  /** Record every command's device time, for `profile()`. */
+  readonly profiling?: boolean;
+  /** Let commands that touch different arrays overlap. Results stay those of the order of the calls. */
+  readonly outOfOrder?: boolean;
+  /** Compiler options for every build, before the build's own. */
+  readonly buildOptions?: string;
+  /** `false` turns the disk cache off. */
+  readonly cache?: boolean | CacheOptions;
+  /** `false` gives each array a buffer of its exact size, which is freed with it. */
+  readonly pool?: boolean | PoolOptions;
+}
+
+export const DEVICE_OPTION_KEYS = ["profiling", "outOfOrder", "buildOptions", "cache", "pool"] as const;
+
+function openCache(options: boolean | CacheOptions = true): DiskCache | undefined {
+  if (options === false) return undefined;
+  const { directory, byteLimit = DEFAULT_CACHE_BYTES } =
+    options === true ? {} : known("cache", options, ["directory", "byteLimit"]);
+  const folder =
+    directory === undefined ? defaultCacheDirectory(process.platform, process.env) : text("cache.directory", directory);
+  return new DiskCache(folder || ".", integer("cache.byteLimit", byteLimit));
+}
+
+/** What an opened device shares with its arrays, images and kernels, and keeps from its users. */
+export class Session {
+  readonly info: DeviceInfo;
+  readonly context: Context;
+  readonly queue: Queue;
+  readonly pool: Pool;
+  readonly order: Order;
+  readonly cache: DiskCache | undefined;
+  readonly profiler: Profiler | undefined;
+  readonly buildOptions: string;
+  closed = false;
+  /** The caller gave up on some work, so closing does not wait for it either. */
+  abandoned = false;
+  /** Weak, so that a forgotten object still reaches its finalizer. */
+  #owned: WeakRef<Handle>[] = [];
+  #sweepAt = 64;
+
+  constructor(
+    readonly device: Device,
+    { profiling, outOfOrder, buildOptions = "", cache, pool = true }: DeviceOptions,
+  ) {
+    this.info = unwrap(deviceInfo(device));
+    this.buildOptions = text("buildOptions", buildOptions);
+    this.cache = openCache(cache);
+    const { byteLimit = this.info.globalMemSize } = typeof pool === "boolean" ? {} : known("pool", pool, ["byteLimit"]);
+    integer("pool.byteLimit", byteLimit);
+    using onFailure = new DisposableStack();
+    this.context = onFailure.use(unwrap(createContext([device])));
+    this.queue = unwrap(createQueue(this.context, device, { profiling, outOfOrder }));
+    onFailure.move();
+    this.pool = new Pool(this.context, this.queue, this.info, pool !== false, byteLimit);
+    this.order = outOfOrder ? new DataFlowOrder(this.queue) : IN_ORDER;
+    const profiler = flag("profiling", profiling) ? new Profiler() : undefined;
+    if (profiler) hostQueue(this.queue).observer = (name, event) => profiler.observe(name, event);
+    this.profiler = profiler;
+  }
+
+  /** This session, which must still be open. */
+  live(): this {
+    if (!this.closed) return this;
+    throw failure(
+      "InvalidArgument",
+      `The device ${this.info.name} has been disposed, with all that it made. Keep it open for as long as they are used.`,
+    );
+  }
+
+  /** The handle in a Result, to be released with the session at the latest. */
+  own<H extends Handle>(result: Result<H>): H {
+    const handle = unwrap(result);
+    if (this.#owned.push(new WeakRef(handle)) >= this.#sweepAt) {
+      this.#owned = this.#owned.filter((reference) => reference.deref()?.released === false);
+      this.#sweepAt = 64 + 2 * this.#owned.length;
+    }
+    return handle;
+  }
+
+  /** Throws the error of a wait, if it has one. */
+  settle(result: Result<void>): void {
+    if (!result.ok && result.error.kind === "Aborted") this.abandoned = true;
+    unwrap(result);
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    // Or a script would end before its last kernel has printed.
+    if (!this.abandoned) finish(this.queue);
+    for (const reference of this.#owned.splice(0)) reference.deref()?.[Symbol.dispose]();
+    this.order.clear();
+    this.profiler?.clear();
+    this.pool.clear();
+    this.queue[Symbol.dispose]();
+    this.context[Symbol.dispose]();
+  }
+}
