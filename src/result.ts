@@ -8,6 +8,9 @@ export function ok<T>(value: T): Result<T> {
   return { ok: true, value };
 }
 
+/** The success without a value, shared so that a hot path allocates nothing. */
+export const DONE: Result<undefined> = Object.freeze(ok(undefined));
+
 /** A failed Result. */
 export function err(error: OpenCLError): Result<never> {
   return { ok: false, error };

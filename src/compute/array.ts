@@ -1,4 +1,6 @@
+import type { BufferState } from "../core/buffer.ts";
 import { integer, known } from "../core/check.ts";
+import { resourceOf } from "../core/handle.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Buffer,
@@ -23,6 +25,7 @@ interface Lease {
   readonly gpu: ComputeDevice;
   readonly session: Session;
   readonly block: Buffer;
+  readonly state: BufferState;
   returned: boolean;
 }
 
@@ -35,7 +38,7 @@ function sameType(a: ElementType, b: ElementType): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));
 }
 
-// These two reach into an array, and are no methods so that they stay out of the public interface.
+// These reach into an array, and are no methods so that they stay out of the public interface.
 export let allocateArray: <Type extends ElementType>(
   gpu: ComputeDevice,
   session: Session,
@@ -44,6 +47,9 @@ export let allocateArray: <Type extends ElementType>(
 ) => DeviceArray<Type>;
 /** Shortens an array in place, for a result whose length is known only once it is written. */
 export let truncateArray: <Type extends ElementType>(array: DeviceArray<Type>, length: number) => DeviceArray<Type>;
+
+/** The buffer of a live array of this session and type that starts where its buffer does; otherwise undefined. */
+export let plainBuffer: (value: unknown, session: Session, type: ElementType | undefined) => BufferState | undefined;
 
 /** Elements on a device. Disposing an array returns its memory to the pool, and ends its views too. */
 export class DeviceArray<Type extends ElementType = ElementType> implements Disposable {
@@ -65,9 +71,15 @@ export class DeviceArray<Type extends ElementType = ElementType> implements Disp
   static {
     allocateArray = (gpu, session, element, length) => {
       const block = session.live().pool.take(integer("length", length) * element.byteSize);
-      const lease: Lease = { gpu, session, block, returned: false };
+      const lease: Lease = { gpu, session, block, state: resourceOf(block) as BufferState, returned: false };
       forgotten.register(lease, [session.pool, block], lease);
       return new DeviceArray(lease, element, 0, length, false);
+    };
+    plainBuffer = (value, session, type) => {
+      if (typeof value !== "object" || value === null || !(#lease in value)) return undefined;
+      const lease = value.#lease;
+      const fits = lease.session === session && value.#element.type === type && value.#byteOffset === 0;
+      return fits && !value.#disposed && !lease.returned && !lease.state.released ? lease.state : undefined;
     };
     truncateArray = (array, length) => {
       array.#length = integer("length", length, 0, array.#length);

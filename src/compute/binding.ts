@@ -1,11 +1,12 @@
+import { bindBuffer, bindNumeric } from "../core/arguments.ts";
 import { integer } from "../core/check.ts";
 import { resourceOf } from "../core/handle.ts";
+import type { KernelState, Slot } from "../core/kernel.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Buffer,
   createSubBuffer,
   type Image,
-  type Kernel as KernelHandle,
   type Pipe,
   type Queue,
   type Result,
@@ -23,8 +24,9 @@ import {
   unwrap,
 } from "../index.ts";
 import { packOne } from "../layout/struct.ts";
-import { DeviceArray } from "./array.ts";
+import { DeviceArray, plainBuffer } from "./array.ts";
 import { DeviceImage } from "./image.ts";
+import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
 import type { Session } from "./session.ts";
 
@@ -82,7 +84,7 @@ export function localBytes({ label, byteSize, base }: Parameter, value: unknown,
 /** The arguments of one kernel, and what a launch borrows to pass views. */
 export class Binding {
   readonly #session: Session;
-  readonly #kernel: KernelHandle;
+  readonly #kernel: KernelState;
   readonly #parameters: readonly Parameter[];
   /** The memory that the bound arguments touch, for an out-of-order queue. */
   readonly reads: object[] = [];
@@ -90,15 +92,33 @@ export class Binding {
   readonly #subBuffers: Buffer[] = [];
   readonly #standIns: { view: DeviceArray; copy: DeviceArray; isWritten: boolean }[] = [];
 
-  constructor(session: Session, kernel: KernelHandle, parameters: readonly Parameter[]) {
+  constructor(session: Session, kernel: KernelState, parameters: readonly Parameter[]) {
     this.#session = session;
     this.#kernel = kernel;
     this.#parameters = parameters;
   }
 
-  /** `release` must follow, also if this throws. */
-  bind(values: Values, localSize: readonly number[]): void {
-    for (const parameter of this.#parameters) unwrap(this.#bindOne(parameter, values, localSize));
+  /** Tells whether `writeBack` and `release` must follow, which they need not for numbers and whole arrays. */
+  bind(values: Values, localSize: readonly number[]): boolean {
+    const kernel = this.#kernel;
+    const session = this.#session;
+    let borrowed = false;
+    for (let index = 0; index < values.length; index++) {
+      const slot = kernel.slots[index] as Slot;
+      const parameter = this.#parameters[index] as Parameter;
+      if (slot.kind === "value" && slot.numeric) {
+        bindNumeric(kernel, slot, slot.numeric, values[index]);
+        continue;
+      }
+      const plain =
+        parameter.isGlobalPointer && session.order === IN_ORDER
+          ? plainBuffer(values[index], session, parameter.type)
+          : undefined;
+      if (plain) bindBuffer(kernel, slot, plain);
+      else unwrap(this.#bindOne(parameter, values, localSize));
+      borrowed ||= plain === undefined;
+    }
+    return borrowed;
   }
 
   /** Follows the launch. */
@@ -107,14 +127,14 @@ export class Binding {
   }
 
   release(): void {
-    while (this.reads.length > 0) this.reads.pop();
-    while (this.writes.length > 0) this.writes.pop();
-    while (this.#subBuffers.length > 0) this.#subBuffers.pop()?.[Symbol.dispose]();
-    while (this.#standIns.length > 0) this.#standIns.pop()?.copy.dispose();
+    this.reads.length = 0;
+    this.writes.length = 0;
+    for (const part of this.#subBuffers.splice(0)) part[Symbol.dispose]();
+    for (const { copy } of this.#standIns.splice(0)) copy.dispose();
   }
 
   #bindOne(parameter: Parameter, values: Values, localSize: readonly number[]): Result<void> {
-    const kernel = this.#kernel;
+    const kernel = this.#kernel.handle;
     const { index, label } = parameter;
     const value = values[index];
     switch (parameter.kind) {

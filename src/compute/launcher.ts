@@ -1,6 +1,10 @@
 import { known } from "../core/check.ts";
+import { live } from "../core/handle.ts";
+import { KernelState } from "../core/kernel.ts";
+import { launch } from "../core/launch.ts";
+import { hostQueue, type QueueState } from "../core/queue.ts";
 import { choices, failure, invalid } from "../errors.ts";
-import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../index.ts";
+import { enqueueKernel, type Kernel as KernelHandle } from "../index.ts";
 import { Binding, type Values } from "./binding.ts";
 import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
@@ -31,6 +35,8 @@ export class Launcher {
   readonly binding: Binding;
   /** Local sizes by global size. */
   readonly tuned = new Map<string, readonly number[]>();
+  readonly #kernel: KernelState;
+  readonly #queue: QueueState;
   readonly #names: readonly string[];
 
   constructor(
@@ -39,7 +45,9 @@ export class Launcher {
     readonly name: string,
     readonly parameters: readonly Parameter[],
   ) {
-    this.binding = new Binding(session, handle, parameters);
+    this.#kernel = live(KernelState, "kernel", handle);
+    this.#queue = hostQueue(session.queue);
+    this.binding = new Binding(session, this.#kernel, parameters);
     this.#names = parameters.map((parameter) => parameter.name);
   }
 
@@ -50,8 +58,9 @@ export class Launcher {
       throw invalid(`The first argument of ${this.name}`, args, `an object with ${choices(names)}`);
     }
     const values = new Array<unknown>(names.length);
+    let position = 0;
     for (const key in args) {
-      const index = names.indexOf(key);
+      const index = names[position++] === key ? position - 1 : names.indexOf(key);
       if (index < 0) throw this.#mismatch(`has no parameter ${JSON.stringify(key)}`);
       values[index] = (args as Record<string, unknown>)[key];
     }
@@ -61,29 +70,39 @@ export class Launcher {
     return values;
   }
 
-  launch(args: unknown, launch: Launch): void {
-    const { session, handle, binding } = this;
-    if (handle.released && session.live())
-      throw failure("InvalidArgument", `The program of ${this.name} has been disposed. Compile it again.`);
+  launch(args: unknown, sizes: Launch): void {
+    const { session, binding } = this;
+    if (this.#kernel.released || this.#queue.released) throw this.#disposed();
     const values = this.values(args);
-    const global = axes(known("launch", launch, LAUNCH_KEYS).global);
-    const local =
-      launch.local !== undefined
-        ? axes(launch.local)
-        : (this.tuned.size > 0 && this.tuned.get(String(global))) || DRIVERS_CHOICE;
-    const offset = launch.offset === undefined ? undefined : axes(launch.offset);
+    const global = axes(known("launch", sizes, LAUNCH_KEYS).global);
+    const local = sizes.local === undefined ? this.#usualLocal(global) : axes(sizes.local);
+    const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);
+    let borrowed = true;
     try {
-      binding.bind(values, local);
-      if (session.order === IN_ORDER && offset === undefined)
-        unwrap(enqueueKernel(session.queue, handle, global, local));
-      else
-        session.order.run(binding, (options) =>
-          enqueueKernel(session.queue, handle, global, local, { ...options, offset }),
-        );
-      binding.writeBack();
+      borrowed = binding.bind(values, local);
+      if (session.order === IN_ORDER && offset === undefined) launch(this.#queue, this.#kernel, global, local);
+      else this.#launchInOrder(global, local, offset);
+      if (borrowed) binding.writeBack();
     } finally {
-      binding.release();
+      if (borrowed) binding.release();
     }
+  }
+
+  #usualLocal(global: readonly number[]): readonly number[] {
+    return (this.tuned.size > 0 && this.tuned.get(String(global))) || DRIVERS_CHOICE;
+  }
+
+  #launchInOrder(global: readonly number[], local: readonly number[], offset: readonly number[] | undefined): void {
+    const { order, queue } = this.session;
+    order.run(this.binding, (options) => enqueueKernel(queue, this.handle, global, local, { ...options, offset }));
+  }
+
+  #disposed(): Error {
+    this.session.live();
+    return failure(
+      "InvalidArgument",
+      `The program of ${this.name}, or its queue, has been disposed. Compile it again.`,
+    );
   }
 
   #mismatch(problem: string): Error {

@@ -5,6 +5,7 @@ import { cl } from "../ffi/loader.ts";
 import { offsetAddress, word, words } from "../ffi/marshal.ts";
 import { statusError } from "../ffi/status.ts";
 import {
+  NUMERIC_TYPES,
   type NumericName,
   type NumericType,
   numericType,
@@ -12,7 +13,7 @@ import {
   storeNumeric,
   type TypedArray,
 } from "../layout/elements.ts";
-import { attempt, caught, ok, type Result } from "../result.ts";
+import { attempt, caught, DONE, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, listOf } from "./check.ts";
 import { live, type Resource } from "./handle.ts";
@@ -73,13 +74,27 @@ function bind(
 }
 
 /** Room for the widest vector, seen as each scalar. The driver copies an argument at once. */
-const scratch = new ArrayBuffer(128);
-const scratchViews = new Map(Object.values(SCALARS).map((scalar) => [scalar, new scalar.array(scratch)]));
+const scratch = new Uint32Array(32);
+const scratchFloats = new Float32Array(scratch.buffer);
+const scratchViews = new Map(Object.values(SCALARS).map((scalar) => [scalar, new scalar.array(scratch.buffer)]));
+const [INT, UINT, FLOAT] = ["int", "uint", "float"].map((name) => NUMERIC_TYPES.get(name));
+const FLOAT_OVERFLOW = SCALARS.float.overflow;
 
-function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
-  const view = scratchViews.get(type.scalar) as TypedArray;
-  storeNumeric(type, view, 0, slot.label, value);
-  bind(kernel, slot, type.byteSize, view, PLAIN);
+export function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
+  // Nearly every argument is one of these three, and the general store costs several times as much.
+  if (typeof value !== "number") storeAny(slot, type, value);
+  else if (type === INT ? (value | 0) === value : type === UINT && value >>> 0 === value) scratch[0] = value;
+  else if (type === FLOAT && Math.abs(value) < FLOAT_OVERFLOW) scratchFloats[0] = value;
+  else storeAny(slot, type, value);
+  bind(kernel, slot, type.byteSize, scratch, PLAIN);
+}
+
+function storeAny(slot: Slot, type: NumericType, value: unknown): void {
+  storeNumeric(type, scratchViews.get(type.scalar) as TypedArray, 0, slot.label, value);
+}
+
+export function bindBuffer(kernel: KernelState, slot: Slot, buffer: BufferState): void {
+  bind(kernel, slot, 8, buffer.cell, buffer);
 }
 
 /** The declared type; where the driver knows nothing about it, the type that the caller claims. */
@@ -94,9 +109,9 @@ export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | nul
     const state = live(KernelState, "kernel", kernel);
     const slot = slotAt(state, index);
     if (slot.kind !== "pointer") throw mismatch(slot, "a buffer");
-    const memory = buffer === null ? undefined : state.context.member(BufferState, slot.label, buffer);
-    bind(state, slot, 8, word(memory?.address ?? 0), memory ?? PLAIN);
-    return ok(undefined);
+    if (buffer === null) bind(state, slot, 8, word(0), PLAIN);
+    else bindBuffer(state, slot, state.context.member(BufferState, slot.label, buffer));
+    return DONE;
   } catch (thrown) {
     return caught(thrown);
   }
@@ -110,7 +125,7 @@ export function setArgInt(kernel: Kernel, index: number, value: number | bigint)
     const type = valueType(slot, typeof value === "number" && value >= 2 ** 31 ? "uint" : "int");
     if (type?.width !== 1 || type.scalar.range === undefined) throw mismatch(slot, `the integer ${show(value)}`);
     bindNumeric(state, slot, type, value);
-    return ok(undefined);
+    return DONE;
   } catch (thrown) {
     return caught(thrown);
   }
@@ -124,7 +139,7 @@ export function setArgFloat(kernel: Kernel, index: number, value: number): Resul
     const type = valueType(slot, "float");
     if (type?.width !== 1 || type.scalar.range !== undefined) throw mismatch(slot, `the float ${show(value)}`);
     bindNumeric(state, slot, type, value);
-    return ok(undefined);
+    return DONE;
   } catch (thrown) {
     return caught(thrown);
   }

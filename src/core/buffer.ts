@@ -1,7 +1,7 @@
 import { failure, invalid } from "../errors.ts";
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
-import { propertyList, words } from "../ffi/marshal.ts";
+import { propertyList, word, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { choice, hostView, integer, properties, within } from "./check.ts";
@@ -28,6 +28,8 @@ export class Buffer extends Handle<"Buffer"> {
 export class BufferState extends MemoryState {
   static override readonly expected = "a Buffer from createBuffer";
   readonly handle: Buffer = new Buffer("Buffer", this);
+  /** Its address, as a kernel's argument. */
+  readonly cell: Uint32Array = word(this.address).slice();
 
   constructor(
     address: Address,

@@ -1,5 +1,6 @@
 import { failure, invalid, type OpenCLError } from "../errors.ts";
 import { storeWord, wordCells } from "../ffi/marshal.ts";
+import { type Address, NULL } from "../ffi/symbols.ts";
 import { integer } from "./check.ts";
 import type { DeviceState } from "./device.ts";
 import { Resource } from "./handle.ts";
@@ -18,9 +19,9 @@ const [globalCells, localCells, offsetCells] = [wordCells(3), wordCells(3), word
 export const grid = {
   dimensions: 0,
   isEmpty: false,
-  offset: null as Uint32Array | null,
+  offset: NULL as Uint32Array | Address,
   global: globalCells,
-  local: null as Uint32Array | null,
+  local: NULL as Uint32Array | Address,
 };
 
 function unusable({ label, argument }: Slot): OpenCLError {
@@ -31,7 +32,8 @@ function unusable({ label, argument }: Slot): OpenCLError {
 
 function checkArguments(kernel: KernelState, limits: Limits): void {
   let localBytes = limits.localMemSize;
-  for (const slot of kernel.slots) {
+  for (let index = 0; index < kernel.slots.length; index++) {
+    const slot = kernel.slots[index] as Slot;
     if (slot.argument.released) throw unusable(slot);
     localBytes += slot.localBytes;
   }
@@ -110,7 +112,7 @@ export function prepareGrid(
     isFree && limits.requiredWorkGroupSize[0] !== 0
       ? limits.requiredWorkGroupSize.slice(0, grid.dimensions)
       : localSize;
-  grid.local = null;
+  grid.local = NULL;
   if (!isFree || local !== localSize) {
     sameLength("localSize", local);
     if (items / checkLocal(kernel, limits, globalSize, local) > MAX_WORK_GROUPS) {
@@ -118,6 +120,6 @@ export function prepareGrid(
     }
     grid.local = localCells;
   }
-  grid.offset = offset === undefined ? null : offsetCells;
+  grid.offset = offset === undefined ? NULL : offsetCells;
   grid.isEmpty = items === 0;
 }

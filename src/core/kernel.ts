@@ -125,7 +125,9 @@ export class KernelState extends Resource {
   }
 
   limitsOn(device: DeviceState): Limits {
-    for (const limits of this.limits) if (limits.device === device) return limits;
+    const first = this.limits[0];
+    const limits = first?.device === device ? first : this.limits.find((entry) => entry.device === device);
+    if (limits) return limits;
     throw failure(
       "InvalidArgument",
       `The kernel ${this.name} was not built for ${device.handle}. Name that device in buildProgram.`,

@@ -2,11 +2,12 @@ import { failure, invalid } from "../errors.ts";
 import { cl } from "../ffi/loader.ts";
 import { bytesOf, nativeKernelBlock, words } from "../ffi/marshal.ts";
 import { check } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, caught, ok, type Result } from "../result.ts";
+import { type Address, NULL } from "../ffi/symbols.ts";
+import { attempt, caught, DONE, ok, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, listOf } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import type { Event } from "./event.ts";
 import { grid, prepareGrid } from "./grid.ts";
 import { type Kernel, KernelState } from "./kernel.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
@@ -29,6 +30,30 @@ export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
   }
 }
 
+export function launch(
+  queue: QueueState,
+  kernel: KernelState,
+  globalSize: readonly number[],
+  localSize: readonly number[],
+  options?: LaunchOptions,
+): Event | undefined {
+  const isPlain = options === undefined && queue.observer === undefined && queue.barrierGates.length === 0;
+  const command = isPlain
+    ? undefined
+    : new Command(queue, options === undefined ? {} : commandOptions(options, "offset"));
+  prepareGrid(kernel, queue.device, globalSize, localSize, options?.offset);
+  if (kernel.needsKeeping) keepSharedMemory(kernel, queue);
+  if (grid.isEmpty) return command?.skip();
+  const { dimensions, offset, global, local } = grid;
+  const name = "clEnqueueNDRangeKernel";
+  if (command) return command.enqueue(kernel.name, name, kernel.address, dimensions, offset, global, local);
+  check(
+    cl.clEnqueueNDRangeKernel(queue.address, kernel.address, dimensions, offset, global, local, 0, NULL, NULL),
+    name,
+  );
+  return undefined;
+}
+
 /**
  * Launches a kernel over 1 to 3 dimensions, with the arguments that it has now. Each local size must divide its global
  * size; `[]` lets the driver choose. A global size of 0 does nothing.
@@ -42,24 +67,8 @@ export function enqueueKernel<WithEvent extends boolean = false>(
 ): Result<Enqueued<WithEvent>> {
   try {
     const target = hostQueue(queue);
-    const state = target.context.member(KernelState, "kernel", kernel);
-    const isPlain = options === undefined && target.observer === undefined;
-    const command = isPlain
-      ? undefined
-      : new Command(target, options === undefined ? {} : commandOptions(options, "offset"));
-    prepareGrid(state, target.device, globalSize, localSize, options?.offset);
-    if (state.needsKeeping) keepSharedMemory(state, target);
-    const { dimensions, offset, global, local } = grid;
-    if (grid.isEmpty) return ok(command?.skip() as Enqueued<WithEvent>);
-    if (command)
-      return ok(
-        command.enqueue(state.name, "clEnqueueNDRangeKernel", state.address, dimensions, offset, global, local),
-      );
-    check(
-      cl.clEnqueueNDRangeKernel(target.address, state.address, dimensions, offset, global, local, 0, null, null),
-      "clEnqueueNDRangeKernel",
-    );
-    return ok(undefined as Enqueued<WithEvent>);
+    const event = launch(target, target.context.member(KernelState, "kernel", kernel), globalSize, localSize, options);
+    return (event === undefined ? DONE : ok(event)) as Result<Enqueued<WithEvent>>;
   } catch (thrown) {
     return caught(thrown);
   }

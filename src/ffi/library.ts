@@ -13,10 +13,11 @@ export function lazyLibrary<Table extends Record<string, Signature>>(
   table: Table,
   bind: (name: string, signature: Signature) => CallableFunction,
 ): Library<Table> {
-  const library = {};
+  // The getters are on the prototype: redefining a property in place would make every later lookup slow.
+  const unbound = {};
+  const library = Object.create(unbound);
   for (const [name, signature] of Object.entries(table)) {
-    Object.defineProperty(library, name, {
-      configurable: true,
+    Object.defineProperty(unbound, name, {
       get(): CallableFunction {
         const value = bind(name, signature);
         Object.defineProperty(library, name, { value });

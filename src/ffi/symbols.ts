@@ -1,6 +1,9 @@
 /** A native address. The brand keeps sizes and addresses apart. */
 export type Address = number & { readonly address: unique symbol };
 
+/** A null pointer that bun:ffi converts faster than `null`, for hot paths. */
+export const NULL = 0 as Address;
+
 /** What each C type takes from JavaScript. FFI coerces anything in silence, so callers check first. */
 interface Values {
   i32: number;
