@@ -1,0 +1,99 @@
+import { type ComputeDevice, DeviceArray } from "../compute/index.ts";
+import { choices, failure, invalid } from "../errors.ts";
+import { SCALARS, type ScalarName } from "../layout/elements.ts";
+
+export type ScalarArray = DeviceArray<ScalarName>;
+
+/** Refuses a misspelt option, which would otherwise be ignored. */
+export function checkOptions(options: unknown, known: readonly string[], name = "options"): void {
+  if (typeof options !== "object" || options === null || options instanceof DeviceArray) {
+    throw invalid(name, options, `an object with some of ${choices(known)}`);
+  }
+  for (const key in options) {
+    if (!known.includes(key)) throw invalid(`A key of ${name}`, key, `one of ${choices(known)}`);
+  }
+}
+
+export function checkFlag(name: string, given: unknown = false): boolean {
+  if (typeof given !== "boolean") throw invalid(name, given, "true or false");
+  return given;
+}
+
+export function checkCount(name: string, given: unknown, least = 0, most = Number.MAX_SAFE_INTEGER): number {
+  if (!Number.isInteger(given) || (given as number) < least || (given as number) > most) {
+    throw invalid(name, given, `an integer from ${least} to ${most}`);
+  }
+  return given as number;
+}
+
+export function checkExpression(name: string, given: unknown): string {
+  if (typeof given !== "string" || given.trim() === "") throw invalid(name, given, "an expression in OpenCL C");
+  return given;
+}
+
+/** What an array must have in common with the others in a call. */
+export interface Expected {
+  readonly gpu?: ComputeDevice | undefined;
+  readonly type?: ScalarName | undefined;
+  readonly length?: number | undefined;
+}
+
+/** A device array of scalars. */
+export function checkArray(name: string, given: unknown, { gpu, type, length }: Expected = {}): ScalarArray {
+  if (!(given instanceof DeviceArray)) throw invalid(name, given, "a DeviceArray, such as gpu.array(values) gives");
+  if (given.disposed) throw invalid(name, given, "an array that is still alive; dispose of it after its last use");
+  if (typeof given.type !== "string" || !Object.hasOwn(SCALARS, given.type)) {
+    throw invalid(
+      `${name}.type`,
+      given.type,
+      'a scalar type; .as("float") or the like views other elements as scalars',
+    );
+  }
+  if (gpu !== undefined && given.gpu !== gpu) {
+    throw failure("InvalidArgument", `${name} is on another opened device; every array of a call must be on one.`);
+  }
+  if (type !== undefined && given.type !== type) throw invalid(`${name}.type`, given.type, `"${type}"`);
+  if (length !== undefined && given.length !== length) throw invalid(`${name}.length`, given.length, `${length}`);
+  return given as ScalarArray;
+}
+
+export function checkMatrix(name: string, given: unknown, rows: number, columns: number, like?: Expected): ScalarArray {
+  const matrix = checkArray(name, given, like);
+  if (matrix.length !== rows * columns) {
+    throw invalid(`${name}.length`, matrix.length, `${rows * columns}, for ${rows} rows of ${columns}`);
+  }
+  return matrix;
+}
+
+export function overlap(a: ScalarArray, b: ScalarArray): boolean {
+  if (a.length === 0 || b.length === 0 || a.buffer !== b.buffer) return false;
+  return a.byteOffset < b.byteOffset + b.byteSize && b.byteOffset < a.byteOffset + a.byteSize;
+}
+
+/** Refuses an `out` that a kernel would write while it still needs to read an input there. */
+export function checkApart(out: ScalarArray, inputs: readonly ScalarArray[], { inPlace = false } = {}): void {
+  for (const input of inputs) {
+    if (!overlap(out, input)) continue;
+    if (inPlace && out.byteOffset === input.byteOffset && out.byteSize === input.byteSize) continue;
+    const expected = inPlace ? "that very array, or one apart from it" : "an array apart from the inputs";
+    throw failure("InvalidArgument", `out overlaps an input; expected ${expected}.`);
+  }
+}
+
+/** Has `fill` write the caller's `out`, or else a new array, which is freed if that fails. */
+export function withOutput<Type extends ScalarName>(
+  out: unknown,
+  expected: { readonly gpu: ComputeDevice; readonly type: ScalarName; readonly length: number },
+  fill: (out: ScalarArray) => void,
+  name = "out",
+): DeviceArray<Type> {
+  const array =
+    out === undefined ? expected.gpu.empty(expected.type, expected.length) : checkArray(name, out, expected);
+  try {
+    fill(array);
+  } catch (error) {
+    if (out === undefined) array.dispose();
+    throw error;
+  }
+  return array as DeviceArray<Type>;
+}

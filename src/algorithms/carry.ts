@@ -1,0 +1,70 @@
+import type { ComputeDevice } from "../compute/index.ts";
+import type { ScalarName } from "../layout/elements.ts";
+import { overlap, type ScalarArray } from "./arguments.ts";
+import source from "./carry.cl" with { type: "text" };
+import group from "./group.cl" with { type: "text" };
+import inputsSource from "./inputs.cl" with { type: "text" };
+import { type Bound, bind, expressionFunction } from "./inputs.ts";
+import { combineFunction, type Operator } from "./operator.ts";
+import { program } from "./program.ts";
+import { sizeOf } from "./scalars.ts";
+import scan from "./scan.cl" with { type: "text" };
+import { shapeOf } from "./shape.ts";
+
+/** A kernel whose tiles each need the fold of `expression` over the elements before them. See carry.cl. */
+interface CarriedKernel {
+  readonly name: string;
+  readonly source: string;
+  readonly expression: string;
+  readonly expressionType: string;
+  readonly operator: Operator;
+  readonly args: { readonly out: ScalarArray } & Record<string, unknown>;
+}
+
+export function launchCarried(inputs: Bound, kernel: CarriedKernel): void {
+  const { gpu, length: n } = inputs;
+  const { operator, args } = kernel;
+  const { type, identity } = operator;
+  const shape = shapeOf(gpu);
+  // A group that runs out of patience reads another's input, which must then still be there.
+  const lookBack = shape.patience !== undefined && !inputs.arrays.some((array) => overlap(array, args.out));
+  const items = itemsFor(gpu, [type, args.out.type]);
+  const files = { inputs: inputsSource, group, carry: source, [kernel.name]: kernel.source };
+  const launch = program(gpu, files, {
+    functions: [expressionFunction(inputs, kernel.expressionType, kernel.expression), combineFunction(operator)],
+    defines: [
+      inputs.defines,
+      { T: type, OUT: args.out.type, ITEMS: items, LOOK_BACK: lookBack, PATIENCE: shape.patience ?? 0 },
+    ],
+  });
+  const tiles = Math.ceil(n / (shape.group * items));
+  if (tiles === 0) return;
+
+  using carries = lookBack ? gpu.zeros("ulong", tiles * Math.ceil(sizeOf(type) / 4)) : gpu.empty(type, tiles);
+  if (!lookBack && tiles > 1) {
+    launch("total_tiles", tiles, { n, identity, totals: carries, ...inputs.args });
+    scanInto(carries, carries, operator, false);
+  }
+  launch(kernel.name, tiles, { n, carries, ...args, ...inputs.args });
+}
+
+/** Elements for each work-item. In a group it is an odd number below 32, as carry.cl and filter.cl need. */
+function itemsFor(gpu: ComputeDevice, types: ScalarName[]): number {
+  const { group, ptx } = shapeOf(gpu);
+  if (group === 1) return 8192;
+  const bytes = ptx ? 128 : 64;
+  return bytes / Math.max(4, ...types.map(sizeOf)) - 1;
+}
+
+/** The scan under `scan`, which also turns the totals of tiles into their carries. */
+export function scanInto(out: ScalarArray, x: ScalarArray, operator: Operator, exclusive: boolean): void {
+  const args = { out, identity: operator.identity, exclusive: Number(exclusive) };
+  launchCarried(bind({ x }), {
+    name: "scan",
+    source: scan,
+    expression: "x",
+    expressionType: operator.type,
+    operator,
+    args,
+  });
+}

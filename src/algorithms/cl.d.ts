@@ -1,0 +1,5 @@
+// TypeScript 5.9 gives no type to an import `with { type: "text" }`.
+declare module "*.cl" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,58 @@
+import { type DeviceArray, truncateArray } from "../compute/array.ts";
+import { invalid } from "../errors.ts";
+import type { ScalarName } from "../layout/elements.ts";
+import { checkApart, checkArray, checkExpression, checkOptions, withOutput } from "./arguments.ts";
+import { launchCarried } from "./carry.ts";
+import source from "./filter.cl" with { type: "text" };
+import { bindNamed, type Inputs } from "./inputs.ts";
+import { addition } from "./operator.ts";
+
+/** Options of `filter`. */
+export interface FilterOptions<Type extends ScalarName> {
+  /** More names for the condition: scalars, and arrays as long as `x`. */
+  readonly with?: Inputs;
+  /** Where to write: an array as long as `x`, and apart from it. The result is then a view of its start. */
+  readonly out?: DeviceArray<Type>;
+}
+
+/** A result that fills less of its array than this moves to one of its own size. */
+const LEAST_FILL = 1 / 4;
+
+/**
+ * The elements for which an OpenCL C condition holds, in order. The condition names the element `x` and its index `i`.
+ *
+ * @example await filter(x, "x > least", { with: { least: 0.5 } })
+ */
+export async function filter<Type extends ScalarName>(
+  x: DeviceArray<Type>,
+  condition: string,
+  options: FilterOptions<NoInfer<Type>> = {},
+): Promise<DeviceArray<Type>> {
+  const { gpu, length } = checkArray("x", x);
+  checkExpression("condition", condition);
+  checkOptions(options, ["with", "out"]);
+  const { with: others = {} } = options;
+  if (typeof others !== "object" || others === null || "x" in others) {
+    throw invalid("with", others, 'an object of names other than "x"');
+  }
+  const inputs = bindNamed({ x, ...others });
+  const operator = addition(length < 2 ** 32 ? "uint" : "ulong");
+  using count = gpu.empty(operator.type, 1);
+  const room = withOutput<Type>(options.out, x, (out) => {
+    checkApart(out, inputs.arrays);
+    launchCarried(inputs, {
+      name: "filter",
+      expression: condition,
+      expressionType: "bool",
+      operator,
+      args: { out, count },
+      source,
+    });
+  });
+
+  const kept = length === 0 ? 0 : Number((await count.read())[0]);
+  if (options.out !== undefined) return room.slice(0, kept);
+  if (kept >= length * LEAST_FILL) return truncateArray(room, kept);
+  using sparse = room;
+  return sparse.slice(0, kept).copy();
+}

@@ -1,0 +1,56 @@
+// A scan across one work-group, of values of type T under combine(), which need not commute.
+
+// A T as 32-bit words, which is how it crosses lanes and work-groups.
+#define WORDS ((sizeof(T) + 3) / 4)
+typedef union {
+  uint words[WORDS];
+  T value;
+} Words;
+
+// Turns each warp's stretch of `scratch` into the running totals of its lanes' values.
+INLINE void scan_warps(T value, local T* scratch) {
+#if PTX
+#pragma unroll
+  for (uint distance = 1; distance < WARP; distance *= 2) {
+    Words left = {{0}};
+    left.value = value;
+#pragma unroll
+    for (uint w = 0; w < WORDS; w++) {
+      __asm__ volatile("shfl.sync.up.b32 %0, %0, %1, 0, -1;" : "+r"(left.words[w]) : "r"(distance));
+    }
+    if (lane_id() >= distance) value = combine(left.value, value);
+  }
+  scratch[local_id()] = value;
+#else
+  scratch[local_id()] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (local_id() < WARPS) {
+    local T* stretch = scratch + local_id() * WARP;
+    for (uint lane = 1; lane < WARP; lane++) stretch[lane] = combine(stretch[lane - 1], stretch[lane]);
+  }
+#endif
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+typedef struct {
+  T before; // of the work-items to the left
+  T total;  // of the whole group
+} Scanned;
+
+// The whole group calls this together. `scratch` holds GROUP values, and is free again on return.
+INLINE Scanned group_scan(T value, T identity, local T* scratch) {
+#if GROUP == 1
+  return (Scanned){identity, value};
+#else
+  scan_warps(value, scratch);
+  Scanned result = {identity, identity};
+#pragma unroll
+  for (uint warp = 0; warp < WARPS; warp++) {
+    if (warp == warp_id()) result.before = result.total;
+    result.total = combine(result.total, scratch[warp * WARP + WARP - 1]);
+  }
+  if (lane_id() > 0) result.before = combine(result.before, scratch[local_id() - 1]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return result;
+#endif
+}

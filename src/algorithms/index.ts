@@ -1,0 +1,12 @@
+export { argmax, argmin, max, min } from "./extremes.ts";
+export { type FilterOptions, filter } from "./filter.ts";
+export { type HistogramOptions, histogram } from "./histogram.ts";
+export type { Inputs, TypedScalar } from "./inputs.ts";
+export { type MapOptions, map } from "./map.ts";
+export { type MatmulOptions, matmul } from "./matmul.ts";
+export { type RandomOptions, random } from "./random.ts";
+export { type ReduceOptions, reduce } from "./reduce.ts";
+export { type ScanOptions, scan } from "./scan.ts";
+export { argsort, type Pairs, type SortOptions, sort, sortByKey } from "./sort.ts";
+export { dot, type SumOptions, sum } from "./sum.ts";
+export { type TransposeOptions, transpose } from "./transpose.ts";

@@ -1,0 +1,84 @@
+/// <reference path="./cl.d.ts" />
+import type { CompiledProgram, ComputeDevice } from "../compute/index.ts";
+import common from "./common.cl" with { type: "text" };
+import { shapeOf } from "./shape.ts";
+
+/** A C function that returns an expression. */
+export type CFunction = readonly [type: string, name: string, parameters: string, expression: string];
+export type Defines = Readonly<Record<string, string | number | boolean>>;
+/** Sources by file name, in order. */
+export type Files = Readonly<Record<string, string>>;
+
+/** What comes before the files in a program's source. It is plain data, because its JSON is the program's key. */
+export interface Recipe {
+  /** These come before any macro of ours, so none can capture a caller's name. */
+  readonly functions?: readonly CFunction[];
+  readonly defines: readonly Defines[];
+  /** The work-group size, if it is not that of the device's shape. */
+  readonly group?: number;
+}
+
+/** Enqueues one of a program's kernels on `groups` work-groups, times `slices` in the second dimension. */
+export type Launch = (kernel: string, groups: number, args: Record<string, unknown>, slices?: number) => void;
+
+interface Entry {
+  readonly compiled: CompiledProgram<string>;
+  readonly launch: Launch;
+  lastUse: number;
+}
+
+const MOST_PROGRAMS = 256;
+
+const memos = new WeakMap<ComputeDevice, Map<string, Entry>>();
+let uses = 0;
+
+/** Compiles a program once for each device, and keeps the most recently used. */
+export function program(gpu: ComputeDevice, files: Files, recipe: Recipe): Launch {
+  let memo = memos.get(gpu);
+  if (memo === undefined) {
+    memo = new Map();
+    memos.set(gpu, memo);
+  }
+  const key = JSON.stringify([Object.keys(files), recipe]);
+  let entry = memo.get(key);
+  if (entry === undefined) {
+    entry = build(gpu, files, recipe);
+    if (memo.size >= MOST_PROGRAMS) dropOldest(memo);
+    memo.set(key, entry);
+  }
+  entry.lastUse = uses++;
+  return entry.launch;
+}
+
+function dropOldest(memo: Map<string, Entry>): void {
+  const [key, { compiled }] = memo.entries().reduce((a, b) => (a[1].lastUse < b[1].lastUse ? a : b));
+  memo.delete(key);
+  compiled.dispose();
+}
+
+function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...recipe }: Recipe): Entry {
+  const { ptx, group: usualGroup } = shapeOf(gpu);
+  const group = recipe.group ?? usualGroup;
+  const source = [
+    ...["cl_khr_fp16", "cl_khr_fp64"].map(
+      (name) => `#ifdef ${name}\n#pragma OPENCL EXTENSION ${name} : enable\n#endif`,
+    ),
+    ...functions.map(functionSource),
+    '#line 1 "defines"',
+    ...Object.entries<Defines[string]>(Object.assign({ GROUP: group, PTX: ptx }, ...defines)).map(
+      ([name, value]) => `#define ${name} ${typeof value === "boolean" ? Number(value) : value}`,
+    ),
+    ...Object.entries({ common, ...files }).map(([name, text]) => `#line 1 "${name}.cl"\n${text}`),
+  ].join("\n");
+  // Nobody reads the log of a good build, and PoCL would print a count of its warnings.
+  const compiled = gpu.compile(source, { options: "-w" });
+  const launch: Launch = (kernel, groups, args, slices = 1) =>
+    compiled.kernels[kernel](args, { global: [groups * group, slices], local: [group, 1] });
+  return { compiled, launch, lastUse: 0 };
+}
+
+/** The expression keeps lines of its own, so that a build error points into it. */
+function functionSource([type, name, parameters, expression]: CFunction): string {
+  const heading = `static inline ${type} ${name}(${parameters}) { return (`;
+  return `#line 1 "parameters"\n${heading}\n#line 1 "expression"\n${expression}\n); }`;
+}

@@ -1,0 +1,61 @@
+import type { ComputeDevice } from "../compute/index.ts";
+import { choices, failure, invalid } from "../errors.ts";
+import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../layout/elements.ts";
+
+export type FloatName = "half" | "float" | "double";
+export type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";
+
+/** One element as JavaScript holds it: a bigint for `long` and `ulong`, otherwise a number. */
+export type ValueOf<Type extends ScalarName> = Type extends "long" | "ulong" ? bigint : number;
+
+/** From the type that wins in mixed arithmetic to the one that loses. */
+const RANKS = ["double", "float", "half", "ulong", "long", "uint", "int", "ushort", "short", "uchar", "char"] as const;
+
+/** The member of a union of types that wins in mixed arithmetic. */
+export type Widest<Types, Ranks = typeof RANKS> = Ranks extends readonly [infer First extends ScalarName, ...infer Rest]
+  ? First extends Types
+    ? First
+    : Widest<Types, Rest>
+  : never;
+
+export function wider(a: ScalarName, b: ScalarName): ScalarName {
+  return RANKS.indexOf(a) < RANKS.indexOf(b) ? a : b;
+}
+
+export function isFloat(type: ScalarName): type is FloatName {
+  return SCALARS[type].range === undefined;
+}
+
+export function isSigned(type: ScalarName): boolean {
+  return !type.startsWith("u");
+}
+
+export function sizeOf(type: ScalarName): number {
+  return SCALARS[type].byteSize;
+}
+
+/** The unsigned type of the same size. */
+export function bitsOf(type: ScalarName): UnsignedName {
+  return (["uchar", "ushort", "uint", "ulong"] as const)[Math.log2(sizeOf(type))] as UnsignedName;
+}
+
+const NEEDED_EXTENSIONS: Partial<Record<ScalarName, string>> = { half: "cl_khr_fp16", double: "cl_khr_fp64" };
+
+/** The type that a caller named, if the device can calculate in it. */
+export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown): ScalarName {
+  if (typeof given !== "string" || !Object.hasOwn(SCALARS, given)) {
+    throw invalid(name, given, `one of ${choices(Object.keys(SCALARS))}`);
+  }
+  const extension = NEEDED_EXTENSIONS[given as ScalarName];
+  if (extension !== undefined && !gpu.info.extensions.includes(extension)) {
+    throw failure("Unsupported", `${gpu.info.name} cannot calculate in ${given}: it lacks ${extension}. Use float.`);
+  }
+  return given as ScalarName;
+}
+
+/** A caller's value, if `type` holds it. */
+export function scalarValue(name: string, given: unknown, type: ScalarName, hint = ""): number | bigint {
+  const value = toScalar(SCALARS[type], given);
+  if (value === undefined) throw invalid(name, given, expectedScalar(SCALARS[type]) + hint);
+  return value;
+}

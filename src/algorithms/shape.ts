@@ -1,0 +1,52 @@
+import type { ComputeDevice } from "../compute/index.ts";
+
+/** Which form of the kernels a device runs. */
+export interface Shape {
+  /** Work-items in a group. A group of 1 is the serial shape, in which each work-item takes a long run. */
+  readonly group: 1 | 256;
+  /** Warps talk through NVIDIA's inline PTX, and not through local memory and barriers. */
+  readonly ptx: boolean;
+  /**
+   * With this, scan and filter take one pass: a group polls an earlier one this many times, then does its work
+   * itself. Without it they take two.
+   */
+  readonly patience?: number;
+}
+
+export const SHAPES = {
+  serial: { group: 1, ptx: false },
+  portable: { group: 256, ptx: false },
+  // NVIDIA starts groups in order and never parks one, so the patience, about a millisecond, is not used up.
+  nvidia: { group: 256, ptx: true, patience: 4096 },
+} as const satisfies Record<string, Shape>;
+
+/** The local memory that OpenCL 1.2 promises, and that the portable shape keeps within. */
+export const PORTABLE_LOCAL_BYTES = 32 * 1024;
+
+const shapes = new WeakMap<ComputeDevice, Shape>();
+
+export function shapeOf(gpu: ComputeDevice): Shape {
+  return shapes.get(gpu) ?? setShape(gpu, bestShape(gpu));
+}
+
+/** Tests call this to run a GPU's kernels on a CPU. */
+export function setShape(gpu: ComputeDevice, shape: Shape): Shape {
+  shapes.set(gpu, shape);
+  return shape;
+}
+
+function bestShape({ info }: ComputeDevice): Shape {
+  const fits = info.maxWorkGroupSize >= SHAPES.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
+  if (info.deviceType === "cpu" || !fits) return SHAPES.serial;
+  return info.extensions.includes("cl_nv_device_attribute_query") ? SHAPES.nvidia : SHAPES.portable;
+}
+
+export function isSerial(gpu: ComputeDevice): boolean {
+  return shapeOf(gpu).group === 1;
+}
+
+/** Shares `count` things among at most `mostGroups` groups, in equal runs that are a whole number of `unit`. */
+export function share(count: number, unit: number, mostGroups: number): { groups: number; run: number } {
+  const run = Math.max(Math.ceil(count / unit / mostGroups), 1) * unit;
+  return { groups: Math.max(Math.ceil(count / run), 1), run };
+}

@@ -1,0 +1,94 @@
+import { describe, expect, test } from "bun:test";
+import { map } from "../../src/algorithms/index.ts";
+import { arrayOf, errorOf, expectElements, expectRefusal, sample, setUp } from "./support.ts";
+
+const { gpu, shapes, has, lengths, open } = setUp();
+
+describe.each(shapes)("map, %s shape", (_, gpu) => {
+  test("mixes types, scalars and the index at every length", async () => {
+    for (const n of lengths(4, 16, 2048, 4096)) {
+      const [xs, ys] = [sample("int", n), sample("uchar", n)];
+      using x = gpu.array(xs);
+      using y = gpu.array(ys);
+      await expectElements(
+        map({ x, y, a: 3 }, "(x >> a) + y - i"),
+        xs.map((x, i) => (x >> 3) + ys[i] - i),
+      );
+      expect(await x.read()).toEqual(xs);
+    }
+  });
+});
+
+test("works in place and on views, and leaves their neighbours alone", async () => {
+  using whole = gpu.array(new Float32Array([1, 2, 3, 4, 5, 6, 7]));
+  const [x, y] = [whole.slice(1, 3), whole.slice(4, 6)];
+  expect(map({ x, y }, "x * y + 1", { out: x })).toBe(x);
+  await expectElements(whole, [1, 11, 19, 4, 5, 6, 7]);
+});
+
+test.each(["char", "ulong", "half", "double"])("calculates in %s, or says that the device cannot", async (type) => {
+  using x = gpu.array(arrayOf(type, [1, 2, 3]));
+  const call = () => map({ x, a: 2 }, "a * x");
+  if (has(type)) await expectElements(call(), arrayOf(type, [2, 4, 6]));
+  else await expectRefusal(call, /lacks cl_khr_fp/, "Unsupported");
+});
+
+test("takes the result's type from `type` or `out`, and typed scalars", async () => {
+  using x = gpu.array(new Int32Array([1, 2, 3]));
+  const inputs = { x, a: 0.5, b: { uchar: 200 }, c: 2n ** 40n };
+  const expression = "x * a + b + (c >> 40)";
+  await expectElements(map(inputs, expression, { type: "float" }), [201.5, 202, 202.5]);
+  await expectElements(map(inputs, expression, { out: gpu.empty("float", 3) }), [201.5, 202, 202.5]);
+});
+
+test("lets the caller use any name that the kernels use", async () => {
+  using x = gpu.array(new Int32Array([1, 2]));
+  const inputs = { n: x, out: x, T: 1, GROUP: 2, pack: 3, expression: 4, in0: 5, i: 6, INLINE: 7 };
+  await expectElements(map(inputs, `${Object.keys(inputs).join(" + ")} // a comment`), [30, 32]);
+});
+
+test("compiles once for an expression and its types, whatever the scalars and the length", async () => {
+  const gpu = open();
+  const compile = gpu.compile.bind(gpu);
+  let builds = 0;
+  gpu.compile = (...args) => {
+    builds++;
+    return compile(...args);
+  };
+  for (const a of [1, 2.5, 3]) {
+    using x = gpu.array(new Float32Array(Math.ceil(a)).fill(2));
+    await expectElements(map({ x, a }, "a * x"), Array(x.length).fill(2 * a));
+  }
+  expect(builds).toBe(1);
+});
+
+test("a bad expression is a BuildError that points into it", async () => {
+  using x = gpu.zeros("float", 1);
+  const error = await errorOf(() => map({ x }, "x +\n  oops"));
+  expect(error.kind).toBe("BuildError");
+  expect(error.message).toMatch(/expression:2:3: error: .*oops/);
+});
+
+test("refuses what does not fit", async () => {
+  using x = gpu.zeros("int", 4);
+  using other = open().zeros("int", 4);
+  using vectors = gpu.zeros("float4", 1);
+  await expectRefusal(() => map({ x, y: x.slice(1) }, "x"), /y\.length is 3; expected 4/);
+  await expectRefusal(() => map({ x, other }, "x"), /other is on another opened device/);
+  await expectRefusal(() => map({ x, y: new Int32Array(4) }, "x"), /y is Int32Array\(4\); expected a DeviceArray/);
+  await expectRefusal(() => map({ vectors }, "1"), /expected a scalar type/);
+  const gone = gpu.zeros("int", 4);
+  gone.dispose();
+  await expectRefusal(() => map({ x, gone }, "x"), /gone is .*disposed/);
+  await expectRefusal(() => map(x, "x"), /such as \{ x \}/);
+  await expectRefusal(() => map({ a: 1 }, "a"), /with a DeviceArray/);
+  await expectRefusal(() => map({ x, "a) {": 1 }, "x"), /C identifier/);
+  await expectRefusal(() => map({ x, half: 1 }, "x"), /not a keyword or a type/);
+  await expectRefusal(() => map({ x, a: 0.5 }, "x"), /\{ float: 0\.5 \}/);
+  await expectRefusal(() => map({ x, a: "1" }, "x"), /a typed scalar/);
+  await expectRefusal(() => map({ x }, (x) => x), /an expression in OpenCL C/);
+  await expectRefusal(() => map({ x }, "x", { into: x }), /"into"; expected one of "type", "out"/);
+  await expectRefusal(() => map({ x }, "x", { type: "f32" }), /"float"/);
+  await expectRefusal(() => map({ x }, "x", { out: x.slice(1) }), /out\.length is 3/);
+  await expectRefusal(() => map({ x: x.slice(0, 3) }, "x", { out: x.slice(1) }), /out overlaps an input/);
+});

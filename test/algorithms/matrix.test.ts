@@ -1,0 +1,73 @@
+import { describe, expect, test } from "bun:test";
+import { matmul, transpose } from "../../src/algorithms/index.ts";
+import { expectElements, expectRefusal, sample, setUp } from "./support.ts";
+
+const { gpu, shapes, simulated } = setUp();
+
+async function checkProduct(gpu, type, options) {
+  const { m, n, k, transposeA, transposeB } = options;
+  const [as, bs] = [sample(type, m * k, 1), sample(type, k * n, 2)];
+  const expected = new Float64Array(m * n).map((_, at) => {
+    const [i, j] = [Math.floor(at / n), at % n];
+    let total = 0;
+    for (let p = 0; p < k; p++)
+      total += as[transposeA ? p * m + i : i * k + p] * bs[transposeB ? j * k + p : p * n + j];
+    return total;
+  });
+  using a = gpu.array(as);
+  using b = gpu.array(bs);
+  const out = gpu.array(new as.constructor(m * n).fill(NaN));
+  const tolerance = k * (type === "float" ? 2e-7 : 4e-16);
+  await expectElements(matmul(a, b, { ...options, out }), expected, (x, y) => Math.abs(x - y) <= tolerance);
+}
+
+describe.each(shapes)("%s shape", (_, gpu) => {
+  // Among them these take each tile, each way that an operand lies, rows with and without whole quads, and a split k.
+  test.each([
+    ["float", { m: 193, n: 131, k: 19 }],
+    ["float", { m: 68, n: 72, k: 20, transposeA: true, transposeB: true }],
+    ["float", { m: 131, n: 1, k: 260, transposeB: true }],
+    ["float", { m: 13, n: 129, k: 33, transposeB: true }],
+    ["double", { m: 129, n: 31, k: 17, transposeA: true }],
+    ["float", { m: 64, n: 132, k: 16 }],
+  ])("matmul of %s, %j", (type, options) => checkProduct(gpu, type, options));
+
+  test.skipIf(simulated)("matmul fills a large device, and sums a long k", async () => {
+    await checkProduct(gpu, "float", { m: 1537, n: 1539, k: 19 });
+    await checkProduct(gpu, "float", { m: 5, n: 3, k: 70_000, transposeB: true });
+  });
+
+  test.each([
+    ["float", 65, 127],
+    ["uchar", 1025, 3],
+    ["long", 13, 129],
+  ])("transpose of %s, %i by %i", async (type, rows, columns) => {
+    const values = sample(type, rows * columns);
+    using x = gpu.array(values);
+    const expected = values.map((_, at) => values[(at % rows) * columns + Math.floor(at / rows)]);
+    await expectElements(transpose(x, { rows, columns }), expected);
+  });
+});
+
+test("matmul of nothing is empty, or zeros", async () => {
+  await checkProduct(gpu, "float", { m: 0, n: 3, k: 2 });
+  await checkProduct(gpu, "float", { m: 2, n: 3, k: 0 });
+});
+
+test("matmul takes views, and an infinity spreads only along its row", async () => {
+  using x = gpu.array(new Float32Array([NaN, 1, 2, Infinity, 4, 5, 6, 7, 8, NaN]));
+  await expectElements(matmul(x.slice(1, 5), x.slice(5, 9), { m: 2, n: 2, k: 2 }), [19, 22, Infinity, Infinity]);
+  expect(transpose(x.slice(0, 0), { rows: 0, columns: 5 }).length).toBe(0);
+});
+
+test("refuses what does not fit", async () => {
+  using x = gpu.zeros("float", 4);
+  const square = { m: 2, n: 2, k: 2 };
+  await expectRefusal(() => matmul(x, x, { ...square, n: 3 }), /b\.length is 4; expected 6, for 2 rows of 3/);
+  await expectRefusal(() => matmul(x, x, { m: 2, n: 2 }), /k is undefined/);
+  await expectRefusal(() => matmul(x.as("int"), x.as("int"), square), /"float" or "double"/);
+  await expectRefusal(() => matmul(x, x.as("int"), square), /b\.type/);
+  await expectRefusal(() => matmul(x, x, { ...square, out: x }), /overlaps/);
+  await expectRefusal(() => transpose(x, { rows: 2, columns: 2, out: x }), /overlaps/);
+  await expectRefusal(() => transpose(x, { rows: 3, columns: 2 }), /expected 6/);
+});

@@ -1,0 +1,101 @@
+import { describe, expect, test } from "bun:test";
+import { argmax, argmin, dot, max, min, reduce, sum } from "../../src/algorithms/index.ts";
+import { arrayOf, expectRefusal, sample, setUp } from "./support.ts";
+
+const { gpu, shapes, simulated, has, lengths } = setUp();
+
+const exactSum = (values) => values.reduce((total, value) => total + BigInt(value), 0n);
+
+describe.each(shapes)("reductions, %s shape", (_, gpu) => {
+  test("an integer sum is exact at every length", async () => {
+    for (const n of lengths(16, 1024, 8192, 16384)) {
+      const values = sample("int", n);
+      using x = gpu.array(values);
+      expect(await sum(x)).toBe(Number(exactSum(values)));
+    }
+  });
+
+  test("argmin finds the first of equal 64-bit elements", async () => {
+    for (const n of lengths(4096).slice(1)) {
+      const values = sample("long", n).map((value) => value >> 56n);
+      using x = gpu.array(values);
+      expect(await argmin(x)).toBe(values.indexOf(values.toSorted()[0]));
+    }
+  });
+});
+
+test("a float sum stays close where adding one by one does not", async () => {
+  using x = gpu.empty("float", simulated ? 20_000 : 2 ** 25 + 3);
+  x.fill(0.1);
+  expect(Math.abs((await sum(x)) / (x.length * Math.fround(0.1)) - 1)).toBeLessThan(2e-5);
+  expect(await sum(x.slice(0, 0))).toBe(0);
+  expect(await sum(x.slice(3, 5))).toBe(Math.fround(0.2));
+});
+
+test.each([
+  ["float", 1e-6],
+  ["half", 1e-6],
+  ["double", 1e-14],
+])("dot of %s matches doubles", async (type, tolerance) => {
+  const [xs, ys] = [sample(type, 5003, 1), sample(type, 5003, 2)];
+  using x = gpu.array(xs);
+  using y = gpu.array(ys);
+  if (!has(type)) return expectRefusal(() => dot(x, y), /lacks cl_khr_fp/, "Unsupported");
+  const expected = Math.sumPrecise(Array.from(xs, (x, i) => x * ys[i]));
+  expect(Math.abs((await dot(x, y)) - expected)).toBeLessThan(tolerance * 1250);
+});
+
+test("integers widen before they multiply, and a sum is never rounded", async () => {
+  using x = gpu.array(new Int32Array([2 ** 30, -3, 2 ** 30]));
+  using y = gpu.array(new Int32Array([-1024, 5, 1]));
+  expect(await dot(x, y)).toBe(-(2 ** 40) - 15 + 2 ** 30);
+  await expectRefusal(() => dot(x, x), /\{ type: "long" \}/);
+  expect(await dot(x, x, { type: "long" })).toBe(2n ** 61n + 9n);
+  expect(await sum(x.slice(0, 3), { type: "char" })).toBe(-3);
+  using wide = gpu.array(new BigUint64Array([2n ** 63n, 2n ** 63n, 5n]));
+  expect(await sum(wide)).toBe(5n);
+});
+
+test("reduce takes an operator, a map and a type", async () => {
+  using x = gpu.array(new Int16Array([-5, -2, -9]));
+  expect(await reduce(x, { op: "max(a, b)", identity: -Infinity })).toBe(-2);
+  expect(await reduce(x.slice(3), { op: "max(a, b)", identity: -7 })).toBe(-7);
+  expect(await reduce({ a: x, b: 2 }, { map: "a * b + i", op: "a * b", identity: 1, type: "long" })).toBe(-480n);
+});
+
+describe.each(["float", "half"].filter(has))("extremes of %s", (type) => {
+  test("follow Math.min and Math.max", async () => {
+    const padding = Array(40).fill(0);
+    for (const values of [
+      [...padding, -0],
+      [-0, ...padding],
+      [3, -Infinity, Infinity, -2],
+      [1, ...padding, NaN, 2, -NaN],
+      [-1, -2, -1, -2],
+    ]) {
+      using x = gpu.array(arrayOf(type, values));
+      const ends = [Math.min(...values), Math.max(...values)];
+      expect([await min(x), await max(x)]).toEqual(ends);
+      expect([await argmin(x), await argmax(x)]).toEqual(ends.map((end) => values.findIndex((v) => Object.is(v, end))));
+    }
+  });
+});
+
+test("extremes of integers reach the ends of the range", async () => {
+  using x = gpu.array(new Int8Array([0, 127, -128, 127]));
+  expect([await min(x), await argmax(x)]).toEqual([-128, 1]);
+  expect(await argmax(x.slice(2, 3))).toBe(0);
+});
+
+test("refuses what does not fit", async () => {
+  using x = gpu.zeros("int", 4);
+  await expectRefusal(() => min(x.slice(0, 0)), /empty/);
+  await expectRefusal(() => argmax(x.slice(0, 0)), /empty/);
+  await expectRefusal(() => sum([1, 2]), /expected a DeviceArray/);
+  await expectRefusal(() => dot(x, x.as("float")), /y\.type is "float"; expected "int"/);
+  await expectRefusal(() => dot(x, x.slice(1)), /y\.length is 3/);
+  await expectRefusal(() => reduce(x), /options is undefined/);
+  await expectRefusal(() => reduce(x, { op: "a + b" }), /identity is undefined/);
+  await expectRefusal(() => reduce({ x }, { op: "a + b", identity: 0 }), /map is undefined/);
+  await expectRefusal(() => reduce(x, { op: "a + c", identity: 0 }), /expression:1:5/, "BuildError");
+});

@@ -1,0 +1,102 @@
+import { afterAll, expect } from "bun:test";
+import { SHAPES, setShape, shapeOf } from "../../src/algorithms/shape.ts";
+import { SCALARS } from "../../src/layout/elements.ts";
+import { openForTests } from "../support/gpu.ts";
+import { failOnFindings } from "./oclgrind.ts";
+
+/** A GPU's single-pass kernels without their PTX, and the same with every wait given up at once. */
+const LOOK_BACK_SHAPES = {
+  "look-back": { ...SHAPES.portable, patience: 100 },
+  impatient: { ...SHAPES.portable, patience: 0 },
+};
+
+/** Opens the device in its own shape, and again in each other shape that it can run. */
+export function setUp({ lookBack = false } = {}) {
+  // Without the pool, an array ends where its allocation does, so Oclgrind sees an access past it.
+  const open = () => {
+    const gpu = openForTests({ pool: false });
+    afterAll(() => gpu.dispose());
+    return gpu;
+  };
+  const gpu = open();
+  const own = shapeOf(gpu);
+  const others = {
+    serial: SHAPES.serial,
+    portable: SHAPES.portable,
+    ...(lookBack && LOOK_BACK_SHAPES),
+    ...(lookBack && own.ptx && { impatient: { ...own, patience: 0 } }),
+  };
+  const shapes = [["own", gpu]];
+  for (const [name, shape] of Object.entries(others)) {
+    if (shape === own) continue;
+    const other = open();
+    setShape(other, shape);
+    shapes.push([name, other]);
+  }
+  const simulated = /oclgrind/i.test(gpu.info.name);
+  if (simulated) failOnFindings();
+  const has = (type) =>
+    type === "half" || type === "double"
+      ? gpu.info.extensions.includes(type === "half" ? "cl_khr_fp16" : "cl_khr_fp64")
+      : true;
+
+  /** 0, 1, a prime, both sides of each edge, and, where kernels run at full speed, a prime past all of them. */
+  const lengths = (...edges) => [
+    0,
+    1,
+    37,
+    ...edges.flatMap((edge) => [edge - 1, edge, edge + 1]),
+    ...(simulated ? [] : [300_007]),
+  ];
+  return { gpu, shapes, simulated, has, lengths, open };
+}
+
+/** Seeded elements: any bits for an integer type, and within [-1, 1) for a floating one. */
+export function sample(type, length, seed = 1) {
+  const values = new SCALARS[type].array(length);
+  const next = generator(seed + length);
+  if (SCALARS[type].range === undefined) return values.map(() => next() / 2 ** 31 - 1);
+  return anyBits(type, length, seed);
+}
+
+/** Seeded elements of any bits, which for floats include subnormals and NaNs of both signs. */
+export function anyBits(type, length, seed = 1) {
+  const next = generator(seed + length);
+  const bytes = new Uint8Array(length * SCALARS[type].byteSize).map(() => next() >>> 24);
+  return new SCALARS[type].array(bytes.buffer);
+}
+
+function generator(seed) {
+  let count = 0;
+  return () => Bun.hash.xxHash32(`${count++}`, seed);
+}
+
+export function arrayOf(type, values) {
+  const { array, byteSize, range } = SCALARS[type];
+  return array.from(Array.from(values, range && byteSize === 8 ? BigInt : Number));
+}
+
+/** Reads an array, frees it, and names the first element that differs: a diff of all of them would take minutes. */
+export async function expectElements(array, expected, isClose = Object.is) {
+  using result = array;
+  const actual = await result.read();
+  expect(actual.length).toBe(expected.length);
+  const at = actual.findIndex((value, i) => !isClose(value, expected[i], i));
+  expect(at < 0 ? "" : `element ${at} of ${actual.length} is ${actual[at]}, not ${expected[at]}`).toBe("");
+}
+
+/** The error that a call throws or rejects with. */
+export async function errorOf(call) {
+  try {
+    await call();
+  } catch (error) {
+    return error;
+  }
+  throw new Error("The call succeeded.");
+}
+
+export async function expectRefusal(call, message, kind = "InvalidArgument") {
+  const error = await errorOf(call);
+  expect(error.message).toMatch(message);
+  expect(error.kind).toBe(kind);
+}
