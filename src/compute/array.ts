@@ -52,7 +52,7 @@ export let truncateArray: <Type extends ElementType>(array: DeviceArray<Type>, l
 export let plainBuffer: (value: unknown, session: Session, type: ElementType | undefined) => BufferState | undefined;
 
 /** Elements on a device. Disposing an array returns its memory to the pool, and ends its views too. */
-export class DeviceArray<Type extends ElementType = ElementType> implements Disposable {
+export class DeviceArray<out Type extends ElementType = ElementType> implements Disposable {
   readonly #lease: Lease;
   readonly #element: Element;
   readonly #byteOffset: number;

@@ -13,8 +13,11 @@ import {
 } from "../layout/elements.ts";
 import { type ElementType, type InputOf, isStruct, packOne, type Struct, type ValueOf } from "../layout/struct.ts";
 
+/** A table, and not a computed type, so that a `DeviceArray<"float">` is a `DeviceArray`. */
+type Views = { [Name in NumericName]: ScalarArrays[ScalarOf<Name>] };
+
 /** How the host stores elements: flat for vectors, where 3 components take the room of 4, and as bytes for structs. */
-export type ViewOf<Type extends ElementType> = Type extends NumericName ? ScalarArrays[ScalarOf<Type>] : Uint8Array;
+export type ViewOf<Type extends ElementType> = Type extends NumericName ? Views[Type] : Uint8Array;
 
 /** What reading an array gives: a typed array, or objects for a struct. */
 export type ContentsOf<Type extends ElementType> = Type extends NumericName ? ViewOf<Type> : ValueOf<Type>[];

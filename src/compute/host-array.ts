@@ -7,7 +7,7 @@ import type { Session } from "./session.ts";
 const MAX_BYTES = 2 ** 32;
 
 /** Pinned host memory, which moves to and from the device at bus speed. Disposing it detaches the view. */
-export class HostArray<Type extends ElementType = ElementType> implements Disposable {
+export class HostArray<out Type extends ElementType = ElementType> implements Disposable {
   readonly type: Type;
   /** Use it like any typed array, but do not transfer its `buffer`. */
   readonly view: ViewOf<Type>;

@@ -31,7 +31,8 @@ const QUALIFIERS = {
 } as const;
 
 const ARGUMENT_INFO = {
-  name: [CL.KERNEL_ARG_NAME, string],
+  // PoCL renames whatever is named like a built-in function, such as `step` or `length`.
+  name: [CL.KERNEL_ARG_NAME, (bytes: Uint8Array) => string(bytes).replace(/^_cl_/, "")],
   typeName: [CL.KERNEL_ARG_TYPE_NAME, string],
   addressSpace: [CL.KERNEL_ARG_ADDRESS_QUALIFIER, oneOf(ADDRESS_SPACES)],
   access: [CL.KERNEL_ARG_ACCESS_QUALIFIER, oneOf(IMAGE_ACCESS)],
