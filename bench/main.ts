@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { describeDevice } from "./harness/bench.ts";
+import { deviceInfo, platformInfo, selectDevice, unwrap } from "bun-opencl";
 import { build } from "./harness/build.ts";
 import { runsCuda } from "./harness/peer.ts";
 import { type Entry, format, type Report, summarize } from "./harness/report.ts";
@@ -11,6 +11,8 @@ import { type Entry, format, type Report, summarize } from "./harness/report.ts"
 const SUITES: Record<string, string> = {
   core: "launches, saxpy and transfers through the functional API; import time; memory",
   async: "awaiting a launch, the cost of waiting, and stalls of the event loop",
+  compute: "typed launches, ordinary and pinned transfers, the pool and the cache",
+  algorithms: "each algorithm against its peers, by length, and against a plain loop",
 };
 
 const USAGE = `Usage: bun run bench [SUITE...] [--json FILE]
@@ -56,7 +58,8 @@ if (help) {
   process.exit();
 }
 
-const { info, platformName } = describeDevice();
+const info = unwrap(deviceInfo(unwrap(selectDevice())));
+const platformName = unwrap(platformInfo(info.platform)).name;
 const report: Report = {
   date: new Date().toISOString(),
   bun: Bun.version,

@@ -14,9 +14,10 @@ import {
   unwrap,
   writeBufferF32,
 } from "bun-opencl";
-import type { Bench, Race } from "./harness/bench.ts";
+import type { Bench } from "./harness/bench.ts";
 import { equalTo } from "./harness/data.ts";
 import { KERNELS_PATH } from "./harness/peer.ts";
+import type { Local } from "./harness/race.ts";
 
 export const KERNELS = await Bun.file(KERNELS_PATH).text();
 
@@ -67,39 +68,76 @@ export function chain(bench: Bench) {
   };
 }
 
-/** Many short rounds: a launch's time drifts by more than the 5% that is being measured. */
-export function launchRace(title: string, ours: Race["ours"]): Race {
-  const repeats = 500;
-  return {
-    title,
-    rounds: 120,
-    repeats,
+/** Launches in a round. Rounds are many and short, as a launch's time drifts by more than the 5% being measured. */
+export const LAUNCHES = 500;
+
+/**
+ * Races `ours`, which launches the chain, twice. JavaScriptCore reaches its last tier only after 100,000 or so,
+ * and `warmUp` makes several times as many in between.
+ */
+export async function raceLaunches(bench: Bench, title: string, ours: Local, warmUp: () => unknown): Promise<void> {
+  const race = {
+    repeats: LAUNCHES,
     job: { name: "launch", size: CHAIN_LENGTH },
     ours,
+    check: equalTo(chainAfter(LAUNCHES)),
+  };
+  await bench.race({ ...race, title: `${title}, the first 25,000`, rounds: 45, rivals: { C: { peer: "c" } } });
+  await warmUp();
+  await bench.race({
+    ...race,
+    title: `${title}, warmed up`,
+    rounds: 80,
     rivals: {
       C: { peer: "c", gpu: { timeAtMost: 1.05 } },
       "C, own process": { peer: "cProgram" },
       PyOpenCL: { peer: "pyopencl", gpu: { timeAtMost: 1 } },
     },
-    check: equalTo(chainAfter(repeats)),
-  };
+  });
 }
 
 /** Floats in a transfer: 256 MiB on a GPU. */
 export const transferLength = (bench: Bench) => bench.pick(2 ** 26, 2 ** 23);
 
-/** One blocking transfer of `data`. `job` is "write" or "read", or either after "pinned-". */
-export function transferRace(job: string, data: Float32Array, shareOfC: number, ours: Race["ours"]): Race {
-  return {
-    title: `${job.replace("-", " ")}, ${data.byteLength / 2 ** 20} MiB`,
-    rounds: 12,
-    repeats: 1,
-    work: data.byteLength / 1e9,
-    unit: "GB/s",
-    job: { name: job, size: data.length },
-    inputs: [data],
-    ours,
-    rivals: { C: { peer: "c", gpu: { speedAtLeast: shareOfC } }, PyOpenCL: { peer: "pyopencl" } },
-    check: equalTo(data),
-  };
+export interface Transfers {
+  /** Random data to send, and as much room to receive it. */
+  sent: Float32Array;
+  received: Float32Array;
+  pinned?: true;
+  shareOfC: number;
+  /** Both block, and use the same device memory. */
+  write(data: Float32Array): void;
+  read(into: Float32Array): void;
+}
+
+/** Races a write and then a read. */
+export async function raceTransfers(bench: Bench, { sent, received, pinned, shareOfC, write, read }: Transfers) {
+  function readBack(): Float32Array {
+    received.fill(Number.NaN);
+    read(received);
+    return received;
+  }
+  const directions = [
+    ["write", sent, () => write(sent)],
+    ["read", received, () => read(received)],
+  ] as const;
+  for (const [direction, host, run] of directions) {
+    await bench.race({
+      title: `${pinned ? "pinned " : ""}${direction}, ${sent.byteLength / 2 ** 20} MiB`,
+      rounds: 10,
+      repeats: 1,
+      work: sent.byteLength / 1e9,
+      unit: "GB/s",
+      // Where ordinary pages lie moves their speed by over 10%, so C in this process is given ours.
+      job: { name: pinned ? `pinned-${direction}` : direction, size: sent.length, host: pinned ? undefined : host },
+      inputs: [sent],
+      ours: { run, result: readBack },
+      rivals: {
+        C: { peer: "c", gpu: { speedAtLeast: shareOfC } },
+        "C, own process": { peer: "cProgram" },
+        PyOpenCL: { peer: "pyopencl" },
+      },
+      check: equalTo(sent),
+    });
+  }
 }

@@ -1,15 +1,5 @@
-import {
-  type Context,
-  createContext,
-  createQueue,
-  type Device,
-  deviceInfo,
-  platformInfo,
-  type Queue,
-  selectDevice,
-  type TypedArray,
-  unwrap,
-} from "bun-opencl";
+import { platformInfo, type TypedArray, unwrap } from "bun-opencl";
+import { type ComputeDevice, open } from "bun-opencl/compute";
 import { Absent } from "./build.ts";
 import { bytesOf } from "./data.ts";
 import { type Exchange, type Job, type Peer, type PeerName, startPeer } from "./peer.ts";
@@ -50,20 +40,14 @@ interface Runner extends Contender {
   rival?: Rival;
 }
 
-/** The chosen device, as the report and the peers name it. */
-export function describeDevice() {
-  const device = unwrap(selectDevice());
-  const info = unwrap(deviceInfo(device));
-  return { device, info, platformName: unwrap(platformInfo(info.platform)).name };
-}
-
 /** What a measurement works with: the device, the peers, and the report. */
 export class Bench {
-  readonly device: Device;
-  readonly context: Context;
+  readonly gpu: ComputeDevice = open();
+  readonly device = this.gpu.device;
+  readonly context = this.gpu.context;
   /** The C peer shares this queue. */
-  readonly queue: Queue;
-  readonly onGpu: boolean;
+  readonly queue = this.gpu.queue;
+  readonly onGpu = this.gpu.info.deviceType === "gpu";
   readonly #peers = new Map<PeerName, Promise<Peer | undefined>>();
   readonly #start: (name: PeerName) => Promise<Peer>;
 
@@ -71,13 +55,9 @@ export class Bench {
     private readonly exchange: Exchange,
     private readonly record: (entry: Entry) => void,
   ) {
-    const { device, info, platformName } = describeDevice();
-    this.device = device;
-    this.context = unwrap(createContext([device]));
-    this.queue = unwrap(createQueue(this.context, device));
-    this.onGpu = info.deviceType === "gpu";
-    const venue = { exchange, platformName, deviceName: info.name, deviceVendor: info.vendor, queue: this.queue };
-    this.#start = (name) => startPeer(name, venue);
+    const { name: deviceName, vendor: deviceVendor, platform } = this.gpu.info;
+    const platformName = unwrap(platformInfo(platform)).name;
+    this.#start = (name) => startPeer(name, { exchange, platformName, deviceName, deviceVendor, queue: this.queue });
   }
 
   /** The first value on a GPU, the second elsewhere. */

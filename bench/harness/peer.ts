@@ -58,10 +58,13 @@ export interface Job {
   size: number;
   /** Whether the host waits after each repeat, and not only after the last. */
   waitEach?: boolean;
+  /** The host side of a transfer, for a peer in this process. The others allocate their own. */
+  host?: Float32Array;
 }
 
 interface Connection {
   greeting: string;
+  lend?(host: Float32Array | null): void;
   ask(request: string): string | Promise<string>;
 }
 
@@ -106,11 +109,13 @@ async function spawn(command: string[], { exchange, platformName, deviceName }: 
 function attach(library: string, { exchange, queue }: Venue): Connection {
   const { symbols } = dlopen(library, {
     peer_attach: { args: ["buffer", "buffer", "u64"], returns: "cstring" },
+    peer_lend: { args: ["ptr"] },
     peer_request: { args: ["buffer"], returns: "cstring" },
   });
   const text = (value: string) => Buffer.from(`${value}\0`);
   return {
     greeting: String(symbols.peer_attach(text(exchange.path), text(KERNELS_PATH), queue.handle)),
+    lend: symbols.peer_lend,
     ask: (request) => String(symbols.peer_request(text(request))),
   };
 }
@@ -147,6 +152,7 @@ export async function startPeer(name: PeerName, venue: Venue): Promise<Peer> {
   return {
     description: parseReply(connection.greeting),
     async prepare(job) {
+      connection.lend?.(job.host ?? null);
       await ask(`prepare ${job.name} ${job.size}`);
       return {
         time: (repeats) => ask(`run ${repeats} ${Number(job.waitEach ?? false)}`),

@@ -75,7 +75,7 @@ const verdict = (met: boolean | undefined) => (met ? "met" : "MISSED");
 
 function formatTiming({ name, seconds, rate }: Timing, unit: string | undefined): string {
   const throughput = rate === undefined ? "" : `${digits(rate)} ${unit}`;
-  return `  ${name.padEnd(18)}${duration(seconds).padStart(10)}${throughput.padStart(20)}`;
+  return `  ${name.padEnd(18)}${duration(seconds).padStart(10)}${throughput.padStart(22)}`;
 }
 
 function formatComparison({ speed, spread: [low, high], target, met }: RivalTiming): string {
@@ -85,7 +85,8 @@ function formatComparison({ speed, spread: [low, high], target, met }: RivalTimi
   const comparison = `our ${measure} ${median}× (${from} to ${to})`;
   if (!target) return comparison;
   const bound = "timeAtMost" in target ? `≤ ${target.timeAtMost}` : `≥ ${target.speedAtLeast}`;
-  return `${comparison}  target ${bound}×: ${verdict(met)}`;
+  const doubt = met === meets(target, met ? low : high) ? "" : ", within the noise";
+  return `${comparison}  target ${bound}×: ${verdict(met)}${doubt}`;
 }
 
 export function format(entry: Entry): string {

@@ -5,7 +5,7 @@
 
 static cl_kernel link_kernel, saxpy_kernel;
 static cl_mem pinned;
-static void* host;
+static void *host, *owned, *lent;
 
 static void build_kernels(void) {
   static char text[1 << 16];
@@ -41,10 +41,13 @@ const char* peer_attach(const char* exchange_path, const char* kernels, cl_comma
   return reply;
 }
 
+// The next transfer uses the caller's memory, if not NULL.
+void peer_lend(void* memory) { lent = memory; }
+
 static void clear(void) {
   if (pinned) clEnqueueUnmapMemObject(queue, pinned, host, 0, NULL, NULL);
-  else free(host);
-  host = NULL;
+  free(owned);
+  host = owned = NULL;
   finish();
   release_buffer(&pinned);
   release_arrays();
@@ -78,7 +81,7 @@ static void saxpy(int step) { CHECK(clEnqueueNDRangeKernel(queue, saxpy_kernel, 
 static void copy(int step) { CHECK(clEnqueueCopyBuffer(queue, x, out, 0, 0, BYTES, 0, NULL, NULL)); }
 
 static void allocate_ordinary(void) {
-  host = malloc(BYTES);
+  host = lent ? lent : (owned = malloc(BYTES));
   if (!host) stop("error there is no room for %zu bytes", BYTES);
 }
 
@@ -97,7 +100,6 @@ static void prepare_upload(void (*allocate)(void)) {
 
 static void prepare_download(void (*allocate)(void)) {
   allocate();
-  memset(host, 0xff, BYTES);
   x = make_buffer(BYTES, exchange.x);
 }
 
@@ -109,7 +111,10 @@ static void prepare_pinned_read(void) { prepare_download(allocate_pinned); }
 static void upload(int step) { CHECK(clEnqueueWriteBuffer(queue, out, CL_TRUE, 0, BYTES, host, 0, NULL, NULL)); }
 static void download(int step) { CHECK(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, BYTES, host, 0, NULL, NULL)); }
 
+// Lent memory may hold what its owner read, so the read that is checked starts from nothing.
 static size_t export_host(void) {
+  memset(host, 0xff, BYTES);
+  download(0);
   memcpy(exchange.out, host, BYTES);
   return BYTES;
 }

@@ -9,24 +9,24 @@ import {
   writeBufferF32,
 } from "bun-opencl";
 import type { Suite } from "../harness/bench.ts";
-import { bytesOf, equalTo, randomFloats } from "../harness/data.ts";
+import { equalTo, randomFloats } from "../harness/data.ts";
 import { measureGrowth } from "../harness/memory.ts";
 import { median } from "../harness/race.ts";
 import {
   bufferOf,
   chain,
-  chainAfter,
   kernelOf,
-  launchRace,
+  LAUNCHES,
   poison,
+  raceLaunches,
+  raceTransfers,
   transferLength,
-  transferRace,
 } from "../workloads.ts";
 
 function importMilliseconds(entryPoint: string): number {
   const script = `const start = performance.now();
     await import(${JSON.stringify(import.meta.resolve(entryPoint))});
-    process.stdout.write(String(performance.now() - start));`;
+    console.log(String(performance.now() - start));`;
   const { success, stdout, stderr } = Bun.spawnSync([process.execPath, "-e", script]);
   if (!success) throw new Error(stderr.toString());
   return Number(stdout.toString());
@@ -34,33 +34,28 @@ function importMilliseconds(entryPoint: string): number {
 
 export default {
   import(bench) {
-    const time = median(Array.from({ length: 15 }, () => importMilliseconds("bun-opencl")));
-    bench.figure('import "bun-opencl" in a new process', time, "ms", { atMost: 15 });
+    for (const entryPoint of ["bun-opencl", "bun-opencl/compute", "bun-opencl/algorithms"]) {
+      const time = median(Array.from({ length: 11 }, () => importMilliseconds(entryPoint)));
+      bench.figure(
+        `import "${entryPoint}" in a new process`,
+        time,
+        "ms",
+        entryPoint === "bun-opencl" ? { atMost: 15 } : {},
+      );
+    }
   },
 
   async launch(bench) {
     using links = chain(bench);
-    await bench.race(
-      launchRace("set 4 arguments and launch", {
-        run(repeats) {
-          for (let step = 0; step < repeats; step++) links.launch(step);
-          unwrap(finish(bench.queue));
-        },
-        result: links.result,
+    function run(repeats: number): void {
+      for (let step = 0; step < repeats; step++) links.launch(step);
+      unwrap(finish(bench.queue));
+    }
+    await raceLaunches(bench, "set 4 arguments and launch", { run, result: links.result }, () =>
+      measureGrowth(bench, "a million launches", 1_000_000, (launches) => {
+        for (let done = 0; done < launches; done += LAUNCHES) run(LAUNCHES);
       }),
     );
-  },
-
-  async memory(bench) {
-    const batch = 1000;
-    using links = chain(bench);
-    await measureGrowth(bench, "a million launches", 1_000_000, (launches) => {
-      for (let done = 0; done < launches; done += batch) {
-        for (let step = 0; step < batch; step++) links.launch(step);
-        unwrap(finish(bench.queue));
-      }
-    });
-    equalTo(chainAfter(batch))(bytesOf(links.result()));
   },
 
   async saxpy(bench) {
@@ -98,21 +93,15 @@ export default {
   },
 
   async transfers(bench) {
-    const { queue } = bench;
-    const data = randomFloats(transferLength(bench));
-    const received = poison(data.length);
+    const sent = randomFloats(transferLength(bench));
+    const received = poison(sent.length);
     using buffer = bufferOf(bench, received);
-    await bench.race(
-      transferRace("write", data, 0.97, {
-        run: () => unwrap(writeBufferF32(queue, buffer, data)),
-        result: () => unwrap(readBufferF32(queue, buffer, data.length)),
-      }),
-    );
-    await bench.race(
-      transferRace("read", data, 0.97, {
-        run: () => unwrap(readBuffer(queue, buffer, received)),
-        result: () => received,
-      }),
-    );
+    await raceTransfers(bench, {
+      sent,
+      received,
+      shareOfC: 0.97,
+      write: (data) => unwrap(writeBufferF32(bench.queue, buffer, data)),
+      read: (into) => unwrap(readBuffer(bench.queue, buffer, into)),
+    });
   },
 } satisfies Suite;

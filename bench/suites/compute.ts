@@ -1,0 +1,116 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Bench, Suite } from "../harness/bench.ts";
+import { bytesOf, equalTo, randomFloats } from "../harness/data.ts";
+import { measureGrowth } from "../harness/memory.ts";
+import { median } from "../harness/race.ts";
+import { measureStall } from "../harness/stall.ts";
+import {
+  CHAIN_LENGTH,
+  KERNELS,
+  LAUNCHES,
+  poison,
+  raceLaunches,
+  raceTransfers,
+  type Transfers,
+  transferLength,
+} from "../workloads.ts";
+
+const SIGNATURES = `
+  kernel void link(int step, float weight, global const uint* from, global uint* to);
+  kernel void saxpy(float a, global const float* x, global const float* y, global float* out);`;
+
+const compileKernels = ({ gpu }: Bench) => gpu.compile(KERNELS, { signature: SIGNATURES }).kernels;
+
+async function raceArrayTransfers(bench: Bench, host: Omit<Transfers, "write" | "read">): Promise<void> {
+  using array = bench.gpu.array(host.received);
+  await raceTransfers(bench, { ...host, write: (data) => array.write(data), read: (into) => array.readSync(into) });
+}
+
+/** The milliseconds of each compile in a new process that has this cache. */
+function compileTimes(cache: string): number[] {
+  const { success, stdout, stderr } = Bun.spawnSync([process.execPath, join(import.meta.dir, "../compile-times.ts")], {
+    env: { ...process.env, BUN_OPENCL_CACHE_DIR: cache },
+  });
+  if (!success) throw new Error(stderr.toString());
+  return JSON.parse(stdout.toString());
+}
+
+export default {
+  async launch(bench) {
+    const { gpu } = bench;
+    const { link } = compileKernels(bench);
+    using x = gpu.zeros("uint", CHAIN_LENGTH);
+    using y = gpu.zeros("uint", CHAIN_LENGTH);
+    function run(repeats: number): void {
+      for (let step = 0; step < repeats; step++) {
+        link({ step, weight: step % 7, from: step & 1 ? y : x, to: step & 1 ? x : y }, { global: CHAIN_LENGTH });
+      }
+      gpu.finishSync();
+    }
+    await raceLaunches(bench, "typed launch with 4 arguments", { run, result: () => x.readSync() }, () => {
+      for (let done = 0; done < 400_000; done += LAUNCHES) run(LAUNCHES);
+    });
+  },
+
+  pool(bench) {
+    const repeats = 10_000;
+    const microseconds = Array.from({ length: 21 }, () => {
+      const start = performance.now();
+      for (let i = 0; i < repeats; i++) bench.gpu.empty("float", 2 ** 20).dispose();
+      return ((performance.now() - start) * 1000) / repeats;
+    });
+    bench.figure("pooled 4 MiB allocation and release", median(microseconds), "µs", { atMost: 2 });
+  },
+
+  async memory(bench) {
+    const { gpu } = bench;
+    const { saxpy } = compileKernels(bench);
+    using x = gpu.array(new Float32Array(256).fill(1));
+    await measureGrowth(bench, "100,000 rounds of allocate, launch, read and dispose", 100_000, async (rounds) => {
+      for (let a = 0; a < rounds; a++) {
+        using out = gpu.empty("float", x.length);
+        saxpy({ a, x, y: x, out }, { global: x.length });
+        const last = (await out.read()).at(-1);
+        if (last !== a + 1) throw new Error(`round ${a} gave ${last}`);
+      }
+    });
+  },
+
+  async "ordinary transfers"(bench) {
+    const length = transferLength(bench);
+    await raceArrayTransfers(bench, { sent: randomFloats(length), received: poison(length), shareOfC: 1 });
+  },
+
+  async "pinned transfers"(bench) {
+    const length = transferLength(bench);
+    using sent = bench.gpu.hostArray("float", length);
+    using received = bench.gpu.hostArray("float", length);
+    sent.view.set(randomFloats(length));
+    received.view.fill(Number.NaN);
+    await raceArrayTransfers(bench, { sent: sent.view, received: received.view, pinned: true, shareOfC: 0.95 });
+  },
+
+  async "async transfers"(bench) {
+    const data = randomFloats(transferLength(bench));
+    const received = poison(data.length);
+    const size = `${data.byteLength / 2 ** 20} MiB`;
+    using array = bench.gpu.array(received);
+    await measureStall(bench, `writeAsync, ${size}`, () => array.writeAsync(data));
+    await measureStall(bench, `read, ${size}`, () => array.read(received));
+    equalTo(data)(bytesOf(received));
+  },
+
+  cache(bench) {
+    const cache = mkdtempSync(join(tmpdir(), "bun-opencl-bench-"));
+    try {
+      bench.figure("compile a new program", median(compileTimes(cache)), "ms");
+      const [first = Number.NaN, ...later] = compileTimes(cache);
+      bench.figure("compile a cached program, the first of a process", first, "ms");
+      bench.figure("compile a cached program", median(later), "ms", { atMost: 5 });
+    } finally {
+      rmSync(cache, { recursive: true, force: true });
+    }
+  },
+} satisfies Suite;
