@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Bench, Suite } from "../harness/bench.ts";
+import { runBun } from "../harness/child.ts";
 import { bytesOf, equalTo, randomFloats } from "../harness/data.ts";
 import { measureGrowth } from "../harness/memory.ts";
 import { median } from "../harness/race.ts";
@@ -30,11 +31,7 @@ async function raceArrayTransfers(bench: Bench, host: Omit<Transfers, "write" | 
 
 /** The milliseconds of each compile in a new process that has this cache. */
 function compileTimes(cache: string): number[] {
-  const { success, stdout, stderr } = Bun.spawnSync([process.execPath, join(import.meta.dir, "../compile-times.ts")], {
-    env: { ...process.env, BUN_OPENCL_CACHE_DIR: cache },
-  });
-  if (!success) throw new Error(stderr.toString());
-  return JSON.parse(stdout.toString());
+  return JSON.parse(runBun([join(import.meta.dir, "../compile-times.ts")], { BUN_OPENCL_CACHE_DIR: cache }));
 }
 
 export default {
