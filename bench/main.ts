@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -70,6 +70,12 @@ const report: Report = {
 console.log(`${info.name} (${platformName}, driver ${info.driverVersion}); ${report.cpu}; Bun ${report.bun}`);
 console.log("Times are medians. A ratio is the median over the rounds, and its quartiles follow in brackets.");
 
+/** After every entry, so that a run that is cut short keeps what it measured. */
+function save(): void {
+  if (json !== undefined) writeFileSync(json, `${JSON.stringify(report, null, 2)}\n`);
+}
+save();
+
 const folder = mkdtempSync(join(tmpdir(), "bun-opencl-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 process.on("SIGINT", () => process.exit(130));
@@ -86,10 +92,10 @@ for (const name of names) {
   await runSuite(name, join(folder, name), (entry) => {
     entries.push(entry);
     console.log(format(entry));
+    save();
   });
   rmSync(join(folder, name), { force: true });
   console.log(`(${Math.round((performance.now() - start) / 1000)} s)`);
-  if (json !== undefined) await Bun.write(json, `${JSON.stringify(report, null, 2)}\n`);
 }
 
 const entries = Object.values(report.suites).flat();
