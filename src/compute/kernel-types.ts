@@ -32,13 +32,17 @@ type KernelsOf<Found, Structs> = {
   >;
 } & ("more" extends Found ? UnseenKernels : unknown);
 
-type ArgumentsOf<Signature, Structs> = Signature extends SignatureType
+/** A kernel with several definitions takes the names of any one of them, each with any of the types that it has. */
+type ArgumentsOf<Signature, Structs, Every = ParametersOf<Signature>> = Signature extends SignatureType
   ? [Signature["parameters"]] extends [never]
     ? Record<string, never>
     : [Signature["parameters"]] extends [infer Parameter extends ParameterType]
-      ? { [P in Parameter as P["name"]]: Argument<P["type"], Structs>[P["kind"]] }
+      ? { [P in Parameter as P["name"]]: Argument<TypeOf<Extract<Every, { name: P["name"] }>>, Structs>[P["kind"]] }
       : KernelArguments
   : never;
+
+type ParametersOf<Signature> = Signature extends SignatureType ? Signature["parameters"] : never;
+type TypeOf<Parameter> = Parameter extends ParameterType ? Parameter["type"] : never;
 
 /** What each kind of parameter takes. */
 interface Argument<Type, Structs> {

@@ -1,7 +1,7 @@
 // signature.ts at the level of types. The driver has the last word at run time, so the one rule here is never to
 // reject a right program: whatever the preprocessor could change is reported as unknown.
 
-import type { Blank, Code, HasHole, MostRounds, Words } from "./source-types.ts";
+import type { Blank, Code, HasHole, MostRounds, Trim, Words } from "./source-types.ts";
 
 /** A parameter as the types see it. */
 export interface ParameterType {
@@ -48,8 +48,6 @@ type Scan<
       ? Scan<Rest, Found | Sightings<Before, Ifs> | Directive<Line>, Nesting<Trim<Line>, Ifs>, [...Rounds, 0]>
       : never
     : Found | Sightings<Text, Ifs>;
-
-type Trim<Text extends string> = Text extends `${Blank}${infer Rest}` ? Trim<Rest> : Text;
 
 type Nesting<Line, Ifs extends 0[]> = Line extends `if${string}`
   ? [...Ifs, 0]
@@ -136,17 +134,22 @@ type ParameterList<List extends string, Macros> =
     ? "unknown"
     : List extends `${string}(${string}`
       ? "unknown"
-      : Trim<List> extends ""
-        ? never
-        : EachParameter<List, Macros> extends infer Found
-          ? "unknown" extends Found
-            ? "unknown"
-            : Found
-          : never;
+      : EachParameter<List, Macros> extends infer Found
+        ? "unknown" extends Found
+          ? "unknown"
+          : Found
+        : never;
 
-type EachParameter<List extends string, Macros, Found = never> = List extends `${infer First},${infer Rest}`
-  ? EachParameter<Rest, Macros, Found | Parameter<First, Macros>>
-  : Found | Parameter<List, Macros>;
+type EachParameter<
+  List extends string,
+  Macros,
+  Found = never,
+  Rounds extends 0[] = [],
+> = Rounds["length"] extends MostRounds
+  ? "unknown"
+  : List extends `${infer First},${infer Rest}`
+    ? EachParameter<Rest, Macros, Found | Parameter<First, Macros>, [...Rounds, 0]>
+    : Found | Parameter<List, Macros>;
 
 type Parameter<Text extends string, Macros> = Text extends `${infer Left}*${infer Right}`
   ? Right extends `${string}${"*" | "["}${string}`
@@ -165,7 +168,7 @@ type Qualifier =
   | ("__restrict__" | "struct" | "union" | "enum" | "pipe" | "signed" | "unsigned");
 
 /** A lone word, or a word too many, is a macro that may stand for any number of parameters. */
-type Declared<Parts, IsPointer, Macros> = Parts extends ["void"]
+type Declared<Parts, IsPointer, Macros> = Parts extends [] | ["void"]
   ? never
   : Parts extends [...infer Before extends [string, ...string[]], infer Name]
     ? [Before[number], BaseType<Exclude<Before[number], Qualifier>>] extends [infer Word, infer Base extends string]

@@ -65,27 +65,42 @@ type AfterLine<Text extends string> = Text extends `${infer Line}\n${infer Rest}
     ? [string]
     : [""];
 
-type AfterString<Text extends string> = Text extends `${infer Inside}"${infer Rest}`
-  ? Inside extends `${infer _}\\${infer Escaped}`
-    ? Escaped extends `${infer _}${infer More}`
-      ? AfterString<`${More}"${Rest}`>
-      : AfterString<Rest>
-    : Inside extends `${string}\n${string}`
-      ? undefined
-      : [Rest]
-  : undefined;
+type AfterString<Text extends string, Rounds extends 0[] = []> = Rounds["length"] extends MostRounds
+  ? undefined
+  : Text extends `${infer Inside}"${infer Rest}`
+    ? Inside extends `${infer _}\\${infer Escaped}`
+      ? Escaped extends `${infer _}${infer More}`
+        ? AfterString<`${More}"${Rest}`, [...Rounds, 0]>
+        : AfterString<Rest, [...Rounds, 0]>
+      : Inside extends `${string}\n${string}`
+        ? undefined
+        : [Rest]
+    : undefined;
 
-/** The words of a short text, in order. */
+/** The words of a short text, in order. One that is too long counts as a single word. */
 export type Words<Text extends string> = Split<Spaced<Spaced<Spaced<Text, "\n">, "\t">, "\r">>;
 
-type Spaced<Text extends string, From extends string> = Text extends `${infer Before}${From}${infer After}`
-  ? Spaced<`${Before} ${After}`, From>
-  : Text;
+type Spaced<Text extends string, From extends string, Rounds extends 0[] = []> = Rounds["length"] extends MostRounds
+  ? "?"
+  : Text extends `${infer Before}${From}${infer After}`
+    ? Spaced<`${Before} ${After}`, From, [...Rounds, 0]>
+    : Text;
 
-type Split<Text extends string, Found extends string[] = []> = Text extends `        ${infer Rest}`
-  ? Split<Rest, Found>
-  : Text extends `${infer Word} ${infer Rest}`
-    ? Split<Rest, Word extends "" ? Found : [...Found, Word]>
-    : Text extends ""
+type Split<
+  Text extends string,
+  Found extends string[] = [],
+  Rounds extends 0[] = [],
+> = Rounds["length"] extends MostRounds
+  ? ["?"]
+  : Trim<Text> extends `${infer Word} ${infer Rest}`
+    ? Split<Rest, [...Found, Word], [...Rounds, 0]>
+    : Trim<Text> extends ""
       ? Found
-      : [...Found, Text];
+      : [...Found, Trim<Text>];
+
+/** Without the blanks at its start. */
+export type Trim<Text extends string> = Text extends `        ${infer Rest}`
+  ? Trim<Rest>
+  : Text extends `${Blank}${infer Rest}`
+    ? Trim<Rest>
+    : Text;

@@ -157,8 +157,8 @@ function numericCode({ scalar, width }: NumericType, at: string): Code {
 }
 
 /** The test of `toScalar`, on the variable `x`. */
-function fitsCode({ range }: Scalar): string {
-  if (range === undefined) return 'typeof x === "number"';
+function fitsCode({ range, overflow }: Scalar): string {
+  if (range === undefined) return `typeof x === "number" && (Math.abs(x) < ${overflow} || !Number.isFinite(x))`;
   const [min, max] = range.map((bound) => (typeof bound === "bigint" ? `${bound}n` : bound));
   return `(Number.isSafeInteger(x) || typeof x === "bigint") && x >= ${min} && x <= ${max}`;
 }

@@ -63,13 +63,13 @@ describe("a schema", () => {
 });
 
 describe("pack and unpack", () => {
-  test("round-trip any schema", () => {
+  test("round-trip any schema", async () => {
     const roundTrips = fc.property(structs(), (type) => {
       let count = 0;
       const values = [0, 1].map(() => counting(type, () => ++count).value);
       expect(type.unpack(type.pack(values))).toEqual(values);
     });
-    fc.assert(roundTrips, { seed: 1, numRuns: 100 });
+    await fc.assert(roundTrips, { seed: 1, numRuns: 100 });
   });
 
   test("take typed arrays for vectors, and numbers for 64 bits", () => {
@@ -87,7 +87,20 @@ describe("pack and unpack", () => {
     const One = struct("One", { x: scalar.name });
     const edges = [7, 8, 15, 16, 31, 32, 53, 63, 64].flatMap((bits) => [2n ** BigInt(bits), -(2n ** BigInt(bits))]);
     const integers = edges.flatMap((edge) => [edge - 1n, edge]);
-    for (const x of [...integers, ...integers.map(Number), 0, -1, 0.5, Number.NaN, "1", null, undefined, true]) {
+    for (const x of [
+      ...integers,
+      ...integers.map(Number),
+      0,
+      -1,
+      0.5,
+      1e39,
+      -Infinity,
+      Number.NaN,
+      "1",
+      null,
+      undefined,
+      true,
+    ]) {
       const stored = toScalar(scalar, x);
       if (stored === undefined) expect(() => One.pack([{ x }])).toThrow("values[0].x is");
       else expect(One.unpack(One.pack([{ x }]))[0].x).toBe(new scalar.array([stored])[0]);
@@ -95,7 +108,7 @@ describe("pack and unpack", () => {
   });
 
   test.each([
-    [{ position: [1, "2", 3] }, 'values[1].position[1] is "2"; expected a number (float).'],
+    [{ position: [1, "2", 3] }, 'values[1].position[1] is "2"; expected a number'],
     [{ position: [1, 2, 3, 4] }, "expected an array of 3 numbers (float3)."],
     [{ alive: 256 }, "values[1].alive is 256; expected an integer from 0 to 255 (uchar)."],
     [{ id: undefined }, "values[1].id is undefined"],
