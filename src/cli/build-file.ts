@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { type Diagnostic, formatDiagnostics, parseDiagnostics } from "../compute/diagnostics.ts";
+import { readSource } from "../compute/includes.ts";
+import { assemble, type SourceOptions } from "../compute/source.ts";
+import { isOpenCLError } from "../errors.ts";
+import {
+  buildProgram,
+  createContext,
+  createProgram,
+  type Device,
+  type Program,
+  programBuildInfo,
+  unwrap,
+} from "../index.ts";
+import { type Flags, UsageError } from "./command.ts";
+
+/** How one file's build went. */
+export type FileReport<Extra> = {
+  readonly file: string;
+  readonly diagnostics: readonly Diagnostic[];
+  /** The diagnostics with their source lines, and whatever else went wrong. */
+  readonly log: string;
+} & ({ readonly ok: false } | ({ readonly ok: true } & Extra));
+
+/** The flags as the options of `gpu.compile`. */
+export function sourceOptions({ define = [], include = [], options = "" }: Flags): SourceOptions {
+  const defines = define.map((entry) => {
+    const [, name, value = "1"] = /^([A-Za-z_]\w*)(?:=(.*))?$/.exec(entry) ?? [];
+    if (name === undefined) throw new UsageError(`--define ${JSON.stringify(entry)} is not NAME or NAME=VALUE.`);
+    return [name, value];
+  });
+  const missing = include.find((folder) => !existsSync(`${folder}/`));
+  if (missing !== undefined) throw new UsageError(`--include ${JSON.stringify(missing)} is not a folder.`);
+  return { defines: Object.fromEntries(defines), includes: include, options };
+}
+
+/** Builds a file, past the cache, and passes the program to `use` if that worked. One file's failure is a report. */
+export function buildFile<Extra extends object>(
+  device: Device,
+  file: string,
+  settings: SourceOptions,
+  use: (program: Program) => Extra,
+): FileReport<Extra> {
+  using context = unwrap(createContext([device]));
+  let text = "";
+  const report = <Ok extends boolean>(ok: Ok, log: string) => ({
+    file,
+    ok,
+    diagnostics: parseDiagnostics(log, text),
+    log: formatDiagnostics(log, text),
+  });
+  try {
+    const input = assemble(readSource(file), { ...settings, file }, "");
+    text = input.text;
+    using program = unwrap(createProgram(context, text));
+    // PoCL replays the log of an earlier build that was the same after preprocessing, with that build's line numbers.
+    const distinct = `-D BUN_OPENCL_TEXT_${Bun.hash(text).toString(16)}`;
+    unwrap(buildProgram(program, [device], `${distinct} ${input.options}`));
+    return { ...report(true, unwrap(programBuildInfo(program, device)).log), ...use(program) };
+  } catch (thrown) {
+    if (!isOpenCLError(thrown)) throw thrown;
+    const failed = report(false, thrown.kind === "BuildError" ? thrown.log : "");
+    return { ...failed, log: failed.log || thrown.message };
+  }
+}
+
+/** Each file's log, and a line that says what became of it. */
+export function describeFiles<Extra>(reports: readonly FileReport<Extra>[], outcome: (extra: Extra) => string): string {
+  const lines = reports.flatMap((report) => [report.log, `${report.file}: ${report.ok ? outcome(report) : "failed"}`]);
+  return lines.filter(Boolean).join("\n");
+}
