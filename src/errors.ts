@@ -16,6 +16,8 @@ interface ErrorFields {
   Unsupported: object;
   /** An `AbortSignal` ended the wait. `cause` is the signal's reason. */
   Aborted: object;
+  /** A device of a group became unavailable, or did not answer in time. */
+  DeviceLost: object;
 }
 
 /** What went wrong, in a word. */

@@ -1,5 +1,5 @@
 import type { BufferState } from "../core/buffer.ts";
-import { integer, known } from "../core/check.ts";
+import { integer } from "../core/check.ts";
 import { resourceOf } from "../core/handle.ts";
 import { failure, invalid } from "../errors.ts";
 import {
@@ -130,9 +130,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   read(into: ViewOf<Type> | HostArray<Type>, options?: WaitOptions): Promise<ViewOf<Type>>;
   async read(first?: unknown, second: WaitOptions = {}): Promise<unknown> {
     const into = ArrayBuffer.isView(first) || first instanceof HostArray ? first : undefined;
-    const { signal } = known("options", into === undefined ? ((first as WaitOptions) ?? second) : second, ["signal"]);
     const { buffer } = this;
     const { session } = this.#lease;
+    const { signal } = session.waitOptions(into === undefined ? ((first as WaitOptions) ?? second) : second);
     const view = this.#destination(into);
     const offset = this.#offsetIn(view);
     session.settle(
@@ -169,9 +169,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
 
   /** `write`, leaving the event loop running. Later commands see the data; leave it unchanged until this resolves. */
   async writeAsync(data: DataOf<Type> | HostArray<Type>, options: WaitOptions = {}): Promise<void> {
-    const { signal } = known("options", options, ["signal"]);
     const { buffer } = this;
     const { session } = this.#lease;
+    const { signal } = session.waitOptions(options);
     const view = this.#hostView("data", data);
     const offset = this.#offsetIn(view);
     session.settle(

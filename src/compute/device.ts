@@ -144,8 +144,9 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   }
 
   /** Resolves once the commands so far have ended. */
-  async finish(options?: WaitOptions): Promise<void> {
-    this.#session.live().settle(await finishAsync(this.queue, options));
+  async finish(options: WaitOptions = {}): Promise<void> {
+    const session = this.#session.live();
+    session.settle(await finishAsync(this.queue, session.waitOptions(options)));
   }
 
   /** Blocks until the commands so far have ended. */
@@ -194,14 +195,16 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   }
 }
 
+/** The selection among some options. There must be none if the option `overriddenBy` is given. */
+export function selectionIn(options: DeviceSelection, overriddenBy: string | false): DeviceSelection {
+  const entries = SELECTION_KEYS.flatMap((key) => (options[key] === undefined ? [] : [[key, options[key]] as const]));
+  if (overriddenBy && entries[0]) throw invalid(...entries[0], `none, since ${overriddenBy} leaves nothing to select`);
+  return Object.fromEntries(entries);
+}
+
 /** Opens the best device that fits the options and the environment: a GPU before a CPU. */
 export function open(options: OpenOptions = {}): ComputeDevice {
   known("options", options, ["device", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
-  const selection = Object.fromEntries(
-    SELECTION_KEYS.flatMap((key) => (options[key] === undefined ? [] : [[key, options[key]]])),
-  );
-  const [selecting] = Object.keys(selection);
-  if (options.device !== undefined && selecting)
-    throw invalid(selecting, selection[selecting], "none, since device names the device");
+  const selection = selectionIn(options, options.device !== undefined && "device");
   return new ComputeDevice(new Session(options.device ?? unwrap(selectDevice(selection)), options));
 }

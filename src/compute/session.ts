@@ -13,6 +13,7 @@ import {
   type Queue,
   type Result,
   unwrap,
+  type WaitOptions,
 } from "../index.ts";
 import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./cache.ts";
 import { DataFlowOrder, IN_ORDER, type Order } from "./order.ts";
@@ -57,6 +58,8 @@ export class Session {
   closed = false;
   /** The caller gave up on some work, so closing does not wait for it either. */
   abandoned = false;
+  /** Ends every wait on the device. A group fires it for a device that it gives up. */
+  lifetime: AbortSignal | undefined;
   /** Weak, so that a forgotten object still reaches its finalizer. */
   #owned: WeakRef<Handle>[] = [];
   #sweepAt = 64;
@@ -98,6 +101,15 @@ export class Session {
       this.#sweepAt = 64 + 2 * this.#owned.length;
     }
     return handle;
+  }
+
+  /** The options of a wait, with the session's lifetime in their signal. */
+  waitOptions(options: WaitOptions): WaitOptions {
+    const { signal } = known("options", options, ["signal"]);
+    if (signal === undefined) return { signal: this.lifetime };
+    return {
+      signal: this.lifetime && signal instanceof AbortSignal ? AbortSignal.any([signal, this.lifetime]) : signal,
+    };
   }
 
   /** Throws the error of a wait, if it has one. */

@@ -13,6 +13,7 @@ export class Native {
   #holders = 1;
   readonly #destroy: (address: Address) => unknown;
   readonly #parents: Native[];
+  #postponed: { count: number; readonly dropped: Native[] } | undefined;
 
   constructor(
     readonly address: Address,
@@ -45,7 +46,29 @@ export class Native {
   }
 
   drop(): void {
-    if (--this.#holders > 0) return;
+    if (--this.#holders === 0) this.#end();
+  }
+
+  /** Neither this nor anything made from it is destroyed until the returned function is called. */
+  postpone(): () => void {
+    this.#postponed ??= { count: 0, dropped: [] };
+    const postponed = this.#postponed;
+    postponed.count++;
+    return () => {
+      if (--postponed.count > 0) return;
+      this.#postponed = undefined;
+      for (const native of postponed.dropped) native.#end();
+    };
+  }
+
+  #waitingList(): Native[] | undefined {
+    let list = this.#postponed?.dropped;
+    for (const parent of this.#parents) list ??= parent.#waitingList();
+    return list;
+  }
+
+  #end(): void {
+    if (this.#waitingList()?.push(this)) return;
     liveCount--;
     try {
       this.#destroy(this.address);

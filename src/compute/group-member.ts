@@ -1,0 +1,97 @@
+import { abandonQueue, isAvailable } from "../core/abandon.ts";
+import { hostQueue, type QueueState } from "../core/queue.ts";
+import { failure, isOpenCLError, type OpenCLError } from "../errors.ts";
+import { ComputeDevice } from "./device.ts";
+import type { Session } from "./session.ts";
+
+/** How often a busy device is asked whether it is still there. */
+const HEARTBEAT_MS = 20;
+
+/** One device of a group. It sees to it that a wait ends whatever the device does, and that errors name it. */
+export class Member {
+  readonly gpu: ComputeDevice;
+  readonly #session: Session;
+  readonly #queue: QueueState;
+  readonly #label: string;
+  readonly #lifetime = new AbortController();
+  readonly #tasks = new Set<AbortController>();
+
+  constructor(session: Session, index: number) {
+    this.gpu = new ComputeDevice(session);
+    this.#session = session;
+    this.#queue = hostQueue(session.queue);
+    this.#label = `Device ${index} (${session.info.name})`;
+    session.lifetime = this.#lifetime.signal;
+  }
+
+  get closed(): boolean {
+    return this.#session.closed;
+  }
+
+  /**
+   * Runs `task`, and settles with it or as soon as it is given up: when `until` fires, the member closes, or the device
+   * is lost. The task's own signal fires then.
+   */
+  async perform<T>(task: (signal: AbortSignal) => T, until: AbortSignal, timeoutMs = Infinity): Promise<Awaited<T>> {
+    until.throwIfAborted();
+    this.#lifetime.signal.throwIfAborted();
+    const controller = new AbortController();
+    const { signal } = controller;
+    const givenUp = Promise.withResolvers<never>();
+    const giveUp = (): void => controller.abort(until.reason);
+    // Beats, and not the clock: time for which the event loop was blocked is not the device's.
+    let beats = 0;
+    const heartbeat = setInterval(() => {
+      if (++beats * HEARTBEAT_MS >= timeoutMs) this.#lose(`did not finish a chunk within ${timeoutMs} ms`);
+      else this.#checkPulse();
+    }, HEARTBEAT_MS);
+    signal.addEventListener("abort", () => {
+      this.#abandon();
+      givenUp.reject(signal.reason);
+    });
+    until.addEventListener("abort", giveUp);
+    this.#tasks.add(controller);
+    const start = async (): Promise<T> => {
+      this.#checkPulse();
+      signal.throwIfAborted();
+      return task(signal);
+    };
+    try {
+      return await Promise.race([givenUp.promise, start()]);
+    } catch (thrown) {
+      // A dead device's own error would be that of some call, which does not say that the device is gone.
+      if (!signal.aborted) this.#checkPulse();
+      throw signal.aborted ? signal.reason : this.#named(thrown);
+    } finally {
+      clearInterval(heartbeat);
+      until.removeEventListener("abort", giveUp);
+      this.#tasks.delete(controller);
+    }
+  }
+
+  /** Its tasks end with `reason`. Later use of the device is an error, and so never reaches a driver that could block. */
+  close(reason: OpenCLError): void {
+    for (const task of this.#tasks) task.abort(reason);
+    this.#lifetime.abort(reason);
+    this.#session.close();
+  }
+
+  #abandon(): void {
+    if (this.closed) return;
+    this.#session.abandoned = true;
+    abandonQueue(this.#queue);
+  }
+
+  #checkPulse(): void {
+    if (!this.closed && !isAvailable(this.#queue.device)) this.#lose("is no longer available");
+  }
+
+  #lose(what: string): void {
+    this.close(failure("DeviceLost", `${this.#label} ${what}, and has left the group.`));
+  }
+
+  #named(thrown: unknown): unknown {
+    if (!isOpenCLError(thrown)) return thrown;
+    return failure(thrown.kind, `${this.#label}: ${thrown.message}`, { ...thrown, cause: thrown });
+  }
+}

@@ -1,0 +1,122 @@
+import { callable, known, listOf } from "../core/check.ts";
+import { DeviceState } from "../core/device.ts";
+import { live } from "../core/handle.ts";
+import { SELECTION_KEYS } from "../core/select.ts";
+import { abortError, abortSignal } from "../core/wait.ts";
+import { failure } from "../errors.ts";
+import { type Device, type DeviceSelection, selectDevices, unwrap, type WaitOptions } from "../index.ts";
+import type { Struct } from "../layout/struct.ts";
+import { type ComputeDevice, selectionIn, type TypedBy } from "./device.ts";
+import { type Chunk, Job, type RunOptions } from "./group-job.ts";
+import { Member } from "./group-member.ts";
+import { disposeOf, PerDevice } from "./per-device.ts";
+import type { CompiledProgram, CompileOptions } from "./program.ts";
+import { DEVICE_OPTION_KEYS, type DeviceOptions, Session } from "./session.ts";
+
+/** Options of `openGroup`: which devices, and how each works. */
+export interface GroupOptions extends DeviceSelection, DeviceOptions {
+  /** These very devices, such as sub-devices, in place of a selection. */
+  readonly devices?: readonly Device[];
+}
+
+/** Several opened devices that share jobs. Disposing it disposes them, and ends the jobs that still run. */
+export class DeviceGroup implements Disposable {
+  /** The devices, numbered as in errors. One that was lost stays here, disposed. */
+  readonly gpus: readonly ComputeDevice[];
+  readonly #members: readonly Member[];
+
+  constructor(members: readonly Member[]) {
+    this.#members = members;
+    this.gpus = Object.freeze(members.map(({ gpu }) => gpu));
+  }
+
+  /** Compiles for all the devices at the same time, leaving the event loop running. */
+  compile<Source extends string, const Structs extends readonly Struct[] = [], Signature extends string = never>(
+    source: Source,
+    options: CompileOptions<Structs, Signature> = {},
+  ): Promise<PerDevice<CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>>>> {
+    return this.each((gpu) => gpu.compileAsync<Source, Structs, Signature>(source, options));
+  }
+
+  /** Calls `make` once for each device: to put data there before a job, or to collect it afterwards. */
+  async each<T>(make: (gpu: ComputeDevice) => T, options: WaitOptions = {}): Promise<PerDevice<Awaited<T>>> {
+    callable("make", make);
+    return this.#together(known("options", options, ["signal"]).signal, async (members, until) => {
+      const making = members.map((member) => member.perform(() => make(member.gpu), until));
+      try {
+        const values = await Promise.all(making);
+        return new PerDevice(new Map(members.map(({ gpu }, index) => [gpu, values[index] as Awaited<T>])));
+      } catch (thrown) {
+        for (const made of making) made.then(disposeOf).catch(() => {});
+        throw thrown;
+      }
+    });
+  }
+
+  /**
+   * Splits the items from 0 to `length` into chunks, and calls `work` for each on whichever device is free. The chunks'
+   * sizes follow the devices' speeds. Gives what `work` returned, in the order of the items.
+   */
+  async run<T>(options: RunOptions, work: (chunk: Chunk) => T): Promise<Awaited<T>[]> {
+    const job = new Job(options, work);
+    return this.#together(options.signal, (members, until) => job.run(members, until));
+  }
+
+  /** Does not wait for work that was given up. */
+  dispose(): void {
+    const reason = failure("Aborted", "The group was disposed while it had work. Await the work first.");
+    for (const member of this.#members) member.close(reason);
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  toString(): string {
+    return `DeviceGroup(${this.gpus.join(", ")})`;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
+  }
+
+  /** Gives `use` the devices that are left, and a signal that fires with the caller's, or when `use` fails. */
+  async #together<T>(
+    signal: AbortSignal | undefined,
+    use: (members: readonly Member[], until: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    abortSignal(signal);
+    const members = this.#members.filter(({ closed }) => !closed);
+    if (members.length === 0) {
+      throw failure("InvalidArgument", "The group has been disposed, or has lost all its devices. Open a new one.");
+    }
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(abortError(signal as AbortSignal));
+    signal?.addEventListener("abort", abort);
+    try {
+      return await use(members, controller.signal);
+    } catch (thrown) {
+      controller.abort(failure("Aborted", "The work failed on another device.", { cause: thrown }));
+      throw thrown;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+}
+
+/** Opens every device, on any platform, that fits the options and the environment. The best comes first. */
+export function openGroup(options: GroupOptions = {}): DeviceGroup {
+  const { devices } = known("options", options, ["devices", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
+  const selection = selectionIn(options, devices !== undefined && "devices");
+  const chosen = devices === undefined ? unwrap(selectDevices(selection)) : devices;
+  using onFailure = new DisposableStack();
+  const members = listOf("devices", chosen, (device, name) => live(DeviceState, name, device), 1).map(
+    ({ handle }, index) => {
+      const member = new Member(new Session(handle, options), index);
+      onFailure.use(member.gpu);
+      return member;
+    },
+  );
+  onFailure.move();
+  return new DeviceGroup(members);
+}

@@ -1,0 +1,36 @@
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { attempt } from "../result.ts";
+import { enqueueMarker } from "./command.ts";
+import type { DeviceState } from "./device.ts";
+import { EventState } from "./event.ts";
+import { live } from "./handle.ts";
+import { watch } from "./poll.ts";
+import type { QueueState } from "./queue.ts";
+import { hasEnded } from "./wait.ts";
+
+const availableCell = new Uint32Array(1);
+
+/** When its server dies, PoCL-Remote refuses every query about a device, and never ends the commands that it has. */
+export function isAvailable({ address }: DeviceState): boolean {
+  return cl.clGetDeviceInfo(address, CL.DEVICE_AVAILABLE, 4, availableCell, null) === 0 && availableCell[0] !== 0;
+}
+
+/**
+ * Gives up on a queue's commands. Nothing of its context goes back to the driver until they have ended, which may be
+ * never: a release can wait for the device, and on PoCL-Remote it waits for the server's answer.
+ */
+export function abandonQueue(queue: QueueState): void {
+  const resume = queue.context.native.postpone();
+  const marker = enqueueMarker(queue.handle, { event: true });
+  attempt(() => queue.start());
+  watch(() => {
+    if (!isAvailable(queue.device)) return true;
+    if (marker.ok) {
+      if (!hasEnded(live(EventState, "marker", marker.value))) return false;
+      marker.value[Symbol.dispose]();
+    }
+    resume();
+    return true;
+  });
+}
