@@ -1,0 +1,3 @@
+#include "real.h"
+
+kernel void scale(real factor, global real* values) { values[get_global_id(0)] *= factor; }

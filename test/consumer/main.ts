@@ -1,0 +1,56 @@
+// A user's program. package.test.ts copies this folder into a project that has installed the package.
+import * as cl from "bun-opencl";
+import { unwrap } from "bun-opencl";
+import { map, scan, sum } from "bun-opencl/algorithms";
+import { type ComputeDevice, open } from "bun-opencl/compute";
+import generated from "./kernels/scale.cl.ts";
+
+/** A callback needs Bun's C compiler and an async build needs a Worker, in a single-file executable too. */
+async function throughCore(): Promise<number[]> {
+  const device = unwrap(cl.selectDevice());
+  using context = unwrap(cl.createContext([device], { onError: (message) => console.error(message) }));
+  using queue = unwrap(cl.createQueue(context, device));
+  using program = unwrap(cl.createProgram(context, "kernel void twice(global int* x) { x[get_global_id(0)] *= 2; }"));
+  unwrap(await cl.buildProgramAsync(program, [device]));
+  using kernel = unwrap(cl.createKernel(program, "twice"));
+  using buffer = unwrap(cl.createBuffer(context, 12));
+  unwrap(cl.writeBufferI32(queue, buffer, [1, 2, 3]));
+  unwrap(cl.setArgBuffer(kernel, 0, buffer));
+  unwrap(cl.enqueueKernel(queue, kernel, [3]));
+  unwrap(await cl.finishAsync(queue));
+  return [...unwrap(cl.readBufferI32(queue, buffer, 3))];
+}
+
+async function throughCompute(gpu: ComputeDevice): Promise<number[]> {
+  const { fill } = gpu.compile(
+    "kernel void fill(int value, global int* out) { out[get_global_id(0)] = value; }",
+  ).kernels;
+  using out = gpu.empty("int", 2);
+  fill({ value: 7, out }, { global: 2 });
+  return [...(await out.read())];
+}
+
+/** `bun-opencl types` wrote the module, with the include and its typedef resolved. */
+async function throughGeneratedModule(gpu: ComputeDevice): Promise<number[]> {
+  const { kernels } = await gpu.compileAsync(generated);
+  using values = gpu.array("float", [1, 2]);
+  kernels.scale({ factor: 1.5, values }, { global: 2 });
+  return [...(await values.read())];
+}
+
+/** Their kernels are .cl files, which an executable must carry. */
+async function throughAlgorithms(gpu: ComputeDevice): Promise<number> {
+  using x = gpu.array("int", [1, 2, 3]);
+  using squares = map({ x }, "x * x");
+  using totals = scan(squares);
+  return await sum(totals);
+}
+
+using gpu = open();
+const answers = {
+  core: await throughCore(),
+  compute: await throughCompute(gpu),
+  generated: await throughGeneratedModule(gpu),
+  algorithms: await throughAlgorithms(gpu),
+};
+console.log(JSON.stringify(answers));
