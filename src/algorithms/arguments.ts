@@ -1,30 +1,8 @@
 import { type ComputeDevice, DeviceArray } from "../compute/index.ts";
-import { choices, failure, invalid } from "../errors.ts";
+import { failure, invalid } from "../errors.ts";
 import { SCALARS, type ScalarName } from "../layout/elements.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
-
-/** Refuses a misspelt option, which would otherwise be ignored. */
-export function checkOptions(options: unknown, known: readonly string[], name = "options"): void {
-  if (typeof options !== "object" || options === null || options instanceof DeviceArray) {
-    throw invalid(name, options, `an object with some of ${choices(known)}`);
-  }
-  for (const key in options) {
-    if (!known.includes(key)) throw invalid(`A key of ${name}`, key, `one of ${choices(known)}`);
-  }
-}
-
-export function checkFlag(name: string, given: unknown = false): boolean {
-  if (typeof given !== "boolean") throw invalid(name, given, "true or false");
-  return given;
-}
-
-export function checkCount(name: string, given: unknown, least = 0, most = Number.MAX_SAFE_INTEGER): number {
-  if (!Number.isInteger(given) || (given as number) < least || (given as number) > most) {
-    throw invalid(name, given, `an integer from ${least} to ${most}`);
-  }
-  return given as number;
-}
 
 export function checkExpression(name: string, given: unknown): string {
   if (typeof given !== "string" || given.trim() === "") throw invalid(name, given, "an expression in OpenCL C");
@@ -85,10 +63,9 @@ export function withOutput<Type extends ScalarName>(
   out: unknown,
   expected: { readonly gpu: ComputeDevice; readonly type: ScalarName; readonly length: number },
   fill: (out: ScalarArray) => void,
-  name = "out",
 ): DeviceArray<Type> {
   const array =
-    out === undefined ? expected.gpu.empty(expected.type, expected.length) : checkArray(name, out, expected);
+    out === undefined ? expected.gpu.empty(expected.type, expected.length) : checkArray("out", out, expected);
   try {
     fill(array);
   } catch (error) {

@@ -2,10 +2,9 @@ import type { DeviceArray } from "../compute/index.ts";
 import { failure } from "../errors.ts";
 import type { ScalarName } from "../layout/elements.ts";
 import { checkArray, type ScalarArray } from "./arguments.ts";
-import { bind } from "./inputs.ts";
+import { type Folding, foldKnown } from "./fold.ts";
 import { operator } from "./operator.ts";
 import { orderOf } from "./order.ts";
-import { fold } from "./reduce.ts";
 import { bitsOf, isFloat, sizeOf, type ValueOf } from "./scalars.ts";
 
 type End = "min" | "max";
@@ -30,41 +29,42 @@ export function argmax(x: DeviceArray<ScalarName>): Promise<number> {
   return indexOfExtreme(x, "max");
 }
 
-/** `fmin` and `fmax` would drop NaN, and may give either zero. Equal floats differ at most in the sign bit. */
-const FLOAT_OPS = {
-  min: (type: ScalarName) => `a == b ? ${mergeBits(type, "|")} : a < b || a != a ? a : b`,
-  max: (type: ScalarName) => `a == b ? ${mergeBits(type, "&")} : a > b || a != a ? a : b`,
-};
-
-function mergeBits(type: ScalarName, op: string): string {
-  const bits = bitsOf(type);
-  return `as_${type}((${bits})(as_${bits}(a) ${op} as_${bits}(b)))`;
-}
-
 async function extreme(given: unknown, end: End): Promise<unknown> {
   const x = checkNotEmpty(given, end);
-  const op = isFloat(x.type) ? FLOAT_OPS[end](x.type) : `${end}(a, b)`;
-  const [value] = await fold(bind({ x }), "x", operator(x.type, op, end === "min" ? Infinity : -Infinity));
-  return value;
+  return (await foldKnown(end, () => extremeFolding(x.type, end), x))[0];
+}
+
+/** `fmin` and `fmax` would drop NaN, and may give either zero. Equal floats differ at most in the sign bit. */
+function extremeFolding(type: ScalarName, end: End): Folding {
+  const [beats, merge, identity] = end === "min" ? ["<", "|", Infinity] : [">", "&", -Infinity];
+  const bits = bitsOf(type);
+  const tie = `as_${type}((${bits})(as_${bits}(a) ${merge} as_${bits}(b)))`;
+  const op = isFloat(type) ? `a == b ? ${tie} : a ${beats} b || a != a ? a : b` : `${end}(a, b)`;
+  return { expression: "x", operator: operator(type, op, identity) };
+}
+
+async function indexOfExtreme(given: unknown, end: End): Promise<number> {
+  const x = checkNotEmpty(given, `arg${end}`);
+  const packed = sizeOf(x.type) <= 4 && x.length <= 2 ** 32;
+  const name = `arg${end} of ${x.type}${packed ? ", packed" : ""}`;
+  const pair = await foldKnown(name, () => pairFolding(x.type, end, packed), x.as(bitsOf(x.type)));
+  return Number(packed ? BigInt.asUintN(32, pair[0] as bigint) : pair[1]);
 }
 
 const MOST = 2n ** 64n - 1n;
 
-/** Finds the least pair of rank and index. Where both fit in 32 bits, the pair is one integer. */
-async function indexOfExtreme(given: unknown, end: End): Promise<number> {
-  const x = checkNotEmpty(given, `arg${end}`);
-  const bits = bitsOf(x.type);
+/** Finds the least pair of rank and index, from an element's bits. Packed, the pair is one integer. */
+function pairFolding(type: ScalarName, end: End, packed: boolean): Folding {
   // Adding one wraps NaN round from the highest rank to the lowest.
-  const rank = `(${bits})((${orderOf(x.type, end === "max").rank}) + ${isFloat(x.type) ? 1 : 0})`;
-  const inputs = bind({ x: x.as(bits) });
-  if (sizeOf(bits) <= 4 && x.length <= 2 ** 32) {
-    const least = { type: "ulong", op: "min(a, b)", identity: MOST } as const;
-    const [pair = 0] = await fold(inputs, `(ulong)${rank} << 32 | (uint)i`, least);
-    return Number(BigInt.asUintN(32, BigInt(pair)));
+  const rank = `(${bitsOf(type)})((${orderOf(type, end === "max").rank}) + ${isFloat(type) ? 1 : 0})`;
+  if (packed) {
+    return {
+      expression: `(ulong)${rank} << 32 | (uint)i`,
+      operator: { type: "ulong", op: "min(a, b)", identity: MOST },
+    };
   }
   const op = "a.x < b.x || (a.x == b.x && a.y < b.y) ? a : b";
-  const [, index] = await fold(inputs, `(ulong2)(${rank}, i)`, { type: "ulong2", op, identity: [MOST, MOST] });
-  return Number(index);
+  return { expression: `(ulong2)(${rank}, i)`, operator: { type: "ulong2", op, identity: [MOST, MOST] } };
 }
 
 function checkNotEmpty(given: unknown, name: string): ScalarArray {

@@ -1,7 +1,8 @@
 import { type DeviceArray, truncateArray } from "../compute/array.ts";
+import { known } from "../core/check.ts";
 import { invalid } from "../errors.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, checkExpression, checkOptions, withOutput } from "./arguments.ts";
+import { checkApart, checkArray, checkExpression, withOutput } from "./arguments.ts";
 import { launchCarried } from "./carry.ts";
 import source from "./filter.cl" with { type: "text" };
 import { bindNamed, type Inputs } from "./inputs.ts";
@@ -30,7 +31,7 @@ export async function filter<Type extends ScalarName>(
 ): Promise<DeviceArray<Type>> {
   const { gpu, length } = checkArray("x", x);
   checkExpression("condition", condition);
-  checkOptions(options, ["with", "out"]);
+  known("options", options, ["with", "out"]);
   const { with: others = {} } = options;
   if (typeof others !== "object" || others === null || "x" in others) {
     throw invalid("with", others, 'an object of names other than "x"');

@@ -1,7 +1,8 @@
 import type { DeviceArray } from "../compute/index.ts";
+import { integer, known } from "../core/check.ts";
 import { failure, invalid } from "../errors.ts";
 import { SCALARS, type ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, checkCount, checkOptions, withOutput } from "./arguments.ts";
+import { checkApart, checkArray, withOutput } from "./arguments.ts";
 import source from "./histogram.cl" with { type: "text" };
 import inputsSource from "./inputs.cl" with { type: "text" };
 import { bind, expressionFunction, type Inputs } from "./inputs.ts";
@@ -31,8 +32,8 @@ const MOST_LOCAL_BINS = PORTABLE_LOCAL_BYTES / 4 - 256; // drivers keep a little
 export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions): DeviceArray<"uint"> {
   const { gpu, type, length: n } = checkArray("x", x);
   if (n > MOST_COUNTED) throw invalid("x.length", n, `at most ${MOST_COUNTED}, so that the counts fit a uint`);
-  checkOptions(options, ["bins", "min", "max", "out"]);
-  const bins = checkCount("bins", options.bins, 1, MOST_BINS);
+  known("options", options, ["bins", "min", "max", "out"]);
+  const bins = integer("bins", options.bins, 1, MOST_BINS);
   const { expression, scalars } = isFloat(type) ? floatBins(type, options) : integerBins(type, options);
   const inputs = bind({ x, ...scalars });
   const isLocal = bins <= MOST_LOCAL_BINS;
@@ -71,8 +72,8 @@ function floatBins(type: FloatName, { bins, min = 0, max = Number(min) + bins }:
 
 /** Exact: the bin is `(x - min) * bins / (max - min)`, with the fraction in its lowest terms. */
 function integerBins(type: ScalarName, { bins, min = 0, max }: HistogramOptions): Binning {
-  const low = integer("min", min);
-  const high = max === undefined ? low + BigInt(bins) : integer("max", max);
+  const low = wholeNumber("min", min);
+  const high = max === undefined ? low + BigInt(bins) : wholeNumber("max", max);
   const [least, most] = sizeOf(type) === 8 ? (SCALARS[type].range ?? []) : [-(2n ** 62n), 2n ** 62n];
   if (low >= high || low < (least as bigint) || high - 1n > (most as bigint)) {
     throw invalid("[min, max]", [min, max], `two integers in rising order, from ${least} to ${(most as bigint) + 1n}`);
@@ -95,7 +96,7 @@ function integerBins(type: ScalarName, { bins, min = 0, max }: HistogramOptions)
   };
 }
 
-function integer(name: string, given: unknown): bigint {
+function wholeNumber(name: string, given: unknown): bigint {
   if (typeof given !== "bigint" && !Number.isInteger(given)) throw invalid(name, given, "an integer, as x holds");
   return BigInt(given as number | bigint);
 }

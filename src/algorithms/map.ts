@@ -1,6 +1,7 @@
 import type { DeviceArray } from "../compute/index.ts";
+import { known } from "../core/check.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, checkExpression, checkOptions, withOutput } from "./arguments.ts";
+import { checkApart, checkArray, checkExpression, withOutput } from "./arguments.ts";
 import inputsSource from "./inputs.cl" with { type: "text" };
 import { bindNamed, expressionFunction, type Inputs, type WidestOf } from "./inputs.ts";
 import source from "./map.cl" with { type: "text" };
@@ -32,7 +33,7 @@ export function map<Given extends Inputs, Type extends ScalarName = WidestOf<Giv
   options: MapOptions<Type> = {},
 ): DeviceArray<NoInfer<Type>> {
   checkExpression("expression", expression);
-  checkOptions(options, ["type", "out"]);
+  known("options", options, ["type", "out"]);
   const bound = bindNamed(inputs, options.type ?? (options.out && checkArray("out", options.out).type));
   const { group } = shapeOf(bound.gpu);
   const items = group === 1 ? ITEMS.serial : ITEMS.parallel;

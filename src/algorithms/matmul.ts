@@ -1,14 +1,7 @@
 import type { DeviceArray } from "../compute/index.ts";
+import { flag, integer, known } from "../core/check.ts";
 import { invalid } from "../errors.ts";
-import {
-  checkApart,
-  checkCount,
-  checkFlag,
-  checkMatrix,
-  checkOptions,
-  type ScalarArray,
-  withOutput,
-} from "./arguments.ts";
+import { checkApart, checkMatrix, type ScalarArray, withOutput } from "./arguments.ts";
 import parallelSource from "./matmul.cl" with { type: "text" };
 import serialSource from "./matmul-serial.cl" with { type: "text" };
 import { arrange, chooseTile } from "./matmul-tiles.ts";
@@ -41,12 +34,12 @@ export function matmul<Type extends "float" | "double">(
   b: DeviceArray<NoInfer<Type>>,
   options: MatmulOptions<NoInfer<Type>>,
 ): DeviceArray<Type> {
-  checkOptions(options, ["m", "n", "k", "transposeA", "transposeB", "out"]);
-  const m = checkCount("m", options.m, 0, LONGEST_SIDE);
-  const n = checkCount("n", options.n, 0, LONGEST_SIDE);
-  const k = checkCount("k", options.k, 0, LONGEST_SIDE);
-  const transposeA = checkFlag("transposeA", options.transposeA);
-  const transposeB = checkFlag("transposeB", options.transposeB);
+  known("options", options, ["m", "n", "k", "transposeA", "transposeB", "out"]);
+  const m = integer("m", options.m, 0, LONGEST_SIDE);
+  const n = integer("n", options.n, 0, LONGEST_SIDE);
+  const k = integer("k", options.k, 0, LONGEST_SIDE);
+  const transposeA = flag("transposeA", options.transposeA);
+  const transposeB = flag("transposeB", options.transposeB);
   const { gpu, type } = checkMatrix("a", a, transposeA ? k : m, transposeA ? m : k);
   if (type !== "float" && type !== "double") throw invalid("a.type", type, '"float" or "double"');
   arithmeticType(gpu, "a.type", type);

@@ -1,6 +1,7 @@
 /// <reference path="./cl.d.ts" />
 import type { CompiledProgram, ComputeDevice } from "../compute/index.ts";
 import common from "./common.cl" with { type: "text" };
+import { remember } from "./memo.ts";
 import { shapeOf } from "./shape.ts";
 
 /** A C function that returns an expression. */
@@ -32,14 +33,13 @@ const MOST_PROGRAMS = 256;
 const memos = new WeakMap<ComputeDevice, Map<string, Entry>>();
 let uses = 0;
 
+export function keyOf(files: Files, recipe: Recipe): string {
+  return JSON.stringify([Object.keys(files), recipe]);
+}
+
 /** Compiles a program once for each device, and keeps the most recently used. */
-export function program(gpu: ComputeDevice, files: Files, recipe: Recipe): Launch {
-  let memo = memos.get(gpu);
-  if (memo === undefined) {
-    memo = new Map();
-    memos.set(gpu, memo);
-  }
-  const key = JSON.stringify([Object.keys(files), recipe]);
+export function program(gpu: ComputeDevice, files: Files, recipe: Recipe, key: string = keyOf(files, recipe)): Launch {
+  const memo = remember(memos, gpu, () => new Map<string, Entry>());
   let entry = memo.get(key);
   if (entry === undefined) {
     entry = build(gpu, files, recipe);

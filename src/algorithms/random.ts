@@ -1,8 +1,9 @@
 import { ComputeDevice } from "../compute/device.ts";
 import type { DeviceArray } from "../compute/index.ts";
+import { integer, known } from "../core/check.ts";
 import { invalid } from "../errors.ts";
 import { SCALARS, type ScalarName } from "../layout/elements.ts";
-import { checkCount, checkOptions, withOutput } from "./arguments.ts";
+import { withOutput } from "./arguments.ts";
 import normal from "./normal.cl" with { type: "text" };
 import philox from "./philox.cl" with { type: "text" };
 import { type Defines, type Files, program } from "./program.ts";
@@ -55,7 +56,7 @@ export function random<Type extends ScalarName>(
 ): DeviceArray<Type> {
   if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
   arithmeticType(gpu, "type", type);
-  checkCount("length", length);
+  integer("length", length);
   const method = methodFor(type, options);
   const seed = scalarValue("seed", options.seed ?? crypto.getRandomValues(new BigUint64Array(1))[0], "ulong");
   const stream = scalarValue("stream", options.stream ?? 0, "ulong");
@@ -73,13 +74,8 @@ export function random<Type extends ScalarName>(
 
 function methodFor(type: ScalarName, options: Options): Method {
   const isNormal = options?.distribution === "normal";
-  checkOptions(options, [
-    "seed",
-    "stream",
-    "distribution",
-    "out",
-    ...(isNormal ? ["mean", "deviation"] : ["min", "max"]),
-  ]);
+  const own = isNormal ? (["mean", "deviation"] as const) : (["min", "max"] as const);
+  known("options", options, ["seed", "stream", "distribution", "out", ...own]);
   const { distribution = "uniform" } = options;
   if (distribution === "uniform") return isFloat(type) ? uniformFloats(type, options) : uniformIntegers(type, options);
   if (isNormal && isFloat(type)) return normalFloats(type, options);

@@ -1,6 +1,7 @@
 import type { DeviceArray } from "../compute/index.ts";
+import { flag, known } from "../core/check.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, checkFlag, checkOptions, withOutput } from "./arguments.ts";
+import { checkApart, checkArray, withOutput } from "./arguments.ts";
 import { scanInto } from "./carry.ts";
 import { addition, operator } from "./operator.ts";
 import { arithmeticType } from "./scalars.ts";
@@ -25,9 +26,9 @@ export function scan<Element extends ScalarName, Type extends ScalarName = Eleme
   options: ScanOptions<Type> = {},
 ): DeviceArray<NoInfer<Type>> {
   const { gpu, length } = checkArray("x", x);
-  checkOptions(options, ["exclusive", "op", "identity", "type", "out"]);
+  known("options", options, ["exclusive", "op", "identity", "type", "out"]);
   const { op, identity } = options;
-  const exclusive = checkFlag("exclusive", options.exclusive);
+  const exclusive = flag("exclusive", options.exclusive);
   const type = arithmeticType(gpu, "type", options.type ?? checkArray("out", options.out ?? x).type);
   const combine = op === undefined && identity === undefined ? addition(type) : operator(type, op, identity);
   return withOutput(options.out, { gpu, type, length }, (out) => {

@@ -1,4 +1,5 @@
 import type { ComputeDevice } from "../compute/index.ts";
+import { remember } from "./memo.ts";
 
 /** Which form of the kernels a device runs. */
 export interface Shape {
@@ -26,13 +27,12 @@ export const PORTABLE_LOCAL_BYTES = 32 * 1024;
 const shapes = new WeakMap<ComputeDevice, Shape>();
 
 export function shapeOf(gpu: ComputeDevice): Shape {
-  return shapes.get(gpu) ?? setShape(gpu, bestShape(gpu));
+  return remember(shapes, gpu, () => bestShape(gpu));
 }
 
 /** Tests call this to run a GPU's kernels on a CPU. */
-export function setShape(gpu: ComputeDevice, shape: Shape): Shape {
+export function setShape(gpu: ComputeDevice, shape: Shape): void {
   shapes.set(gpu, shape);
-  return shape;
 }
 
 function bestShape({ info }: ComputeDevice): Shape {

@@ -1,7 +1,8 @@
 import type { DeviceArray } from "../compute/index.ts";
+import { flag, known } from "../core/check.ts";
 import { failure, invalid } from "../errors.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { checkArray, checkFlag, checkOptions, overlap, type ScalarArray, withOutput } from "./arguments.ts";
+import { checkArray, overlap, type ScalarArray, withOutput } from "./arguments.ts";
 import { scanInto } from "./carry.ts";
 import group from "./group.cl" with { type: "text" };
 import { addition, combineFunction } from "./operator.ts";
@@ -56,7 +57,7 @@ export function sortByKey<Key extends ScalarName, Value extends ScalarName>(
   checkArray("values", values, { gpu: keys.gpu, length: keys.length });
   const { out } = options;
   if (out !== undefined) {
-    checkOptions(out, ["keys", "values"], "out");
+    known("out", out, ["keys", "values"]);
     if (overlap(checkArray("out.keys", out.keys, keys), checkArray("out.values", out.values, values))) {
       throw failure("InvalidArgument", "out.keys overlaps out.values; expected two arrays apart from each other.");
     }
@@ -74,8 +75,8 @@ const MOST_KEYS = 2 ** 32 - 1;
 function checkSort(name: string, keys: unknown, options: SortOptions<unknown>): boolean {
   const { length } = checkArray(name, keys);
   if (length > MOST_KEYS) throw invalid(`${name}.length`, length, `at most ${MOST_KEYS}; sort it in parts`);
-  checkOptions(options, ["descending", "out"]);
-  return checkFlag("descending", options.descending);
+  known("options", options, ["descending", "out"]);
+  return flag("descending", options.descending);
 }
 
 interface Side {

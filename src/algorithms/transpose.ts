@@ -1,6 +1,7 @@
 import type { DeviceArray } from "../compute/index.ts";
+import { integer, known } from "../core/check.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkCount, checkMatrix, checkOptions, withOutput } from "./arguments.ts";
+import { checkApart, checkMatrix, withOutput } from "./arguments.ts";
 import { program } from "./program.ts";
 import { bitsOf, sizeOf } from "./scalars.ts";
 import source from "./transpose.cl" with { type: "text" };
@@ -20,9 +21,9 @@ export function transpose<Type extends ScalarName>(
   x: DeviceArray<Type>,
   options: TransposeOptions<NoInfer<Type>>,
 ): DeviceArray<Type> {
-  checkOptions(options, ["rows", "columns", "out"]);
-  const rows = checkCount("rows", options.rows);
-  const columns = checkCount("columns", options.columns);
+  known("options", options, ["rows", "columns", "out"]);
+  const rows = integer("rows", options.rows);
+  const columns = integer("columns", options.columns);
   const { gpu, type } = checkMatrix("x", x, rows, columns);
 
   // A tile keeps its area when the matrix is thin, so that work-items do not idle.
