@@ -10,9 +10,10 @@ import {
   type Device,
   type Program,
   programBuildInfo,
+  programInfo,
   unwrap,
 } from "../index.ts";
-import { type Flags, UsageError } from "./command.ts";
+import { type Flags, plural, UsageError } from "./command.ts";
 
 /** How one file's build went. */
 export type FileReport<Extra> = {
@@ -20,7 +21,7 @@ export type FileReport<Extra> = {
   readonly diagnostics: readonly Diagnostic[];
   /** The diagnostics with their source lines, and whatever else went wrong. */
   readonly log: string;
-} & ({ readonly ok: false } | ({ readonly ok: true } & Extra));
+} & ({ readonly ok: false } | ({ readonly ok: true; readonly kernels: readonly string[] } & Extra));
 
 /** The flags as the options of `gpu.compile`. */
 export function sourceOptions({ define = [], include = [], options = "" }: Flags): SourceOptions {
@@ -56,7 +57,8 @@ export function buildFile<Extra extends object>(
     // PoCL replays the log of an earlier build that was the same after preprocessing, with that build's line numbers.
     const distinct = `-D BUN_OPENCL_TEXT_${Bun.hash(text).toString(16)}`;
     unwrap(buildProgram(program, [device], `${distinct} ${input.options}`));
-    return { ...report(true, unwrap(programBuildInfo(program, device)).log), ...use(program) };
+    const kernels = unwrap(programInfo(program)).kernelNames?.toSorted() ?? [];
+    return { ...report(true, unwrap(programBuildInfo(program, device)).log), kernels, ...use(program) };
   } catch (thrown) {
     if (!isOpenCLError(thrown)) throw thrown;
     const failed = report(false, thrown.kind === "BuildError" ? thrown.log : "");
@@ -66,6 +68,10 @@ export function buildFile<Extra extends object>(
 
 /** Each file's log, and a line that says what became of it. */
 export function describeFiles<Extra>(reports: readonly FileReport<Extra>[], outcome: (extra: Extra) => string): string {
-  const lines = reports.flatMap((report) => [report.log, `${report.file}: ${report.ok ? outcome(report) : "failed"}`]);
-  return lines.filter(Boolean).join("\n");
+  const ending = (report: FileReport<Extra>) =>
+    report.ok ? `${plural(report.kernels.length, "kernel")}, ${outcome(report)}` : "failed";
+  return reports
+    .flatMap((report) => [report.log, `${report.file}: ${ending(report)}`])
+    .filter(Boolean)
+    .join("\n");
 }

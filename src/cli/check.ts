@@ -1,6 +1,6 @@
-import { deviceInfo, programInfo, selectDevice, unwrap } from "../index.ts";
+import { deviceInfo, selectDevice, unwrap } from "../index.ts";
 import { buildFile, describeFiles, sourceOptions } from "./build-file.ts";
-import { type Command, plural } from "./command.ts";
+import type { Command } from "./command.ts";
 
 export const check: Command = {
   summary: "Compile each file for the selected device, and show errors and warnings",
@@ -9,14 +9,10 @@ export const check: Command = {
   run(paths, flags) {
     const settings = sourceOptions(flags);
     const device = unwrap(selectDevice());
-    const files = paths.map((path) =>
-      buildFile(device, path, settings, (program) => ({
-        kernels: unwrap(programInfo(program)).kernelNames?.toSorted() ?? [],
-      })),
-    );
+    const files = paths.map((path) => buildFile(device, path, settings, () => ({})));
     return {
       ok: files.every(({ ok }) => ok),
-      text: describeFiles(files, ({ kernels }) => `ok, ${plural(kernels.length, "kernel")}`),
+      text: describeFiles(files, () => "ok"),
       json: { device: unwrap(deviceInfo(device)).name, files },
     };
   },

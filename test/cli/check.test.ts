@@ -17,7 +17,7 @@ afterAll(() => project[Symbol.dispose]());
 
 test("a file as editors save it compiles, with includes and defines", () => {
   const result = project.command(["check", "-I", "my headers", "-DN=4", "--define", "ON", "my kernels/good.cl"]);
-  expect(result).toMatchObject({ code: 0, stdout: "my kernels/good.cl: ok, 1 kernel\n" });
+  expect(result).toMatchObject({ code: 0, stdout: "my kernels/good.cl: 1 kernel, ok\n" });
 });
 
 test("errors show the file, the line and a caret", () => {
@@ -57,6 +57,6 @@ test("every file is reported, whatever became of the others", () => {
 });
 
 test("options reach the compiler", () => {
-  const { code, stdout } = project.command(["check", "--options=-Werror", "warns.cl"]);
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/^warns\.cl:1:\d+: error: /)]);
+  const { stdout } = project.command(["check", "--json", "--options=-Dhalf_of=renamed", "warns.cl"]);
+  expect(JSON.parse(stdout).files[0].kernels).toEqual(["renamed"]);
 });

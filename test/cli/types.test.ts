@@ -36,7 +36,10 @@ export function mistakes() {
 
 test("the module is typed, and runs in an executable without the .cl files", () => {
   using project = makeProject({ ...KERNELS, "main.ts": MAIN });
-  expect(project.command([...TYPES, FILE])).toMatchObject({ code: 0, stdout: `${FILE}: wrote scale.cl.ts\n` });
+  expect(project.command([...TYPES, FILE])).toMatchObject({
+    code: 0,
+    stdout: `${FILE}: 2 kernels, wrote scale.cl.ts\n`,
+  });
   expect(readFileSync(join(project.folder, `${FILE}.ts`), "utf8")).toContain(
     "kernel void other(global Pair* p, Pair q, local uint* t, image2d_t i, sampler_t s);\nkernel void scale(float a, global float* x);",
   );
