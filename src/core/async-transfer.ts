@@ -2,13 +2,14 @@ import { failure, type OpenCLError } from "../errors.ts";
 import { call, create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { bytesOf, loadWord, offsetAddress, wordCells, words } from "../ffi/marshal.ts";
+import { bytesOf, offsetAddress } from "../ffi/marshal.ts";
 import { statusError } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, attemptAsync, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, known } from "./check.ts";
 import { Command, eventOf } from "./command.ts";
+import type { Dependency } from "./failure.ts";
 import { Gate, hurryGates } from "./gate.ts";
 import { type MappingState, mappingUnder } from "./mapping.ts";
 import { Native } from "./native.ts";
@@ -30,12 +31,10 @@ const RING_BLOCKS = 3;
 /** Options of `readBufferAsync` and `writeBufferAsync`. */
 export interface AsyncTransferOptions extends Omit<TransferOptions, "event">, WaitOptions {}
 
-interface Chunk extends Pending {
+interface Chunk extends Pending, Dependency {
   /** The user event that holds it back. */
   readonly latch: Address | undefined;
 }
-
-const eventCell = wordCells(1);
 
 class Transfer {
   error: OpenCLError | undefined;
@@ -69,13 +68,13 @@ class Transfer {
 
   /** If the driver refuses a chunk, those before it still run to their end. */
   enqueue(byteOffset: number): void {
-    const { queue, gates } = this.#command;
+    const { queue } = this.#command;
     const enqueued = attempt(() => {
       for (let index = 0; index * this.#chunkBytes < this.#byteSize; index++) this.#enqueueChunk(index, byteOffset);
       queue.start();
     });
     if (!enqueued.ok) this.error = enqueued.error;
-    queue.holdBehind(this.#chunks.length > RING_BLOCKS ? [...gates, this.#gate] : gates);
+    if (this.#chunks.length > RING_BLOCKS) queue.holdBehind([this.#gate]);
   }
 
   get done(): boolean {
@@ -96,7 +95,7 @@ class Transfer {
     else if (this.#direction === "read" && !this.#mapping) this.#copy(index);
     const latch = this.#chunks[index + RING_BLOCKS]?.latch;
     if (latch === undefined) return;
-    if (this.#direction === "write") this.#copy(index + RING_BLOCKS);
+    if (this.#direction === "write" && status === 0) this.#copy(index + RING_BLOCKS);
     cl.clSetUserEventStatus(latch, CL.COMPLETE);
   }
 
@@ -159,29 +158,23 @@ class Transfer {
   }
 
   #enqueueChunk(index: number, byteOffset: number): void {
-    const { queue, gates, waitList } = this.#command;
+    const { queue, gates } = this.#command;
     const { context } = queue;
     const host = this.#hostAddress(index);
     const latch = index < RING_BLOCKS ? undefined : create("clCreateUserEvent", context.address);
-    const waits = latch === undefined ? waitList : [...waitList, latch];
     const range = [byteOffset + index * this.#chunkBytes, this.#lengthOf(index)] as const;
+    const name = TRANSFER_CALLS[this.#direction];
+    let address: Address;
     try {
-      call(
-        TRANSFER_CALLS[this.#direction],
-        queue.address,
-        this.#buffer.address,
-        CL.FALSE,
-        ...range,
-        host,
-        waits.length,
-        words(waits),
-        eventCell,
+      address = this.#command.issue(
+        (target, ...events) => call(name, target, this.#buffer.address, CL.FALSE, ...range, host, ...events),
+        latch,
       );
     } catch (thrown) {
       if (latch !== undefined) cl.clReleaseEvent(latch);
       throw thrown;
     }
-    const chunk: Chunk = { address: loadWord(eventCell) as Address, context, gates, latch };
+    const chunk: Chunk = { address, context, queue, gates, latch };
     this.#chunks.push(chunk);
     this.#mapping?.inFlight.add(chunk);
     if (queue.observer === undefined) return;

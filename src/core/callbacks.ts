@@ -6,7 +6,7 @@ import { attempt, err, ok, type Result } from "../result.ts";
 import { callable, choice } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
 import { EVENT_STATUSES, type Event, EventState } from "./event.ts";
-import { anyFailed } from "./gate.ts";
+import { anyFailed, type Gate } from "./gate.ts";
 import { live } from "./handle.ts";
 import { type Memory, MemoryState } from "./memory.ts";
 import { watch } from "./poll.ts";
@@ -40,6 +40,22 @@ function listen(mailbox: Mailbox, deliver: () => void, givenUp?: () => boolean):
   });
 }
 
+// A function of its own, so that the closures do not keep the event from its finalizer.
+function listenFor(
+  event: Address,
+  status: number,
+  gates: readonly Gate[],
+  callback: (reached: Result<void>) => void,
+): void {
+  // After a failure PoCL 3 never calls back, and PoCL 7 calls back with success.
+  const failed = (): boolean => anyFailed(gates);
+  const deliver = (): void =>
+    callback(
+      failed() ? err(statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "The event")) : ok(undefined),
+    );
+  once("reached", (...receiver) => call("clSetEventCallback", event, status, ...receiver), deliver, failed);
+}
+
 /** Calls back when an event reaches a status, or fails. To wait for one, `waitAsync` is much quicker. */
 export function onEventStatus(
   event: Event,
@@ -51,13 +67,7 @@ export function onEventStatus(
     const { queued: _, ...statuses } = EVENT_STATUSES;
     const code = choice("status", status, statuses);
     callable("callback", callback);
-    // After a failure PoCL 3 never calls back, and PoCL 7 calls back with success.
-    const failed = (): boolean => anyFailed(gates);
-    const deliver = (): void =>
-      callback(
-        failed() ? err(statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "The event")) : ok(undefined),
-      );
-    once("reached", (...receiver) => call("clSetEventCallback", address, code, ...receiver), deliver, failed);
+    listenFor(address, code, gates, callback);
     queue?.start();
   });
 }

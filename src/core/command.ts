@@ -1,11 +1,24 @@
 import { call, invoke, type Leading, type SymbolName } from "../ffi/call.ts";
-import { loadWord, wordCells, words } from "../ffi/marshal.ts";
+import { cl } from "../ffi/loader.ts";
+import { words } from "../ffi/marshal.ts";
 import { check, STATUS, statusError } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { flag, known, listOf } from "./check.ts";
 import { type Event, EventState, nativeEvent } from "./event.ts";
-import { anyFailed, closedGates, type Gate, passGates } from "./gate.ts";
+import {
+  addressesOf,
+  barrier,
+  type Dependency,
+  type Enqueue,
+  type EventArguments,
+  enqueueFallible,
+  eventFrom,
+  isFallible,
+  marker,
+  vendorOf,
+} from "./failure.ts";
+import { anyFailed, closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 
 /** Options of every command that is enqueued. */
@@ -24,23 +37,19 @@ export function commandOptions<T extends EnqueueOptions>(options: T, ...keys: (k
   return known("options", options, [...keys, "waitFor", "event"]);
 }
 
-/** The three arguments that end every command. */
-export type EventArguments = [count: number, waitList: Uint32Array | null, event: Uint32Array | null];
-
-const eventCell = wordCells(1);
-
 /** One command on its way into a queue: its wait list, its event, and the gates ahead of it. */
 export class Command<WithEvent extends boolean> {
-  readonly waitList: Address[] = [];
   gates: readonly Gate[];
+  readonly #waitList: Dependency[] = [];
   readonly #wantsEvent: boolean;
+  #waitsForAll = false;
 
   constructor(
     readonly queue: QueueState,
     options: EnqueueOptions<WithEvent>,
   ) {
     this.#wantsEvent = flag("event", options.event);
-    this.gates = closedGates(queue.barrierGates);
+    this.gates = queue.gatesAhead();
     if (options.waitFor !== undefined) listOf("waitFor", options.waitFor, (event, name) => this.#waitFor(event, name));
   }
 
@@ -51,44 +60,82 @@ export class Command<WithEvent extends boolean> {
       throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, `Waiting for ${name}`);
     // A command that another queue waits for need not start until its own queue is flushed.
     if (event.queue !== this.queue) event.queue?.start();
-    this.waitList.push(event.address);
-    this.gates = closedGates(this.gates, event.gates);
+    this.after(event);
+  }
+
+  /** Adds to the wait list. */
+  after(dependency: Dependency): void {
+    this.#waitList.push(dependency);
+    this.gates = closedGates(this.gates, dependency.gates);
   }
 
   /** Declares that the call blocks until the command has run. */
   blocking(): this {
-    passGates(this.gates);
+    // Oclgrind runs the whole queue for it.
+    passGates(this.queue.context.platform.runsOnCallingThread ? closedGates(this.gates, this.queue.gates) : this.gates);
+    if (anyFailed(this.gates)) throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "Waiting");
     return this;
+  }
+
+  /** Enqueues, and gives the raw event. This one time, the command also waits for the user event `extra`. */
+  issue(run: Enqueue, extra?: Address): Address {
+    const { queue, gates } = this;
+    const dependencies =
+      extra === undefined ? this.#waitList : [...this.#waitList, { address: extra, queue: undefined, gates: NO_GATES }];
+    if (gates.length === 0) return eventFrom(run, queue.address, addressesOf(dependencies));
+    const isBarrier = run === barrier;
+    const event = gates.some(isFallible)
+      ? enqueueFallible({ queue, gates, dependencies, waitsForAll: this.#waitsForAll, isBarrier, run })
+      : eventFrom(run, queue.address, addressesOf(dependencies));
+    queue.holdBehind(gates, isBarrier);
+    return event;
+  }
+
+  #submit(label: string, run: Enqueue): Enqueued<WithEvent> {
+    const { queue, gates } = this;
+    const { observer } = queue;
+    if (!this.#wantsEvent && observer === undefined && gates.length === 0) {
+      run(queue.address, this.#waitList.length, words(addressesOf(this.#waitList)), null);
+      return undefined as Enqueued<WithEvent>;
+    }
+    const address = this.issue(run);
+    if (this.#wantsEvent && observer) call("clRetainEvent", address);
+    if (observer) observer(label, eventOf(address, queue, gates));
+    else if (!this.#wantsEvent) cl.clReleaseEvent(address);
+    return (this.#wantsEvent ? eventOf(address, queue, gates) : undefined) as Enqueued<WithEvent>;
   }
 
   /** Enqueues through `run`, which throws if the driver refuses. `label` names the command in a profile. */
   submit(label: string, run: (...events: EventArguments) => void): Enqueued<WithEvent> {
-    const { queue, gates, waitList } = this;
-    const { observer } = queue;
-    const makesEvent = this.#wantsEvent || observer !== undefined;
-    run(waitList.length, words(waitList), makesEvent ? eventCell : null);
-    if (gates.length > 0) queue.holdBehind(gates, label === "barrier");
-    if (!makesEvent) return undefined as Enqueued<WithEvent>;
-    const address = loadWord(eventCell) as Address;
-    if (this.#wantsEvent && observer) call("clRetainEvent", address);
-    observer?.(label, eventOf(address, queue, gates));
-    return (this.#wantsEvent ? eventOf(address, queue, gates) : undefined) as Enqueued<WithEvent>;
+    return this.#submit(label, (_, ...events) => run(...events));
   }
 
   /** Enqueues through a C function that takes the queue first. */
   enqueue<Name extends SymbolName>(label: string, name: Name, ...args: AfterQueue<Name>): Enqueued<WithEvent> {
-    return this.submit(label, (...events) => check(invoke(name, this.queue.address, ...args, ...events), name));
+    return this.#submit(label, (queue, ...events) => check(invoke(name, queue, ...args, ...events), name));
   }
 
   /** Waits for everything before it, unless it has a wait list. */
   synchronize(label: "marker" | "barrier" = "marker"): Enqueued<WithEvent> {
-    if (this.waitList.length === 0) this.gates = closedGates(this.queue.gates);
-    return this.enqueue(label, label === "marker" ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList");
+    const { queue } = this;
+    if (this.#waitList.length === 0) this.afterAll();
+    // PoCL's markers wait for everything even when they have one.
+    else if (label === "marker" && vendorOf(queue).isPocl) this.gates = closedGates(this.gates, queue.gates);
+    return this.#submit(label, label === "marker" ? marker : barrier);
+  }
+
+  /** Declares that it is a marker or a barrier without a wait list. */
+  afterAll(): this {
+    const { queue } = this;
+    this.#waitsForAll = queue.outOfOrder;
+    queue.gates = closedGates(queue.gates);
+    this.gates = queue.gates;
+    return this;
   }
 
   /** For a command with nothing to do, which drivers disagree about. */
   skip(): Enqueued<WithEvent> {
-    return this.#wantsEvent || this.waitList.length > 0 ? this.synchronize() : (undefined as Enqueued<WithEvent>);
+    return this.#wantsEvent || this.#waitList.length > 0 ? this.synchronize() : (undefined as Enqueued<WithEvent>);
   }
 }
 

@@ -13,7 +13,7 @@ import { Handle, live, Resource, type ResourceClass, release } from "./handle.ts
 import { type Info, number, numbers, readInfo } from "./info.ts";
 import { Native } from "./native.ts";
 import { type Platform, PlatformState } from "./platform.ts";
-import { watch } from "./poll.ts";
+import { soonOrLater, watch } from "./poll.ts";
 import { StagingPool } from "./staging.ts";
 
 /** Devices of one platform that share memory objects, programs and events. */
@@ -40,11 +40,24 @@ export interface ContextInfo extends Info<typeof CONTEXT_INFO> {
   readonly devices: Device[];
 }
 
+/** PoCL 7 frees a sub-device under the commands that still run on it. Those hold references to their context. */
+function releaseBefore(context: Address, subDevices: readonly Address[]): void {
+  for (const device of subDevices) cl.clRetainDevice(device);
+  soonOrLater(() => {
+    if (number(query("clGetContextInfo", [context], CL.CONTEXT_REFERENCE_COUNT)) > 1) return false;
+    cl.clReleaseContext(context);
+    for (const device of subDevices) cl.clReleaseDevice(device);
+    return true;
+  });
+}
+
 // A function of its own, so that the closure cannot see the state.
 function nativeContext(address: Address, devices: readonly DeviceState[], staging: StagingPool): Native {
   const destroy = (): void => {
     staging.clear();
-    cl.clReleaseContext(address);
+    const subDevices = devices.filter((device) => device.parent).map((device) => device.address);
+    if (subDevices.length === 0) cl.clReleaseContext(address);
+    else releaseBefore(address, subDevices);
   };
   return new Native(
     address,

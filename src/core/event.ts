@@ -8,6 +8,7 @@ import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { integer } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
+import { settleUserEvent } from "./failure.ts";
 import { anyFailed, Gate } from "./gate.ts";
 import { Handle, live, Resource, release } from "./handle.ts";
 import { type Info, nameOf, nanoseconds, number, oneOf, readInfo } from "./info.ts";
@@ -125,7 +126,7 @@ export function nativeEvent(address: Address, queue: QueueState): Native {
 function abandon(event: Address, gate: Gate): void {
   if (gate.state !== "closed") return;
   cl.clSetUserEventStatus(event, STATUS.INVALID_EVENT);
-  gate.settle("failed");
+  settleUserEvent(gate, STATUS.INVALID_EVENT);
 }
 
 // A function of its own, so that the closures cannot see the state.
@@ -133,8 +134,8 @@ function nativeUserEvent(address: Address, context: Native): [Native, Gate] {
   const gate: Gate = new Gate(() => {
     // Another native library may have set it through the raw handle.
     const status = polledStatus(address);
-    if (status <= CL.COMPLETE) gate.settle(status === CL.COMPLETE ? "open" : "failed");
-  });
+    if (status <= CL.COMPLETE) settleUserEvent(gate, status);
+  }, address);
   const destroy = (): void => {
     abandon(address, gate);
     cl.clReleaseEvent(address);
@@ -161,7 +162,7 @@ export function setUserEventStatus(event: Event, status: number): Result<void> {
     if (gate.state !== "closed")
       throw failure("InvalidArgument", `event is ${event}, which is already set. Create a new one.`);
     call("clSetUserEventStatus", address, status);
-    gate.settle(status === 0 ? "open" : "failed");
+    settleUserEvent(gate, status);
   });
 }
 

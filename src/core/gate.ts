@@ -1,4 +1,5 @@
 import { failure } from "../errors.ts";
+import type { Address } from "../ffi/symbols.ts";
 import type { Native } from "./native.ts";
 
 /**
@@ -10,8 +11,12 @@ export class Gate {
   state: "closed" | "open" | "failed" = "closed";
   readonly #waiting = new Set<Native>();
 
-  /** `hurry` opens the gate now, if there is any way to without the event loop. */
-  constructor(readonly hurry: () => void) {}
+  constructor(
+    /** Opens the gate now, if there is any way to without the event loop. */
+    readonly hurry: () => void,
+    /** The user event, if it is one. Only those can fail. */
+    readonly event?: Address,
+  ) {}
 
   /** Keeps a driver object until the gate opens: releasing a queue flushes it, which could block. */
   keep(native: Native): void {

@@ -8,14 +8,14 @@ import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { choice, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { anyFailed, closedGates } from "./gate.ts";
+import type { Dependency } from "./failure.ts";
+import { anyFailed } from "./gate.ts";
 import { Handle, live, Resource, resourceOf } from "./handle.ts";
 import { type MappableState, MemoryState } from "./memory.ts";
 import { Native } from "./native.ts";
-import { watch } from "./poll.ts";
+import { soonOrLater } from "./poll.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { elementRange, type RangeOptions } from "./range.ts";
-import type { Pending } from "./wait.ts";
 
 /** Device memory as a typed array, without a copy. `unmap` or `using` ends it, and detaches the view. */
 export class Mapping<View extends TypedArray = TypedArray> extends Handle<"Mapping"> {
@@ -54,7 +54,7 @@ export class MappingState extends Resource {
   readonly handle: Mapping = new Mapping("Mapping", this);
   readonly view: TypedArray;
   /** Transfers for which the driver uses this memory directly. The unmap waits for them. */
-  readonly inFlight = new Set<Pending>();
+  readonly inFlight = new Set<Dependency>();
   readonly #memory: ArrayBuffer;
 
   constructor(
@@ -88,10 +88,7 @@ export class MappingState extends Resource {
         "An asynchronous call, such as a file write, still uses the mapping's view. Await it first.",
       );
     }
-    for (const { address, gates } of this.inFlight) {
-      if (!anyFailed(gates)) command.waitList.push(address);
-      command.gates = closedGates(command.gates, gates);
-    }
+    for (const transfer of this.inFlight) if (!anyFailed(transfer.gates)) command.after(transfer);
     try {
       return this.owner instanceof MemoryState
         ? command.enqueue("unmap", "clEnqueueUnmapMemObject", this.owner.address, this.address)
@@ -119,8 +116,7 @@ export class MappingState extends Resource {
 
   /** A disposal cannot report an error, so it tries again for as long as the view is busy. */
   override release(): void {
-    const ended = (): boolean => this.released || attempt(() => this.unmap({})).ok || this.released;
-    if (!ended()) watch(ended);
+    soonOrLater(() => this.released || attempt(() => this.unmap({})).ok || this.released);
   }
 }
 

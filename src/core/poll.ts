@@ -66,3 +66,8 @@ export function until(isDone: () => boolean): Promise<void> | undefined {
 export function watch(check: () => boolean): void {
   const interval = setInterval(() => check() && clearInterval(interval), WATCH_PERIOD_MS).unref();
 }
+
+/** `watch`, after a first try right now. */
+export function soonOrLater(check: () => boolean): void {
+  if (!check()) watch(check);
+}

@@ -54,6 +54,7 @@ export class QueueState extends Resource {
   readonly handle: Queue = new Queue("Queue", this);
   readonly outOfOrder: boolean;
   readonly onDevice: boolean;
+  readonly profiling: boolean;
   /** Ahead of any command here. */
   gates: readonly Gate[] = NO_GATES;
   /** Ahead of every command to come. On an in-order queue that is all of them. */
@@ -69,7 +70,14 @@ export class QueueState extends Resource {
   ) {
     super(new Native(address, cl.clReleaseCommandQueue, [context.native]));
     this.outOfOrder = (bits & CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !== 0;
+    this.profiling = (bits & CL.QUEUE_PROFILING_ENABLE) !== 0;
     this.onDevice = (bits & CL.QUEUE_ON_DEVICE) !== 0;
+  }
+
+  /** The closed gates that the next command would stand behind. */
+  gatesAhead(): readonly Gate[] {
+    if (this.barrierGates.length > 0) this.barrierGates = closedGates(this.barrierGates);
+    return this.barrierGates;
   }
 
   /** Notes that a command was enqueued behind `gates`. */

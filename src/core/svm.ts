@@ -1,7 +1,7 @@
 import { failure } from "../errors.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { loadWord, offsetAddress, word, wordCells, words } from "../ffi/marshal.ts";
+import { offsetAddress, word, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
 import type { ScalarArrays, ScalarName } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
@@ -12,9 +12,10 @@ import { type Context, ContextState } from "./context.ts";
 import { Handle, live, release, resourceOf } from "./handle.ts";
 import { type MapOptions, type Mapping, MappingState, mapRange } from "./mapping.ts";
 import { ACCESS, type Access, MappableState, type MigrateOptions, migrationBits } from "./memory.ts";
-import { Native } from "./native.ts";
+import type { Native } from "./native.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
+import { type Destroy, Unretained } from "./usage.ts";
 
 /** Shared virtual memory: host and device see it at one address, which is its `handle`. OpenCL 2.0. */
 export class Svm extends Handle<"Svm"> {
@@ -41,49 +42,32 @@ export interface SvmOptions {
 }
 
 /** `clSVMFree` does not wait for commands, so memory that any queue has used is freed behind them all. */
-function free(context: Address, address: Address, queues: readonly Address[]): void {
-  const [first, ...others] = queues;
-  if (first === undefined) {
-    cl.clSVMFree(context, address);
-    return;
-  }
-  const markers = [first, ...others].map((queue) => {
-    const cell = wordCells(1);
-    cl.clEnqueueMarkerWithWaitList(queue, 0, null, cell);
-    cl.clFlush(queue);
-    return loadWord(cell) as Address;
-  });
-  cl.clEnqueueSVMFree(first, 1, word(address), null, null, markers.length, words(markers), null);
-  cl.clFlush(first);
-  for (const marker of markers) cl.clReleaseEvent(marker);
-}
-
-// A function of its own, so that the closure cannot see the state.
-function nativeSvm(address: Address, context: Native, queues: readonly Address[]): Native {
-  return new Native(address, () => free(context.address, address, queues), [context]);
+function nativeSvm(address: Address, context: Native): Unretained {
+  const free: Destroy = (_, markers, queue) => {
+    if (queue === undefined) return cl.clSVMFree(context.address, address);
+    cl.clEnqueueSVMFree(queue.address, 1, word(address), null, null, markers.length, words(markers), null);
+    cl.clFlush(queue.address);
+    for (const marker of markers) cl.clReleaseEvent(marker);
+  };
+  return new Unretained(address, free, context);
 }
 
 export class SvmState extends MappableState {
   static readonly expected = "an Svm from createSvm";
   readonly handle: Svm = new Svm("Svm", this);
-  readonly #queues: Address[];
+  declare readonly native: Unretained;
 
   constructor(
     address: Address,
     context: ContextState,
     readonly byteSize: number,
   ) {
-    const queues: Address[] = [];
-    super(nativeSvm(address, context.native, queues), context);
-    this.#queues = queues;
+    super(nativeSvm(address, context.native), context);
   }
 
   /** Notes that a command on `queue` uses this memory. */
   usedOn(queue: QueueState): this {
-    if (!this.#queues.includes(queue.address)) this.#queues.push(queue.address);
-    this.native.keep(queue.native);
-    // The free is a command, which would hold up its queue if it stood behind another queue's user event.
-    for (const gate of queue.gates) gate.keep(this.native);
+    this.native.usedOn(queue);
     return this;
   }
 

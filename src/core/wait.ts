@@ -1,14 +1,14 @@
 import { failure, invalid, type OpenCLError } from "../errors.ts";
 import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { loadWord, wordCells } from "../ffi/marshal.ts";
 import { check, STATUS } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, attemptAsync, type Result } from "../result.ts";
 import { known, listOf } from "./check.ts";
+import { Command } from "./command.ts";
 import type { ContextState } from "./context.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
-import { anyFailed, closedGates, type Gate, hurryGates, passGates } from "./gate.ts";
+import { isFallible, marker } from "./failure.ts";
+import { anyFailed, type Gate, hurryGates, passGates } from "./gate.ts";
 import { live } from "./handle.ts";
 import { until } from "./poll.ts";
 import { hostQueue, type Queue } from "./queue.ts";
@@ -28,13 +28,19 @@ export interface Pending {
 
 /** Whether `outcome` would return without waiting on anything else. */
 export function hasEnded({ address, context, gates }: Pending): boolean {
+  if (gates.length > 0 && hasFailed(gates)) return true;
   return context.platform.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
+}
+
+/** Also notices user events that another library has set. */
+function hasFailed(gates: readonly Gate[]): boolean {
+  for (const gate of gates) if (isFallible(gate)) gate.hurry();
+  return anyFailed(gates);
 }
 
 /** Blocks until the command has ended, and gives its status. */
 export function outcome({ address, gates }: Pending): number {
-  const status = finalStatus(address);
-  return status === 0 && anyFailed(gates) ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
+  return anyFailed(gates) ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : finalStatus(address);
 }
 
 export function abortError(signal: AbortSignal): OpenCLError {
@@ -51,10 +57,12 @@ export function abortSignal(signal: AbortSignal | undefined): AbortSignal | unde
 }
 
 async function settle(commands: readonly Pending[], signal: AbortSignal | undefined): Promise<void> {
+  const gated = commands.filter(({ gates }) => gates.length > 0);
+  const failed = (): Pending | undefined => gated.find(({ gates }) => anyFailed(gates));
   for (const command of commands) {
-    await until(() => signal?.aborted || hasEnded(command));
+    await until(() => signal?.aborted || hasEnded(command) || failed() !== undefined);
     abortSignal(signal);
-    check(outcome(command), "clWaitForEvents");
+    check(outcome(failed() ?? command), "clWaitForEvents");
   }
 }
 
@@ -68,7 +76,7 @@ function started(events: readonly Event[]): EventState[] {
 export function wait(events: readonly Event[]): Result<void> {
   return attempt(() => {
     for (const event of started(events)) {
-      passGates(event.gates);
+      if (!anyFailed(event.gates)) passGates(event.gates);
       check(outcome(event), "clWaitForEvents");
     }
   });
@@ -89,16 +97,15 @@ export function waitAsync(events: readonly Event[], options: WaitOptions = {}): 
   });
 }
 
-const markerCell = wordCells(1);
-
 /** Resolves once every command that is in the queue now has ended. It never rejects, and keeps the process alive. */
 export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Result<void>> {
   return attemptAsync(async () => {
     const signal = abortSignal(known("options", options, ["signal"]).signal);
     const state = hostQueue(queue);
-    check(cl.clEnqueueMarkerWithWaitList(state.address, 0, null, markerCell), "clEnqueueMarkerWithWaitList");
-    using marker = nativeEvent(loadWord(markerCell) as Address, state);
+    const command = new Command(state, {}).afterAll();
+    const address = command.issue(marker);
+    using _marker = nativeEvent(address, state);
     state.start();
-    await settle([{ address: marker.address, context: state.context, gates: closedGates(state.gates) }], signal);
+    await settle([{ address, context: state.context, gates: command.gates }], signal);
   });
 }

@@ -5,6 +5,7 @@ import type { Address } from "./symbols.ts";
 const LIBC_SYMBOLS = {
   calloc: ["ptr", "usize", "usize"],
   free: ["void", "ptr"],
+  getauxval: ["usize", "usize"],
   sigaction: ["i32", "i32", "ptr", "ptr"],
 } as const;
 

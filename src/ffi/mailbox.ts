@@ -17,6 +17,7 @@ const SOURCE = `
   static void destroyed(void* object, Mailbox* box) { box->posted = 1; }
   static void reached(void* event, int status, Mailbox* box) { box->posted = 1; }
   static void reported(const char* text, const void* data, unsigned long long size, Mailbox* box) {
+    if (!box) box = (Mailbox*)data; /* Oclgrind passes the user data in this place. */
     char* slot = box->slots[box->posted % ${SLOTS}];
     int i = 0;
     for (; text && text[i] && i < ${SLOT_BYTES - 1}; i++) slot[i] = text[i];

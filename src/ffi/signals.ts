@@ -1,15 +1,30 @@
 import { libc } from "./libc.ts";
+import { decodeWord } from "./marshal.ts";
 
-/** More than `struct sigaction` takes on any system. Its contents stay opaque. */
+/** More than `struct sigaction` takes on any system. The handler comes first, and the rest stays opaque. */
 const ACTION_BYTES = 256;
 /** CPU drivers need their own handler for it: an integer division by zero in a kernel must not trap. */
 const SIGFPE = 8;
 const LAST_STANDARD_SIGNAL = 31;
+const SIG_IGN = 1;
+/** Asks Linux for the address at which Bun's own code starts. Libraries lie much further off than this. */
+const AT_ENTRY = 9;
+const MAX_EXECUTABLE_BYTES = 2 ** 30;
 
 function currentAction(signal: number): Uint8Array {
   const action = new Uint8Array(ACTION_BYTES);
   libc.sigaction(signal, null, action);
   return action;
+}
+
+function handlerOf(action: Uint8Array): number {
+  return decodeWord(action.subarray(0, 8));
+}
+
+/** Other threads set handlers meanwhile, and put back Bun's after a driver of their own. Those must stay. */
+function isForeign(handler: number): boolean {
+  if (handler <= SIG_IGN) return false;
+  return process.platform !== "linux" || Math.abs(handler - Number(libc.getauxval(AT_ENTRY))) > MAX_EXECUTABLE_BYTES;
 }
 
 /**
@@ -23,8 +38,9 @@ export function keepingSignalHandlers<T>(work: () => T): T {
     return work();
   } finally {
     for (const [signal, action] of before.entries()) {
-      const handlerChanged = !Bun.deepEquals(action.subarray(0, 8), currentAction(signal).subarray(0, 8));
-      if (handlerChanged && signal !== SIGFPE) libc.sigaction(signal, action, null);
+      const handler = handlerOf(currentAction(signal));
+      if (handler !== handlerOf(action) && signal !== SIGFPE && isForeign(handler))
+        libc.sigaction(signal, action, null);
     }
   }
 }

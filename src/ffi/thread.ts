@@ -1,6 +1,6 @@
 import { failure } from "../errors.ts";
 import type { Arguments, SymbolName } from "./call.ts";
-import { loaderPath } from "./loader.ts";
+import { loaderPath, trace } from "./loader.ts";
 import { SYMBOLS } from "./symbols.ts";
 
 // Inline, because `bun build --compile` leaves out a Worker's file unless the user lists it.
@@ -17,11 +17,12 @@ export async function invokeOnThread<Name extends SymbolName>(name: Name, ...val
   workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
   const worker = new Worker(workerUrl);
   try {
-    return await new Promise<number>((resolve, reject) => {
+    const status = await new Promise<number>((resolve, reject) => {
       worker.onmessage = (event) => resolve(event.data);
       worker.onerror = (event) => reject(failure("Unsupported", `No Worker could run ${name}: ${event.message}`));
       worker.postMessage({ path: loaderPath(), name, signature: SYMBOLS[name], values });
     });
+    return trace(name, SYMBOLS[name], values, status);
   } finally {
     worker.terminate();
   }

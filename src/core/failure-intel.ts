@@ -1,0 +1,42 @@
+import { create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { barrier, type Enqueue, eventFrom, type Fallible, isFallible, latchFor, marker } from "./failure.ts";
+import { Native } from "./native.ts";
+
+// Intel's CPU runtime segfaults when a second failure reaches a command, its out-of-order queues' own hidden markers
+// included. It passes no failure along an in-order queue, so a marker there is a shield: it ends with the command
+// before it, and never fails.
+
+export function enqueueOnIntel(command: Fallible): Address {
+  const { queue, gates, dependencies, run } = command;
+  const { context, device } = queue;
+  if (command.waitsForAll) return eventFrom(run, queue.address, []);
+  using owned = new DisposableStack();
+  const temporary = (enqueue: Enqueue, target: Address, ...waitList: Address[]): Address => {
+    const event = owned.adopt(eventFrom(enqueue, target, waitList), cl.clReleaseEvent);
+    cl.clFlush(target);
+    return event;
+  };
+  const sideQueue = (): Address => {
+    const bits = queue.profiling ? CL.QUEUE_PROFILING_ENABLE : 0;
+    const address = create("clCreateCommandQueue", context.address, device.address, bits);
+    const native = owned.use(new Native(address, cl.clReleaseCommandQueue, [context.native]));
+    for (const gate of gates) gate.keep(native);
+    return address;
+  };
+  const waitList = dependencies.map((dependency) => {
+    if (!dependency.gates.some(isFallible)) return dependency.address;
+    const side = sideQueue();
+    temporary(marker, side, dependency.address);
+    return temporary(marker, side);
+  });
+  waitList.push(latchFor(command));
+  if (!queue.outOfOrder) return eventFrom(run, queue.address, waitList);
+  // The command runs on the side, after its queue's last barrier. Its shield takes its place in the queue.
+  const side = sideQueue();
+  const event = eventFrom(run, side, [...waitList, temporary(marker, queue.address, temporary(marker, side))]);
+  temporary(command.isBarrier ? barrier : marker, queue.address, temporary(marker, side));
+  return event;
+}

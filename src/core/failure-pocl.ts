@@ -1,0 +1,94 @@
+import { cl } from "../ffi/loader.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { attempt } from "../result.ts";
+import { polledStatus } from "./event.ts";
+import { addressesOf, type Enqueue, eventFrom, type Fallible, isFallible, latchFor, marker } from "./failure.ts";
+import { watch } from "./poll.ts";
+import type { QueueState } from "./queue.ts";
+
+// PoCL ends a failed command at once, without regard to what else it waits for. That does three kinds of harm:
+// - Its queue forgets the commands before it, so the next one overtakes them. A marker puts the order back.
+// - PoCL 3.1 frees its event, which the others then notify. It is kept until they have ended.
+// - PoCL 3.1 also runs it, and aborts, if the last of the others ends at that moment. A second latch is always last.
+
+interface Kept {
+  readonly event: Address;
+  /** Only for a command whose place in its queue matters. The event keeps the driver's queue alive. */
+  readonly queue?: QueueState;
+  failed?: true;
+}
+
+/** PoCL sets an event's status a moment before it notifies those that wait for it. */
+const GRACE_MS = 50;
+
+/** In the order of enqueueing. */
+let kept: Kept[] = [];
+/** Queues in which a command has failed. */
+const broken = new Set<QueueState>();
+let watching = false;
+
+function keepMarker(queue: QueueState, waitList: readonly Address[]): void {
+  kept.push({ event: eventFrom(marker, queue.address, waitList), queue });
+}
+
+function releaseAll(entries: readonly Kept[]): void {
+  for (const { event } of entries) cl.clReleaseEvent(event);
+}
+
+function keepCommand(command: Fallible, run: Enqueue, awaited: readonly Address[]): Address {
+  const { queue } = command;
+  const waitList = command.waitsForAll ? [] : [...awaited, latchFor(command), latchFor(command, false)];
+  const event = eventFrom(run, queue.address, waitList);
+  for (const entry of [...waitList.map((event) => ({ event })), { event, queue }]) {
+    cl.clRetainEvent(entry.event);
+    kept.push(entry);
+  }
+  return event;
+}
+
+export function enqueueOnPocl(command: Fallible): Address {
+  const { queue, run } = command;
+  if (!watching) {
+    watch(() => {
+      repairQueues();
+      watching = kept.length > 0;
+      return !watching;
+    });
+  }
+  watching = true;
+  // The commands before the first fallible one have no events, so this stands for them.
+  if (!queue.outOfOrder && !queue.barrierGates.some(isFallible)) keepMarker(queue, []);
+  if (!command.waitsForAll || !queue.device.facts.driverVersion.startsWith("3.")) {
+    return keepCommand(command, run, addressesOf(command.dependencies));
+  }
+  // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
+  const latched = { ...command, waitsForAll: false };
+  const everything = keepCommand(latched, marker, []);
+  cl.clReleaseEvent(everything);
+  return keepCommand(latched, run, [everything]);
+}
+
+function repair(queue: QueueState): void {
+  // Out of order there is no order to restore, but a marker that cannot fail tells when the other commands have ended.
+  if (queue.outOfOrder && queue.gates.some(isFallible)) return;
+  broken.delete(queue);
+  const survivor = kept.findLast((entry) => entry.queue === queue && !entry.failed);
+  if (queue.outOfOrder) keepMarker(queue, []);
+  else if (survivor) keepMarker(queue, [survivor.event]);
+}
+
+/** Comes after a user event was set, and now and then until nothing is kept. */
+export function repairQueues(): void {
+  kept = kept.filter((entry) => {
+    if (entry.failed) return true;
+    const status = polledStatus(entry.event);
+    if (status === 0) cl.clReleaseEvent(entry.event);
+    if (status < 0) entry.failed = true;
+    if (status < 0 && entry.queue) broken.add(entry.queue);
+    return status !== 0;
+  });
+  for (const queue of broken) attempt(() => repair(queue));
+  if (kept.length === 0 || broken.size > 0 || !kept.every(({ failed }) => failed)) return;
+  setTimeout(releaseAll, GRACE_MS, kept).unref();
+  kept = [];
+}

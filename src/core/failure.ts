@@ -1,0 +1,132 @@
+import { call, create } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { loadWord, wordCells, words } from "../ffi/marshal.ts";
+import { check, STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
+import { enqueueOnIntel } from "./failure-intel.ts";
+import { enqueueOnPocl, repairQueues } from "./failure-pocl.ts";
+import type { Gate } from "./gate.ts";
+import type { QueueState } from "./queue.ts";
+
+// The standard leaves to each driver what follows a failed user event. No two agree, and most can crash on it. Here a
+// command behind a failed user event never runs, on any driver: it waits for a latch of its own, a user event that
+// fails with the first of those ahead of it or completes with the last. Only commands behind unset ones come here.
+
+/** The three arguments that end every command. */
+export type EventArguments = [count: number, waitList: Uint32Array | null, event: Uint32Array | null];
+
+/** Makes the C call, and throws if the driver refuses. `queue` may stand in for the command's own. */
+export type Enqueue = (queue: Address, ...events: EventArguments) => void;
+
+/** An entry of a wait list. */
+export interface Dependency {
+  readonly address: Address;
+  readonly queue: QueueState | undefined;
+  readonly gates: readonly Gate[];
+}
+
+/** A command that stands behind unset user events. */
+export interface Fallible {
+  readonly queue: QueueState;
+  readonly gates: readonly Gate[];
+  readonly dependencies: readonly Dependency[];
+  /** A marker or barrier of an out-of-order queue, whose wait list must stay empty to mean "everything". */
+  readonly waitsForAll: boolean;
+  readonly isBarrier: boolean;
+  readonly run: Enqueue;
+}
+
+export function isFallible(gate: Gate): boolean {
+  return gate.event !== undefined && gate.state === "closed";
+}
+
+export function addressesOf(dependencies: readonly Dependency[]): Address[] {
+  return dependencies.map(({ address }) => address);
+}
+
+const eventCell = wordCells(1);
+
+/** Enqueues through `run`, and gives the command's event. */
+export function eventFrom(run: Enqueue, queue: Address, waitList: readonly Address[]): Address {
+  run(queue, waitList.length, words(waitList), eventCell);
+  return loadWord(eventCell) as Address;
+}
+
+export function marker(queue: Address, ...[count, waitList, event]: EventArguments): void {
+  check(cl.clEnqueueMarkerWithWaitList(queue, count, waitList, event), "clEnqueueMarkerWithWaitList");
+}
+
+export function barrier(queue: Address, ...events: EventArguments): void {
+  call("clEnqueueBarrierWithWaitList", queue, ...events);
+}
+
+interface Latch {
+  readonly address: Address;
+  readonly passesFailure: boolean;
+  closedGates: number;
+}
+
+const latches = new WeakMap<Gate, Latch[]>();
+
+/** A new latch for a command. Latches are set in the order of their making. */
+export function latchFor({ queue, gates }: Fallible, passesFailure = true): Address {
+  const userEvents = gates.filter(isFallible);
+  const address = create("clCreateUserEvent", queue.context.address);
+  const latch = { address, passesFailure, closedGates: userEvents.length };
+  for (const gate of userEvents) (latches.get(gate) ?? latches.set(gate, []).get(gate))?.push(latch);
+  return address;
+}
+
+/** Follows up on a user event that has been set. */
+export function settleUserEvent(gate: Gate, status: number): void {
+  const state = status === CL.COMPLETE ? "open" : "failed";
+  for (const latch of latches.get(gate) ?? []) {
+    if (latch.closedGates === 0) continue;
+    latch.closedGates = state === "open" ? latch.closedGates - 1 : 0;
+    if (latch.closedGates > 0) continue;
+    const fails = state === "failed" && latch.passesFailure;
+    cl.clSetUserEventStatus(latch.address, fails ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL.COMPLETE);
+    cl.clReleaseEvent(latch.address);
+  }
+  latches.delete(gate);
+  // The queues that the gate keeps must last until they are repaired.
+  gate.state = state;
+  repairQueues();
+  gate.settle(state);
+}
+
+function enqueueLatched(command: Fallible, first: readonly Address[] = []): Address {
+  const { run, queue, dependencies, waitsForAll } = command;
+  return eventFrom(run, queue.address, waitsForAll ? [] : [...first, ...addressesOf(dependencies), latchFor(command)]);
+}
+
+/** Oclgrind drops the commands before one that fails, unless the first thing that it waits for has run them. */
+function enqueueOnOclgrind(command: Fallible): Address {
+  const before = eventFrom(marker, command.queue.address, []);
+  try {
+    return enqueueLatched(command, [before]);
+  } finally {
+    cl.clReleaseEvent(before);
+  }
+}
+
+/** Enqueues a command behind its latch, and gives its event. */
+export function enqueueFallible(command: Fallible): Address {
+  const { queue } = command;
+  const isImplied = (dependency: Dependency): boolean =>
+    dependency.queue ? dependency.queue === queue && !queue.outOfOrder : dependency.gates.some(isFallible);
+  const dependencies = [...new Set(command.dependencies)].filter((dependency) => !isImplied(dependency));
+  const { isPocl, isIntel, isOclgrind } = vendorOf(queue);
+  const enqueue = isPocl ? enqueueOnPocl : isIntel ? enqueueOnIntel : isOclgrind ? enqueueOnOclgrind : enqueueLatched;
+  return enqueue({ ...command, dependencies });
+}
+
+export function vendorOf(queue: QueueState) {
+  const { name, runsOnCallingThread } = queue.context.platform;
+  return {
+    isPocl: name === "Portable Computing Language",
+    isIntel: name === "Intel(R) OpenCL",
+    isOclgrind: runsOnCallingThread,
+  };
+}
