@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { distinctOptions } from "../compute/build.ts";
 import { type Diagnostic, formatDiagnostics, parseDiagnostics } from "../compute/diagnostics.ts";
 import { readSource } from "../compute/includes.ts";
 import { assemble, type SourceOptions } from "../compute/source.ts";
@@ -54,9 +55,7 @@ export function buildFile<Extra extends object>(
     const input = assemble(readSource(file), { ...settings, file }, "");
     text = input.text;
     using program = unwrap(createProgram(context, text));
-    // PoCL replays the log of an earlier build that was the same after preprocessing, with that build's line numbers.
-    const distinct = `-D BUN_OPENCL_TEXT_${Bun.hash(text).toString(16)}`;
-    unwrap(buildProgram(program, [device], `${distinct} ${input.options}`));
+    unwrap(buildProgram(program, [device], distinctOptions(input)));
     const kernels = unwrap(programInfo(program)).kernelNames?.toSorted() ?? [];
     return { ...report(true, unwrap(programBuildInfo(program, device)).log), kernels, ...use(program) };
   } catch (thrown) {

@@ -98,12 +98,17 @@ function conclude(session: Session, program: Program, key: string | undefined, {
   return { program, log, key, cached: false };
 }
 
+/** PoCL would replay the log of any earlier build that was the same after preprocessing, with that build's lines. */
+export function distinctOptions({ text, options }: BuildInput): string {
+  return `-D BUN_OPENCL_TEXT_${Bun.hash(text).toString(16)} ${options}`;
+}
+
 export function build(session: Session, input: BuildInput): Built {
   const key = keyOf(session, input);
   const cached = fromCache(session, key, input.options);
   if (cached) return cached;
   const program = session.own(createProgram(session.context, input.text));
-  check(program, buildProgram(program, [session.device], input.options), input);
+  check(program, buildProgram(program, [session.device], distinctOptions(input)), input);
   return conclude(session, program, key, input);
 }
 
@@ -112,7 +117,7 @@ export async function buildAsync(session: Session, input: BuildInput): Promise<B
   const cached = fromCache(session, key, input.options);
   if (cached) return cached;
   const program = session.own(createProgram(session.context, input.text));
-  const built = await buildProgramAsync(program, [session.device], input.options);
+  const built = await buildProgramAsync(program, [session.device], distinctOptions(input));
   session.live();
   check(program, built, input);
   await warmUp(program, key !== undefined);
