@@ -103,6 +103,12 @@ function valueType(slot: Slot, claimed: NumericName): NumericType | undefined {
   return slot.numeric ?? (slot.parameter.byteSize === undefined ? numericType("type", claimed) : undefined);
 }
 
+/** A number claims 32 bits, and a bigint 64. */
+function integerName(value: number | bigint): NumericName {
+  if (typeof value === "bigint") return value < 0n ? "long" : "ulong";
+  return typeof value === "number" && value >= 2 ** 31 ? "uint" : "int";
+}
+
 /** Sets a `global` or `constant` pointer. `null` is a null pointer. */
 export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
   try {
@@ -122,7 +128,7 @@ export function setArgInt(kernel: Kernel, index: number, value: number | bigint)
   try {
     const state = live(KernelState, "kernel", kernel);
     const slot = slotAt(state, index);
-    const type = valueType(slot, typeof value === "number" && value >= 2 ** 31 ? "uint" : "int");
+    const type = valueType(slot, integerName(value));
     if (type?.width !== 1 || type.scalar.range === undefined) throw mismatch(slot, `the integer ${show(value)}`);
     bindNumeric(state, slot, type, value);
     return DONE;
@@ -219,9 +225,14 @@ export function setArgSampler(kernel: Kernel, index: number, sampler: Sampler): 
 
 /** Sets a `pipe`. */
 export function setArgPipe(kernel: Kernel, index: number, pipe: Pipe): Result<void> {
-  return setArgument(kernel, index, (state, slot) =>
-    bindObject(state, slot, state.context.member(PipeState, slot.label, pipe), "pipe", "memory"),
-  );
+  return setArgument(kernel, index, (state, slot) => {
+    const memory = state.context.member(PipeState, slot.label, pipe);
+    const { byteSize = memory.packetByteSize } = slot.parameter;
+    if (slot.kind === "pipe" && byteSize !== memory.packetByteSize) {
+      throw invalid(slot.label, pipe, `a pipe with packets of ${byteSize} bytes`);
+    }
+    bindObject(state, slot, memory, "pipe", "memory");
+  });
 }
 
 /** Sets a `queue_t` to an on-device queue. */

@@ -38,11 +38,13 @@ export function getProgramBinaries(program: Program, options: BinaryOptions = {}
     if (product === "none" || state.origin === "builtIn")
       throw invalid("program", program, "one that was built or compiled");
     if (!raw && product === "executable") resolveTypes(state);
-    const order = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
+    const everyDevice = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
     const binaries = decodeWords(query("clGetProgramInfo", [address], CL.PROGRAM_BINARY_SIZES)).map(
       (size) => new Uint8Array(size),
     );
     call("clGetProgramInfo", address, CL.PROGRAM_BINARIES, 8 * binaries.length, pointersTo(binaries), null);
+    // PoCL 3.1 leaves out the devices that have no build.
+    const order = binaries.length < everyDevice.length ? builtFor.map((device) => device.address) : everyDevice;
     const label: Label = { platform: context.platform.name, product, parameters: [...state.parameters] };
     return builtFor.map((device) => {
       // PoCL lists a sub-device's parent in its place.

@@ -11,7 +11,7 @@ import { listOf, text } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
 import type { Device, DeviceState } from "./device.ts";
 import { live } from "./handle.ts";
-import { string } from "./info.ts";
+import { number, string } from "./info.ts";
 import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
 
 const BUILD_FAILURES: readonly number[] = [
@@ -67,6 +67,11 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
       "InvalidArgument",
       `program is ${program}, which has kernels. Release them first, or create another program.`,
     );
+  }
+  // Oclgrind rebuilds under the queued launches of a released kernel, which then segfault.
+  const isStillUsed = (): boolean => number(query("clGetProgramInfo", [state.address], CL.PROGRAM_REFERENCE_COUNT)) > 1;
+  if (state.context.platform.runsOnCallingThread && state.kernels.size > 0 && isStillUsed()) {
+    throw failure("InvalidArgument", `program is ${program}, which still has queued launches. Finish the queue first.`);
   }
   for (const device of targets)
     device.require(state.origin === "binary" || device.facts.compilerAvailable, "a compiler");

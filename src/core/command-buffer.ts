@@ -12,7 +12,7 @@ import { known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import type { DeviceState } from "./device.ts";
 import { grid, prepareGrid } from "./grid.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
+import { Handle, live, Resource, release, resourceOf } from "./handle.ts";
 import { number } from "./info.ts";
 import { type Kernel, KernelState } from "./kernel.ts";
 import { keepSharedMemory, type LaunchOptions } from "./launch.ts";
@@ -114,13 +114,16 @@ export function recordKernel(
     prepareGrid(launched, state.queue.device, globalSize, localSize, known("options", options, ["offset"]).offset);
     keepSharedMemory(launched, state.queue);
     if (grid.isEmpty) return;
-    const uses = [launched, ...launched.slots.map((slot) => slot.argument), ...launched.indirect];
+    // PoCL 3.1 reads a kernel's arguments at each replay, so it is given a copy that nobody can change.
+    using copy = predates(state.queue.device, "0.9.5") ? launched.clone().handle : undefined;
+    const recorded = (resourceOf(copy) ?? launched) as KernelState;
+    const uses = [recorded, ...launched.slots.map((slot) => slot.argument), ...launched.indirect];
     state.record("clCommandNDRangeKernelKHR", uses, (...sync) =>
       state.khr.clCommandNDRangeKernelKHR(
         state.address,
         null,
         null,
-        launched.address,
+        recorded.address,
         grid.dimensions,
         grid.offset,
         grid.global,

@@ -3,7 +3,8 @@ import { call, listObjects, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import { propertyList } from "../ffi/marshal.ts";
-import { STATUS } from "../ffi/status.ts";
+import { keepingSignalHandlers } from "../ffi/signals.ts";
+import { orNone, STATUS } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { choice, integer, known, listOf } from "./check.ts";
@@ -11,7 +12,7 @@ import { AFFINITY_DOMAINS, DEVICE_INFO, DEVICE_TYPES, type DeviceFacts, PARTITIO
 import { Handle, live, Resource, release } from "./handle.ts";
 import { readInfo, string, versionIn } from "./info.ts";
 import { Native } from "./native.ts";
-import { orNone, type Platform, PlatformState } from "./platform.ts";
+import { type Platform, PlatformState } from "./platform.ts";
 
 /** A GPU, a CPU or an accelerator. Only a sub-device needs a release. */
 export class Device extends Handle<"Device"> {
@@ -89,9 +90,14 @@ export function deviceTypeBits(type: DeviceType): number {
   return choice("type", type, { ...DEVICE_TYPES, default: CL.DEVICE_TYPE_DEFAULT, all: CL.DEVICE_TYPE_ALL });
 }
 
+/** NVIDIA calls "custom" an invalid type. */
+const NO_DEVICES = [STATUS.DEVICE_NOT_FOUND, STATUS.INVALID_DEVICE_TYPE];
+
 export function devicesOn(platform: PlatformState, type: DeviceType): DeviceState[] {
   const bits = deviceTypeBits(type);
-  const addresses = orNone(STATUS.DEVICE_NOT_FOUND, () => listObjects("clGetDeviceIDs", platform.address, bits));
+  const addresses = keepingSignalHandlers(() =>
+    orNone(NO_DEVICES, () => listObjects("clGetDeviceIDs", platform.address, bits)),
+  );
   return addresses.map((address) => rootDevice(platform, address));
 }
 

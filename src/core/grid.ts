@@ -58,11 +58,14 @@ function checkLocal(
   localSize: readonly number[],
 ): number {
   const required = limits.requiredWorkGroupSize;
+  // The axes that the launch leaves out count too, which Intel and Oclgrind overlook.
+  for (let axis = 0; required[0] !== 0 && axis < 3; axis++) {
+    if ((localSize[axis] ?? 1) === required[axis]) continue;
+    throw invalid("localSize", localSize, `[${required.join(", ")}], which ${kernel.name} requires`);
+  }
   let items = 1;
   for (let axis = 0; axis < grid.dimensions; axis++) {
     const size = sizeAt("localSize", localSize, axis, 1, limits.device.facts.maxWorkItemSizes[axis] as number);
-    if (required[0] !== 0 && size !== required[axis])
-      throw invalid("localSize", localSize, `[${required.join(", ")}], which ${kernel.name} requires`);
     const total = globalSize[axis] as number;
     if (total % size !== 0) {
       const fix = `round the global size up to ${Math.ceil(total / size) * size} and guard in the kernel, or give no local size`;

@@ -1,5 +1,5 @@
 import { invalid } from "../errors.ts";
-import { create } from "../ffi/call.ts";
+import { create, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { imageDescriptor, propertyList } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
@@ -159,7 +159,9 @@ export function createImage(
     const address = options.properties
       ? create("clCreateImageWithProperties", owner.address, propertyList(properties(options.properties)), ...rest)
       : create("clCreateImage", owner.address, ...rest);
-    return new ImageState(address, owner, bits, type, pixel, extent, parent).handle;
+    // Oclgrind stores no padding channel, so its "rx" pixels are half the size.
+    const stored = { ...pixel, byteSize: number(query("clGetImageInfo", [address], CL.IMAGE_ELEMENT_SIZE)) };
+    return new ImageState(address, owner, bits, type, stored, extent, parent).handle;
   });
 }
 

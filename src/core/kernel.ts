@@ -124,6 +124,17 @@ export class KernelState extends Resource {
       this.slots[index]?.declare(parameter);
   }
 
+  clone(): KernelState {
+    this.context.requireVersion(2.1, "cloning a kernel");
+    const stale = this.slots.find(({ argument }) => argument !== UNSET && argument.released);
+    if (stale) throw failure("InvalidArgument", `${stale.label} was released. Set it again before cloning.`);
+    const clone = new KernelState(create("clCloneKernel", this.address), this.program, this.name, this.limits);
+    for (const { index, argument, localBytes } of this.slots) {
+      Object.assign(clone.slots[index] as Slot, { argument, localBytes });
+    }
+    return Object.assign(clone, { indirect: this.indirect, needsKeeping: this.needsKeeping });
+  }
+
   limitsOn(device: DeviceState): Limits {
     const first = this.limits[0];
     const limits = first?.device === device ? first : this.limits.find((entry) => entry.device === device);
@@ -163,7 +174,9 @@ export function createKernels(program: Program): Result<Map<string, Kernel>> {
   return attempt(() => {
     const owner = builtProgram(program);
     // Oclgrind lists a kernel that calls an undefined function, and segfaults below. Creating it singly fails cleanly.
-    for (const name of owner.kernelNames()) parametersOf(owner, name);
+    const names = owner.kernelNames();
+    for (const name of names) parametersOf(owner, name);
+    if (names.length === 0) return new Map();
     const kernels = listObjects("clCreateKernelsInProgram", owner.address).map((address) => {
       const name = string(query("clGetKernelInfo", [address], CL.KERNEL_FUNCTION_NAME));
       return [name, new KernelState(address, owner, name).handle] as const;
@@ -174,16 +187,7 @@ export function createKernels(program: Program): Result<Map<string, Kernel>> {
 
 /** A copy of a kernel, with its arguments. OpenCL 2.1. */
 export function cloneKernel(kernel: Kernel): Result<Kernel> {
-  return attempt(() => {
-    const source = live(KernelState, "kernel", kernel);
-    source.context.requireVersion(2.1, "cloning a kernel");
-    const stale = source.slots.find(({ argument }) => argument !== UNSET && argument.released);
-    if (stale) throw failure("InvalidArgument", `${stale.label} was released. Set it again before cloning.`);
-    const clone = new KernelState(create("clCloneKernel", source.address), source.program, source.name, source.limits);
-    for (const { index, argument, localBytes } of source.slots)
-      Object.assign(clone.slots[index] as Slot, { argument, localBytes });
-    return Object.assign(clone, { indirect: source.indirect, needsKeeping: source.needsKeeping }).handle;
-  });
+  return attempt(() => live(KernelState, "kernel", kernel).clone().handle);
 }
 
 /** A kernel's name, attributes and program. */

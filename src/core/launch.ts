@@ -9,9 +9,10 @@ import { hostView, integer, listOf } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import type { Event } from "./event.ts";
 import { grid, prepareGrid } from "./grid.ts";
+import { Resource } from "./handle.ts";
 import { type Kernel, KernelState } from "./kernel.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
-import { SvmState } from "./svm.ts";
+import { Unretained } from "./usage.ts";
 
 /** Options of `enqueueKernel`. */
 export interface LaunchOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
@@ -21,12 +22,12 @@ export interface LaunchOptions<WithEvent extends boolean = boolean> extends Enqu
 
 const NO_SIZES: readonly number[] = [];
 
-/** The driver does not know that a launch needs its shared memory, so the memory is told. */
+/** The driver does not know that a launch needs its shared memory and its samplers, so they are told. */
 export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
   for (const memory of [...kernel.slots.map((slot) => slot.argument), ...kernel.indirect]) {
     if (memory.released)
       throw failure("InvalidArgument", `${kernel.name} reaches released shared memory. Call setIndirectSvm again.`);
-    if (memory instanceof SvmState) memory.usedOn(queue);
+    if (memory instanceof Resource && memory.native instanceof Unretained) memory.native.usedOn(queue);
   }
 }
 

@@ -55,7 +55,8 @@ const OPAQUE_KINDS: Readonly<Record<string, ParameterKind>> = { sampler_t: "samp
 
 /** The name of the value's type, or of the type pointed to. */
 export function baseName(typeName: string): string {
-  return typeName.replace(/\s*\*$/, "");
+  // NVIDIA leaves "signed char" as it was written.
+  return typeName.replace(/\s*\*$/, "").replace(/^signed /, "");
 }
 
 /** Adds what follows from knowing that a parameter's base type is the built-in `name`. */

@@ -1,5 +1,6 @@
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
+import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { allocationSize } from "./buffer.ts";
 import { integer } from "./check.ts";
@@ -20,9 +21,23 @@ const PIPE_INFO = {
 /** What `pipeInfo` gives. */
 export interface PipeInfo extends MemoryInfo, Info<typeof PIPE_INFO> {}
 
+const PIPE_BITS = CL.MEM_READ_WRITE | CL.MEM_HOST_NO_ACCESS;
+
 export class PipeState extends MemoryState {
   static override readonly expected = "a Pipe from createPipe";
   readonly handle: Pipe = new Pipe("Pipe", this);
+
+  constructor(
+    address: Address,
+    context: ContextState,
+    readonly packetByteSize: number,
+  ) {
+    super(address, context, PIPE_BITS);
+  }
+
+  override describe(): string {
+    return `${this.packetByteSize}-byte packets`;
+  }
 }
 
 /** A pipe that holds up to `maxPackets` packets. */
@@ -41,9 +56,8 @@ export function createPipe(context: Context, packetByteSize: number, maxPackets:
       "The pipe's size in bytes",
       packetByteSize * integer("maxPackets", maxPackets, 1, 2 ** 31 - 1),
     );
-    const bits = CL.MEM_READ_WRITE | CL.MEM_HOST_NO_ACCESS;
-    return new PipeState(create("clCreatePipe", owner.address, bits, packetByteSize, maxPackets, null), owner, bits)
-      .handle;
+    const address = create("clCreatePipe", owner.address, PIPE_BITS, packetByteSize, maxPackets, null);
+    return new PipeState(address, owner, packetByteSize).handle;
   });
 }
 

@@ -1,11 +1,10 @@
-import { failure, isOpenCLError } from "../errors.ts";
+import { failure } from "../errors.ts";
 import { installAdvice } from "../ffi/advice.ts";
 import { call, listObjects, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { extensionAddress } from "../ffi/loader.ts";
 import { keepingSignalHandlers } from "../ffi/signals.ts";
-import { STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
+import { orNone, STATUS } from "../ffi/status.ts";
 import { attempt, type Result } from "../result.ts";
 import { text } from "./check.ts";
 import { Handle, live, Resource } from "./handle.ts";
@@ -49,21 +48,13 @@ export class PlatformState extends Resource {
   override release(): void {}
 }
 
-/** An empty list where the driver answers with the status `none`. */
-export function orNone(none: number, list: () => Address[]): Address[] {
-  try {
-    return keepingSignalHandlers(list);
-  } catch (thrown) {
-    if (isOpenCLError(thrown) && thrown.kind === "OpenCLError" && thrown.code === none) return [];
-    throw thrown;
-  }
-}
-
 let platforms: readonly PlatformState[] = [];
 
 export function allPlatforms(): readonly PlatformState[] {
   if (platforms.length > 0) return platforms;
-  const addresses = orNone(STATUS.PLATFORM_NOT_FOUND_KHR, () => listObjects("clGetPlatformIDs"));
+  const addresses = keepingSignalHandlers(() =>
+    orNone([STATUS.PLATFORM_NOT_FOUND_KHR], () => listObjects("clGetPlatformIDs")),
+  );
   if (addresses.length === 0) {
     const advice = installAdvice(process.platform).driver;
     throw failure("NoPlatforms", `The OpenCL loader is installed, but it found no driver. ${advice}`);

@@ -1,8 +1,10 @@
-import { failure, invalid } from "../errors.ts";
+import { choices, failure, invalid } from "../errors.ts";
 import { call, create, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { cString, pointersTo, words } from "../ffi/marshal.ts";
+import { cString, decodeString, pointersTo, words } from "../ffi/marshal.ts";
+import { keepingSignalHandlers } from "../ffi/signals.ts";
+import { orNone, STATUS } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { listOf, text } from "./check.ts";
@@ -19,15 +21,13 @@ export class Program extends Handle<"Program"> {}
 const PROGRAM_INFO = {
   numDevices: [CL.PROGRAM_NUM_DEVICES, number],
   referenceCount: [CL.PROGRAM_REFERENCE_COUNT, number],
-  source: [CL.PROGRAM_SOURCE, string, 1],
+  source: [CL.PROGRAM_SOURCE, decodeString, 1],
   il: [CL.PROGRAM_IL, (bytes: Uint8Array) => bytes, 2.1],
 } as const;
 
 const EXECUTABLE_INFO = {
   ...PROGRAM_INFO,
   binaryByteSizes: [CL.PROGRAM_BINARY_SIZES, numbers, 1],
-  numKernels: [CL.PROGRAM_NUM_KERNELS, number, 1.2],
-  kernelNames: [CL.PROGRAM_KERNEL_NAMES, separated, 1.2],
   hasGlobalConstructors: [CL.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, boolean, 2.2],
   hasGlobalDestructors: [CL.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, boolean, 2.2],
 } as const;
@@ -36,6 +36,8 @@ const EXECUTABLE_INFO = {
 export interface ProgramInfo extends Info<typeof EXECUTABLE_INFO> {
   readonly context: Context;
   readonly devices: Device[];
+  readonly numKernels?: number;
+  readonly kernelNames?: string[];
 }
 
 const BINARY_TYPES = {
@@ -51,13 +53,16 @@ const BUILD_INFO = {
     oneOf({ none: CL.BUILD_NONE, error: CL.BUILD_ERROR, success: CL.BUILD_SUCCESS, inProgress: CL.BUILD_IN_PROGRESS }),
   ],
   options: [CL.PROGRAM_BUILD_OPTIONS, string],
-  log: [CL.PROGRAM_BUILD_LOG, string],
+  log: [CL.PROGRAM_BUILD_LOG, string, 1],
   binaryType: [CL.PROGRAM_BINARY_TYPE, oneOf(BINARY_TYPES), 1.2],
   globalVariableByteSize: [CL.PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, number, 2],
 } as const;
 
-/** What `programBuildInfo` gives. The log of a successful build holds its warnings. */
-export interface ProgramBuildInfo extends Info<typeof BUILD_INFO> {}
+/** What `programBuildInfo` gives. */
+export interface ProgramBuildInfo extends Info<typeof BUILD_INFO> {
+  /** The compiler's output. After a successful build, that is its warnings. */
+  readonly log: string;
+}
 
 export type Origin = "source" | "binary" | "il" | "builtIn" | "link";
 
@@ -87,7 +92,11 @@ export class ProgramState extends Resource {
   }
 
   kernelNames(): string[] {
-    return separated(query("clGetProgramInfo", [this.address], CL.PROGRAM_KERNEL_NAMES));
+    const ask = (parameter: number): Uint8Array => query("clGetProgramInfo", [this.address], parameter);
+    // Of a program without kernels, NVIDIA segfaults when asked for the names, and Intel says that it is no executable.
+    return orNone([STATUS.INVALID_PROGRAM_EXECUTABLE], () =>
+      number(ask(CL.PROGRAM_NUM_KERNELS)) > 0 ? separated(ask(CL.PROGRAM_KERNEL_NAMES)) : [],
+    );
   }
 
   /** The argument `name`, which must be one of this program's devices. */
@@ -163,24 +172,30 @@ export function createProgramFromBuiltIns(
     );
     const program = new ProgramState(address, owner, "builtIn", targets);
     // The standard says that such a program needs no build. PoCL needs one, and the others refuse it harmlessly.
-    cl.clBuildProgram(address, 0, null, null, null, null);
-    program.product = "executable";
-    program.builtFor = targets;
-    return program.handle;
+    keepingSignalHandlers(() => cl.clBuildProgram(address, 0, null, null, null, null));
+    // PoCL's packages leave out the file that it builds them from, and 7.1 loses their names even with it.
+    const made = program.kernelNames();
+    if (!wanted.every((name) => made.includes(name))) {
+      program.release();
+      const problem = `${owner.platform.name} lists ${choices(wanted)}, but could not make a program of that`;
+      throw failure("Unsupported", `${problem}. This needs a driver whose built-in kernels are installed and work.`);
+    }
+    return Object.assign(program, { product: "executable", builtFor: targets }).handle;
   });
 }
 
 /** A program's source, devices and kernel names. */
 export function programInfo(program: Program): Result<ProgramInfo> {
   return attempt(() => {
-    const { address, context, devices, product } = idleProgram(program);
-    const info = readInfo(
-      "clGetProgramInfo",
-      [address],
-      product === "executable" ? EXECUTABLE_INFO : PROGRAM_INFO,
-      context.version,
-    );
-    return { ...info, context: context.handle, devices: devices.map((device) => device.handle) };
+    const state = idleProgram(program);
+    const { address, context, devices } = state;
+    const kernelNames = state.product === "executable" ? state.kernelNames() : undefined;
+    return {
+      ...readInfo("clGetProgramInfo", [address], kernelNames ? EXECUTABLE_INFO : PROGRAM_INFO, context.version),
+      ...(kernelNames && { kernelNames, numKernels: kernelNames.length }),
+      context: context.handle,
+      devices: devices.map((device) => device.handle),
+    };
   });
 }
 
@@ -189,7 +204,8 @@ export function programBuildInfo(program: Program, device: Device): Result<Progr
   return attempt(() => {
     const state = idleProgram(program);
     const { address, version } = state.device("device", device);
-    return readInfo("clGetProgramBuildInfo", [state.address, address], BUILD_INFO, version);
+    // PoCL 3.1 has no log to give before the first build.
+    return { log: "", ...readInfo("clGetProgramBuildInfo", [state.address, address], BUILD_INFO, version) };
   });
 }
 

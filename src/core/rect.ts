@@ -1,4 +1,4 @@
-import { invalid } from "../errors.ts";
+import { failure, invalid } from "../errors.ts";
 import { CL } from "../ffi/constants.ts";
 import { words } from "../ffi/marshal.ts";
 import { attempt, type Result } from "../result.ts";
@@ -34,8 +34,35 @@ function place(name: string, capacity: number, [width, rows, slices]: Region, la
   const row = integer(`${name}.rowBytePitch`, layout.rowBytePitch ?? width, width);
   const slice = integer(`${name}.sliceBytePitch`, layout.sliceBytePitch ?? row * rows, row * rows);
   if (slice % row !== 0) throw invalid(`${name}.sliceBytePitch`, slice, `a multiple of the row pitch, ${row}`);
-  within(name, capacity, x + y * row + z * slice, (slices - 1) * slice + (rows - 1) * row + width);
-  return { origin: words([x, y, z]), pitches: [row, slice] as const };
+  const [start, span] = [x + y * row + z * slice, (slices - 1) * slice + (rows - 1) * row + width];
+  within(name, capacity, start, span);
+  return { origin: words([x, y, z]), pitches: [row, slice] as const, start, span };
+}
+
+type Axis = readonly [pitch: number, length: number];
+
+/** Whether two bytes of one rectangle lie `distance` apart. The axes come longest pitch first. */
+function spans(distance: number, [axis, ...rest]: readonly Axis[]): boolean {
+  if (axis === undefined) return distance === 0;
+  const [pitch, length] = axis;
+  const whole = Math.floor(distance / pitch);
+  return [whole, whole + 1].some((steps) => steps < length && spans(Math.abs(distance - steps * pitch), rest));
+}
+
+type Placed = ReturnType<typeof place>;
+
+/** Rectangles in one buffer may interleave, if they have the same pitches. Oclgrind does not check. */
+function checkApart(source: BufferState, from: Placed, target: BufferState, to: Placed, [width, rows, slices]: Region) {
+  const distance = target.origin + to.start - source.origin - from.start;
+  if (!source.overlaps(from.start, target, to.start, distance < 0 ? to.span : from.span)) return;
+  const [row, slice] = from.pitches;
+  const axes: Axis[] = [
+    [slice, slices],
+    [row, rows],
+    [1, width],
+  ];
+  if (Bun.deepEquals(from.pitches, to.pitches) && !spans(Math.abs(distance), axes)) return;
+  throw failure("InvalidArgument", "The rectangles of source and target overlap. Copy by way of another buffer.");
 }
 
 function transferRect<WithEvent extends boolean>(
@@ -110,6 +137,7 @@ export function copyBufferRect<WithEvent extends boolean = false>(
     commandOptions(options, "source", "target");
     const from = place("source", sourceMemory.byteSize, region, options.source);
     const to = place("target", targetMemory.byteSize, region, options.target);
+    checkApart(sourceMemory, from, targetMemory, to, region);
     const geometry = [from.origin, to.origin, words(region), ...from.pitches, ...to.pitches] as const;
     return new Command(state, options).enqueue(
       "copy",

@@ -9,7 +9,7 @@ import { choice, flag, known, type Properties, properties } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
 import { Handle, live, Resource, release } from "./handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo } from "./info.ts";
-import { Native } from "./native.ts";
+import { releaseAfterWork, Unretained } from "./usage.ts";
 
 /** How a kernel reads an image. */
 export class Sampler extends Handle<"Sampler"> {}
@@ -57,7 +57,8 @@ export class SamplerState extends Resource {
     address: Address,
     readonly context: ContextState,
   ) {
-    super(new Native(address, cl.clReleaseSampler, [context.native]));
+    // PoCL frees a released sampler under the launches that are still queued.
+    super(new Unretained(address, releaseAfterWork(cl.clReleaseSampler), context.native));
   }
 
   override retain(): void {

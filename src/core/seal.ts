@@ -6,7 +6,9 @@ import type { KernelParameter } from "./parameters.ts";
 //
 //   "BUNCL", 0, version 1 (16 bits) | SHA-256 of the rest | the label's length (32 bits) | the label, as JSON | the binary
 
-const PREFIX = Uint8Array.of(66, 85, 78, 67, 76, 0, 1, 0);
+const MAGIC = Uint8Array.of(66, 85, 78, 67, 76, 0);
+const VERSION = 1;
+const PREFIX = Uint8Array.of(...MAGIC, VERSION, 0);
 const BODY_START = PREFIX.length + 32;
 
 export interface Label {
@@ -28,8 +30,16 @@ export function seal(label: Label, binary: Uint8Array): Uint8Array {
 }
 
 export function unseal(name: string, sealed: Uint8Array): { label: Label; binary: Uint8Array } {
-  if (Buffer.compare(sealed.subarray(0, PREFIX.length), PREFIX) !== 0) {
+  if (sealed.length < PREFIX.length || Buffer.compare(sealed.subarray(0, MAGIC.length), MAGIC) !== 0) {
     throw invalid(name, sealed, "a binary from getProgramBinaries (for another tool's binary, pass { raw: true })");
+  }
+  const version = new DataView(sealed.buffer, sealed.byteOffset).getUint16(MAGIC.length, true);
+  if (version !== VERSION) {
+    throw invalid(
+      name,
+      sealed,
+      `format version ${VERSION}, not version ${version}: build again, or use a newer release`,
+    );
   }
   const body = sealed.subarray(BODY_START);
   if (Buffer.compare(sealed.subarray(PREFIX.length, BODY_START), digest(body)) !== 0) {

@@ -1,7 +1,7 @@
 import { type Arguments, call, create, invoke } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { cString, word } from "../ffi/marshal.ts";
+import { cString, word, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { invokeOnThread } from "../ffi/thread.ts";
 import { NUMERIC_TYPES } from "../layout/elements.ts";
@@ -16,63 +16,54 @@ import { deviceArguments, type ProgramState, programFromSource } from "./program
 // Where that fails (no source, an incomplete type), the names stay unknown.
 
 const PROBE_KERNEL = "bun_opencl_describe_types";
-const CANDIDATES = [...NUMERIC_TYPES.keys(), "sampler_t"];
-const NEEDED_EXTENSION: Readonly<Record<string, string>> = { half: "cl_khr_fp16", double: "cl_khr_fp64" };
+const CANDIDATES = [...NUMERIC_TYPES.keys(), "sampler_t", "queue_t"];
+const EXTENSIONS = ["cl_khr_fp16", "cl_khr_fp64"];
+/** The types that not every compiler has, by when it does. */
+const CONDITIONS: Readonly<Record<string, string>> = {
+  half: "defined(cl_khr_fp16)",
+  double: "defined(cl_khr_fp64)",
+  queue_t: "__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_device_enqueue)",
+};
 
-export function isUnresolved({ kind, typeName, byteSize }: KernelParameter): boolean {
-  const hasElements = kind === "value" || kind === "pointer" || kind === "local";
-  return (
-    hasElements && byteSize === undefined && /^(?!void\b)(struct |union |enum )?\w+$/.test(baseName(typeName ?? ""))
-  );
+export function isUnresolved({ kind, typeName = "", byteSize }: KernelParameter): boolean {
+  // A typedef that hides a pointer does not name what it points to.
+  const isNamed = kind === "value" || kind === "pipe" || typeName.endsWith("*");
+  return isNamed && byteSize === undefined && /^(?!void\b)(struct |union |enum )?\w+$/.test(baseName(typeName));
 }
 
-function probeKernel(names: readonly string[], device: DeviceState): string {
-  const comparisons = CANDIDATES.flatMap((candidate, index) => {
-    const extension = NEEDED_EXTENSION[candidate.replace(/\d+$/, "")];
-    return extension && !device.facts.extensions.includes(extension)
-      ? []
-      : `__builtin_types_compatible_p(T, ${candidate}) ? ${index} :`;
-  });
-  const enabled = Object.values(NEEDED_EXTENSION).filter((extension) => device.facts.extensions.includes(extension));
+/** A kernel that writes, for each name, its size and its index in CANDIDATES or -1. */
+function probeKernel(names: readonly string[]): string {
+  const answer = (name: string, index: number): string[] => [
+    `bun_opencl_out[${index}] = (int2)((int)sizeof(${name}),`,
+    ...CANDIDATES.flatMap((candidate, which) => [
+      `#if defined(__clang__) && (${CONDITIONS[candidate.replace(/\d+$/, "")] ?? 1})`,
+      `__builtin_types_compatible_p(${name}, ${candidate}) ? ${which} :`,
+      "#endif",
+    ]),
+    "-1);",
+  ];
   return [
     "\n",
-    ...enabled.map((extension) => `#pragma OPENCL EXTENSION ${extension} : enable`),
-    "#ifdef __clang__",
-    `#define BUN_OPENCL_WHICH(T) (${comparisons.join(" ")} -1)`,
-    "#else",
-    "#define BUN_OPENCL_WHICH(T) -1",
-    "#endif",
+    ...EXTENSIONS.map((extension) => `#ifdef ${extension}\n#pragma OPENCL EXTENSION ${extension} : enable\n#endif`),
     `__kernel void ${PROBE_KERNEL}(__global int2* bun_opencl_out) {`,
-    ...names.map(
-      (name, index) => `bun_opencl_out[${index}] = (int2)((int)sizeof(${name}), BUN_OPENCL_WHICH(${name}));`,
-    ),
+    ...names.flatMap(answer),
     "}\n",
   ].join("\n");
 }
 
-/** The steps, with each blocking call yielded, so that it can run on this thread or on another. */
-function* probe(program: ProgramState): Generator<BlockingCall, void, number> {
-  const unresolved = program.kernelNames().flatMap((name) => parametersOf(program, name).filter(isUnresolved));
-  const names = [...new Set(unresolved.map((parameter) => baseName(parameter.typeName as string)))];
-  if (names.length === 0 || program.source === undefined) return;
+type Steps<T> = Generator<BlockingCall, T, number>;
+
+/** Builds and runs the probe, and gives each name's answer. There are none if the compiler refuses. */
+function* describe(program: ProgramState, names: readonly string[]): Steps<Map<string, Int32Array> | undefined> {
   const { context } = program;
   const device = program.builtFor[0] as DeviceState;
   using owned = new DisposableStack();
   const own = (address: Address, destroy: (address: Address) => unknown): Address =>
     owned.use(new Native(address, destroy)).address;
-  const built = programFromSource(context, program.source + probeKernel(names, device));
+  const built = programFromSource(context, program.source + probeKernel(names));
   owned.use(built.handle);
-  if (
-    (yield [
-      "clBuildProgram",
-      built.address,
-      ...deviceArguments([device]),
-      cString(`${program.options} -w`.trim()),
-      null,
-      null,
-    ]) !== 0
-  )
-    return;
+  const options = cString(`${program.options} -w`.trim());
+  if ((yield ["clBuildProgram", built.address, ...deviceArguments([device]), options, null, null]) !== 0) return;
   const answers = new Int32Array(2 * names.length);
   const kernel = own(create("clCreateKernel", built.address, cString(PROBE_KERNEL)), cl.clReleaseKernel);
   const queue = own(create("clCreateCommandQueue", context.address, device.address, 0), cl.clReleaseCommandQueue);
@@ -82,14 +73,26 @@ function* probe(program: ProgramState): Generator<BlockingCall, void, number> {
   );
   call("clSetKernelArg", kernel, 0, 8, word(buffer));
   // PoCL compiles once more here.
-  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, word(1).slice(), word(1).slice(), 0, null, null]) !== 0)
-    return;
+  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null]) !== 0) return;
   if ((yield ["clFinish", queue]) !== 0) return;
   call("clEnqueueReadBuffer", queue, buffer, CL.TRUE, 0, answers.byteLength, answers, 0, null, null);
+  return new Map(names.map((name, index) => [name, answers.subarray(2 * index)]));
+}
+
+const nameOf = ({ typeName = "" }: KernelParameter): string => baseName(typeName);
+
+/** The steps, with each blocking call yielded, so that it can run on this thread or on another. */
+function* probe(program: ProgramState): Steps<void> {
+  const unresolved = program.kernelNames().flatMap((name) => parametersOf(program, name).filter(isUnresolved));
+  if (unresolved.length === 0 || program.source === undefined) return;
+  const names = new Set(unresolved.map(nameOf));
+  let answers = yield* describe(program, [...names]);
+  // A pointer may be to an incomplete type, which has no size. What is passed by value always has one.
+  const byValue = new Set(unresolved.filter(({ kind }) => kind === "value").map(nameOf));
+  if (byValue.size > 0 && byValue.size < names.size) answers ??= yield* describe(program, [...byValue]);
   const resolved = (parameter: KernelParameter): KernelParameter => {
-    if (!isUnresolved(parameter)) return parameter;
-    const [byteSize, which = -1] = answers.subarray(2 * names.indexOf(baseName(parameter.typeName as string)));
-    return withType({ ...parameter, byteSize }, CANDIDATES[which] ?? "");
+    const [byteSize, which = -1] = (isUnresolved(parameter) && answers?.get(nameOf(parameter))) || [];
+    return byteSize === undefined ? parameter : withType({ ...parameter, byteSize }, CANDIDATES[which] ?? "");
   };
   for (const [name, parameters] of program.parameters) program.parameters.set(name, parameters.map(resolved));
 }

@@ -44,21 +44,26 @@ export function loaderPath(): string {
   throw failure("NoPlatforms", `The OpenCL loader library could not be opened (${reasons[0]}). ${override}${advice}`);
 }
 
-function traced(name: string, [returns]: Signature, native: CallableFunction): CallableFunction {
-  if (process.env.BUN_OPENCL_DEBUG !== "1") return native;
-  const shown = (value: unknown): string => {
-    if (ArrayBuffer.isView(value)) return `<${value.byteLength} bytes>`;
-    return typeof value === "number" && value > 0xffff ? `0x${value.toString(16)}` : String(value);
-  };
-  return (...args: unknown[]): unknown => {
-    const result = native(...args);
-    const last = args.at(-1);
-    // A function that returns an object reports its status through its last parameter.
-    const status = returns === "i32" ? result : last instanceof Int32Array ? last[0] : undefined;
-    const outcome = [returns === "ptr" ? shown(result) : "", status === undefined ? "" : statusName(status)];
-    console.error(`[opencl] ${name}(${args.map(shown).join(", ")}) -> ${outcome.join(" ").trim() || "void"}`);
-    return result;
-  };
+const isTracing = (): boolean => process.env.BUN_OPENCL_DEBUG === "1";
+
+function shown(value: unknown): string {
+  if (ArrayBuffer.isView(value)) return `<${value.byteLength} bytes>`;
+  return typeof value === "number" && value > 0xffff ? `0x${value.toString(16)}` : String(value);
+}
+
+/** Logs a call that has returned, under `BUN_OPENCL_DEBUG`, and passes its result on. */
+export function trace<T>(name: string, [returns]: Signature, args: readonly unknown[], result: T): T {
+  if (!isTracing()) return result;
+  const last = args.at(-1);
+  // A function that returns an object reports its status through its last parameter.
+  const status = returns === "i32" ? (result as number) : last instanceof Int32Array ? last[0] : undefined;
+  const outcome = [returns === "ptr" ? shown(result) : "", status === undefined ? "" : statusName(status)];
+  console.error(`[opencl] ${name}(${args.map(shown).join(", ")}) -> ${outcome.join(" ").trim() || "void"}`);
+  return result;
+}
+
+function traced(name: string, signature: Signature, native: CallableFunction): CallableFunction {
+  return isTracing() ? (...args: unknown[]) => trace(name, signature, args, native(...args)) : native;
 }
 
 /** The OpenCL entry points, unchecked. An exported symbol is not always a safe one: gate on the device first. */

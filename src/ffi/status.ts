@@ -1,4 +1,4 @@
-import { failure, type OpenCLError } from "../errors.ts";
+import { failure, isOpenCLError, type OpenCLError } from "../errors.ts";
 
 /** Status codes, without their `CL_` prefix. */
 export const STATUS = {
@@ -94,4 +94,14 @@ export function statusError(code: number, call: string, advice: string | undefin
 
 export function check(code: number, call: string): void {
   if (code !== 0) throw statusError(code, call);
+}
+
+/** An empty list where the driver answers with one of the statuses `none`. */
+export function orNone<T>(none: readonly number[], list: () => T[]): T[] {
+  try {
+    return list();
+  } catch (thrown) {
+    if (isOpenCLError(thrown) && thrown.kind === "OpenCLError" && none.includes(thrown.code)) return [];
+    throw thrown;
+  }
 }
