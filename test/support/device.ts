@@ -4,6 +4,8 @@ import { createContext, createQueue, deviceInfo, platformInfo, selectDevice, unw
 export const device = unwrap(selectDevice());
 export const info = unwrap(deviceInfo(device));
 export const platformName = unwrap(platformInfo(info.platform)).name;
+/** The OpenCL version of the device, such as 1.2. */
+export const version = Number(/\d+\.\d+/.exec(info.version)[0]);
 
 /** A context and a queue, for `using`. */
 export function openQueue(options = {}) {

@@ -1,0 +1,59 @@
+import { beforeAll, expect, test } from "bun:test";
+import { loaderPath } from "../../src/ffi/loader.ts";
+import { SYMBOLS } from "../../src/ffi/symbols.ts";
+import { scratchFolder, sharedLibrary } from "../support/cc.ts";
+import { inChild } from "../support/child.ts";
+import { expectError } from "../support/core.ts";
+import { info } from "../support/device.ts";
+import { prototypes } from "../support/headers.ts";
+
+// macOS exports OpenCL 1.2 alone. So does this library, which passes those calls on to the real loader.
+
+const folder = scratchFolder();
+const declared = prototypes(120);
+
+function forwarder([name, [, ...parameters]]) {
+  const names = parameters.map((_, index) => `a${index}`);
+  const list = names.map((parameter) => `void* ${parameter}`).join(", ") || "void";
+  return `void* ${name}(${list}) { return ((void* (*)(${list}))real("${name}"))(${names.join(", ")}); }`;
+}
+
+let outcome = { answers: {}, newer: {} };
+let called = new Set();
+
+beforeAll(async () => {
+  const source = `#include <dlfcn.h>
+    static void* real(const char* name) { return dlsym(dlopen(${JSON.stringify(loaderPath())}, RTLD_LAZY), name); }
+    ${Array.from(declared, forwarder).join("\n")}`;
+  const env = { BUN_OPENCL_LIBRARY: sharedLibrary(`${folder}/opencl-1.2.so`, source), BUN_OPENCL_DEBUG: "1" };
+  const input = `${import.meta.dir}/../fixtures/tour.ts`;
+  const { value, stderr } = await inChild(async (_, path) => (await import(path)).tour(), { env, input });
+  outcome = value;
+  called = new Set(Array.from(stderr.matchAll(/^\[opencl\] (\w+)\(/gm), ([, name]) => name));
+});
+
+test("the work of OpenCL 1.2 gives the right answers", () => {
+  expect(outcome.answers).toEqual({
+    built: [2, 4, 6, 8],
+    binary: [4, 8, 12, 16],
+    linked: [8, 16, 24, 32],
+    moved: [8, 16, 24, 32],
+  });
+});
+
+test("that work reaches every entry point of 1.2 that the device has a use for", () => {
+  const lacking = [
+    info.partitionProperties.length === 0 && ["clCreateSubDevices", "clReleaseDevice"],
+    !info.builtInKernels.includes("pocl.add.i8") && "clCreateProgramWithBuiltInKernels",
+    // It needs C, which the launch tests compile.
+    "clEnqueueNativeKernel",
+  ].flat();
+  const wanted = Object.keys(SYMBOLS).filter((name) => declared.has(name) && !lacking.includes(name));
+  expect(wanted.length).toBeGreaterThan(70);
+  expect(wanted.filter((name) => !called.has(name))).toEqual([]);
+});
+
+test("everything newer is Unsupported, and says what it needs", () => {
+  expect(Object.keys(outcome.newer)).toHaveLength(13);
+  for (const result of Object.values(outcome.newer)) expectError(result, "Unsupported", /needs .*(OpenCL|timer)/);
+});
