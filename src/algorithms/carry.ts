@@ -18,12 +18,15 @@ interface CarriedKernel {
   readonly expression: string;
   readonly expressionType: string;
   readonly operator: Operator;
-  readonly args: { readonly out: ScalarArray } & Record<string, unknown>;
 }
 
-export function launchCarried(inputs: Bound, kernel: CarriedKernel): void {
+export function launchCarried(
+  inputs: Bound,
+  kernel: CarriedKernel,
+  args: { readonly out: ScalarArray } & Bound["args"],
+): void {
   const { gpu, length: n } = inputs;
-  const { operator, args } = kernel;
+  const { operator } = kernel;
   const { type, identity } = operator;
   const shape = shapeOf(gpu);
   // A group that runs out of patience reads another's input, which must then still be there.
@@ -59,12 +62,6 @@ function itemsFor(gpu: ComputeDevice, types: ScalarName[]): number {
 /** The scan under `scan`, which also turns the totals of tiles into their carries. */
 export function scanInto(out: ScalarArray, x: ScalarArray, operator: Operator, exclusive: boolean): void {
   const args = { out, identity: operator.identity, exclusive: Number(exclusive) };
-  launchCarried(bind({ x }), {
-    name: "scan",
-    source: scan,
-    expression: "x",
-    expressionType: operator.type,
-    operator,
-    args,
-  });
+  const kernel = { name: "scan", source: scan, expression: "x", expressionType: operator.type, operator };
+  launchCarried(bind({ x }), kernel, args);
 }

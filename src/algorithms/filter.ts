@@ -1,12 +1,13 @@
 import { type DeviceArray, truncateArray } from "../compute/array.ts";
 import { known } from "../core/check.ts";
 import { invalid } from "../errors.ts";
-import type { ScalarName } from "../layout/elements.ts";
+import type { ScalarName, TypedArray } from "../layout/elements.ts";
 import { checkApart, checkArray, checkExpression, withOutput } from "./arguments.ts";
 import { launchCarried } from "./carry.ts";
 import source from "./filter.cl" with { type: "text" };
 import { bindNamed, type Inputs } from "./inputs.ts";
 import { addition } from "./operator.ts";
+import { receive } from "./receive.ts";
 
 /** Options of `filter`. */
 export interface FilterOptions<Type extends ScalarName> {
@@ -38,20 +39,15 @@ export async function filter<Type extends ScalarName>(
   }
   const inputs = bindNamed({ x, ...others });
   const operator = addition(length < 2 ** 32 ? "uint" : "ulong");
-  using count = gpu.empty(operator.type, 1);
+  let counted!: Promise<TypedArray>;
   const room = withOutput<Type>(options.out, x, (out) => {
     checkApart(out, inputs.arrays);
-    launchCarried(inputs, {
-      name: "filter",
-      expression: condition,
-      expressionType: "bool",
-      operator,
-      args: { out, count },
-      source,
-    });
+    const kernel = { name: "filter", source, expression: condition, expressionType: "bool", operator };
+    counted = receive(gpu, operator.type, (counts, slot) => launchCarried(inputs, kernel, { out, counts, slot }));
   });
 
-  const kept = length === 0 ? 0 : Number((await count.read())[0]);
+  const [count] = await counted;
+  const kept = length === 0 ? 0 : Number(count); // no kernel runs for nothing
   if (options.out !== undefined) return room.slice(0, kept);
   if (kept >= length * LEAST_FILL) return truncateArray(room, kept);
   using sparse = room;

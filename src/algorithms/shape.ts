@@ -1,4 +1,6 @@
 import type { ComputeDevice } from "../compute/index.ts";
+import { createHostBuffer } from "../core/host-buffer.ts";
+import type { Buffer, Context } from "../index.ts";
 import { remember } from "./memo.ts";
 
 /** Which form of the kernels a device runs. */
@@ -12,13 +14,15 @@ export interface Shape {
    * itself. Without it they take two.
    */
   readonly patience?: number;
+  /** Makes a buffer whose mapping shows what a finished kernel stored, where the device has such a thing. */
+  readonly hostBuffer?: (context: Context, byteSize: number) => Buffer;
 }
 
 export const SHAPES = {
   serial: { group: 1, ptx: false },
   portable: { group: 256, ptx: false },
   // NVIDIA starts groups in order and never parks one, so the patience, about a millisecond, is not used up.
-  nvidia: { group: 256, ptx: true, patience: 4096 },
+  nvidia: { group: 256, ptx: true, patience: 4096, hostBuffer: createHostBuffer },
 } as const satisfies Record<string, Shape>;
 
 /** The local memory that OpenCL 1.2 promises, and that the portable shape keeps within. */
@@ -38,7 +42,8 @@ export function setShape(gpu: ComputeDevice, shape: Shape): void {
 function bestShape({ info }: ComputeDevice): Shape {
   const fits = info.maxWorkGroupSize >= SHAPES.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
   if (info.deviceType === "cpu" || !fits) return SHAPES.serial;
-  return info.extensions.includes("cl_nv_device_attribute_query") ? SHAPES.nvidia : SHAPES.portable;
+  // This marks NVIDIA's own driver, and `hostBuffer` needs it.
+  return info.extensions.includes("cl_nv_create_buffer") ? SHAPES.nvidia : SHAPES.portable;
 }
 
 export function isSerial(gpu: ComputeDevice): boolean {

@@ -43,6 +43,9 @@ export type TypedBy<Source extends string, Signature extends string> = [Signatur
 const LOAD_KEYS = ["signature", "structs", "options"] as const;
 const COMPILE_KEYS = [...LOAD_KEYS, "includes", "defines", "file"] as const;
 
+/** For the layers above, whose handles must be released with the device. */
+export let sessionOf: (gpu: ComputeDevice) => Session;
+
 /** An opened device. Its commands take effect in the order of the calls. Disposing it releases all that it made. */
 export class ComputeDevice implements Disposable, AsyncDisposable {
   /** The core handles, for the functional API. */
@@ -60,6 +63,10 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     this.queue = session.queue;
     this.info = session.info;
     this.pool = session.pool;
+  }
+
+  static {
+    sessionOf = (gpu) => gpu.#session;
   }
 
   /** Compiles OpenCL C, or takes its binary from the disk cache. For a literal source, tsc knows the kernels. */

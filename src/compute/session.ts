@@ -45,6 +45,8 @@ function openCache(options: boolean | CacheOptions = true): DiskCache | undefine
   return new DiskCache(folder || ".", integer("cache.byteLimit", byteLimit));
 }
 
+type Releasable = Pick<Handle, "released" | typeof Symbol.dispose>;
+
 /** What an opened device shares with its arrays, images and kernels, and keeps from its users. */
 export class Session {
   readonly info: DeviceInfo;
@@ -61,7 +63,7 @@ export class Session {
   /** Ends every wait on the device. A group fires it for a device that it gives up. */
   lifetime: AbortSignal | undefined;
   /** Weak, so that a forgotten object still reaches its finalizer. */
-  #owned: WeakRef<Handle>[] = [];
+  #owned: WeakRef<Releasable>[] = [];
   #sweepAt = 64;
 
   constructor(
@@ -94,7 +96,7 @@ export class Session {
   }
 
   /** The handle in a Result, to be released with the session at the latest. */
-  own<H extends Handle>(result: Result<H>): H {
+  own<H extends Releasable>(result: Result<H>): H {
     const handle = unwrap(result);
     if (this.#owned.push(new WeakRef(handle)) >= this.#sweepAt) {
       this.#owned = this.#owned.filter((reference) => reference.deref()?.released === false);

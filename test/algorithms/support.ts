@@ -13,8 +13,8 @@ const LOOK_BACK_SHAPES = {
 /** Opens the device in its own shape, and again in each other shape that it can run. */
 export function setUp({ lookBack = false } = {}) {
   // Without the pool, an array ends where its allocation does, so Oclgrind sees an access past it.
-  const open = () => {
-    const gpu = openForTests({ pool: false });
+  const open = (options = {}) => {
+    const gpu = openForTests({ pool: false, ...options });
     afterAll(() => gpu.dispose());
     return gpu;
   };

@@ -1,0 +1,24 @@
+import { created } from "../ffi/call.ts";
+import { CL } from "../ffi/constants.ts";
+import { extensionLibrary } from "../ffi/loader.ts";
+import { allocationSize, type Buffer, BufferState } from "./buffer.ts";
+import { type Context, ContextState } from "./context.ts";
+import { live } from "./handle.ts";
+
+const SYMBOLS = { clCreateBufferNV: ["ptr", "ptr", "u64", "u64", "usize", "ptr", "ptr"] } as const;
+const MEM_LOCATION_HOST_NV = 1;
+
+/**
+ * A buffer that stays in host memory, where kernels reach it over the bus (cl_nv_create_buffer). NVIDIA moves any
+ * other buffer, pinned or not, to the device for a launch.
+ */
+export function createHostBuffer(context: Context, byteSize: number): Buffer {
+  const owner = live(ContextState, "context", context);
+  owner.require(({ facts }) => facts.extensions.includes("cl_nv_create_buffer"), "cl_nv_create_buffer");
+  const size = allocationSize(owner, "byteSize", byteSize);
+  const { clCreateBufferNV } = extensionLibrary(owner.platform.address, SYMBOLS);
+  const address = created("clCreateBufferNV", (status) =>
+    clCreateBufferNV(owner.address, CL.MEM_READ_WRITE, MEM_LOCATION_HOST_NV, size, null, status),
+  );
+  return new BufferState(address, owner, CL.MEM_READ_WRITE, size).handle;
+}

@@ -1,0 +1,42 @@
+import { describe, expect, test } from "bun:test";
+import { argmax, filter, sum } from "../../src/algorithms/index.ts";
+import { setShape, shapeOf } from "../../src/algorithms/shape.ts";
+import { createBuffer, unwrap } from "../../src/index.ts";
+import { expectElements, setUp } from "./support.ts";
+
+const { gpu, simulated, open } = setUp();
+
+/** On a CPU any mapped buffer is host memory, so it stands in for NVIDIA's. Oclgrind objects to stores into one. */
+function openWithInbox() {
+  const gpu = open();
+  const hostBuffer = (context, byteSize) => unwrap(createBuffer(context, byteSize));
+  setShape(gpu, { hostBuffer, ...shapeOf(gpu) });
+  return gpu;
+}
+
+const ways = [["the device's own way", open]];
+if (gpu.info.deviceType === "cpu" && !simulated) ways.push(["host memory", openWithInbox]);
+
+describe.each(ways)("results by %s", (_, open) => {
+  test("stay apart when more are in flight than there are slots", async () => {
+    using x = open().array(BigInt64Array.from({ length: 150 }, (_, i) => BigInt(i)));
+    const ends = Array.from({ length: simulated ? 3 : 150 }, (_, i) => i + 1);
+    const pending = ends.map((end) => Promise.all([sum(x.slice(0, end)), argmax(x.slice(0, end))]));
+    expect(await Promise.all(pending)).toEqual(ends.map((end) => [BigInt((end * (end - 1)) / 2), end - 1]));
+    await expectElements(await filter(x, "x > 147"), [148n, 149n]);
+  });
+
+  test("arrive after the device is disposed", async () => {
+    const gpu = open();
+    const pending = sum(gpu.zeros("int", 100_000).fill(2));
+    gpu.dispose();
+    expect(await pending).toBe(200_000);
+  });
+});
+
+test("calls keep their order on an out-of-order queue", async () => {
+  const gpu = open({ outOfOrder: true });
+  using x = gpu.zeros("int", 20_000);
+  const pending = [1, 2, 3].map((value) => sum(x.fill(value)));
+  expect(await Promise.all(pending)).toEqual([20_000, 40_000, 60_000]);
+});
