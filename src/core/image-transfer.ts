@@ -2,13 +2,14 @@ import { failure, invalid } from "../errors.ts";
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { loadWord, MAX_VIEW_BYTES, wordCells, words } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
 import { numericType, storeNumeric } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, known, triple, within } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import { type Image, ImageState } from "./image.ts";
-import { type MapOptions, type Mapping, MappingState, mapBits, waitForMap } from "./mapping.ts";
+import { type MapOptions, type Mapping, MappingState, mapBits } from "./mapping.ts";
 import { hostQueue, type Queue } from "./queue.ts";
 import type { Direction } from "./transfer.ts";
 
@@ -27,10 +28,10 @@ export interface ImageMapping extends Mapping {
 }
 
 /** The checked box, and its size when tightly packed. */
-function box(image: ImageState, { origin = [0], region }: ImageRegion, originName = "origin") {
+function box(image: ImageState, { origin = [0], region }: ImageRegion) {
   const extent = triple("extent", image.extent, 1);
-  const corner = triple(originName, origin, 0).map((start, axis) =>
-    integer(`${originName}[${axis}]`, start, 0, (extent[axis] as number) - 1),
+  const corner = triple("origin", origin, 0).map((start, axis) =>
+    integer(`origin[${axis}]`, start, 0, (extent[axis] as number) - 1),
   );
   const room = extent.map((length, axis) => length - (corner[axis] as number));
   const size = triple("region", region ?? room, 1).map((length, axis) =>
@@ -108,7 +109,7 @@ export function copyImage<WithEvent extends boolean = false>(
     if (!Bun.deepEquals(sourceImage.pixel.encoded, targetImage.pixel.encoded))
       throw invalid("target", target, "an image of the source's format");
     const from = box(sourceImage, commandOptions(options, "origin", "region", "targetOrigin"));
-    const to = box(targetImage, { origin: options.targetOrigin, region: from.size }, "targetOrigin");
+    const to = box(targetImage, { origin: options.targetOrigin, region: from.size });
     const meet = (length: number, axis: number): boolean =>
       Math.abs((from.corner[axis] as number) - (to.corner[axis] as number)) < length;
     if (sourceImage === targetImage && from.size.every(meet)) {
@@ -188,9 +189,19 @@ export function mapImage(queue: Queue, image: Image, options: ImageRegion & MapO
     integer("The region's size in bytes", packedSize, 1, MAX_VIEW_BYTES / 2);
     const bits = mapBits(options);
     const pitches = [wordCells(1), wordCells(1)] as const;
-    const address = waitForMap(state, options, (...events) =>
-      create("clEnqueueMapImage", state.address, memory.address, CL.FALSE, bits, ...cells, ...pitches, ...events),
-    );
+    let address!: Address;
+    new Command(state, options).blocking().submit("map", (...events) => {
+      address = create(
+        "clEnqueueMapImage",
+        state.address,
+        memory.address,
+        CL.TRUE,
+        bits,
+        ...cells,
+        ...pitches,
+        ...events,
+      );
+    });
     const [rowBytePitch, sliceBytePitch] = [loadWord(pitches[0]), loadWord(pitches[1])];
     const [width, rows, slices] = size as [number, number, number];
     // The second axis of a 1D array is its layers, which lie a slice apart.

@@ -2,15 +2,13 @@ import { failure, invalid } from "../errors.ts";
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { MAX_VIEW_BYTES, nativeMemory } from "../ffi/marshal.ts";
-import { check } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { SCALARS, type Scalar, type ScalarArrays, type ScalarName, type TypedArray } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { choice, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { finalStatus } from "./event.ts";
-import type { Dependency, EventArguments } from "./failure.ts";
+import type { Dependency } from "./failure.ts";
 import { anyFailed } from "./gate.ts";
 import { Handle, live, Resource, resourceOf } from "./handle.ts";
 import { type MappableState, MemoryState } from "./memory.ts";
@@ -146,16 +144,6 @@ export function mapRange(
   return { scalar, byteOffset, byteSize, bits: mapBits(options) };
 }
 
-/** Enqueues a map, and then waits. After a map that itself blocks, Intel's out-of-order queues start nothing more. */
-export function waitForMap<T>(queue: QueueState, { waitFor }: MapOptions, map: (...events: EventArguments) => T): T {
-  let mapped!: T;
-  using event = new Command(queue, { waitFor, event: true }).blocking().submit("map", (...events) => {
-    mapped = map(...events);
-  });
-  check(finalStatus(event.handle as Address), "clWaitForEvents");
-  return mapped;
-}
-
 /** Maps a buffer, or a part of it, as a typed array of `type`. It blocks until the commands before it have ended. */
 export function mapBuffer<Type extends ScalarName>(
   queue: Queue,
@@ -167,9 +155,19 @@ export function mapBuffer<Type extends ScalarName>(
     const state = hostQueue(queue);
     const memory = state.context.member(BufferState, "buffer", buffer);
     const { scalar, byteOffset, byteSize, bits } = mapRange("buffer", memory, type, options);
-    const address = waitForMap(state, options, (...events) =>
-      create("clEnqueueMapBuffer", state.address, memory.address, CL.FALSE, bits, byteOffset, byteSize, ...events),
-    );
+    let address!: Address;
+    new Command(state, options).blocking().submit("map", (...events) => {
+      address = create(
+        "clEnqueueMapBuffer",
+        state.address,
+        memory.address,
+        CL.TRUE,
+        bits,
+        byteOffset,
+        byteSize,
+        ...events,
+      );
+    });
     return new MappingState(address, byteSize, scalar, state, memory).handle as Mapping<ScalarArrays[Type]>;
   });
 }

@@ -1,5 +1,4 @@
 import { failure } from "../errors.ts";
-import { call } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import { offsetAddress, word, words } from "../ffi/marshal.ts";
@@ -11,7 +10,7 @@ import { choice, known, listOf } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import { type Context, ContextState } from "./context.ts";
 import { Handle, live, release, resourceOf } from "./handle.ts";
-import { type MapOptions, type Mapping, MappingState, mapRange, waitForMap } from "./mapping.ts";
+import { type MapOptions, type Mapping, MappingState, mapRange } from "./mapping.ts";
 import { ACCESS, type Access, MappableState, type MigrateOptions, migrationBits } from "./memory.ts";
 import type { Native } from "./native.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
@@ -114,9 +113,7 @@ export function mapSvm<Type extends ScalarName>(
     const memory = usedSvm(state, "svm", svm);
     const { scalar, byteOffset, byteSize, bits } = mapRange("svm", memory, type, options);
     const address = offsetAddress(memory.address, byteOffset);
-    waitForMap(state, options, (...events) =>
-      call("clEnqueueSVMMap", state.address, CL.FALSE, bits, address, byteSize, ...events),
-    );
+    new Command(state, options).blocking().enqueue("map", "clEnqueueSVMMap", CL.TRUE, bits, address, byteSize);
     return new MappingState(address, byteSize, scalar, state, memory).handle as Mapping<ScalarArrays[Type]>;
   });
 }
