@@ -12,7 +12,7 @@ import {
 } from "../index.ts";
 import { attempt, type Result } from "../result.ts";
 import { DeviceArray } from "./array.ts";
-import type { Values } from "./binding.ts";
+import { localBytes, type Values } from "./binding.ts";
 import { cacheKey } from "./cache.ts";
 import { DeviceImage } from "./image.ts";
 import { axes, type Launch, type Launcher, type Sizes } from "./launcher.ts";
@@ -53,10 +53,10 @@ function defaultCandidates(
   );
   if (requiredWorkGroupSize[0] !== 0) return [requiredWorkGroupSize.slice(0, global.length)];
   // A kernel usually indexes local memory by work-item, so a larger group could run past the end of it.
-  const tiles = parameters.flatMap(({ kind, index, byteSize = 1 }) => {
-    const { local, localBytes = Infinity } =
-      kind === "local" ? (values[index] as Record<string, number | undefined>) : {};
-    return kind === "local" ? (local ?? localBytes / byteSize) : [];
+  const tiles = parameters.flatMap((parameter) => {
+    if (parameter.kind !== "local") return [];
+    const bytesFor = (items: number): number => localBytes(parameter, values[parameter.index], [items]);
+    return bytesFor(2) > bytesFor(1) ? Infinity : Math.max(1, bytesFor(1) / (parameter.byteSize ?? 1));
   });
   const limit = Math.min(maxWorkGroupSize, 1024, ...tiles);
   let shapes: number[][] = [[]];
