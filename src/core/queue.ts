@@ -15,6 +15,7 @@ import { closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
 import { Handle, live, Resource, release } from "./handle.ts";
 import { type Info, number, numbers, readInfo } from "./info.ts";
 import { Native } from "./native.ts";
+import { markerOn, releaseAfterWork } from "./usage.ts";
 
 /** A queue of commands for one device. */
 export class Queue extends Handle<"Queue"> {}
@@ -49,6 +50,11 @@ export interface QueueInfo extends Info<typeof DEVICE_QUEUE_INFO> {
   readonly deviceDefault: Queue | undefined;
 }
 
+/** Releasing a busy out-of-order queue leaves a thread of Intel's stuck, and then other queues start nothing. */
+function releaseWhenIdle(queue: Address): void {
+  releaseAfterWork(cl.clReleaseCommandQueue)(queue, markerOn({ address: queue }), undefined);
+}
+
 export class QueueState extends Resource {
   static readonly expected = "a Queue from createQueue";
   readonly handle: Queue = new Queue("Queue", this);
@@ -68,10 +74,12 @@ export class QueueState extends Resource {
     readonly device: DeviceState,
     bits: number,
   ) {
-    super(new Native(address, cl.clReleaseCommandQueue, [context.native]));
-    this.outOfOrder = (bits & CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !== 0;
+    const outOfOrder = (bits & CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !== 0;
+    const onDevice = (bits & CL.QUEUE_ON_DEVICE) !== 0;
+    super(new Native(address, outOfOrder && !onDevice ? releaseWhenIdle : cl.clReleaseCommandQueue, [context.native]));
+    this.outOfOrder = outOfOrder;
+    this.onDevice = onDevice;
     this.profiling = (bits & CL.QUEUE_PROFILING_ENABLE) !== 0;
-    this.onDevice = (bits & CL.QUEUE_ON_DEVICE) !== 0;
   }
 
   /** The closed gates that the next command would stand behind. */
@@ -89,7 +97,9 @@ export class QueueState extends Resource {
 
   /** Starts the commands, where that does not mean running them on this thread. */
   start(): void {
-    if (!this.context.platform.runsOnCallingThread) check(cl.clFlush(this.address), "clFlush");
+    // A wait on Oclgrind runs only what the event lists, past any barrier of an out-of-order queue. A flush keeps the order.
+    const keepsOrder = this.outOfOrder && closedGates(this.gates).length === 0;
+    if (keepsOrder || !this.context.platform.runsOnCallingThread) check(cl.clFlush(this.address), "clFlush");
   }
 
   override describe(): string {

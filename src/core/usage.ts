@@ -12,7 +12,7 @@ import type { QueueState } from "./queue.ts";
 /** Destroys an object once `markers` have ended, and releases them. `queue` is one that used it, if any did. */
 export type Destroy = (address: Address, markers: readonly Address[], queue: QueueState | undefined) => void;
 
-function markerOn({ address }: QueueState): Address[] {
+export function markerOn({ address }: { readonly address: Address }): Address[] {
   const event = attempt(() => eventFrom(marker, address, []));
   cl.clFlush(address);
   return event.ok ? [event.value] : [];
