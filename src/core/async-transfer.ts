@@ -205,12 +205,12 @@ async function transferAsync(
   );
   const transfer = new Transfer(direction, command, memory, view);
   transfer.enqueue(byteOffset);
-  while (!transfer.done) {
+  do {
     await until(() => signal?.aborted || transfer.ready);
     if (signal?.aborted) transfer.abandon();
     abortSignal(signal);
     if (transfer.ready) transfer.advance();
-  }
+  } while (!transfer.done);
   transfer.free();
   if (transfer.error) throw transfer.error;
 }

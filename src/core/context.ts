@@ -1,10 +1,10 @@
 import { failure, invalid } from "../errors.ts";
 import { call, create, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
+import { startingDriver } from "../ffi/driver-start.ts";
 import { cl } from "../ffi/loader.ts";
 import { Mailbox } from "../ffi/mailbox.ts";
 import { addressesIn, propertyList, words } from "../ffi/marshal.ts";
-import { keepingSignalHandlers } from "../ffi/signals.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { callable, flag, known, listOf, type Properties, properties } from "./check.ts";
@@ -136,9 +136,7 @@ function openContext(platform: PlatformState, options: ContextOptions, open: Ope
   const list = [CL.CONTEXT_PLATFORM, platform.address, ...properties(options.properties)];
   if (flag("interopUserSync", interopUserSync)) list.push(CL.CONTEXT_INTEROP_USER_SYNC, CL.TRUE);
   const mailbox = onError !== undefined && callable("onError", onError) ? new Mailbox("reported") : undefined;
-  const context = keepingSignalHandlers(() =>
-    open(propertyList(list), mailbox?.callback ?? null, mailbox?.address ?? null),
-  );
+  const context = startingDriver(() => open(propertyList(list), mailbox?.callback ?? null, mailbox?.address ?? null));
   if (mailbox && onError) forwardReports(mailbox, context.native, onError);
   return context.handle;
 }

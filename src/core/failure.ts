@@ -7,6 +7,7 @@ import type { Address } from "../ffi/symbols.ts";
 import { enqueueOnIntel } from "./failure-intel.ts";
 import { enqueueOnPocl, repairQueues } from "./failure-pocl.ts";
 import type { Gate } from "./gate.ts";
+import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
 
 // The standard leaves to each driver what follows a failed user event. No two agree, and most can crash on it. Here a
@@ -67,7 +68,19 @@ interface Latch {
   closedGates: number;
 }
 
-const latches = new WeakMap<Gate, Latch[]>();
+const latches = new Map<Gate, Latch[]>();
+let watching = false;
+
+/** Another library may set a user event through its raw handle, and only this thread can pass that on. */
+function watchUserEvents(): void {
+  if (watching) return;
+  watching = true;
+  watch(() => {
+    for (const gate of latches.keys()) gate.hurry();
+    watching = latches.size > 0;
+    return !watching;
+  });
+}
 
 /** A new latch for a command. Latches are set in the order of their making. */
 export function latchFor({ queue, gates }: Fallible, passesFailure = true): Address {
@@ -75,6 +88,7 @@ export function latchFor({ queue, gates }: Fallible, passesFailure = true): Addr
   const address = create("clCreateUserEvent", queue.context.address);
   const latch = { address, passesFailure, closedGates: userEvents.length };
   for (const gate of userEvents) (latches.get(gate) ?? latches.set(gate, []).get(gate))?.push(latch);
+  watchUserEvents();
   return address;
 }
 

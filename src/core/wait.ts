@@ -7,7 +7,7 @@ import { known, listOf } from "./check.ts";
 import { Command } from "./command.ts";
 import type { ContextState } from "./context.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
-import { isFallible, marker } from "./failure.ts";
+import { marker } from "./failure.ts";
 import { anyFailed, type Gate, hurryGates, passGates } from "./gate.ts";
 import { live } from "./handle.ts";
 import { until } from "./poll.ts";
@@ -28,14 +28,8 @@ export interface Pending {
 
 /** Whether `outcome` would return without waiting on anything else. */
 export function hasEnded({ address, context, gates }: Pending): boolean {
-  if (gates.length > 0 && hasFailed(gates)) return true;
+  if (gates.length > 0 && anyFailed(gates)) return true;
   return context.platform.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
-}
-
-/** Also notices user events that another library has set. */
-function hasFailed(gates: readonly Gate[]): boolean {
-  for (const gate of gates) if (isFallible(gate)) gate.hurry();
-  return anyFailed(gates);
 }
 
 /** Blocks until the command has ended, and gives its status. */
@@ -57,6 +51,8 @@ export function abortSignal(signal: AbortSignal | undefined): AbortSignal | unde
 }
 
 async function settle(commands: readonly Pending[], signal: AbortSignal | undefined): Promise<void> {
+  // Even a wait for nothing takes its turn, or a loop of them would starve the timers.
+  if (commands.length === 0) await until(() => true);
   const gated = commands.filter(({ gates }) => gates.length > 0);
   const failed = (): Pending | undefined => gated.find(({ gates }) => anyFailed(gates));
   for (const command of commands) {

@@ -5,6 +5,9 @@ import type { Address } from "./symbols.ts";
 const LIBC_SYMBOLS = {
   calloc: ["ptr", "usize", "usize"],
   free: ["void", "ptr"],
+  open: ["i32", "ptr", "i32"],
+  flock: ["i32", "i32", "i32"],
+  close: ["i32", "i32"],
   getauxval: ["usize", "usize"],
   sigaction: ["i32", "i32", "ptr", "ptr"],
 } as const;
