@@ -24,9 +24,9 @@ const BUILD_FAILURES: readonly number[] = [
 ];
 
 function checkedOptions(options: string): string {
-  const line = text("options", options).replace(/\s+/g, " ").trim();
+  const line = text("options", options).replace(/\s/g, " ").trim();
   // PoCL segfaults on either.
-  if (/(^| )-[DI]($| -)/.test(line)) throw invalid("options", options, "a name after -D, and a folder after -I");
+  if (/(^| )-[DI]($| +-)/.test(line)) throw invalid("options", options, "a name after -D, and a folder after -I");
   if (line.split('"').length % 2 === 0) throw invalid("options", options, "every quote to be closed");
   return line;
 }

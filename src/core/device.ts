@@ -1,9 +1,9 @@
 import { failure, invalid } from "../errors.ts";
 import { call, listObjects, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
+import { startingDriver } from "../ffi/driver-start.ts";
 import { cl } from "../ffi/loader.ts";
 import { propertyList } from "../ffi/marshal.ts";
-import { keepingSignalHandlers } from "../ffi/signals.ts";
 import { orNone, STATUS } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
@@ -95,7 +95,7 @@ const NO_DEVICES = [STATUS.DEVICE_NOT_FOUND, STATUS.INVALID_DEVICE_TYPE];
 
 export function devicesOn(platform: PlatformState, type: DeviceType): DeviceState[] {
   const bits = deviceTypeBits(type);
-  const addresses = keepingSignalHandlers(() =>
+  const addresses = startingDriver(() =>
     orNone(NO_DEVICES, () => listObjects("clGetDeviceIDs", platform.address, bits)),
   );
   return addresses.map((address) => rootDevice(platform, address));

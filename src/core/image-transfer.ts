@@ -28,10 +28,10 @@ export interface ImageMapping extends Mapping {
 }
 
 /** The checked box, and its size when tightly packed. */
-function box(image: ImageState, { origin = [0], region }: ImageRegion) {
+function box(image: ImageState, { origin = [0], region }: ImageRegion, originName = "origin") {
   const extent = triple("extent", image.extent, 1);
-  const corner = triple("origin", origin, 0).map((start, axis) =>
-    integer(`origin[${axis}]`, start, 0, (extent[axis] as number) - 1),
+  const corner = triple(originName, origin, 0).map((start, axis) =>
+    integer(`${originName}[${axis}]`, start, 0, (extent[axis] as number) - 1),
   );
   const room = extent.map((length, axis) => length - (corner[axis] as number));
   const size = triple("region", region ?? room, 1).map((length, axis) =>
@@ -109,7 +109,7 @@ export function copyImage<WithEvent extends boolean = false>(
     if (!Bun.deepEquals(sourceImage.pixel.encoded, targetImage.pixel.encoded))
       throw invalid("target", target, "an image of the source's format");
     const from = box(sourceImage, commandOptions(options, "origin", "region", "targetOrigin"));
-    const to = box(targetImage, { origin: options.targetOrigin, region: from.size });
+    const to = box(targetImage, { origin: options.targetOrigin, region: from.size }, "targetOrigin");
     const meet = (length: number, axis: number): boolean =>
       Math.abs((from.corner[axis] as number) - (to.corner[axis] as number)) < length;
     if (sourceImage === targetImage && from.size.every(meet)) {

@@ -2,8 +2,8 @@ import { failure } from "../errors.ts";
 import { installAdvice } from "../ffi/advice.ts";
 import { call, listObjects, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
+import { startingDriver } from "../ffi/driver-start.ts";
 import { extensionAddress } from "../ffi/loader.ts";
-import { keepingSignalHandlers } from "../ffi/signals.ts";
 import { orNone, STATUS } from "../ffi/status.ts";
 import { attempt, type Result } from "../result.ts";
 import { text } from "./check.ts";
@@ -52,7 +52,7 @@ let platforms: readonly PlatformState[] = [];
 
 export function allPlatforms(): readonly PlatformState[] {
   if (platforms.length > 0) return platforms;
-  const addresses = keepingSignalHandlers(() =>
+  const addresses = startingDriver(() =>
     orNone([STATUS.PLATFORM_NOT_FOUND_KHR], () => listObjects("clGetPlatformIDs")),
   );
   if (addresses.length === 0) {

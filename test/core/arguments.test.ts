@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as cl from "../../src/index.ts";
 import { SCALARS } from "../../src/layout/elements.ts";
 import { expectInvalid, iota, workbench } from "../support/core.ts";
-import { device, info } from "../support/device.ts";
+import { device, info, version } from "../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();
@@ -170,6 +170,10 @@ describe("typedefs and structs", () => {
   }
 
   test("are resolved by the compiler, under the program's options", () => expectNamed(kernel("named")));
+
+  test.if(version >= 3)("are resolved under OpenCL C 3.0 and -Werror too, after a last line of comment", () => {
+    expectNamed(kernelsOf(`${SOURCE} // the end`, "-D REAL=float -cl-std=CL3.0 -Werror")("named"));
+  });
 
   test("a pointer has the size of what it points to", () => {
     expect(unwrap(cl.kernelParameters(kernel("cells")))).toMatchObject([{ kind: "pointer", byteSize: 6 }]);

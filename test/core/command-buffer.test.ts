@@ -54,6 +54,22 @@ describe.if(hasThem)(`revision ${revision}`, () => {
     expect(download(x)).toEqual([12]);
   });
 
+  test("a launch may have local and shared memory", () => {
+    const source =
+      "kernel void via(global int* x, local int* y) { y[0] = x[0] + 1; barrier(CLK_LOCAL_MEM_FENCE); x[1] = y[0]; }";
+    const [commands, via, x] = [
+      own(cl.createCommandBuffer(queue)),
+      kernelsOf(source)("via"),
+      own(cl.createSvm(context, 8)),
+    ];
+    unwrap(cl.setArgSvm(via, 0, x));
+    unwrap(cl.setArgLocal(via, 1, 4));
+    unwrap(cl.recordKernel(commands, via, [1]));
+    unwrap(cl.fillSvm(queue, x, Int32Array.of(6)));
+    unwrap(cl.enqueueCommandBuffer(commands));
+    expect([...own(cl.mapSvm(queue, x, "int")).view]).toEqual([6, 7]);
+  });
+
   test("replays queue up back to back, behind a wait list, and outlive the release", async () => {
     const [commands, x] = [own(cl.createCommandBuffer(queue)), upload(Int32Array.of(0))];
     const gate = own(cl.createUserEvent(context));

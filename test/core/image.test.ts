@@ -82,6 +82,11 @@ describe.each([
     expect([view.length, contents(made, 8)]).toEqual([0, butLast(77)]);
   });
 
+  test("is mapped in part", () => {
+    using mapping = unwrap(cl.mapImage(queue, image(sizes, iota(8)), { origin: corner, access: "read" }));
+    expect([...mapping.view]).toEqual([7, 7, 7, 7]);
+  });
+
   test("is read by a kernel", () => {
     const [read, out] = [kernel(type.replace("Array", "_array")), upload(new Int32Array(1))];
     unwrap(cl.setArgImage(read, 0, image(sizes, iota(8), "readOnly")));

@@ -51,6 +51,7 @@ describe("building", () => {
   test("bad options are errors", () => {
     const program = own(cl.createProgram(context, SOURCE));
     expectInvalid(cl.buildProgram(program, [device], "-D"), 'options is "-D"', "a name after -D");
+    expectInvalid(cl.buildProgram(program, [device], "-I \n -w"), "a folder after -I");
     expectInvalid(cl.buildProgram(program, [device], '-D X="a'), "quote");
     expectError(cl.buildProgram(program, [device], "-no-such-option"), "BuildError", "-no-such-option");
     expectInvalid(cl.buildProgram(program, []), "devices is []");

@@ -75,6 +75,13 @@ describe("flags", () => {
     ]);
   });
 
+  test("hostAccess holds for mappings and asynchronous transfers too", async () => {
+    const buffer = upload(new Int32Array(1), { hostAccess: "readOnly" });
+    expectError(cl.mapBuffer(queue, buffer, "int"), "OpenCLError", "clEnqueueMapBuffer");
+    expectError(await cl.writeBufferAsync(queue, buffer, Int32Array.of(1)), "OpenCLError", "clEnqueueWriteBuffer");
+    expect([...own(cl.mapBuffer(queue, buffer, "int", { access: "read" })).view]).toEqual([0]);
+  });
+
   test("properties need OpenCL 3.0", () => {
     const result = cl.createBufferFrom(context, Int32Array.of(5), { properties: [] });
     if (version < 3) return void expectError(result, "Unsupported", "OpenCL 3.0");
