@@ -13,6 +13,9 @@ const SUITES: Record<string, string> = {
   async: "awaiting a launch, the cost of waiting, and stalls of the event loop",
   compute: "typed launches, ordinary and pinned transfers, the pool and the cache",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
+  ring: "round trips and batches through a ring kernel",
+  groups: "one job on two equal devices, and on a GPU beside a CPU",
+  examples: "each example against plain Bun; the search service under load",
 };
 
 const USAGE = `Usage: bun run bench [SUITE...] [--json FILE]
@@ -44,6 +47,7 @@ async function runSuite(name: string, exchangePath: string, record: (entry: Entr
     stdio: ["ignore", "inherit", "inherit"],
     ipc: record,
   });
+  process.on("exit", () => child.kill());
   if ((await child.exited) === 0) return;
   record({
     kind: "failure",
@@ -78,7 +82,7 @@ save();
 
 const folder = mkdtempSync(join(tmpdir(), "bun-opencl-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-process.on("SIGINT", () => process.exit(130));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 // CUB takes as long to compile as the suites before it take to run. The suite reports a failed build.
 const cuda = names.includes("algorithms") && runsCuda(info.vendor) && build("cuda", info.name).catch(() => {});
