@@ -35,11 +35,8 @@ export type { NumericName, ScalarName, TypedArray, VectorName } from "./layout/e
 export { err, ok, type Result, unwrap } from "./result.ts";
 
 export const {
-  setArgBuffer,
   setArgBytes,
-  setArgFloat,
   setArgImage,
-  setArgInt,
   setArgLocal,
   setArgPipe,
   setArgQueue,
@@ -122,9 +119,7 @@ export const {
   kernelWorkGroupInfo,
   releaseKernel,
 }: typeof import("./core/kernel.ts") = lazy(() => require("./core/kernel.ts"));
-export const { enqueueKernel, enqueueNativeKernel }: typeof import("./core/launch.ts") = lazy(() =>
-  require("./core/launch.ts"),
-);
+export const { enqueueNativeKernel }: typeof import("./core/launch.ts") = lazy(() => require("./core/launch.ts"));
 export const { mapBuffer, unmap }: typeof import("./core/mapping.ts") = lazy(() => require("./core/mapping.ts"));
 export const { migrateMemory }: typeof import("./core/memory.ts") = lazy(() => require("./core/memory.ts"));
 export const { liveHandleCount }: typeof import("./core/native.ts") = lazy(() => require("./core/native.ts"));
@@ -174,3 +169,15 @@ export const {
   writeBufferI32,
 }: typeof import("./core/transfer.ts") = lazy(() => require("./core/transfer.ts"));
 export const { finishAsync, wait, waitAsync }: typeof import("./core/wait.ts") = lazy(() => require("./core/wait.ts"));
+
+// A launch is too short for the detour through a stand-in, so on their first call these four give way to the real ones.
+export let { setArgBuffer, setArgFloat, setArgInt }: typeof import("./core/arguments.ts") = lazy(() => {
+  const module = require("./core/arguments.ts");
+  ({ setArgBuffer, setArgFloat, setArgInt } = module);
+  return module;
+});
+export let { enqueueKernel }: typeof import("./core/launch.ts") = lazy(() => {
+  const module = require("./core/launch.ts");
+  ({ enqueueKernel } = module);
+  return module;
+});

@@ -14,11 +14,11 @@ import {
   type TypedArray,
 } from "../layout/elements.ts";
 import { attempt, caught, DONE, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
+import { type Buffer, type BufferState, liveBuffer } from "./buffer.ts";
 import { hostView, integer, listOf } from "./check.ts";
-import { live, type Resource } from "./handle.ts";
+import type { Resource } from "./handle.ts";
 import { type Image, ImageState } from "./image.ts";
-import { type Argument, type Kernel, KernelState, PLAIN, type Slot, UNSET } from "./kernel.ts";
+import { type Argument, type Kernel, type KernelState, liveKernel, PLAIN, type Slot, UNSET } from "./kernel.ts";
 import type { ParameterKind } from "./parameters.ts";
 import { type Pipe, PipeState } from "./pipe.ts";
 import { type Queue, QueueState } from "./queue.ts";
@@ -70,6 +70,7 @@ function bind(
 ): void {
   const status = cl.clSetKernelArg(kernel.address, slot.index, byteSize, value);
   slot.argument = status === 0 ? argument : UNSET;
+  slot.number = NaN;
   if (status !== 0) throw statusError(status, "clSetKernelArg", `${slot.label} does not take these ${byteSize} bytes.`);
 }
 
@@ -81,12 +82,15 @@ const [INT, UINT, FLOAT] = ["int", "uint", "float"].map((name) => NUMERIC_TYPES.
 const FLOAT_OVERFLOW = SCALARS.float.overflow;
 
 export function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
+  // 0 and -0 are equal, and yet different arguments.
+  if (value === slot.number && value !== 0 && type === slot.numeric && !kernel.isShared) return;
   // Nearly every argument is one of these three, and the general store costs several times as much.
   if (typeof value !== "number") storeAny(slot, type, value);
   else if (type === INT ? (value | 0) === value : type === UINT && value >>> 0 === value) scratch[0] = value;
   else if (type === FLOAT && Math.abs(value) < FLOAT_OVERFLOW) scratchFloats[0] = value;
   else storeAny(slot, type, value);
   bind(kernel, slot, type.byteSize, scratch, PLAIN);
+  if (typeof value === "number") slot.number = value;
 }
 
 function storeAny(slot: Slot, type: NumericType, value: unknown): void {
@@ -94,7 +98,7 @@ function storeAny(slot: Slot, type: NumericType, value: unknown): void {
 }
 
 export function bindBuffer(kernel: KernelState, slot: Slot, buffer: BufferState): void {
-  bind(kernel, slot, 8, buffer.cell, buffer);
+  if (slot.argument !== buffer || kernel.isShared) bind(kernel, slot, 8, buffer.cell, buffer);
 }
 
 /** The declared type; where the driver knows nothing about it, the type that the caller claims. */
@@ -112,11 +116,13 @@ function integerName(value: number | bigint): NumericName {
 /** Sets a `global` or `constant` pointer. `null` is a null pointer. */
 export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
   try {
-    const state = live(KernelState, "kernel", kernel);
+    const state = liveKernel("kernel", kernel);
     const slot = slotAt(state, index);
     if (slot.kind !== "pointer") throw mismatch(slot, "a buffer");
-    if (buffer === null) bind(state, slot, 8, word(0), PLAIN);
-    else bindBuffer(state, slot, state.context.member(BufferState, slot.label, buffer));
+    const memory = buffer === null ? undefined : liveBuffer(slot.label, buffer);
+    if (memory === undefined) bind(state, slot, 8, word(0), PLAIN);
+    else if (memory.context === state.context) bindBuffer(state, slot, memory);
+    else throw state.context.foreign(slot.label, buffer);
     return DONE;
   } catch (thrown) {
     return caught(thrown);
@@ -126,7 +132,7 @@ export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | nul
 /** Sets an integer of any width, within the range of the declared type. Past 2^53, pass a bigint. */
 export function setArgInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
   try {
-    const state = live(KernelState, "kernel", kernel);
+    const state = liveKernel("kernel", kernel);
     const slot = slotAt(state, index);
     const type = valueType(slot, integerName(value));
     if (type?.width !== 1 || type.scalar.range === undefined) throw mismatch(slot, `the integer ${show(value)}`);
@@ -140,7 +146,7 @@ export function setArgInt(kernel: Kernel, index: number, value: number | bigint)
 /** Sets a `half`, a `float` or a `double`, whichever is declared. */
 export function setArgFloat(kernel: Kernel, index: number, value: number): Result<void> {
   try {
-    const state = live(KernelState, "kernel", kernel);
+    const state = liveKernel("kernel", kernel);
     const slot = slotAt(state, index);
     const type = valueType(slot, "float");
     if (type?.width !== 1 || type.scalar.range !== undefined) throw mismatch(slot, `the float ${show(value)}`);
@@ -153,7 +159,7 @@ export function setArgFloat(kernel: Kernel, index: number, value: number): Resul
 
 function setArgument(kernel: Kernel, index: number, set: (state: KernelState, slot: Slot) => void): Result<void> {
   return attempt(() => {
-    const state = live(KernelState, "kernel", kernel);
+    const state = liveKernel("kernel", kernel);
     set(state, slotAt(state, index));
   });
 }
@@ -263,7 +269,7 @@ export function setArgSvm(kernel: Kernel, index: number, svm: Svm, byteOffset = 
 /** Names the shared memory that a kernel reaches only through pointers stored in other memory. */
 export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Result<void> {
   return attempt(() => {
-    const state = live(KernelState, "kernel", kernel);
+    const state = liveKernel("kernel", kernel);
     const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm), 1);
     call(
       "clSetKernelExecInfo",

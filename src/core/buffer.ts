@@ -6,7 +6,7 @@ import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { choice, hostView, integer, properties, within } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
-import { Handle, live, release, resourceOf } from "./handle.ts";
+import { Handle, live, release } from "./handle.ts";
 import {
   ACCESS,
   type Access,
@@ -17,17 +17,34 @@ import {
   memoryOptions,
 } from "./memory.ts";
 
+/** `live`, for the hot path: seeing one class only, it compiles to a few instructions. */
+export let liveBuffer: (name: string, value: unknown) => BufferState;
+
 /** Bytes on a device. */
 export class Buffer extends Handle<"Buffer"> {
+  readonly #state: BufferState;
+
+  static {
+    liveBuffer = (name, value) => {
+      const state = typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+      return state?.released === false ? state : live(BufferState, name, value);
+    };
+  }
+
+  constructor(state: BufferState) {
+    super("Buffer", state);
+    this.#state = state;
+  }
+
   /** The size in bytes. */
   get size(): number {
-    return (resourceOf(this) as BufferState).byteSize;
+    return this.#state.byteSize;
   }
 }
 
 export class BufferState extends MemoryState {
   static override readonly expected = "a Buffer from createBuffer";
-  readonly handle: Buffer = new Buffer("Buffer", this);
+  readonly handle: Buffer = new Buffer(this);
   /** Its address, as a kernel's argument. */
   readonly cell: Uint32Array = word(this.address).slice();
 

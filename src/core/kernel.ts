@@ -17,8 +17,30 @@ import { builtProgram, type Program, type ProgramState } from "./program.ts";
 import type { SvmState } from "./svm.ts";
 import { isUnresolved, resolveTypes } from "./type-probe.ts";
 
+/** `live`, for the hot path: seeing one class only, it compiles to a few instructions. */
+export let liveKernel: (name: string, value: unknown) => KernelState;
+
 /** One `kernel` function of a program, with the arguments that have been set for it. */
-export class Kernel extends Handle<"Kernel"> {}
+export class Kernel extends Handle<"Kernel"> {
+  readonly #state: KernelState;
+
+  static {
+    liveKernel = (name, value) => {
+      const state = typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+      return state?.released === false ? state : live(KernelState, name, value);
+    };
+  }
+
+  constructor(state: KernelState) {
+    super("Kernel", state);
+    this.#state = state;
+  }
+
+  override get handle(): number {
+    this.#state.isShared = true;
+    return super.handle;
+  }
+}
 
 const KERNEL_INFO = {
   name: [CL.KERNEL_FUNCTION_NAME, string],
@@ -63,6 +85,8 @@ export const PLAIN: Argument = { released: false };
 /** A parameter, and the argument that it has now. */
 export class Slot {
   argument: Argument = UNSET;
+  /** The argument, if it is a number. Setting the same one again is skipped, as is the same buffer. */
+  number = NaN;
   localBytes = 0;
   kind!: ParameterKind;
   numeric: NumericType | undefined;
@@ -93,13 +117,15 @@ export class Slot {
 
 export class KernelState extends Resource {
   static readonly expected = "a Kernel from createKernel";
-  readonly handle: Kernel = new Kernel("Kernel", this);
+  readonly handle: Kernel = new Kernel(this);
   readonly context: ContextState;
   readonly slots: readonly Slot[];
   /** Shared memory that it reaches through pointers in other memory. */
   indirect: readonly SvmState[] = [];
   /** Some argument is, or was, an object that a launch must keep for as long as it runs. */
   needsKeeping = false;
+  /** Its raw handle has been given out, so other code may have changed the arguments. */
+  isShared = false;
 
   constructor(
     address: Address,
@@ -151,6 +177,7 @@ export class KernelState extends Resource {
 
   override retain(): void {
     call("clRetainKernel", this.address);
+    this.isShared = true;
   }
 }
 

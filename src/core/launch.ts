@@ -10,7 +10,7 @@ import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./c
 import type { Event } from "./event.ts";
 import { grid, prepareGrid } from "./grid.ts";
 import { Resource } from "./handle.ts";
-import { type Kernel, KernelState } from "./kernel.ts";
+import { type Kernel, type KernelState, liveKernel } from "./kernel.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { Unretained } from "./usage.ts";
 
@@ -68,7 +68,9 @@ export function enqueueKernel<WithEvent extends boolean = false>(
 ): Result<Enqueued<WithEvent>> {
   try {
     const target = hostQueue(queue);
-    const event = launch(target, target.context.member(KernelState, "kernel", kernel), globalSize, localSize, options);
+    const state = liveKernel("kernel", kernel);
+    if (state.context !== target.context) throw target.context.foreign("kernel", kernel);
+    const event = launch(target, state, globalSize, localSize, options);
     return (event === undefined ? DONE : ok(event)) as Result<Enqueued<WithEvent>>;
   } catch (thrown) {
     return caught(thrown);

@@ -17,8 +17,25 @@ import { type Info, number, numbers, readInfo } from "./info.ts";
 import { Native } from "./native.ts";
 import { markerOn, releaseAfterWork } from "./usage.ts";
 
+/** `live`, for the hot path: seeing one class only, it compiles to a few instructions. */
+let liveQueue: (name: string, value: unknown) => QueueState;
+
 /** A queue of commands for one device. */
-export class Queue extends Handle<"Queue"> {}
+export class Queue extends Handle<"Queue"> {
+  readonly #state: QueueState;
+
+  static {
+    liveQueue = (name, value) => {
+      const state = typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+      return state?.released === false ? state : live(QueueState, name, value);
+    };
+  }
+
+  constructor(state: QueueState) {
+    super("Queue", state);
+    this.#state = state;
+  }
+}
 
 /** Options of `createQueue`. */
 export interface QueueOptions {
@@ -52,12 +69,17 @@ export interface QueueInfo extends Info<typeof DEVICE_QUEUE_INFO> {
 
 /** Releasing a busy out-of-order queue leaves a thread of Intel's stuck, and then other queues start nothing. */
 function releaseWhenIdle(queue: Address): void {
-  releaseAfterWork(cl.clReleaseCommandQueue)(queue, markerOn({ address: queue }), undefined);
+  // It is still busy for a moment after the last command has ended.
+  const finishAndRelease = (): void => {
+    cl.clFinish(queue);
+    cl.clReleaseCommandQueue(queue);
+  };
+  releaseAfterWork(finishAndRelease)(queue, markerOn({ address: queue }), undefined);
 }
 
 export class QueueState extends Resource {
   static readonly expected = "a Queue from createQueue";
-  readonly handle: Queue = new Queue("Queue", this);
+  readonly handle: Queue = new Queue(this);
   readonly outOfOrder: boolean;
   readonly onDevice: boolean;
   readonly profiling: boolean;
@@ -113,7 +135,7 @@ export class QueueState extends Resource {
 
 /** The argument `queue`, which must take commands from the host. */
 export function hostQueue(value: unknown): QueueState {
-  const queue = live(QueueState, "queue", value);
+  const queue = liveQueue("queue", value);
   if (queue.onDevice) throw invalid("queue", value, "a host queue; only kernels use an on-device queue");
   return queue;
 }
