@@ -9,7 +9,6 @@ import { attempt, attemptAsync, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, known } from "./check.ts";
 import { Command, eventOf } from "./command.ts";
-import type { Dependency } from "./failure.ts";
 import { Gate, hurryGates } from "./gate.ts";
 import { type MappingState, mappingUnder } from "./mapping.ts";
 import { Native } from "./native.ts";
@@ -31,7 +30,7 @@ const RING_BLOCKS = 3;
 /** Options of `readBufferAsync` and `writeBufferAsync`. */
 export interface AsyncTransferOptions extends Omit<TransferOptions, "event">, WaitOptions {}
 
-interface Chunk extends Pending, Dependency {
+interface Chunk extends Pending {
   /** The user event that holds it back. */
   readonly latch: Address | undefined;
 }

@@ -1,4 +1,4 @@
-import { create } from "../ffi/call.ts";
+import { call, create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import type { Address } from "../ffi/symbols.ts";
@@ -34,9 +34,13 @@ export function enqueueOnIntel(command: Fallible): Address {
   });
   waitList.push(latchFor(command));
   if (!queue.outOfOrder) return eventFrom(run, queue.address, waitList);
-  // The command runs on the side, after its queue's last barrier. Its shield takes its place in the queue.
+  // The command runs on the side, between two stand-ins in its own queue. They fill a byte, because Intel's barriers
+  // neither hold back a marker that has a wait list nor wait for it.
+  const byte = owned.adopt(create("clCreateBuffer", context.address, 0, 1, null), cl.clReleaseMemObject);
+  const standIn: Enqueue = (target, ...events) =>
+    call("clEnqueueFillBuffer", target, byte, new Uint8Array(1), 1, 0, 1, ...events);
   const side = sideQueue();
-  const event = eventFrom(run, side, [...waitList, temporary(marker, queue.address, temporary(marker, side))]);
-  temporary(command.isBarrier ? barrier : marker, queue.address, temporary(marker, side));
+  const event = eventFrom(run, side, [...waitList, temporary(standIn, queue.address)]);
+  temporary(command.isBarrier ? barrier : standIn, queue.address, temporary(marker, side));
   return event;
 }

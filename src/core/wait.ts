@@ -1,14 +1,13 @@
 import { failure, invalid, type OpenCLError } from "../errors.ts";
 import { CL } from "../ffi/constants.ts";
 import { check, STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
 import { attempt, attemptAsync, type Result } from "../result.ts";
 import { known, listOf } from "./check.ts";
 import { Command } from "./command.ts";
 import type { ContextState } from "./context.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
-import { marker } from "./failure.ts";
-import { anyFailed, type Gate, hurryGates, passGates } from "./gate.ts";
+import { type Dependency, marker } from "./failure.ts";
+import { anyFailed, hurryGates, passGates } from "./gate.ts";
 import { live } from "./handle.ts";
 import { until } from "./poll.ts";
 import { hostQueue, type Queue } from "./queue.ts";
@@ -20,10 +19,8 @@ export interface WaitOptions {
 }
 
 /** What it takes to wait for a command. */
-export interface Pending {
-  readonly address: Address;
+export interface Pending extends Dependency {
   readonly context: ContextState;
-  readonly gates: readonly Gate[];
 }
 
 /** Whether `outcome` would return without waiting on anything else. */
@@ -33,8 +30,11 @@ export function hasEnded({ address, context, gates }: Pending): boolean {
 }
 
 /** Blocks until the command has ended, and gives its status. */
-export function outcome({ address, gates }: Pending): number {
-  return anyFailed(gates) ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : finalStatus(address);
+export function outcome({ address, context, queue, gates }: Pending): number {
+  if (anyFailed(gates)) return STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  // Its gates may have been closed when it was started.
+  if (context.platform.runsOnCallingThread) attempt(() => queue?.start());
+  return finalStatus(address);
 }
 
 export function abortError(signal: AbortSignal): OpenCLError {
@@ -102,6 +102,6 @@ export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Re
     const address = command.issue(marker);
     using _marker = nativeEvent(address, state);
     state.start();
-    await settle([{ address, context: state.context, gates: command.gates }], signal);
+    await settle([{ address, context: state.context, queue: state, gates: command.gates }], signal);
   });
 }

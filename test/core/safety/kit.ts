@@ -21,8 +21,6 @@ export const has = {
   commandBuffers: info.extensions.includes("cl_khr_command_buffer"),
   subDevices: Boolean(info.partitionProperties?.includes("equally")) && info.maxComputeUnits > 1,
   outOfOrder: info.queueOnHostProperties.includes("outOfOrder"),
-  /** Oclgrind runs commands only while the host waits. */
-  background: platformName !== "Oclgrind",
   /** NVIDIA goes on failing a queue's new commands until it has drained. */
   promptRecovery: !platformName.startsWith("NVIDIA"),
 };
@@ -30,7 +28,7 @@ export const has = {
 export const RGBA = { order: "rgba", type: "unsignedInt8" };
 
 /** More chunks than an async transfer has staging blocks. */
-export const LARGE = 5 * 2 ** 20;
+export const LARGE = 7 * 2 ** 20;
 
 /** "ok", or the kind of the error. */
 export function kindOf(result) {

@@ -110,6 +110,20 @@ isolated("user events never hang or crash", import.meta.path, () => {
     expect(contents(queue, buffer)[0]).toBe(3);
   });
 
+  test.if(has.outOfOrder)("barriers and waits keep their meaning behind an event, out of order", async () => {
+    const [queue, gate, buffer] = [newQueue({ outOfOrder: true }), newGate(), newBuffer(LARGE / 64)];
+    for (let value = 1; value <= 8; value++) {
+      const event = fill(queue, buffer, value, value === 1 ? [gate] : []);
+      must.enqueueBarrier(queue, { waitFor: value % 2 ? [event] : [] });
+    }
+    const last = fill(queue, buffer, 9);
+    const finished = must.finishAsync(queue);
+    must.setUserEventStatus(gate, 0);
+    await finished;
+    expect(must.eventInfo(last).status).toBe("complete");
+    expect(isAll(contents(newQueue(), buffer), 9)).toBe(true);
+  });
+
   test("a blocking call behind an unset event is refused, and works once it is set", () => {
     const [queue, other, gate, buffer] = [newQueue(), newQueue(), newGate(), newBuffer()];
     const event = fill(queue, buffer, 1, [gate]);
