@@ -1,4 +1,4 @@
-import { callable, known, listOf } from "../core/check.ts";
+import { callable, known, listOf, text } from "../core/check.ts";
 import { DeviceState } from "../core/device.ts";
 import { live } from "../core/handle.ts";
 import { SELECTION_KEYS } from "../core/select.ts";
@@ -104,19 +104,28 @@ export class DeviceGroup implements Disposable {
   }
 }
 
+/**
+ * PoCL 5.0 miscounts the users of a kernel's machine code when two devices run it at once on different grids, and fails
+ * an assertion. It takes programs that were built with different options for different code.
+ */
+function ownOption({ platform }: DeviceState, earlier: readonly DeviceState[]): string {
+  const twins = earlier.filter((device) => device.platform === platform).length;
+  return platform.name === "Portable Computing Language" && twins > 0 ? ` -D BUN_OPENCL_TWIN_${twins}` : "";
+}
+
 /** Opens every device, on any platform, that fits the options and the environment. The best comes first. */
 export function openGroup(options: GroupOptions = {}): DeviceGroup {
   const { devices } = known("options", options, ["devices", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
   const selection = selectionIn(options, devices !== undefined && "devices");
   const chosen = devices === undefined ? unwrap(selectDevices(selection)) : devices;
+  const states = listOf("devices", chosen, (device, name) => live(DeviceState, name, device), 1);
   using onFailure = new DisposableStack();
-  const members = listOf("devices", chosen, (device, name) => live(DeviceState, name, device), 1).map(
-    ({ handle }, index) => {
-      const member = new Member(new Session(handle, options), index);
-      onFailure.use(member.gpu);
-      return member;
-    },
-  );
+  const members = states.map((state, index) => {
+    const buildOptions = text("buildOptions", options.buildOptions ?? "") + ownOption(state, states.slice(0, index));
+    const member = new Member(new Session(state.handle, { ...options, buildOptions }), index);
+    onFailure.use(member.gpu);
+    return member;
+  });
   onFailure.move();
   return new DeviceGroup(members);
 }
