@@ -1,0 +1,101 @@
+import type { ComputeDevice } from "../compute/device.ts";
+import { live } from "../core/handle.ts";
+import { PlatformState } from "../core/platform.ts";
+import { failure } from "../errors.ts";
+import { createQueue, type DeviceInfo, finishAsync, type Kernel, unwrap } from "../index.ts";
+import type { ElementType } from "../layout/struct.ts";
+import { calibrate, firstBudget, handshake, idleSlice } from "./budget.ts";
+import { Engine } from "./engine.ts";
+import { type RingTransport, TRANSPORTS } from "./link.ts";
+import { layoutOf, Mailbox } from "./mailbox.ts";
+import { type Plan, planOf, type RingOptions } from "./options.ts";
+import { Ring } from "./ring.ts";
+import { Slices } from "./slices.ts";
+import { sourceOf } from "./source.ts";
+import { runToEnd } from "./task.ts";
+
+/** What tests and benchmarks may choose, and users may not. */
+export interface Internals {
+  /** The only transport to try. */
+  readonly transport?: RingTransport;
+  /** The position of the first message, such as one just before the counters wrap. */
+  readonly origin?: number;
+}
+
+/** The transports to try, in order. */
+function transportsFor({ gpu: { info }, mode, grid }: Plan): RingTransport[] {
+  const runsBesideHost = !live(PlatformState, "platform", info.platform).runsOnCallingThread;
+  // On a CPU each group spins on a core, and the host needs one too.
+  const pays = info.deviceType !== "cpu" || grid < info.maxComputeUnits;
+  const mayPersist = runsBesideHost && (mode === undefined ? pays : mode === "persistent");
+  return (Object.keys(TRANSPORTS) as RingTransport[]).filter((name) =>
+    name === "sameQueue" ? mode !== "persistent" : mayPersist && TRANSPORTS[name].isOffered(info),
+  );
+}
+
+/** The option for a dialect that has the atomics of shared memory. */
+function atomicDialect({ openclCAllVersions }: DeviceInfo): string {
+  return openclCAllVersions?.some(({ version }) => version.startsWith("3.0")) ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
+}
+
+/** Gives no engine if the transport fails its handshake. */
+async function connect(
+  plan: Plan,
+  kernel: Kernel,
+  transport: RingTransport,
+  origin: number,
+  owned: AsyncDisposableStack,
+): Promise<Engine | undefined> {
+  const { gpu, sliceMs } = plan;
+  const queue = owned.use(unwrap(createQueue(gpu.context, gpu.device, { profiling: true })));
+  const link = TRANSPORTS[transport].open({ gpu, queue, byteSize: layoutOf(plan).byteSize, owned });
+  const mailbox = new Mailbox(plan, link, origin);
+  const slices = owned.use(new Slices(plan, kernel, queue, mailbox));
+  // Nothing is released under a running kernel.
+  owned.defer(async () => void (await finishAsync(queue)));
+  if (transport === "sameQueue") {
+    // A block that is too large fails here, and PoCL compiles a kernel at its first launch.
+    await runToEnd(idleSlice(slices, mailbox, 0));
+    return new Engine(plan, mailbox, slices, firstBudget(sliceMs));
+  }
+  const pollsPerMs = await calibrate(slices, mailbox);
+  const works = await handshake(slices, mailbox, pollsPerMs);
+  return works ? new Engine(plan, mailbox, slices, firstBudget(sliceMs, pollsPerMs)) : undefined;
+}
+
+export async function launchWith<const Message extends ElementType, const Reply extends ElementType = never>(
+  gpu: ComputeDevice,
+  options: RingOptions<Message, Reply>,
+  { transport: only, origin = 0 }: Internals,
+): Promise<Ring<Message, Reply>> {
+  const plan = planOf(gpu, options);
+  const transports = transportsFor(plan).filter((name) => name === (only ?? name));
+  const dialect = transports.includes("svm") ? atomicDialect(gpu.info) : "";
+  await using owned = new AsyncDisposableStack();
+  // Nobody reads the log of a good build, and PoCL would print a count of its warnings.
+  const program = owned.use(await gpu.compileAsync(sourceOf(plan), { options: `-w ${dialect}` }));
+  for (const transport of transports) {
+    await using tried = new AsyncDisposableStack();
+    const engine = await connect(plan, program.kernels.ring_serve.kernel, transport, origin, tried);
+    if (engine === undefined) continue;
+    owned.use(tried.move());
+    return new Ring(plan, engine, transport, owned.move());
+  }
+  throw failure(
+    "Unsupported",
+    `${gpu.info.name} cannot keep a grid of ${plan.grid} running while it exchanges messages with the host. ` +
+      "Leave mode out, or use a smaller grid.",
+  );
+}
+
+/**
+ * Builds a handler into a kernel, and gives it a queue of messages and a queue of replies. The ring starts active.
+ *
+ * @example await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
+ */
+export function launch<const Message extends ElementType, const Reply extends ElementType = never>(
+  gpu: ComputeDevice,
+  options: RingOptions<Message, Reply>,
+): Promise<Ring<Message, NoInfer<Reply>>> {
+  return launchWith(gpu, options, {});
+}

@@ -1,0 +1,152 @@
+import type { Link } from "./link.ts";
+import type { Plan } from "./options.ts";
+
+// The memory that host and kernel share:
+//
+//   control   the host's words: the position after the last message, and the number of a slice that must stop
+//   rows      each work-group's words, on a cache line of their own
+//   messages  the queue in: the message at position p has slot p % capacity
+//   counts    for each slot, how many replies its message had
+//   replies   the queue out: for each slot, room for maxReplies
+//
+// The host reuses a slot only once it has taken that slot's replies. So a handler never finds the queue out full.
+
+export const CONTROL = { head: 0, stop: 1 } as const;
+export const ROW = { next: 0, tileEnd: 1, started: 2, tilesLeft: 3, pollsLeft: 4 } as const;
+export const ROW_WORDS = 16;
+
+const WORD_BYTES = 4;
+const ROW_BYTES = ROW_WORDS * WORD_BYTES;
+/** That of the largest type, double16. */
+const ALIGNMENT = 128;
+/** Below this many words, a loop copies faster than `set` of a new view. */
+const SHORT_COPY = 32;
+
+/** Where each part starts, in bytes. */
+export function layoutOf({ grid, capacity, message, reply, maxReplies }: Plan) {
+  const after = (start: number, byteSize: number): number => Math.ceil((start + byteSize) / ALIGNMENT) * ALIGNMENT;
+  const messages = after(ROW_BYTES, grid * ROW_BYTES);
+  const counts = after(messages, capacity * message.byteSize);
+  const replies = after(counts, capacity * WORD_BYTES);
+  return { messages, counts, replies, byteSize: after(replies, capacity * maxReplies * reply.byteSize) };
+}
+
+/** The host's side. Its positions do not wrap; the kernel's are their low 32 bits. */
+export class Mailbox {
+  readonly #plan: Plan;
+  readonly #layout: ReturnType<typeof layoutOf>;
+  readonly #words: Uint32Array;
+
+  constructor(
+    plan: Plan,
+    readonly link: Link,
+    /** The position of the first message. */
+    readonly origin: number,
+  ) {
+    this.#plan = plan;
+    this.#layout = layoutOf(plan);
+    this.#words = new Uint32Array(link.bytes.buffer);
+    link.bytes.fill(0, 0, this.#layout.messages);
+    this.#words[CONTROL.head] = origin;
+    for (let group = 0; group < plan.grid; group++) {
+      this.#words[(1 + group) * ROW_WORDS + ROW.next] = origin + group * plan.block;
+      this.#words[(1 + group) * ROW_WORDS + ROW.tileEnd] = origin + (group + 1) * plan.block;
+    }
+    link.upload(0, this.#layout.messages);
+  }
+
+  /** Stores messages in the slots from `position` on. */
+  put(position: number, bytes: Uint8Array): void {
+    const { capacity, message } = this.#plan;
+    const { messages } = this.#layout;
+    const start = (position % capacity) * message.byteSize;
+    const room = capacity * message.byteSize - start;
+    this.link.bytes.set(bytes.length > room ? bytes.subarray(0, room) : bytes, messages + start);
+    if (bytes.length > room) this.link.bytes.set(bytes.subarray(room), messages);
+  }
+
+  /** Shows the kernel the messages that were put. The link must be settled, or an earlier upload could take this head. */
+  publish(from: number, to: number): void {
+    this.#transfer("upload", this.#layout.messages, this.#plan.message.byteSize, from, to);
+    this.signal("head", to);
+  }
+
+  signal(word: keyof typeof CONTROL, value: number): void {
+    Atomics.store(this.#words, CONTROL[word], value);
+    this.link.upload(CONTROL[word] * WORD_BYTES, WORD_BYTES);
+  }
+
+  /** Once the link has settled, the rows are at least as new as this call. */
+  requestRows(): void {
+    this.link.download(ROW_BYTES, this.#plan.grid * ROW_BYTES);
+  }
+
+  row(group: number, word: number): number {
+    return Atomics.load(this.#words, (1 + group) * ROW_WORDS + word);
+  }
+
+  /** The least value of a word in any row. */
+  least(word: number): number {
+    let least = Infinity;
+    for (let group = 0; group < this.#plan.grid; group++) least = Math.min(least, this.row(group, word));
+    return least;
+  }
+
+  /** The position of the first message that is not handled, given an earlier answer, and how many are handled. */
+  progress(earlier: number): { frontier: number; handled: number } {
+    const { grid, block } = this.#plan;
+    let frontier = Infinity;
+    let handled = 0;
+    for (let group = 0; group < grid; group++) {
+      const next = earlier + ((this.row(group, ROW.next) - earlier) | 0);
+      const advance = next - this.origin - group * block;
+      frontier = Math.min(frontier, next);
+      handled += Math.floor(advance / (grid * block)) * block + (advance % block);
+    }
+    return { frontier, handled };
+  }
+
+  requestReplies(from: number, to: number): void {
+    const { maxReplies, reply } = this.#plan;
+    this.#transfer("download", this.#layout.counts, WORD_BYTES, from, to);
+    this.#transfer("download", this.#layout.replies, maxReplies * reply.byteSize, from, to);
+  }
+
+  /** How many replies the handler emitted for a message, which may be more than were stored. */
+  replyCount(position: number): number {
+    return this.#words[this.#layout.counts / WORD_BYTES + (position & (this.#plan.capacity - 1))] as number;
+  }
+
+  /** A copy of the `total` replies of some messages, back to back. */
+  takeReplies(from: number, to: number, total: number): Uint8Array {
+    const { capacity, maxReplies, reply } = this.#plan;
+    const bytes = new Uint8Array(total * reply.byteSize);
+    const inWords = reply.byteSize % WORD_BYTES === 0;
+    const [source, target] = inWords ? [this.#words, new Uint32Array(bytes.buffer)] : [this.link.bytes, bytes];
+    const first = this.#layout.replies / source.BYTES_PER_ELEMENT;
+    const size = reply.byteSize / source.BYTES_PER_ELEMENT;
+    const counts = this.#layout.counts / WORD_BYTES;
+    let filled = 0;
+    for (let left = to - from, slot = from % capacity; left > 0; slot %= capacity) {
+      const start = first + slot * maxReplies * size;
+      // Full slots leave no gap, so a run of them is one copy.
+      let length = 0;
+      let count: number;
+      do {
+        count = this.#words[counts + slot++] as number;
+        length += count * size;
+      } while (--left > 0 && count === maxReplies && slot < capacity);
+      if (length >= SHORT_COPY) target.set(source.subarray(start, start + length), filled);
+      else for (let index = 0; index < length; index++) target[filled + index] = source[start + index] as number;
+      filled += length;
+    }
+    return bytes;
+  }
+
+  #transfer(direction: "upload" | "download", part: number, slotBytes: number, from: number, to: number): void {
+    const slot = from % this.#plan.capacity;
+    const beforeWrap = Math.min(to - from, this.#plan.capacity - slot);
+    this.link[direction](part + slot * slotBytes, beforeWrap * slotBytes);
+    if (beforeWrap < to - from) this.link[direction](part, (to - from - beforeWrap) * slotBytes);
+  }
+}

@@ -1,0 +1,134 @@
+import { DeviceArray } from "../compute/array.ts";
+import { ComputeDevice } from "../compute/device.ts";
+import { type Element, elementOf } from "../compute/element.ts";
+import { choice, integer, known, text } from "../core/check.ts";
+import { failure, invalid } from "../errors.ts";
+import { checkIdentifier } from "../layout/c-text.ts";
+import { numericType } from "../layout/elements.ts";
+import { type ElementType, isStruct } from "../layout/struct.ts";
+
+/** A persistent kernel stays running between messages. An event-driven one is launched, empties the queue and exits. */
+export type RingMode = "persistent" | "eventDriven";
+
+/** Options of `launch`. */
+export interface RingOptions<Message extends ElementType = ElementType, Reply extends ElementType = ElementType> {
+  /** The type of what is sent. */
+  readonly message: Message;
+  /** The type of what the handler emits. Without one, it emits nothing. */
+  readonly reply?: Reply;
+  /** OpenCL C statements that run once for each `message`. They see the state, and may call `emit(reply)`. */
+  readonly handler: string;
+  /** OpenCL C that goes before the handler, such as functions and macros. */
+  readonly prelude?: string;
+  /** Arrays that the handler sees as `global` pointers of these names. They must outlive the ring. */
+  readonly state?: Readonly<Record<string, DeviceArray>>;
+  /** The most replies that one message may have. Default: 1. */
+  readonly maxReplies?: number;
+  /** Work-groups. Default: 1. */
+  readonly grid?: number;
+  /** Work-items in a group. `grid * block` handlers run at once. Default: 1. */
+  readonly block?: number;
+  /** The messages that the queue holds, a power of two. Default: 65,536, or as many as fit in 16 MiB. */
+  readonly capacity?: number;
+  /** Default: persistent where that works and pays. Asking for it where it does not work is an `Unsupported` error. */
+  readonly mode?: RingMode;
+  /** How long the kernel may keep the device at a time, from 1 to 1,000. Default: 10. */
+  readonly sliceMs?: number;
+}
+
+/** The options, checked and complete. */
+export interface Plan {
+  readonly gpu: ComputeDevice;
+  readonly message: Element;
+  readonly reply: Element;
+  /** 0 for a ring without replies. */
+  readonly maxReplies: number;
+  readonly handler: string;
+  readonly prelude: string;
+  readonly state: readonly (readonly [name: string, array: DeviceArray])[];
+  readonly grid: number;
+  readonly block: number;
+  readonly capacity: number;
+  readonly mode: RingMode | undefined;
+  readonly sliceMs: number;
+}
+
+const KEYS = [
+  "message",
+  "reply",
+  "handler",
+  "prelude",
+  "state",
+  "maxReplies",
+  "grid",
+  "block",
+  "capacity",
+  "mode",
+  "sliceMs",
+] as const;
+const MODES = { persistent: "persistent", eventDriven: "eventDriven" } as const;
+
+const MAX_GRID = 1024;
+const MAX_CAPACITY = 2 ** 26;
+/** A message and a reply are private variables, of which a CPU driver keeps a whole work-group's on one stack. */
+const MAX_ELEMENT_BYTES = 1024;
+const MAX_QUEUE_BYTES = 2 ** 30;
+const USUAL_CAPACITY = 2 ** 16;
+const USUAL_QUEUE_BYTES = 2 ** 24;
+
+function element(name: string, type: unknown): Element {
+  if (!isStruct(type)) numericType(name, type);
+  const found = elementOf(type);
+  if (found.byteSize <= MAX_ELEMENT_BYTES) return found;
+  throw invalid(name, type, `a type of at most ${MAX_ELEMENT_BYTES} bytes; keep the bulk in state, and send its index`);
+}
+
+function stateOf(gpu: ComputeDevice, state: RingOptions["state"] = {}): Plan["state"] {
+  if (typeof state !== "object" || state === null || Array.isArray(state) || state instanceof DeviceArray)
+    throw invalid("state", state, "device arrays by name, such as { totals }");
+  return Object.entries(state).map(([name, array]) => {
+    checkIdentifier("A name in state", name);
+    if (/^(message$|emit$|ring_)/i.test(name))
+      throw invalid("A name in state", name, "one other than message, emit and those that start with ring_");
+    if (!(array instanceof DeviceArray) || array.gpu !== gpu || array.disposed)
+      throw invalid(`state.${name}`, array, `a live DeviceArray of ${gpu}`);
+    return [name, array];
+  });
+}
+
+function capacityOf({ info }: ComputeDevice, slotBytes: number, capacity: number | undefined): number {
+  const fitting = (byteSize: number): number => 2 ** Math.floor(Math.log2(byteSize / slotBytes));
+  // Half, because the control block shares the allocation.
+  const most = fitting(Math.min(MAX_QUEUE_BYTES, info.maxMemAllocSize / 2));
+  if (capacity === undefined) return Math.max(1, Math.min(USUAL_CAPACITY, fitting(USUAL_QUEUE_BYTES)));
+  if ((integer("capacity", capacity, 1, MAX_CAPACITY) & (capacity - 1)) !== 0)
+    throw invalid("capacity", capacity, "a power of two");
+  if (capacity <= most) return capacity;
+  throw invalid("capacity", capacity, `at most ${most}, since a message and its replies take ${slotBytes} bytes`);
+}
+
+export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
+  if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
+  const { grid = 1, block = 1, sliceMs = 10, prelude = "", mode } = known("options", options, KEYS);
+  const hasReplies = options.reply !== undefined;
+  if (!hasReplies && options.maxReplies !== undefined)
+    throw failure("InvalidArgument", "maxReplies is given, but reply is not. Give the type of the replies too.");
+  const message = element("message", options.message);
+  const reply = element("reply", hasReplies ? options.reply : "uchar");
+  const maxReplies = hasReplies ? integer("maxReplies", options.maxReplies ?? 1, 1, 2 ** 16) : 0;
+  const slotBytes = message.byteSize + Uint32Array.BYTES_PER_ELEMENT + maxReplies * reply.byteSize;
+  return {
+    gpu,
+    message,
+    reply,
+    maxReplies,
+    handler: text("handler", options.handler),
+    prelude: text("prelude", prelude),
+    state: stateOf(gpu, options.state),
+    grid: integer("grid", grid, 1, MAX_GRID),
+    block: integer("block", block, 1, gpu.info.maxWorkGroupSize),
+    capacity: capacityOf(gpu, slotBytes, options.capacity),
+    mode: mode === undefined ? mode : choice("mode", mode, MODES),
+    sliceMs: integer("sliceMs", sliceMs, 1, 1000),
+  };
+}

@@ -1,0 +1,284 @@
+import type { ContentsOf, DataOf } from "../compute/element.ts";
+import { flag, known } from "../core/check.ts";
+import { until } from "../core/poll.ts";
+import { abortSignal, type WaitOptions } from "../core/wait.ts";
+import { failure } from "../errors.ts";
+import type { TypedArray } from "../layout/elements.ts";
+import type { ElementType, InputOf, ValueOf } from "../layout/struct.ts";
+import type { Engine } from "./engine.ts";
+import { type Attempt, Line, NOT_YET } from "./line.ts";
+import type { RingTransport } from "./link.ts";
+import type { RingMetrics } from "./meter.ts";
+import type { Plan, RingMode } from "./options.ts";
+
+/** What `Ring.status` gives. Counts are since the launch. */
+export interface RingStatus {
+  readonly state: "active" | "inactive" | "terminated" | "failed";
+  readonly mode: RingMode;
+  readonly transport: RingTransport;
+  /** Messages that the queue has accepted, those of them that were handled, and the rest. */
+  readonly sent: number;
+  readonly processed: number;
+  readonly pending: number;
+  /** Replies that can be received now. */
+  readonly unread: number;
+  /** The share of the queue in use, from 0 to 1. At 1, sending waits. */
+  readonly fill: number;
+}
+
+const ENDED: unique symbol = Symbol("ended");
+
+function signalOf(options: WaitOptions | undefined): AbortSignal | undefined {
+  return options === undefined ? undefined : abortSignal(known("options", options, ["signal"]).signal);
+}
+
+/** A kernel that handles messages. Each is handled exactly once, and replies come in the order of their messages. */
+export class Ring<Message extends ElementType = ElementType, Reply extends ElementType = never>
+  implements AsyncDisposable, AsyncIterable<ValueOf<Reply>>
+{
+  readonly #plan: Plan;
+  readonly #engine: Engine;
+  readonly #transport: RingTransport;
+  readonly #owned: AsyncDisposable;
+  readonly #senders = new Line();
+  readonly #receivers = new Line();
+  readonly #drains = new Line();
+  readonly #deactivations = new Line();
+  #draining = 0;
+  #isPumping = false;
+  #termination: Promise<void> | undefined;
+  #hasEnded = false;
+  #failure: { readonly error: unknown; wasThrown: boolean } | undefined;
+
+  constructor(plan: Plan, engine: Engine, transport: RingTransport, owned: AsyncDisposable) {
+    this.#plan = plan;
+    this.#engine = engine;
+    this.#transport = transport;
+    this.#owned = owned;
+  }
+
+  /** Resolves once the queue has accepted the message, which waits while it is full. */
+  async send(message: InputOf<Message>, options?: WaitOptions): Promise<void> {
+    await this.#send(this.#plan.message.encodeOne("message", message), signalOf(options));
+  }
+
+  /** `send` for any number of messages, with no other among them. Leave a typed array unchanged until it resolves. */
+  async sendBatch(messages: DataOf<Message>, options?: WaitOptions): Promise<void> {
+    await this.#send(this.#plan.message.encode("messages", messages), signalOf(options));
+  }
+
+  /** The next reply. */
+  async receive(options?: WaitOptions): Promise<ValueOf<Reply>> {
+    return orRefusal(await this.#receive("takeOne", signalOf(options))) as ValueOf<Reply>;
+  }
+
+  /** Every reply that is ready, once there is at least one. */
+  async receiveBatch(options?: WaitOptions): Promise<ContentsOf<Reply>> {
+    return orRefusal(await this.#receive("takeAll", signalOf(options))) as ContentsOf<Reply>;
+  }
+
+  /** Replies, until the ring is terminated and none is left. Leaving the loop early loses none. */
+  async *[Symbol.asyncIterator](): AsyncGenerator<ValueOf<Reply>, void> {
+    for (;;) {
+      const reply = await this.#receive("takeOne", undefined);
+      if (reply === ENDED) return;
+      yield reply as ValueOf<Reply>;
+    }
+  }
+
+  /** Waits until the messages of every earlier send are handled, and gives the replies that nobody has received. */
+  async drain(options?: WaitOptions): Promise<[Reply] extends [never] ? undefined : ContentsOf<Reply>> {
+    const take = () => (this.#plan.maxReplies > 0 ? this.#engine.replies.takeAll() : undefined);
+    return (await this.#drain(take, signalOf(options))) as never;
+  }
+
+  /** Handles messages again after `deactivate`. A new ring is already active. */
+  activate(): void {
+    this.#checkOpen();
+    this.#engine.isActive = true;
+    this.#pump();
+  }
+
+  /** Resolves once the kernel has left the device. Messages stay in the queue, and more are accepted. */
+  async deactivate(): Promise<void> {
+    this.#checkOpen();
+    const engine = this.#engine;
+    engine.isActive = false;
+    await this.#wait(this.#deactivations, () => (engine.isActive || !engine.isOnDevice ? undefined : NOT_YET));
+  }
+
+  /** Handles the messages of every earlier send, and releases the ring. The last replies can still be received. */
+  terminate(): Promise<void> {
+    this.#termination ??= this.#terminate();
+    return this.#termination;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.terminate();
+  }
+
+  status(): RingStatus {
+    this.#pump();
+    const { isActive, isPersistent, sent, processed, replies, room } = this.#engine;
+    return {
+      state: this.#failure ? "failed" : this.#hasEnded ? "terminated" : isActive ? "active" : "inactive",
+      mode: isPersistent ? "persistent" : "eventDriven",
+      transport: this.#transport,
+      sent,
+      processed,
+      pending: sent - processed,
+      unread: replies.length,
+      fill: 1 - room / this.#plan.capacity,
+    };
+  }
+
+  /** `reset` starts the next measurement afresh. */
+  metrics(options: { readonly reset?: boolean } = {}): RingMetrics {
+    const reset = flag("reset", known("options", options, ["reset"]).reset);
+    this.#pump();
+    return this.#engine.meter.read(reset);
+  }
+
+  toString(): string {
+    const { message, reply, maxReplies } = this.#plan;
+    const { state, mode, pending } = this.status();
+    return `Ring<${message.name}${maxReplies > 0 ? `, ${reply.name}` : ""}>(${mode}, ${state}, ${pending} pending)`;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
+  }
+
+  #send(view: TypedArray, signal: AbortSignal | undefined): Promise<void> {
+    this.#checkOpen();
+    const engine = this.#engine;
+    const { byteLength } = view;
+    let done = 0;
+    const offer = (): undefined | typeof NOT_YET => {
+      if (view.byteLength !== byteLength) {
+        const problem = "messages was transferred or resized before it was all sent.";
+        throw failure("InvalidArgument", `${problem} Leave it alone until the promise settles.`);
+      }
+      const fitting = Math.min(byteLength - done, engine.room * this.#plan.message.byteSize);
+      if (fitting > 0) engine.accept(new Uint8Array(view.buffer, view.byteOffset + done, fitting));
+      done += fitting;
+      return done < byteLength ? NOT_YET : undefined;
+    };
+    return this.#wait(this.#senders, offer, signal);
+  }
+
+  #receive(take: "takeOne" | "takeAll", signal: AbortSignal | undefined): Promise<unknown> {
+    if (this.#plan.maxReplies === 0)
+      throw failure("InvalidArgument", "This ring has no replies. Launch it with a reply type, or wait with drain().");
+    const { replies } = this.#engine;
+    // Replies from before a failure are still good.
+    const attempt = (): unknown => {
+      if (replies.length > 0) return replies[take]();
+      this.#throwFailure();
+      return this.#hasEnded ? ENDED : NOT_YET;
+    };
+    return this.#join(this.#receivers, attempt, signal);
+  }
+
+  async #drain<Value>(finish: () => Value, signal?: AbortSignal): Promise<Value> {
+    const engine = this.#engine;
+    this.#draining++;
+    try {
+      const sent = await this.#wait(this.#senders, () => engine.sent, signal);
+      return await this.#wait(this.#drains, () => (engine.completed < sent ? NOT_YET : finish()), abortSignal(signal));
+    } finally {
+      this.#draining--;
+    }
+  }
+
+  async #terminate(): Promise<void> {
+    const engine = this.#engine;
+    // The caller that was given the error need not be given it again.
+    const isNews = !this.#failure?.wasThrown;
+    try {
+      engine.isActive = true;
+      await this.#drain(() => {});
+      engine.isActive = false;
+      await this.#wait(this.#deactivations, () => (engine.isOnDevice ? NOT_YET : undefined));
+    } catch (error) {
+      if (isNews) throw error;
+    } finally {
+      this.#hasEnded = true;
+      engine.meter.stop();
+      this.#serve();
+      await this.#owned[Symbol.asyncDispose]();
+    }
+  }
+
+  #checkOpen(): void {
+    this.#throwFailure();
+    if (this.#termination) throw failure("InvalidArgument", "The ring has been terminated. Launch a new one.");
+  }
+
+  #throwFailure(): void {
+    if (this.#failure === undefined) return;
+    this.#failure.wasThrown = true;
+    throw this.#failure.error;
+  }
+
+  /** Waits in a line, unless the ring fails. */
+  #wait<Value>(line: Line, attempt: Attempt<Value>, signal?: AbortSignal): Promise<Value> {
+    const checked = (): Value | typeof NOT_YET => {
+      this.#throwFailure();
+      return attempt();
+    };
+    return this.#join(line, checked, signal);
+  }
+
+  #join<Value>(line: Line, attempt: Attempt<Value>, signal: AbortSignal | undefined): Promise<Value> {
+    const served = line.join(attempt, signal);
+    line.serve();
+    this.#pump();
+    return served;
+  }
+
+  #serve(): void {
+    this.#receivers.serve();
+    this.#senders.serve();
+    this.#drains.serve();
+    this.#deactivations.serve();
+  }
+
+  get #hasWork(): boolean {
+    this.#engine.isDraining = this.#draining > 0;
+    return !this.#failure && !this.#hasEnded && this.#engine.hasWork;
+  }
+
+  /** Gives whether there is reason to look again soon, or none to look at all. */
+  readonly #step = (): boolean => {
+    let hasMoved = true;
+    try {
+      if (this.#hasWork) hasMoved = this.#engine.step();
+    } catch (error) {
+      this.#failure = { error, wasThrown: false };
+      this.#engine.meter.stop();
+    }
+    this.#serve();
+    return hasMoved;
+  };
+
+  /** Takes a step now, and more for as long as there is work. An idle ring so has no timer, and holds no process open. */
+  #pump(): void {
+    this.#step();
+    if (!this.#isPumping && this.#hasWork) void this.#keepStepping();
+  }
+
+  async #keepStepping(): Promise<void> {
+    this.#isPumping = true;
+    while (this.#hasWork) await until(this.#step);
+    this.#isPumping = false;
+  }
+}
+
+function orRefusal(reply: unknown): unknown {
+  if (reply !== ENDED) return reply;
+  throw failure(
+    "InvalidArgument",
+    "The ring has been terminated, and no reply is left. A for await loop ends by itself.",
+  );
+}

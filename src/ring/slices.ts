@@ -1,0 +1,103 @@
+import { hostQueue } from "../core/queue.ts";
+import { failure } from "../errors.ts";
+import {
+  type Event,
+  enqueueBarrier,
+  enqueueKernel,
+  enqueueMarker,
+  eventProfile,
+  type Kernel,
+  type Queue,
+  releaseEvent,
+  setArgBuffer,
+  setArgValue,
+  unwrap,
+  wait,
+} from "../index.ts";
+import { hasCompleted } from "./link.ts";
+import { type Mailbox, ROW } from "./mailbox.ts";
+import type { Plan } from "./options.ts";
+
+/** What a slice may use up. See `ring_serve`. */
+export interface Budget {
+  readonly tiles: number;
+  readonly polls: number;
+  readonly linger: number;
+  readonly milliseconds: number;
+}
+
+const MAX_UINT = 2 ** 32 - 1;
+
+/** Launches the kernel, one slice at a time. */
+export class Slices implements Disposable {
+  readonly #plan: Plan;
+  readonly #kernel: Kernel;
+  readonly #queue: Queue;
+  readonly #mailbox: Mailbox;
+  #number = 0;
+  #event: Event | undefined;
+  #stopping = false;
+
+  constructor(plan: Plan, kernel: Kernel, queue: Queue, mailbox: Mailbox) {
+    this.#plan = plan;
+    this.#kernel = kernel;
+    this.#queue = queue;
+    this.#mailbox = mailbox;
+    unwrap(mailbox.link.bind(kernel, 0));
+    for (const [index, [, array]] of plan.state.entries()) {
+      unwrap(setArgBuffer(kernel, 6 + 2 * index, array.buffer));
+      unwrap(setArgValue(kernel, 7 + 2 * index, array.byteOffset, "ulong"));
+    }
+  }
+
+  /** A slice was launched, and is not yet retired. */
+  get isOut(): boolean {
+    return this.#event !== undefined;
+  }
+
+  launch({ tiles, polls, linger, milliseconds }: Budget): void {
+    const { gpu, grid, block, state } = this.#plan;
+    const gone = gpu.queue.released ? "The device" : state.find(([, array]) => array.disposed)?.[0];
+    if (gone) throw failure("InvalidArgument", `${gone} was disposed while its ring lived. Terminate the ring first.`);
+    this.#number = (this.#number % MAX_UINT) + 1;
+    this.#stopping = false;
+    for (const [index, count] of [this.#number, tiles, polls, linger].entries())
+      unwrap(setArgValue(this.#kernel, 1 + index, Math.min(Math.ceil(count), MAX_UINT), "uint"));
+    unwrap(setArgValue(this.#kernel, 5, milliseconds * 1e6, "ulong"));
+
+    // With state, a slice takes its turn among the device's other commands, so that none of them sees it half done.
+    using earlier = state.length > 0 ? unwrap(enqueueMarker(gpu.queue, { event: true })) : undefined;
+    const waitFor = earlier ? [earlier] : [];
+    this.#event = unwrap(enqueueKernel(this.#queue, this.#kernel, [grid * block], [block], { waitFor, event: true }));
+    if (earlier) unwrap(enqueueBarrier(gpu.queue, { waitFor: [this.#event] }));
+    hostQueue(this.#queue).start();
+  }
+
+  /** Whether the rows show that every group of a persistent slice has begun. */
+  hasBegun(): boolean {
+    return this.#mailbox.least(ROW.started) === this.#number;
+  }
+
+  /** Asks a persistent slice to end after the burst that it is in. */
+  stop(): void {
+    if (!this.#stopping) this.#mailbox.signal("stop", this.#number);
+    this.#stopping = true;
+  }
+
+  hasEnded(): boolean {
+    return hasCompleted(this.#event as Event);
+  }
+
+  /** Lets go of a slice that has ended, and gives its milliseconds by the device's clock. Throws if it failed. */
+  retire(): number {
+    unwrap(wait([this.#event as Event]));
+    const { start, end } = unwrap(eventProfile(this.#event as Event));
+    this[Symbol.dispose]();
+    return Number(end - start) / 1e6;
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#event) releaseEvent(this.#event);
+    this.#event = undefined;
+  }
+}
