@@ -15,17 +15,13 @@ import { Native } from "./native.ts";
 import { until, watch } from "./poll.ts";
 import { hostQueue, type Queue } from "./queue.ts";
 import { type TransferOptions, transferOffset } from "./range.ts";
-import type { StagingBlock } from "./staging.ts";
+import { CHUNK_BYTES, RING_BLOCKS, type StagingBlock } from "./staging.ts";
 import { type Direction, TRANSFER_CALLS } from "./transfer.ts";
 import { abortSignal, hasEnded, outcome, type Pending, type WaitOptions } from "./wait.ts";
 
 // A typed array can be collected, transferred or shrunk at any moment, or vanish with its Worker, so the driver never
 // gets one to keep. The data passes in chunks through a ring of staging blocks. Every chunk is enqueued at once, which
 // gives the transfer its place in the queue; a user event holds each back until its block is ready for it.
-
-/** Copying one takes a fraction of a millisecond, which is the longest that the event loop waits. */
-const CHUNK_BYTES = 2 ** 20;
-const RING_BLOCKS = 3;
 
 /** Options of `readBufferAsync` and `writeBufferAsync`. */
 export interface AsyncTransferOptions extends Omit<TransferOptions, "event">, WaitOptions {}

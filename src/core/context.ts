@@ -81,6 +81,7 @@ export class ContextState extends Resource {
     const staging = new StagingPool(address);
     super(nativeContext(address, devices, staging));
     this.staging = staging;
+    staging.prepare(devices[0] as DeviceState);
     this.platform = (devices[0] as DeviceState).platform;
     this.version = Math.min(...devices.map((device) => device.version));
   }

@@ -4,6 +4,7 @@ import { allocate, libc } from "../ffi/libc.ts";
 import { cl } from "../ffi/loader.ts";
 import { nativeMemory } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
+import { attempt } from "../result.ts";
 import type { DeviceState } from "./device.ts";
 
 /** Native memory that the driver may use after a call has returned, which JavaScript's own memory never is. */
@@ -14,6 +15,10 @@ export interface StagingBlock {
   readonly pinned: Address | undefined;
 }
 
+/** Copying one takes a fraction of a millisecond, which is the longest that the event loop waits. */
+export const CHUNK_BYTES = 2 ** 20;
+/** How many chunks of one transfer are under way at a time. */
+export const RING_BLOCKS = 3;
 const SMALLEST_BLOCK = 2 ** 12;
 const MAX_SPARE_BYTES = 2 ** 24;
 
@@ -27,6 +32,13 @@ export class StagingPool {
 
   constructor(context: Address) {
     this.#context = context;
+  }
+
+  /** Pins one transfer's blocks now. Beside the making of a context that is nothing; in a first transfer it is a stall. */
+  prepare(device: DeviceState): void {
+    if (device.facts.deviceType === "cpu") return;
+    const blocks = Array.from({ length: RING_BLOCKS }, () => attempt(() => this.take(CHUNK_BYTES, device)));
+    for (const block of blocks) if (block.ok) this.give(block.value);
   }
 
   take(byteSize: number, device: DeviceState): StagingBlock {
