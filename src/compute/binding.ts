@@ -166,14 +166,11 @@ export class Binding {
         return setArgLocal(kernel, index, localBytes(parameter, value, localSize));
       case "image":
       case "memory":
-        return setArgImage(
-          kernel,
-          index,
-          this.#touch(parameter, value instanceof DeviceImage ? value.image : (value as Image)),
-        );
+        return setArgImage(kernel, index, this.#imageFor(parameter, value));
       case "pipe":
         return setArgPipe(kernel, index, this.#touch(parameter, value as Pipe));
       case "sampler":
+        if (resourceOf(value) === undefined) throw invalid(label, value, "a Sampler from gpu.sampler()");
         return setArgSampler(kernel, index, value as Sampler);
       case "queue":
         return setArgQueue(kernel, index, value as Queue);
@@ -183,6 +180,16 @@ export class Binding {
   #touch<Memory extends object>(parameter: Parameter, memory: Memory): Memory {
     (parameter.isReadOnly ? this.reads : this.writes).push(memory);
     return memory;
+  }
+
+  #imageFor(parameter: Parameter, value: unknown): Image {
+    const image = value instanceof DeviceImage ? value.image : (value as Image);
+    if (resourceOf(image) === undefined) throw invalid(parameter.label, value, "a DeviceImage from gpu.image()");
+    // The standard leaves the result undefined.
+    if (parameter.access !== undefined && (parameter.isReadOnly ? this.writes : this.reads).includes(image)) {
+      throw invalid(parameter.label, value, "an image that the launch does not both read and write; use copy()");
+    }
+    return this.#touch(parameter, image);
   }
 
   /** OpenCL has no offset for a buffer argument. An aligned view goes as a sub-buffer, and any other as a copy. */

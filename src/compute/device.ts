@@ -111,6 +111,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     const [type, data] = second === undefined ? [scalarOfArray(first)?.name, first] : [first, second];
     if (type === undefined)
       throw invalid("data", data, 'a typed array; name the type of other data, as in array("float", [1, 2])');
+    if (typeof data === "number") throw invalid("data", data, "the elements; for a length, use zeros() or empty()");
     const element = elementOf(type);
     const view = element.encode("data", data);
     const array = allocateArray(this, this.#session, element, view.byteLength / element.byteSize);

@@ -27,8 +27,8 @@ export type PixelsOf<Type extends ChannelType> = ScalarArrays[ChannelScalar<Type
 /** What image `gpu.image` makes. */
 export interface ImageOptions<Type extends ChannelType = ChannelType>
   extends Pick<ImageDescription, "width" | "height" | "depth" | "layers"> {
-  /** Default: `{ order: "rgba", type: "unormInt8" }`, which kernels read as floats from 0 to 1. */
-  readonly format?: { readonly order: ImageFormat["order"]; readonly type: Type };
+  /** Defaults: `"rgba"` and `"unormInt8"`, which kernels read as floats from 0 to 1. */
+  readonly format?: { readonly order?: ImageFormat["order"]; readonly type?: Type };
   /** Without it, the pixels are undefined. */
   readonly data?: TypedArray;
 }
@@ -52,9 +52,11 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
     options: ImageOptions<Type>,
   ) {
     const { data, ...shape } = known("options", options, ["format", "width", "height", "depth", "layers", "data"]);
-    const { format = { order: "rgba", type: "unormInt8" }, width, height = 1, depth = 1, layers = 1 } = shape;
+    const { order = "rgba", type = "unormInt8" } = known("format", shape.format ?? {}, ["order", "type"]);
+    const format = { order, type };
+    const { width, height = 1, depth = 1, layers = 1 } = shape;
     const { scalar, byteSize } = pixelOf(format);
-    this.format = { ...format };
+    this.format = format;
     this.width = width;
     this.height = height;
     this.#session = session;
@@ -124,5 +126,13 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  toString(): string {
+    return `DeviceImage<${this.format.order} ${this.format.type}>(${this.width}×${this.height}${this.image.released ? ", disposed" : ""})`;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
   }
 }

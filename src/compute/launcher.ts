@@ -74,6 +74,8 @@ export class Launcher {
     const { session, binding } = this;
     if (this.#kernel.released || this.#queue.released) throw this.#disposed();
     const values = this.values(args);
+    if (sizes?.global === undefined)
+      throw invalid(`The second argument of ${this.name}`, sizes, "its sizes, such as { global: 1024 }");
     const global = axes(known("launch", sizes, LAUNCH_KEYS).global);
     const local = sizes.local === undefined ? this.#usualLocal(global) : axes(sizes.local);
     const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);

@@ -65,7 +65,7 @@ test("a JavaScript caller gets the checks of the types, and the ranges", () => {
   refused({ out: gone }, "disposed");
   expectRefused(() => kernels.scalers({}, one), '"scalers"', '"scalars"');
   expectRefused(() => kernels.scalars([1], one), "an object with");
-  expectRefused(() => kernels.scalars({ ...scalars, out }), "launch is undefined");
+  expectRefused(() => kernels.scalars({ ...scalars, out }), "second argument of scalars", "{ global: 1024 }");
   expectRefused(() => kernels.scalars({ ...scalars, out }, {}), "global");
   expectRefused(() => kernels.scalars({ ...scalars, out }, { global: 1, locale: 1 }), '"locale"');
   expectRefused(() => kernels.scalars({ ...scalars, out }, { global: 3, local: 2 }), "divisor");
@@ -139,6 +139,8 @@ test("images and samplers are arguments", async () => {
   expect([...(await to.read())]).toEqual([4, 4, 12, 12].flatMap((start) => [...data.subarray(start, start + 4)]));
   expectRefused(() => from.write(new Float32Array(16)), "Uint8Array(16)");
   expectRefused(() => kernels.sample({ from: gpu.zeros("int", 1), how: gpu.sampler(), to }, one), "Image");
+  expectRefused(() => kernels.sample({ from, how: gpu.sampler(), to: from }, one), "both read and write");
+  expect(String(gpu.image({ width: 2, height: 3, format: { type: "float" } }))).toBe("DeviceImage<rgba float>(2×3)");
   expectRefused(() => kernels.sample({ from, how: 0, to }, one), "Sampler");
 });
 
