@@ -53,7 +53,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   ) {
     const { data, ...shape } = known("options", options, ["format", "width", "height", "depth", "layers", "data"]);
     const { order = "rgba", type = "unormInt8" } = known("format", shape.format ?? {}, ["order", "type"]);
-    const format = { order, type };
+    const format = { order, type } as ImageFormat;
     const { width, height = 1, depth = 1, layers = 1 } = shape;
     const { scalar, byteSize } = pixelOf(format);
     this.format = format;
