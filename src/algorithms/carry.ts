@@ -6,7 +6,7 @@ import group from "./group.cl" with { type: "text" };
 import inputsSource from "./inputs.cl" with { type: "text" };
 import { type Bound, bind, expressionFunction } from "./inputs.ts";
 import { combineFunction, type Operator } from "./operator.ts";
-import { program } from "./program.ts";
+import { type Files, program } from "./program.ts";
 import { sizeOf } from "./scalars.ts";
 import scan from "./scan.cl" with { type: "text" };
 import { shapeOf } from "./shape.ts";
@@ -14,7 +14,7 @@ import { shapeOf } from "./shape.ts";
 /** A kernel whose tiles each need the fold of `expression` over the elements before them. See carry.cl. */
 interface CarriedKernel {
   readonly name: string;
-  readonly source: string;
+  readonly files: Files;
   readonly expression: string;
   readonly expressionType: string;
   readonly operator: Operator;
@@ -32,7 +32,7 @@ export function launchCarried(
   // A group that runs out of patience reads another's input, which must then still be there.
   const lookBack = shape.patience !== undefined && !inputs.arrays.some((array) => overlap(array, args.out));
   const items = itemsFor(gpu, [type, args.out.type]);
-  const files = { inputs: inputsSource, group, carry: source, [kernel.name]: kernel.source };
+  const files = { inputs: inputsSource, group, carry: source, ...kernel.files };
   const launch = program(gpu, files, {
     functions: [expressionFunction(inputs, kernel.expressionType, kernel.expression), combineFunction(operator)],
     defines: [
@@ -62,6 +62,6 @@ function itemsFor(gpu: ComputeDevice, types: ScalarName[]): number {
 /** The scan under `scan`, which also turns the totals of tiles into their carries. */
 export function scanInto(out: ScalarArray, x: ScalarArray, operator: Operator, exclusive: boolean): void {
   const args = { out, identity: operator.identity, exclusive: Number(exclusive) };
-  const kernel = { name: "scan", source: scan, expression: "x", expressionType: operator.type, operator };
+  const kernel = { name: "scan", files: { scan }, expression: "x", expressionType: operator.type, operator };
   launchCarried(bind({ x }), kernel, args);
 }

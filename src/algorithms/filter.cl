@@ -2,7 +2,7 @@
 
 #if GROUP == 1
 
-kernel GROUPED void filter(ulong n, CARRIES carries, global OUT* out, global T* counts, uint slot PARAMETERS) {
+kernel GROUPED void filter(ulong n, CARRIES carries, global OUT* out, global uint* slots, uint slot PARAMETERS) {
   local CarryMemory memory;
   const ulong start = tile_start(get_group_id(0));
   ulong end = start + tile_length(get_group_id(0), n);
@@ -16,7 +16,7 @@ kernel GROUPED void filter(ulong n, CARRIES carries, global OUT* out, global T* 
     out[next] = in0[i];
     next += stays;
   }
-  if (get_group_id(0) == get_num_groups(0) - 1) counts[slot] = next;
+  if (get_group_id(0) == get_num_groups(0) - 1) deliver(slots, slot, next);
 }
 
 #else
@@ -33,7 +33,7 @@ INLINE uint ballot(bool vote) {
 #endif
 
 // A row is WARP neighbours, and its votes are one word. ITEMS is at most WARP, so a work-item can count each row.
-kernel GROUPED void filter(ulong n, CARRIES carries, global OUT* out, global T* counts, uint slot PARAMETERS) {
+kernel GROUPED void filter(ulong n, CARRIES carries, global OUT* out, global uint* slots, uint slot PARAMETERS) {
   local CarryMemory memory;
   local uint votes[GROUP], row_starts[GROUP];
   const ulong start = tile_start(get_group_id(0)) + local_id();
@@ -83,7 +83,7 @@ kernel GROUPED void filter(ulong n, CARRIES carries, global OUT* out, global T* 
     const uint to = row_starts[row] + popcount(votes[row] & lanes_below());
     if (stays & 1u << item) out[to] = items[item];
   }
-  if (get_group_id(0) == get_num_groups(0) - 1 && local_id() == 0) counts[slot] = carry + rows.total;
+  if (get_group_id(0) == get_num_groups(0) - 1 && local_id() == 0) deliver(slots, slot, carry + rows.total);
 }
 
 #endif

@@ -7,6 +7,7 @@ import { launchCarried } from "./carry.ts";
 import source from "./filter.cl" with { type: "text" };
 import { bindNamed, type Inputs } from "./inputs.ts";
 import { addition } from "./operator.ts";
+import receiveSource from "./receive.cl" with { type: "text" };
 import { receive } from "./receive.ts";
 
 /** Options of `filter`. */
@@ -16,6 +17,8 @@ export interface FilterOptions<Type extends ScalarName> {
   /** Where to write: an array as long as `x`, and apart from it. The result is then a view of its start. */
   readonly out?: DeviceArray<Type>;
 }
+
+const FILES = { receive: receiveSource, filter: source };
 
 /** A result that fills less of its array than this moves to one of its own size. */
 const LEAST_FILL = 1 / 4;
@@ -39,15 +42,15 @@ export async function filter<Type extends ScalarName>(
   }
   const inputs = bindNamed({ x, ...others });
   const operator = addition(length < 2 ** 32 ? "uint" : "ulong");
-  let counted!: Promise<TypedArray>;
+  let counted: Promise<TypedArray> | undefined;
   const room = withOutput<Type>(options.out, x, (out) => {
     checkApart(out, inputs.arrays);
-    const kernel = { name: "filter", source, expression: condition, expressionType: "bool", operator };
-    counted = receive(gpu, operator.type, (counts, slot) => launchCarried(inputs, kernel, { out, counts, slot }));
+    if (length === 0) return;
+    const kernel = { name: "filter", files: FILES, expression: condition, expressionType: "bool", operator };
+    counted = receive(gpu, operator.type, (slots, slot) => launchCarried(inputs, kernel, { out, slots, slot }));
   });
 
-  const [count] = await counted;
-  const kept = length === 0 ? 0 : Number(count); // no kernel runs for nothing
+  const kept = Number((await counted)?.[0] ?? 0);
   if (options.out !== undefined) return room.slice(0, kept);
   if (kept >= length * LEAST_FILL) return truncateArray(room, kept);
   using sparse = room;

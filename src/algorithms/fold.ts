@@ -7,6 +7,7 @@ import { type Bound, bind, expressionFunction } from "./inputs.ts";
 import { remember } from "./memo.ts";
 import { combineFunction, type Operator } from "./operator.ts";
 import { keyOf, program, type Recipe } from "./program.ts";
+import receiveSource from "./receive.cl" with { type: "text" };
 import { receive } from "./receive.ts";
 import source from "./reduce.cl" with { type: "text" };
 import { shapeOf, share } from "./shape.ts";
@@ -27,7 +28,7 @@ interface Plan {
   readonly mostGroups: number;
 }
 
-const FILES = { inputs: inputsSource, group: groupSource, reduce: source };
+const FILES = { inputs: inputsSource, group: groupSource, receive: receiveSource, reduce: source };
 
 /** The fewest packs for each work-item, the most groups for each compute unit, and the loads in flight. */
 const TUNING = {
@@ -71,5 +72,5 @@ function carryOut(gpu: ComputeDevice, plan: Plan, n: number, args: Bound["args"]
   const { groups, run } = share(n / plan.pack, plan.leastRun, plan.mostGroups);
   using totals = gpu.empty(type, groups);
   launch("reduce", groups, { n, run, identity, totals, ...args });
-  return receive(gpu, type, (results, slot) => launch("finish", 1, { count: groups, identity, totals, results, slot }));
+  return receive(gpu, type, (slots, slot) => launch("finish", 1, { count: groups, identity, totals, slots, slot }));
 }

@@ -1,26 +1,36 @@
 import { sessionOf } from "../compute/device.ts";
 import type { ComputeDevice, DeviceArray } from "../compute/index.ts";
-import { type Buffer, createQueue, mapBuffer, ok, unwrap } from "../index.ts";
+import { until } from "../core/poll.ts";
+import { failure } from "../errors.ts";
+import { type Buffer, createQueue, flush, mapBuffer, ok, unwrap } from "../index.ts";
 import { type NumericName, numericType, type TypedArray } from "../layout/elements.ts";
 import { remember } from "./memo.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 
-const SLOT_BYTES = 16;
+/** The layout of a slot, as in receive.cl. */
+const SLOT_WORDS = 8;
+const ARRIVED = 4;
 const SLOTS = 256;
 
-/** Host memory that kernels store results in. That spares a read, which takes NVIDIA 8 µs however short it is. */
+/** A result that takes this long may never come, so the driver is asked whether its kernel failed. */
+const SUSPICION_MS = 10;
+
+/**
+ * Host memory that kernels store results in, and that the host watches. Reading a result and waiting for the read
+ * takes NVIDIA 15 µs more, which is a fifth of the sum of 2^26 floats.
+ */
 class Inbox implements Disposable {
   readonly buffer: Buffer;
-  readonly freeOffsets = Array.from({ length: SLOTS }, (_, slot) => slot * SLOT_BYTES);
-  bytes: Uint8Array;
+  readonly freeSlots = Array.from({ length: SLOTS }, (_, slot) => slot);
+  #words: Uint32Array;
   readonly #handles: DisposableStack;
 
   constructor(gpu: ComputeDevice, create: NonNullable<Shape["hostBuffer"]>) {
     using handles = new DisposableStack();
     // Mapping blocks, so it takes a queue with nothing in it.
     const queue = handles.use(unwrap(createQueue(gpu.context, gpu.device)));
-    this.buffer = handles.use(create(gpu.context, SLOTS * SLOT_BYTES));
-    this.bytes = handles.use(unwrap(mapBuffer(queue, this.buffer, "uchar", { access: "read" }))).view;
+    this.buffer = handles.use(create(gpu.context, SLOTS * SLOT_WORDS * Uint32Array.BYTES_PER_ELEMENT));
+    this.#words = handles.use(unwrap(mapBuffer(queue, this.buffer, "uint"))).view.fill(0);
     this.#handles = handles.move();
     sessionOf(gpu).own(ok(this));
     forgotten.register(gpu, this);
@@ -30,9 +40,22 @@ class Inbox implements Disposable {
     return this.#handles.disposed;
   }
 
+  has(slot: number): boolean {
+    return Atomics.load(this.#words, slot * SLOT_WORDS + ARRIVED) !== 0;
+  }
+
+  /** Gives a slot's words, and frees it. */
+  take(slot: number): Uint32Array {
+    const start = slot * SLOT_WORDS;
+    const words = this.#words.slice(start, start + ARRIVED);
+    this.#words[start + ARRIVED] = 0;
+    this.freeSlots.push(slot);
+    return words;
+  }
+
   /** A device finishes its work before it closes, so the copy holds every result that is still awaited. */
   [Symbol.dispose](): void {
-    this.bytes = this.bytes.slice();
+    this.#words = this.#words.slice();
     this.#handles.dispose();
   }
 }
@@ -41,26 +64,42 @@ const inboxes = new WeakMap<ComputeDevice, Inbox>();
 /** A mapping has no finalizer of its own, and would keep the context for good. */
 const forgotten = new FinalizationRegistry<Inbox>((inbox) => inbox[Symbol.dispose]());
 
-/** Has `enqueue` launch a kernel that stores one value at `results[slot]`, and gives that value's components. */
+/** Has `enqueue` launch a kernel that calls deliver(), and gives the components of the value. */
 export function receive(
   gpu: ComputeDevice,
   type: NumericName,
-  enqueue: (results: DeviceArray | Buffer, slot: number) => void,
+  enqueue: (slots: DeviceArray<"uint"> | Buffer, slot: number) => void,
 ): Promise<TypedArray> {
   const { hostBuffer } = shapeOf(gpu);
   const inbox = hostBuffer && remember(inboxes, gpu, () => new Inbox(gpu, hostBuffer));
-  const offset = inbox?.freeOffsets.at(-1);
-  if (inbox === undefined || offset === undefined) {
-    using results = gpu.empty(type, 1);
-    enqueue(results, 0);
-    return results.read();
+  const { scalar, lanes } = numericType("type", type);
+  const decode = (words: Uint32Array) => new scalar.array(words.buffer, 0, lanes);
+  const slot = inbox?.freeSlots.at(-1);
+  if (inbox === undefined || slot === undefined) {
+    using slots = gpu.empty("uint", SLOT_WORDS);
+    enqueue(slots, 0);
+    return slots.read().then(decode);
   }
+  enqueue(inbox.buffer, slot);
+  inbox.freeSlots.pop();
+  unwrap(flush(gpu.queue));
+  return arrival(gpu, inbox, slot).then(decode);
+}
 
-  const { byteSize, scalar } = numericType("type", type);
-  enqueue(inbox.buffer, offset / byteSize);
-  inbox.freeOffsets.pop();
-  return gpu.finish().then(() => {
-    inbox.freeOffsets.push(offset);
-    return new scalar.array(inbox.bytes.slice(offset, offset + byteSize).buffer);
-  });
+async function arrival(gpu: ComputeDevice, inbox: Inbox, slot: number): Promise<Uint32Array> {
+  // Waiting starts with a spin, which must not hold up a caller who has more to enqueue.
+  await undefined;
+  let trouble: unknown;
+  const waiting = until(() => inbox.has(slot) || trouble !== undefined);
+  if (waiting !== undefined) {
+    const timer = setTimeout(async () => {
+      const unseen = () =>
+        failure("Unsupported", `${gpu.info.name} ended a kernel whose result never reached the host.`);
+      trouble = await gpu.finish().then(unseen, (error) => error);
+    }, SUSPICION_MS);
+    await waiting;
+    clearTimeout(timer);
+  }
+  if (!inbox.has(slot)) throw trouble;
+  return inbox.take(slot);
 }

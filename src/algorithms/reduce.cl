@@ -29,11 +29,11 @@ kernel GROUPED void reduce(ulong n, ulong run, T identity, global T* totals PARA
   if (local_id() == 0) totals[get_group_id(0)] = total;
 }
 
-// One work-group folds those totals into results[slot].
-kernel GROUPED void finish(uint count, T identity, global const T* totals, global T* results, uint slot) {
+// One work-group folds those totals into the result.
+kernel GROUPED void finish(uint count, T identity, global const T* totals, global uint* slots, uint slot) {
   local T scratch[GROUP];
   T total = identity;
   for (uint i = local_id(); i < count; i += GROUP) total = combine(total, totals[i]);
   total = group_scan(total, identity, scratch).total;
-  if (local_id() == 0) results[slot] = total;
+  if (local_id() == 0) deliver(slots, slot, total);
 }

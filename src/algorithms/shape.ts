@@ -14,7 +14,7 @@ export interface Shape {
    * itself. Without it they take two.
    */
   readonly patience?: number;
-  /** Makes a buffer whose mapping shows what a finished kernel stored, where the device has such a thing. */
+  /** Makes a buffer whose mapping shows what a kernel stores, where the device has such a thing. */
   readonly hostBuffer?: (context: Context, byteSize: number) => Buffer;
 }
 

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { argmax, filter, sum } from "../../src/algorithms/index.ts";
+import { receive } from "../../src/algorithms/receive.ts";
 import { setShape, shapeOf } from "../../src/algorithms/shape.ts";
 import { createBuffer, unwrap } from "../../src/index.ts";
-import { expectElements, setUp } from "./support.ts";
+import { expectElements, expectRefusal, setUp } from "./support.ts";
 
 const { gpu, simulated, open } = setUp();
 
@@ -39,4 +40,8 @@ test("calls keep their order on an out-of-order queue", async () => {
   using x = gpu.zeros("int", 20_000);
   const pending = [1, 2, 3].map((value) => sum(x.fill(value)));
   expect(await Promise.all(pending)).toEqual([20_000, 40_000, 60_000]);
+});
+
+test.skipIf(simulated)("a result that never arrives is an error, and not a wait for ever", async () => {
+  await expectRefusal(() => receive(openWithInbox(), "int", () => {}), /never reached the host/, "Unsupported");
 });
