@@ -1,0 +1,27 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export const EXAMPLES = join(import.meta.dir, "../../examples");
+
+/** An empty working directory with a kernel cache of its own, for `using`. */
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), "bun-opencl-example-"));
+  const env = { ...process.env, BUN_OPENCL_CACHE_DIR: join(folder, "cache") };
+  // Oclgrind reports on stderr, and scripts/dev looks for that in the tests' output.
+  const options = { cwd: folder, env, stderr: "inherit", timeout: 170_000 };
+  return {
+    folder,
+    /** For `Bun.spawn`. */
+    options,
+    file: (name) => Bun.file(join(folder, name)),
+    /** What an example prints. It throws if the example fails. */
+    run(example, ...args) {
+      const command = [process.execPath, join(EXAMPLES, example), ...args.map(String)];
+      const { success, stdout } = Bun.spawnSync(command, options);
+      if (!success) throw new Error(`${example} failed, after printing:\n${stdout}`);
+      return stdout.toString();
+    },
+    [Symbol.dispose]: () => rmSync(folder, { recursive: true }),
+  };
+}
