@@ -66,6 +66,12 @@ export class BufferState extends MemoryState {
     return (this.parent ?? this) === (other.parent ?? other) && distance < byteSize;
   }
 
+  /** The buffer to name in a copy of a rectangle or of pixels, and where this one starts in it. */
+  get forCopy(): [address: Address, byteOffset: number] {
+    const { parent, context } = this;
+    return parent && context.platform.copiesWholeBuffersOnly ? [parent.address, this.origin] : [this.address, 0];
+  }
+
   override describe(): string {
     return `${this.byteSize} bytes`;
   }

@@ -40,6 +40,8 @@ export class DeviceState extends Resource {
   readonly facts: DeviceFacts;
   /** NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large. */
   readonly understatesWorkGroupSize: boolean;
+  /** NVIDIA refuses a copy between a buffer and any other layer of a 1D image array. */
+  readonly copiesFirstLayerOnly: boolean;
 
   constructor(
     native: Native,
@@ -52,7 +54,9 @@ export class DeviceState extends Resource {
       versionIn(string(query("clGetDeviceInfo", [this.address], CL.DEVICE_VERSION))),
     );
     this.facts = readInfo("clGetDeviceInfo", [this.address], DEVICE_INFO, this.version);
-    this.understatesWorkGroupSize = this.facts.extensions.includes("cl_nv_device_attribute_query");
+    const isNvidia = this.facts.extensions.includes("cl_nv_device_attribute_query");
+    this.understatesWorkGroupSize = isNvidia;
+    this.copiesFirstLayerOnly = isNvidia;
   }
 
   /** Throws Unsupported unless `has`. Some drivers end the process over a call that they lack, so this comes first. */

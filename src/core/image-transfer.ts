@@ -143,11 +143,18 @@ function imageAndBuffer<WithEvent extends boolean>(
   const state = hostQueue(queue);
   const pixels = state.context.member(ImageState, "image", image);
   const bytes = state.context.member(BufferState, "buffer", buffer);
-  const { cells, byteSize } = box(pixels, commandOptions(options, "origin", "region", "byteOffset"));
+  const { cells, byteSize, corner, size } = box(pixels, commandOptions(options, "origin", "region", "byteOffset"));
   const byteOffset = integer("byteOffset", options.byteOffset ?? 0);
   within("buffer", bytes.byteSize, byteOffset, byteSize);
   if (pixels.parent === bytes) throw invalid("buffer", buffer, "another buffer than the one that the image is made of");
-  return { command: new Command(state, options), pixels: pixels.address, bytes: bytes.address, cells, byteOffset };
+  const reachesLaterLayers = pixels.type === "image1dArray" && (corner[1] !== 0 || size[1] !== 1);
+  state.device.require(
+    !(reachesLaterLayers && state.device.copiesFirstLayerOnly),
+    "copies between a buffer and a 1D array's later layers (readImage and writeImage reach them)",
+  );
+  const [address, start] = bytes.forCopy;
+  const command = new Command(state, options);
+  return { command, pixels: pixels.address, bytes: address, cells, byteOffset: start + byteOffset };
 }
 
 /** Copies pixels into a buffer. */

@@ -37,7 +37,10 @@ export class PlatformState extends Resource {
   static readonly expected = "a Platform from getPlatforms";
   readonly handle: Platform = new Platform("Platform", this);
   readonly name: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_NAME));
-  readonly version: number = versionIn(string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_VERSION)));
+  readonly #versionText: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_VERSION));
+  readonly version: number = versionIn(this.#versionText);
+  /** PoCL 3.1 segfaults on a sub-buffer in a copy of a rectangle or of pixels. 7.1 does not. */
+  readonly copiesWholeBuffersOnly: boolean = /PoCL [1-6]\./.test(this.#versionText);
   /** Oclgrind runs commands on the thread that flushes or waits, and spins there while a user event is unset. */
   readonly runsOnCallingThread: boolean = this.name === "Oclgrind";
 

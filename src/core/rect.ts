@@ -28,7 +28,7 @@ export interface RectOptions<WithEvent extends boolean = boolean> extends Enqueu
 
 type Region = [bytes: number, rows: number, slices: number];
 
-function place(name: string, capacity: number, [width, rows, slices]: Region, layout: RectLayout = {}) {
+function place(name: string, capacity: number, [width, rows, slices]: Region, layout: RectLayout = {}, shift = 0) {
   known(name, layout, ["byteOrigin", "rowBytePitch", "sliceBytePitch"]);
   const [x, y, z] = triple(`${name}.byteOrigin`, layout.byteOrigin ?? [0], 0);
   const row = integer(`${name}.rowBytePitch`, layout.rowBytePitch ?? width, width);
@@ -36,7 +36,7 @@ function place(name: string, capacity: number, [width, rows, slices]: Region, la
   if (slice % row !== 0) throw invalid(`${name}.sliceBytePitch`, slice, `a multiple of the row pitch, ${row}`);
   const [start, span] = [x + y * row + z * slice, (slices - 1) * slice + (rows - 1) * row + width];
   within(name, capacity, start, span);
-  return { origin: words([x, y, z]), pitches: [row, slice] as const, start, span };
+  return { origin: words([x + shift, y, z]), pitches: [row, slice] as const, start, span };
 }
 
 type Axis = readonly [pitch: number, length: number];
@@ -135,15 +135,16 @@ export function copyBufferRect<WithEvent extends boolean = false>(
     const targetMemory = state.context.member(BufferState, "target", target);
     const region = triple("byteRegion", byteRegion, 1);
     commandOptions(options, "source", "target");
-    const from = place("source", sourceMemory.byteSize, region, options.source);
-    const to = place("target", targetMemory.byteSize, region, options.target);
+    const [[sourceAddress, sourceShift], [targetAddress, targetShift]] = [sourceMemory.forCopy, targetMemory.forCopy];
+    const from = place("source", sourceMemory.byteSize, region, options.source, sourceShift);
+    const to = place("target", targetMemory.byteSize, region, options.target, targetShift);
     checkApart(sourceMemory, from, targetMemory, to, region);
     const geometry = [from.origin, to.origin, words(region), ...from.pitches, ...to.pitches] as const;
     return new Command(state, options).enqueue(
       "copy",
       "clEnqueueCopyBufferRect",
-      sourceMemory.address,
-      targetMemory.address,
+      sourceAddress,
+      targetAddress,
       ...geometry,
     );
   });

@@ -2,33 +2,13 @@ import { CFunction } from "bun:ffi";
 import { describe, expect, test } from "bun:test";
 import { cl as native } from "../../src/ffi/loader.ts";
 import * as cl from "../../src/index.ts";
+import { countDevices, SOURCE } from "../fixtures/devices.ts";
 import { inChild } from "../support/child.ts";
 import { expectError, expectInvalid, workbench } from "../support/core.ts";
 import { device, info, platformName, version } from "../support/device.ts";
 
 const { unwrap } = cl;
 const { context, own, upload } = workbench();
-
-const SOURCE = "kernel void add(global int* x, int by) { x[0] += by; }";
-
-/** Runs a kernel once on each device of a context in turn, on one buffer, which then holds their count. */
-function countDevices(cl, context, devices, program) {
-  const x = cl.unwrap(cl.createBufferFrom(context, Int32Array.of(0)));
-  cl.unwrap(cl.buildProgram(program, devices));
-  const add = cl.unwrap(cl.createKernel(program, "add"));
-  cl.unwrap(cl.setArgBuffer(add, 0, x));
-  cl.unwrap(cl.setArgInt(add, 1, 1));
-  const counts = devices.map((device) => {
-    const queue = cl.unwrap(cl.createQueue(context, device));
-    cl.unwrap(cl.enqueueKernel(queue, add, [1]));
-    const [count] = cl.unwrap(cl.readBufferI32(queue, x, 1));
-    cl.releaseQueue(queue);
-    return count;
-  });
-  cl.releaseKernel(add);
-  cl.releaseBuffer(x);
-  return counts.at(-1);
-}
 
 describe("sub-devices", () => {
   const canSplit = info.partitionProperties.includes("equally") && info.maxComputeUnits > 1;
@@ -52,9 +32,9 @@ describe("sub-devices", () => {
     }
     const both = own(cl.createContext(parts));
     const program = own(cl.createProgram(both, SOURCE));
-    expect(countDevices(cl, both, parts, program)).toBe(parts.length);
+    expect(countDevices(both, parts, program)).toBe(parts.length);
     const loaded = own(cl.createProgramFromBinaries(both, unwrap(cl.getProgramBinaries(program))));
-    expect(countDevices(cl, both, parts, loaded)).toBe(parts.length);
+    expect(countDevices(both, parts, loaded)).toBe(parts.length);
     expectInvalid(cl.createQueue(context, parts[0]), "one of the context's devices");
     unwrap(cl.releaseDevice(parts[0]));
     expectInvalid(cl.deviceInfo(parts[0]), "released");
@@ -71,36 +51,20 @@ describe("sub-devices", () => {
   });
 });
 
-test.if(platformName === "Portable Computing Language")(
-  "a context of two devices builds for both, or for one",
-  async () => {
-    const work = new Function(
-      "cl",
-      "source",
-      `const devices = cl.unwrap(cl.selectDevices({ platform: "Portable", type: "cpu" }));
-     const context = cl.unwrap(cl.createContext(devices));
-     const count = ${countDevices};
-     const [both, second] = [0, 1].map(() => cl.unwrap(cl.createProgram(context, source)));
-     const counts = [count(cl, context, devices, both), count(cl, context, [devices[1]], second)];
-     for (const program of [both, second]) {
-       const binaries = cl.unwrap(cl.getProgramBinaries(program));
-       const loaded = cl.unwrap(cl.createProgramFromBinaries(context, binaries));
-       counts.push(count(cl, context, binaries.map(({ device }) => device), loaded));
-     }
-     const add = cl.unwrap(cl.createKernel(second, "add"));
-     return [counts, cl.enqueueKernel(cl.unwrap(cl.createQueue(context, devices[0])), add, [1])];`,
-    );
-    const { value } = await inChild(work, { env: { POCL_DEVICES: "pthread pthread" }, input: SOURCE });
-    expect(value[0]).toEqual([2, 1, 2, 1]);
-    expectInvalid(value[1], "was not built for", "buildProgram");
-  },
-);
+const onPocl = test.if(platformName === "Portable Computing Language");
+
+onPocl("a context of two devices builds for both, or for one", async () => {
+  const [env, input] = [{ POCL_DEVICES: "pthread pthread" }, `${import.meta.dir}/../fixtures/devices.ts`];
+  const { value } = await inChild(async (_, path) => (await import(path)).onTwoDevices(), { env, input });
+  expect(value.counts).toEqual([2, 1, 2, 1]);
+  expectInvalid(value.onFirst, "was not built for", "buildProgram");
+});
 
 describe("contexts", () => {
   test("from a type have the platform's devices of that type", () => {
     const made = own(cl.createContextFromType(info.platform, info.deviceType));
     expect(unwrap(cl.contextInfo(made)).devices).toContain(device);
-    expect(countDevices(cl, made, [device], own(cl.createProgram(made, SOURCE)))).toBe(1);
+    expect(countDevices(made, [device], own(cl.createProgram(made, SOURCE)))).toBe(1);
     expectError(cl.createContextFromType(info.platform, "custom"), "NoDevices", '"custom"');
   });
 

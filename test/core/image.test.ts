@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as cl from "../../src/index.ts";
 import { expectError, expectInvalid, iota, workbench } from "../support/core.ts";
-import { info, version } from "../support/device.ts";
+import { info, platformName, version } from "../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();
@@ -63,8 +63,14 @@ describe.each([
   test("is copied to an image, and to and from a buffer", () => {
     const [source, target] = [image(sizes, iota(8).reverse()), image(sizes, iota(8))];
     unwrap(cl.copyImage(queue, source, target, { origin: [1], region: [1], targetOrigin: corner }));
+    expect(contents(target, 8)).toEqual(butLast(6));
     const buffer = upload(pixels([-1, ...iota(8)]));
-    unwrap(cl.copyImageToBuffer(queue, target, buffer, { byteOffset: 16 }));
+    const copied = cl.copyImageToBuffer(queue, target, buffer, { byteOffset: 16 });
+    if (type === "image1dArray" && platformName === "NVIDIA CUDA") {
+      expectError(copied, "Unsupported", "later layers");
+      return;
+    }
+    unwrap(copied);
     expect(reds(download(buffer))).toEqual([-1, ...butLast(6)]);
     unwrap(cl.copyBufferToImage(queue, buffer, target, { origin: corner }));
     expect(contents(target, 8)).toEqual(butLast(-1));

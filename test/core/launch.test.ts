@@ -10,7 +10,7 @@ const { context, queue, own, upload, download, kernelsOf } = workbench();
 const folder = scratchFolder();
 
 const kernel = kernelsOf(`
-  // PoCL 7.1 answers 0 for an axis that is no constant, so there are no loops over them.
+  // PoCL 7.1 miscompiles get_global_offset of an axis that is no constant, so there are no loops over them.
   #define IS_LAST(axis) (get_global_id(axis) == get_global_offset(axis) + get_global_size(axis) - 1)
   #define STORE(axis) out[axis] = get_global_id(axis); out[3 + axis] = get_local_size(axis);
   kernel void shape(global int* out) {

@@ -188,6 +188,27 @@ describe("sub-buffers", () => {
     expectInvalid(cl.copyBuffer(queue, part, parent, { targetByteOffset: alignment + 4 }), "overlap");
   });
 
+  test("take part in every kind of transfer, at their own place", () => {
+    const parent = upload(new Uint8Array(3 * alignment));
+    const [first, second] = [1, 2].map((index) => own(cl.createSubBuffer(parent, index * alignment, 16)));
+    const [layout, format] = [
+      { byteOrigin: [1, 1], rowBytePitch: 4 },
+      { order: "rgba", type: "unormInt8" },
+    ];
+    const image = own(cl.createImage(context, { format, width: 1, height: 1 }));
+    unwrap(cl.writeBufferRect(queue, first, Uint8Array.of(1, 2, 3, 4), [2, 2], { target: layout }));
+    unwrap(cl.copyBufferRect(queue, first, second, [2, 2], { source: layout, target: { ...layout, byteOrigin: [0] } }));
+    unwrap(cl.copyBufferToImage(queue, second, image, { byteOffset: 4 }));
+    unwrap(cl.copyImageToBuffer(queue, image, first, { byteOffset: 12 }));
+    const whole = download(parent, Uint8Array);
+    expect(whole.splice(2 * alignment, 8)).toEqual([1, 2, 0, 0, 3, 4, 0, 0]);
+    expect(whole.splice(alignment, 16)).toEqual([0, 0, 0, 0, 0, 1, 2, 0, 0, 3, 4, 0, 3, 4, 0, 0]);
+    expect(whole.filter(Boolean)).toEqual([]);
+    const into = new Uint8Array(4);
+    unwrap(cl.readBufferRect(queue, first, into, [2, 2], { source: layout }));
+    expect([...into]).toEqual([1, 2, 3, 4]);
+  });
+
   test("are aligned, bounded and one level deep", () => {
     const parent = own(cl.createBuffer(context, 2 * alignment));
     expectInvalid(cl.createSubBuffer(parent, 4, 4), "byteOffset is 4", `a multiple of ${alignment}`);
