@@ -17,12 +17,15 @@ import {
 } from "../index.ts";
 import { type Scalar, type ScalarArrays, scalarOfArray } from "../layout/elements.ts";
 import type { ComputeDevice } from "./device.ts";
+import { HostArray } from "./host-array.ts";
 import type { Session } from "./session.ts";
 
 type ChannelType = ImageFormat["type"];
 
 /** The typed array of an image's channels, tightly packed, row by row. */
 export type PixelsOf<Type extends ChannelType> = ScalarArrays[ChannelScalar<Type>];
+
+type Pixels<Type extends ChannelType> = PixelsOf<Type> | HostArray<ChannelScalar<Type>>;
 
 /** What image `gpu.image` makes. */
 export interface ImageOptions<Type extends ChannelType = ChannelType>
@@ -70,31 +73,33 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   }
 
   /** The pixels as they are after the commands so far. The event loop keeps running. */
-  async read(options?: WaitOptions): Promise<PixelsOf<Type>> {
+  read(options?: WaitOptions): Promise<PixelsOf<Type>>;
+  /** Reads into memory of the same length, which for a host array is at bus speed. */
+  read(into: Pixels<Type>, options?: WaitOptions): Promise<PixelsOf<Type>>;
+  async read(...args: unknown[]): Promise<unknown> {
     const { order, queue } = this.#session;
+    // By way of an array, because the functional API reads images only by blocking.
     using flat = this.gpu.empty(this.#scalar.name, this.#length);
     const { buffer } = flat;
     order.run({ reads: [this.image], writes: [buffer] }, (events) =>
       copyImageToBuffer(queue, this.image, buffer, events),
     );
-    return (await flat.read(options)) as PixelsOf<Type>;
+    return await flat.read(...(args as []));
   }
 
   /** `read`, blocking until the pixels are there. */
-  readSync(): PixelsOf<Type> {
+  readSync(into?: Pixels<Type>): PixelsOf<Type> {
     const { order, queue } = this.#session.live();
-    const pixels = new this.#scalar.array(this.#length);
+    const pixels = into === undefined ? new this.#scalar.array(this.#length) : this.#channels("into", into);
     order.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
     return pixels as PixelsOf<Type>;
   }
 
   /** Replaces every pixel, and blocks until that is done. */
-  write(data: TypedArray): this {
+  write(data: TypedArray | HostArray): this {
     const { order, queue } = this.#session.live();
-    if (scalarOfArray(data) !== this.#scalar || data.length !== this.#length) {
-      throw invalid("data", data, `${this.#scalar.array.name}(${this.#length}), the channels of ${this.image}`);
-    }
-    order.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, data, options));
+    const pixels = this.#channels("data", data);
+    order.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, pixels, options));
     return this;
   }
 
@@ -134,5 +139,11 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return this.toString();
+  }
+
+  #channels(name: string, memory: unknown): TypedArray {
+    const view = (memory instanceof HostArray ? memory.view : memory) as TypedArray;
+    if (scalarOfArray(view) === this.#scalar && view.length === this.#length) return view;
+    throw invalid(name, view, `${this.#scalar.array.name}(${this.#length}), the channels of ${this}`);
   }
 }

@@ -137,6 +137,9 @@ test("images and samplers are arguments", async () => {
   expect([...to.readSync().subarray(0, 4)]).toEqual([0, 0, 0, 255]);
   kernels.sample({ from, how: gpu.sampler(), to }, { global: [2, 2] });
   expect([...(await to.read())]).toEqual([4, 4, 12, 12].flatMap((start) => [...data.subarray(start, start + 4)]));
+  using pinned = gpu.hostArray("uchar", 16);
+  expect(await from.read(pinned)).toEqual(data);
+  expect(to.write(pinned).readSync(new Uint8Array(16))).toEqual(data);
   expectRefused(() => from.write(new Float32Array(16)), "Uint8Array(16)");
   expectRefused(() => kernels.sample({ from: gpu.zeros("int", 1), how: gpu.sampler(), to }, one), "Image");
   expectRefused(() => kernels.sample({ from, how: gpu.sampler(), to: from }, one), "both read and write");
