@@ -20,7 +20,7 @@ const checkout = join(import.meta.dir, "..");
 const scratch = mkdtempSync(join(tmpdir(), "bun-opencl package "));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-const ANSWERS = { core: [2, 4, 6], compute: [7, 7], generated: [1.5, 3], algorithms: 20 };
+const ANSWERS = { core: [2, 4, 6], compute: [7, 7], generated: [1.5, 3], algorithms: 20, ring: 42 };
 
 const env = {
   ...process.env,

@@ -3,6 +3,7 @@ import * as cl from "bun-opencl";
 import { unwrap } from "bun-opencl";
 import { map, scan, sum } from "bun-opencl/algorithms";
 import { type ComputeDevice, open } from "bun-opencl/compute";
+import { launch } from "bun-opencl/ring";
 import generated from "./kernels/scale.cl.ts";
 
 /** A callback needs Bun's C compiler and an async build needs a Worker, in a single-file executable too. */
@@ -46,11 +47,18 @@ async function throughAlgorithms(gpu: ComputeDevice): Promise<number> {
   return await sum(totals);
 }
 
+async function throughRing(gpu: ComputeDevice): Promise<number> {
+  await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
+  await ring.send(41);
+  return await ring.receive();
+}
+
 using gpu = open();
 const answers = {
   core: await throughCore(),
   compute: await throughCompute(gpu),
   generated: await throughGeneratedModule(gpu),
   algorithms: await throughAlgorithms(gpu),
+  ring: await throughRing(gpu),
 };
 console.log(JSON.stringify(answers));
