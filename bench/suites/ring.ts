@@ -98,6 +98,17 @@ export default {
     });
   },
 
+  async idle(bench) {
+    await using rings = new AsyncDisposableStack();
+    await (await incrementer(bench, rings)).run(10);
+    // Lets the JIT and the collector finish.
+    await Bun.sleep(300);
+    const [usage, start] = [process.cpuUsage(), performance.now()];
+    await Bun.sleep(500);
+    const { user, system } = process.cpuUsage(usage);
+    bench.figure("an idle ring", (user + system) / 10 / (performance.now() - start), "% of a core", { atMost: 5 });
+  },
+
   async batches(bench) {
     const count = bench.pick(10_000_000, 1_000_000);
     for (const asked of [undefined, "eventDriven"] as const) {

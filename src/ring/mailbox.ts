@@ -3,8 +3,9 @@ import type { Plan } from "./options.ts";
 
 // The memory that host and kernel share:
 //
-//   control   the host's words: the position after the last message, and the number of a slice that must stop
-//   rows      each work-group's words, on a cache line of their own
+//   controls  for each work-group, the position after the last message, and the number of a slice that must stop.
+//             Each has a copy, because NVIDIA serves loads of one host address one after another
+//   rows      for each work-group, what it reports
 //   messages  the queue in: the message at position p has slot p % capacity
 //   counts    for each slot, how many replies its message had
 //   replies   the queue out: for each slot, room for maxReplies
@@ -13,6 +14,7 @@ import type { Plan } from "./options.ts";
 
 export const CONTROL = { head: 0, stop: 1 } as const;
 export const ROW = { next: 0, tileEnd: 1, started: 2, tilesLeft: 3, pollsLeft: 4 } as const;
+/** A cache line. */
 export const ROW_WORDS = 16;
 
 const WORD_BYTES = 4;
@@ -25,10 +27,11 @@ const SHORT_COPY = 32;
 /** Where each part starts, in bytes. */
 export function layoutOf({ grid, capacity, message, reply, maxReplies }: Plan) {
   const after = (start: number, byteSize: number): number => Math.ceil((start + byteSize) / ALIGNMENT) * ALIGNMENT;
-  const messages = after(ROW_BYTES, grid * ROW_BYTES);
+  const rows = grid * ROW_BYTES;
+  const messages = after(rows, grid * ROW_BYTES);
   const counts = after(messages, capacity * message.byteSize);
   const replies = after(counts, capacity * WORD_BYTES);
-  return { messages, counts, replies, byteSize: after(replies, capacity * maxReplies * reply.byteSize) };
+  return { rows, messages, counts, replies, byteSize: after(replies, capacity * maxReplies * reply.byteSize) };
 }
 
 /** The host's side. Its positions do not wrap; the kernel's are their low 32 bits. */
@@ -47,10 +50,11 @@ export class Mailbox {
     this.#layout = layoutOf(plan);
     this.#words = new Uint32Array(link.bytes.buffer);
     link.bytes.fill(0, 0, this.#layout.messages);
-    this.#words[CONTROL.head] = origin;
     for (let group = 0; group < plan.grid; group++) {
-      this.#words[(1 + group) * ROW_WORDS + ROW.next] = origin + group * plan.block;
-      this.#words[(1 + group) * ROW_WORDS + ROW.tileEnd] = origin + (group + 1) * plan.block;
+      const row = (plan.grid + group) * ROW_WORDS;
+      this.#words[group * ROW_WORDS + CONTROL.head] = origin;
+      this.#words[row + ROW.next] = origin + group * plan.block;
+      this.#words[row + ROW.tileEnd] = origin + (group + 1) * plan.block;
     }
     link.upload(0, this.#layout.messages);
   }
@@ -68,21 +72,21 @@ export class Mailbox {
   /** Shows the kernel the messages that were put. The link must be settled, or an earlier upload could take this head. */
   publish(from: number, to: number): void {
     this.#transfer("upload", this.#layout.messages, this.#plan.message.byteSize, from, to);
-    this.signal("head", to);
+    this.signal(CONTROL.head, to);
   }
 
-  signal(word: keyof typeof CONTROL, value: number): void {
-    Atomics.store(this.#words, CONTROL[word], value);
-    this.link.upload(CONTROL[word] * WORD_BYTES, WORD_BYTES);
+  signal(word: number, value: number): void {
+    for (let group = 0; group < this.#plan.grid; group++) Atomics.store(this.#words, group * ROW_WORDS + word, value);
+    this.link.upload(0, this.#layout.rows);
   }
 
   /** Once the link has settled, the rows are at least as new as this call. */
   requestRows(): void {
-    this.link.download(ROW_BYTES, this.#plan.grid * ROW_BYTES);
+    this.link.download(this.#layout.rows, this.#plan.grid * ROW_BYTES);
   }
 
   row(group: number, word: number): number {
-    return Atomics.load(this.#words, (1 + group) * ROW_WORDS + word);
+    return Atomics.load(this.#words, (this.#plan.grid + group) * ROW_WORDS + word);
   }
 
   /** The least value of a word in any row. */

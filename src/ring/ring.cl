@@ -3,14 +3,8 @@
 // Messages are dealt to the work-groups in turn, a tile of RING_BLOCK at a time. So every word but the stop signal has
 // one writer, and no group ever waits for another. Positions wrap at 2^32, and are compared by their difference.
 
-#if RING_PTX
-static inline uint ring_load(global uint* word) { return *(volatile global uint*)word; }
-static inline void ring_acquire(void) { asm volatile("membar.sys;" ::: "memory"); }
-static inline void ring_release(global uint* word, uint value) {
-  ring_acquire();
-  *(volatile global uint*)word = value;
-}
-#elif __OPENCL_C_VERSION__ == 200 || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_atomic_order_acq_rel))
+// A fence follows the load that finds new messages, and comes before the store that reports them handled.
+#if !RING_PTX && (__OPENCL_C_VERSION__ == 200 || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_atomic_order_acq_rel)))
 #if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_scope_all_devices)
 #define RING_SCOPE memory_scope_all_svm_devices
 #else
@@ -20,16 +14,21 @@ static inline void ring_release(global uint* word, uint value) {
 static inline uint ring_load(global uint* word) {
   return atomic_load_explicit((volatile global atomic_uint*)word, memory_order_acquire, RING_SCOPE);
 }
-static inline void ring_acquire(void) {}
-static inline void ring_release(global uint* word, uint value) {
+// The load and the store are fences themselves.
+static inline void ring_fence(void) {}
+static inline void ring_store(global uint* word, uint value) {
   atomic_store_explicit((volatile global atomic_uint*)word, value, memory_order_release, RING_SCOPE);
 }
 #else
 static inline uint ring_load(global uint* word) { return *(volatile global uint*)word; }
-static inline void ring_acquire(void) { mem_fence(CLK_GLOBAL_MEM_FENCE); }
-static inline void ring_release(global uint* word, uint value) {
+static inline void ring_store(global uint* word, uint value) { *(volatile global uint*)word = value; }
+static inline void ring_fence(void) {
+#if RING_PTX
+  // mem_fence promises nothing to the host.
+  asm volatile("membar.sys;" ::: "memory");
+#else
   mem_fence(CLK_GLOBAL_MEM_FENCE);
-  *(volatile global uint*)word = value;
+#endif
 }
 #endif
 
@@ -93,19 +92,22 @@ static inline void ring_handle(global uchar* mailbox, uint position RING_STATE_P
 
 // Tiles that a group handles between two reports to the host.
 #define RING_BURST 16
+// Polls between two looks at the stop signal, each of which would delay a message by a trip over the bus.
+#define RING_STOP_PERIOD 16
 
 // One slice. Each group leaves after `tiles` tiles, `polls` looks at an empty queue, `linger` such looks in a row, or
 // `nanoseconds`. It also leaves at the stop signal, though only after a burst, so that a late group still gets on.
 kernel void ring_serve(
     global uchar* mailbox, uint slice, uint tiles, uint polls, uint linger, ulong nanoseconds RING_STATE_PARAMETERS) {
   local uint seen_head, is_last_burst;
-  global uint* control = (global uint*)mailbox;
-  global uint* row = control + (1 + get_group_id(0)) * RING_ROW_WORDS;
+  global uint* controls = (global uint*)mailbox;
+  global uint* control = controls + get_group_id(0) * RING_ROW_WORDS;
+  global uint* row = control + RING_GRID * RING_ROW_WORDS;
   const uint lane = get_local_id(0);
   const ulong began = ring_clock();
   uint next = ring_load(row + RING_NEXT);
   uint tile_end = ring_load(row + RING_TILE_END);
-  if (lane == 0 && linger > 0) ring_release(row + RING_STARTED, slice);
+  if (lane == 0 && linger > 0) ring_store(row + RING_STARTED, slice);
 
   for (bool leaves = false; !leaves;) {
     if (lane == 0) {
@@ -114,7 +116,7 @@ kernel void ring_serve(
       for (uint quiet = 0;; quiet++, polls--) {
         const uint before = head;
         head = ring_load(control + RING_HEAD);
-        stops = ring_load(control + RING_STOP) == slice;
+        if (quiet % RING_STOP_PERIOD == 0) stops = ring_load(control + RING_STOP) == slice;
         if (head != before) quiet = 0;
         if (ring_clock() - began > nanoseconds) {
           stops = true;
@@ -122,7 +124,7 @@ kernel void ring_serve(
         }
         if (stops || ring_is_past(head, next) || polls == 0 || quiet == linger) break;
       }
-      ring_acquire();
+      ring_fence();
       seen_head = head;
       is_last_burst = stops || !ring_is_past(head, next);
     }
@@ -140,7 +142,10 @@ kernel void ring_serve(
     }
     leaves = is_last_burst || tiles == 0;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (lane == 0) ring_release(row + RING_NEXT, next);
+    if (lane == 0) {
+      ring_fence();
+      ring_store(row + RING_NEXT, next);
+    }
     // Without a barrier just before the loop's exit, PoCL 3.1 aborts while it compiles the kernel.
     barrier(CLK_LOCAL_MEM_FENCE);
   }
@@ -150,7 +155,9 @@ kernel void ring_serve(
     row[RING_TILES_LEFT] = tiles;
     row[RING_POLLS_LEFT] = polls;
     // This group's messages wait for the next slice, so the others must not linger.
-    if (linger > 0) ring_release(control + RING_STOP, slice);
+    if (linger > 0 && ring_load(control + RING_STOP) != slice) {
+      for (uint group = 0; group < RING_GRID; group++) ring_store(controls + group * RING_ROW_WORDS + RING_STOP, slice);
+    }
   }
 }
 

@@ -15,7 +15,7 @@ import {
   wait,
 } from "../index.ts";
 import { hasCompleted } from "./link.ts";
-import { type Mailbox, ROW } from "./mailbox.ts";
+import { CONTROL, type Mailbox, ROW } from "./mailbox.ts";
 import type { Plan } from "./options.ts";
 
 /** What a slice may use up. See `ring_serve`. */
@@ -80,7 +80,7 @@ export class Slices implements Disposable {
 
   /** Asks a persistent slice to end after the burst that it is in. */
   stop(): void {
-    if (!this.#stopping) this.#mailbox.signal("stop", this.#number);
+    if (!this.#stopping) this.#mailbox.signal(CONTROL.stop, this.#number);
     this.#stopping = true;
   }
 

@@ -79,9 +79,11 @@ test("waiting callers are served in order, and an abort takes nothing away", asy
   }
   expect([...(await ring.drain())]).toEqual([3, 99]);
 
+  await ring.deactivate();
   const moved = range(100);
   const sending = ring.sendBatch(moved);
   moved.buffer.transfer();
+  ring.activate();
   await expectRefusal(sending, /transferred/);
   await expectRefusal(ring.send(-1), /^message is -1/);
   await expectRefusal(ring.sendBatch(new Float32Array(1)), /Uint32Array/);
