@@ -6,7 +6,7 @@ import { known, listOf } from "./check.ts";
 import { Command } from "./command.ts";
 import type { ContextState } from "./context.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
-import { type Dependency, marker } from "./failure.ts";
+import { type Dependency, isFallible, marker } from "./failure.ts";
 import { anyFailed, hurryGates, passGates } from "./gate.ts";
 import { live } from "./handle.ts";
 import { until } from "./poll.ts";
@@ -25,7 +25,11 @@ export interface Pending extends Dependency {
 
 /** Whether `outcome` would return without waiting on anything else. */
 export function hasEnded({ address, context, gates }: Pending): boolean {
-  if (gates.length > 0 && anyFailed(gates)) return true;
+  if (gates.length > 0) {
+    if (anyFailed(gates)) return true;
+    // PoCL completes an empty command buffer without regard to its wait list.
+    if (!hurryGates(gates.filter(isFallible))) return false;
+  }
   return context.platform.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
 }
 
