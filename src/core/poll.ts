@@ -8,7 +8,7 @@ const TURN_MS = 1;
 const EAGER_MS = 2;
 /** The timer's period grows with the wait, as this share of it. */
 const PATIENCE = 1 / 32;
-const MAX_PERIOD_MS = 4;
+const MAX_PERIOD_MS = 8;
 const WATCH_PERIOD_MS = 10;
 
 interface Waiter {

@@ -16,9 +16,9 @@ export interface StagingBlock {
 }
 
 /** Copying one takes a fraction of a millisecond, which is the longest that the event loop waits. */
-export const CHUNK_BYTES = 2 ** 20;
+export const CHUNK_BYTES = 2 ** 21;
 /** How many chunks of one transfer are under way at a time. */
-export const RING_BLOCKS = 3;
+export const RING_BLOCKS = 2;
 const SMALLEST_BLOCK = 2 ** 12;
 const MAX_SPARE_BYTES = 2 ** 24;
 
