@@ -27,27 +27,36 @@ let kept: Kept[] = [];
 const broken = new Set<QueueState>();
 let watching = false;
 
-function keepMarker(queue: QueueState, waitList: readonly Address[]): void {
-  kept.push({ event: eventFrom(marker, queue.address, waitList), queue });
-}
-
 function releaseAll(entries: readonly Kept[]): void {
   for (const { event } of entries) cl.clReleaseEvent(event);
 }
 
-function keepCommand(command: Fallible, run: Enqueue, awaited: readonly Address[]): Address {
-  const { queue } = command;
-  const waitList = command.waitsForAll ? [] : [...awaited, latchFor(command), latchFor(command, false)];
+function keep(queue: QueueState, run: Enqueue, waitList: readonly Address[]): Address {
   const event = eventFrom(run, queue.address, waitList);
-  for (const entry of [...waitList.map((event) => ({ event })), { event, queue }]) {
-    cl.clRetainEvent(entry.event);
-    kept.push(entry);
+  for (const awaited of waitList) {
+    cl.clRetainEvent(awaited);
+    kept.push({ event: awaited });
   }
+  kept.push({ event, queue });
   return event;
 }
 
+function enqueueKept(command: Fallible): Address {
+  const { queue, run, dependencies } = command;
+  const latched = (): Address[] => [...addressesOf(dependencies), latchFor(command), latchFor(command, false)];
+  if (!queue.outOfOrder) {
+    // The commands before the first fallible one have no events, so this stands for them.
+    if (!queue.barrierGates.some(isFallible)) keep(queue, marker, []);
+    // A marker does the waiting, because the events inside a command buffer cannot be kept.
+    keep(queue, marker, latched());
+    return keep(queue, run, []);
+  }
+  if (!command.waitsForAll) return keep(queue, run, latched());
+  // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
+  return keep(queue, run, queue.device.facts.driverVersion.startsWith("3.") ? [keep(queue, marker, latched())] : []);
+}
+
 export function enqueueOnPocl(command: Fallible): Address {
-  const { queue, run } = command;
   if (!watching) {
     watch(() => {
       repairQueues();
@@ -56,16 +65,9 @@ export function enqueueOnPocl(command: Fallible): Address {
     });
   }
   watching = true;
-  // The commands before the first fallible one have no events, so this stands for them.
-  if (!queue.outOfOrder && !queue.barrierGates.some(isFallible)) keepMarker(queue, []);
-  if (!command.waitsForAll || !queue.device.facts.driverVersion.startsWith("3.")) {
-    return keepCommand(command, run, addressesOf(command.dependencies));
-  }
-  // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
-  const latched = { ...command, waitsForAll: false };
-  const everything = keepCommand(latched, marker, []);
-  cl.clReleaseEvent(everything);
-  return keepCommand(latched, run, [everything]);
+  const event = enqueueKept(command);
+  cl.clRetainEvent(event);
+  return event;
 }
 
 function repair(queue: QueueState): void {
@@ -73,8 +75,8 @@ function repair(queue: QueueState): void {
   if (queue.outOfOrder && queue.gates.some(isFallible)) return;
   broken.delete(queue);
   const survivor = kept.findLast((entry) => entry.queue === queue && !entry.failed);
-  if (queue.outOfOrder) keepMarker(queue, []);
-  else if (survivor) keepMarker(queue, [survivor.event]);
+  if (queue.outOfOrder) keep(queue, marker, []);
+  else if (survivor) keep(queue, marker, [survivor.event]);
 }
 
 /** Comes after a user event was set, and now and then until nothing is kept. */

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from "bun:test";
-import { mkdtemp, open, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { open } from "node:fs/promises";
+import { scratchFolder } from "../../support/cc.ts";
 import { isolated } from "./isolate.ts";
 import { cl, contents, device, eventually, filled, has, isAll, kindOf, LARGE, must, RGBA } from "./kit.ts";
 
@@ -8,6 +8,7 @@ isolated("host memory is never used after it is gone", import.meta.path, () => {
   const context = must.createContext([device]);
   const queue = must.createQueue(context, device);
   const baseline = must.liveHandleCount();
+  const folder = scratchFolder();
   let stranded = 0;
 
   afterEach(async () => {
@@ -174,7 +175,6 @@ isolated("host memory is never used after it is gone", import.meta.path, () => {
     });
 
     test("stays valid while a file write holds it, and ends afterwards", async () => {
-      const folder = await mkdtemp(`${tmpdir()}/bun-opencl-`);
       const file = await open(`${folder}/view`, "w");
       const memory = create();
       const { view } = map(memory);
@@ -184,7 +184,6 @@ isolated("host memory is never used after it is gone", import.meta.path, () => {
       await file.close();
       expect(isAll(await Bun.file(`${folder}/view`).bytes(), 7)).toBe(true);
       expect(await eventually(() => view.length === 0)).toBe(true);
-      await rm(folder, { recursive: true });
     });
 
     test("that was transferred keeps its memory for good", () => {

@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { scratchFolder, sharedLibrary } from "../../support/cc.ts";
 import { openQueue } from "../../support/device.ts";
 import { runBun } from "./isolate.ts";
 import { filled, must } from "./kit.ts";
 
+const folder = scratchFolder();
 const run = (program, ...args) => runBun([`${import.meta.dir}/programs/${program}.ts`, ...args], { timeout: 90_000 });
 
 test.each(["main thread", "workers"])("Bun's signal handlers survive a driver in the %s", async (where) => {
@@ -51,10 +51,8 @@ test("timers keep firing in a tight loop of waits", async () => {
 });
 
 test("a library that was planted in the working directory is not loaded", async () => {
-  const folder = await mkdtemp(`${tmpdir()}/bun-opencl-`);
   const source = '#include <stdio.h>\n__attribute__((constructor)) void planted(void) { fopen("loaded", "w"); }';
-  await Bun.write(`${folder}/planted.c`, source);
-  await Bun.$`cc -shared -fPIC -o libOpenCL.so.1 planted.c && cp libOpenCL.so.1 libOpenCL.so`.cwd(folder);
+  for (const name of ["libOpenCL.so.1", "libOpenCL.so"]) sharedLibrary(`${folder}/${name}`, source);
   const program = `
     import { loaderCandidates } from ${JSON.stringify(`${import.meta.dir}/../../../src/ffi/loader.ts`)};
     import { getPlatforms } from ${JSON.stringify(`${import.meta.dir}/../../../src/index.ts`)};
@@ -62,5 +60,4 @@ test("a library that was planted in the working directory is not loaded", async 
     console.log(loaderCandidates("linux", {}).every((path) => path.startsWith("/")));`;
   expect(await runBun(["-e", program], { cwd: folder })).toBe("true\n");
   expect(existsSync(`${folder}/loaded`)).toBe(false);
-  await rm(folder, { recursive: true });
 });

@@ -177,7 +177,7 @@ isolated("user events never hang or crash", import.meta.path, () => {
   test("in any graph of commands, each runs exactly if its wait says so", async () => {
     const below = seeded(1);
     const any = (items) => items[below(items.length)];
-    for (let round = 0; round < Number(process.env.SAFETY_GRAPHS ?? 60); round++) {
+    for (let round = 0; round < Number(process.env.SAFETY_GRAPHS ?? 100); round++) {
       const queues = [newQueue(), newQueue(), newQueue({ outOfOrder: has.outOfOrder })];
       const unset = [newGate(), newGate(), newGate()];
       const [events, marks] = [[...unset], []];
@@ -198,7 +198,7 @@ isolated("user events never hang or crash", import.meta.path, () => {
       for (const [event, buffer] of marks) {
         expect(Number((await cl.waitAsync([event])).ok)).toBe(contents(queues[0], buffer)[0]);
       }
-      owned.move().dispose();
+      owned.dispose();
       owned = new DisposableStack();
     }
   });

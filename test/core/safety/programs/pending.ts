@@ -4,7 +4,7 @@ import { built, cl, device, filled, LARGE, must } from "../kit.ts";
 export function leaveWorkPending() {
   const context = must.createContext([device], { onError: () => {} });
   const [queue, gated] = [must.createQueue(context, device), must.createQueue(context, device)];
-  const source = (name) => `kernel void ${name}(global uchar* p) { p[get_global_id(0)] = ${process.pid % 256}; }`;
+  const source = (name) => `kernel void ${name}(global uchar* p) { p[get_global_id(0)] = 1; }`;
   const kernel = must.createKernel(built(context, source("mark")), "mark");
   const [buffer, gate] = [filled(context, LARGE, 7), must.createUserEvent(context)];
   const watched = filled(context, 64);

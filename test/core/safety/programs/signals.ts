@@ -14,7 +14,7 @@ function handlers() {
 async function useDriver() {
   const { must, device, built } = await import("../kit.ts");
   const context = must.createContext([device]);
-  const source = (name) => `kernel void ${name}(global int* p) { p[0] = ${process.pid} / p[1]; }`;
+  const source = (name) => `kernel void ${name}(global int* p) { p[0] = 1 / p[1]; }`;
   await must.buildProgramAsync(must.createProgram(context, source("first")), [device]);
   const kernel = must.createKernel(built(context, source("second")), "second");
   const queue = must.createQueue(context, device);
