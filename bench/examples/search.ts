@@ -48,7 +48,7 @@ async function measureService(bench: Bench, port: number, queries: Order["querie
     return { rate, search: searches, health: await probes };
   };
 
-  const total = bench.pick(100_000, 4000);
+  const total = bench.pick(60_000, 4000);
   let last = await load(total / 2);
   const { usedBytes, spareBytes } = bench.gpu.pool.stats();
   await measureGrowth(bench, `${total} requests`, total, async (requests) => {

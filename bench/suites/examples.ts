@@ -24,7 +24,7 @@ export default {
   search: measureSearch,
 
   async edges(bench) {
-    const [width, height] = bench.pick([3840, 2160], [1280, 720]);
+    const [width, height] = bench.pick([2560, 1440], [1280, 720]);
     const picture = await paintScene(bench.gpu, width, height);
     const findEdges = createEdgeFinder(bench.gpu);
     const expected = plainEdges(picture).data;
@@ -94,6 +94,6 @@ export default {
     const [, ours, plain] = /([\d.]+) ms with the transfers; plain Bun: ([\d.]+) ms/.exec(output) ?? [];
     if (plain === undefined) throw new Error(`it printed no times: ${output}`);
     bench.figure(`Mandelbrot, ${size.join("×")}, one run`, Number(ours), "ms");
-    bench.figure(`Mandelbrot, ${size.join("×")}, one run in plain Bun`, Number(plain), "ms");
+    bench.figure(`Mandelbrot, ${size.join("×")}, one run in plain Bun, rounding to floats`, Number(plain), "ms");
   },
 } satisfies Suite;

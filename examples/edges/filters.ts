@@ -42,8 +42,8 @@ export function createEdgeFinder(gpu: ComputeDevice) {
 
   return async ({ width, height, data }: Picture): Promise<Picture> => {
     using bytes = gpu.image({ width, height, data });
-    using smeared = gpu.image({ width, height, format: { order: "rgba", type: "float" } });
-    using blurred = gpu.image({ width, height, format: { order: "rgba", type: "float" } });
+    using smeared = gpu.image({ width, height, format: { type: "float" } });
+    using blurred = gpu.image({ width, height, format: { type: "float" } });
 
     const eachPixel = { global: [width, height] };
     blur({ input: bytes, output: smeared, sampler, weights, direction: [1, 0] }, eachPixel);

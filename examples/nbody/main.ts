@@ -6,7 +6,8 @@ import { largestDifference } from "../difference.ts";
 import { Body, createSimulation, galaxy } from "./gravity.ts";
 import { plainAdvance, stateOf } from "./plain.ts";
 
-const [count = 4096, steps = 100] = process.argv.slice(2).map(Number);
+const [count = 4096, steps = 50] = process.argv.slice(2).map(Number);
+if (![count, steps].every((n) => Number.isInteger(n) && n > 0)) throw new Error("BODIES and STEPS must be 1 or more.");
 
 using gpu = open({ profiling: true });
 const start = galaxy(count);

@@ -5,6 +5,7 @@ import { estimate } from "./monte-carlo.ts";
 import { closedForm } from "./plain.ts";
 
 const paths = Number(process.argv[2] ?? 2 ** 24);
+if (!(paths >= 1000)) throw new Error("PATHS must be at least 1000, for the standard error to mean something.");
 
 using gpu = open();
 console.log(`${paths} paths on ${gpu.info.name}`);
