@@ -34,6 +34,7 @@ describe.each(shapes)("%s shape", (_, gpu) => {
 
   test.skipIf(simulated)("matmul fills a large device, and sums a long k", async () => {
     await checkProduct(gpu, "float", { m: 1537, n: 1539, k: 19 });
+    await checkProduct(gpu, "double", { m: 1540, n: 1536, k: 20 });
     await checkProduct(gpu, "float", { m: 5, n: 3, k: 70_000, transposeB: true });
   });
 
