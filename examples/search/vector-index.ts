@@ -12,7 +12,7 @@ export type Hit = ValueOf<typeof Hit>;
 
 // A tournament. Each block of scores has a peak, and the highest peak is the next hit. Taking it changes one block only.
 const source = `
-  Hit better(Hit a, Hit b) { return b.score > a.score ? b : a; }
+  Hit better(Hit a, Hit b) { return b.score > a.score || (b.score == a.score && b.id < a.id) ? b : a; }
 
   // The greatest of the values from start to end. The whole work-group calls this, and all get the answer.
   Hit best_of(global const float* values, int start, int end, local Hit* shared) {
@@ -123,7 +123,7 @@ export async function createIndex(embeddings: DeviceArray<"float">) {
   return {
     gpu,
     count,
-    /** The `k` rows that score highest, best first. `k` is from 1 to `count`. */
+    /** The `k` rows that score highest, best first, and the earlier of equals. `k` is from 1 to `count`. */
     search(vector: ArrayLike<number>, k: number): Promise<Hit[]> {
       const query = { vector, k, ...Promise.withResolvers<Hit[]>() };
       waiting.push(query);

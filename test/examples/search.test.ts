@@ -11,15 +11,12 @@ const CLIENTS = 200;
 // Three blocks, the last of them partial, except where every multiplication is interpreted.
 const [COUNT, ROUNDS, MOST_HITS] = info.name.includes("Oclgrind") ? [9, 1, 2] : [9001, 5, 20];
 
-/** Small integers, so that every score is exact and only ties could be in either order. */
+/** Small integers, so that every score is exact in any order of adding. */
 const vectors = (count, seed) => randomFloats(count * DIMENSIONS, seed).map((value) => Math.round(200 * value - 100));
 const embeddings = vectors(COUNT, 1);
 
 function expectBest(hits, vector, k) {
-  const scoreOf = (id) => vector.reduce((sum, value, i) => sum + value * embeddings[id * DIMENSIONS + i], 0);
-  expect(hits.map(({ score }) => score)).toEqual(plainSearch(embeddings, vector, k).map(({ score }) => score));
-  expect(hits.map(({ id }) => scoreOf(id))).toEqual(hits.map(({ score }) => score));
-  expect(new Set(hits.map(({ id }) => id)).size).toBe(k);
+  expect(hits).toEqual(plainSearch(embeddings, vector, k));
 }
 
 const place = scratch();
@@ -87,7 +84,7 @@ test("the first and the last row can win, and a zero vector ties them all", asyn
     expect(await service.search(row, 1)).toMatchObject([{ id }]);
   }
   const [zero, k] = [new Float32Array(DIMENSIONS), Math.min(100, COUNT)];
-  expectBest(await service.search(zero, k), zero, k);
+  expect(await service.search(zero, k)).toEqual(Array.from({ length: k }, (_, id) => ({ id, score: 0 })));
 });
 
 const good = Array(DIMENSIONS).fill(1);
