@@ -1,7 +1,7 @@
-import { bindBuffer, bindNumeric } from "../core/arguments.ts";
 import { integer } from "../core/check.ts";
 import { resourceOf } from "../core/handle.ts";
 import type { KernelState, Slot } from "../core/kernel.ts";
+import { quickBuffer, quickNumber } from "../core/quick.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Buffer,
@@ -86,6 +86,8 @@ export class Binding {
   readonly #session: Session;
   readonly #kernel: KernelState;
   readonly #parameters: readonly Parameter[];
+  /** What each `global` pointer points to. */
+  readonly #globalTypes: readonly Parameter["type"][];
   /** The memory that the bound arguments touch, for an out-of-order queue. */
   readonly reads: object[] = [];
   readonly writes: object[] = [];
@@ -96,29 +98,25 @@ export class Binding {
     this.#session = session;
     this.#kernel = kernel;
     this.#parameters = parameters;
+    this.#globalTypes = parameters.map(({ addressSpace, type }) => (addressSpace === "global" ? type : undefined));
   }
 
-  /** Tells whether `writeBack` and `release` must follow, which they need not for numbers and whole arrays. */
-  bind(values: Values, localSize: readonly number[]): boolean {
-    const kernel = this.#kernel;
-    const session = this.#session;
-    let borrowed = false;
-    for (let index = 0; index < values.length; index++) {
-      const slot = kernel.slots[index] as Slot;
-      const parameter = this.#parameters[index] as Parameter;
-      if (slot.kind === "value" && slot.numeric) {
-        bindNumeric(kernel, slot, slot.numeric, values[index]);
-        continue;
-      }
-      const plain =
-        parameter.isGlobalPointer && session.order === IN_ORDER
-          ? plainBuffer(values[index], session, parameter.type)
-          : undefined;
-      if (plain) bindBuffer(kernel, slot, plain);
-      else unwrap(this.#bindOne(parameter, values, localSize));
-      borrowed ||= plain === undefined;
+  /** `release` must follow, also if this throws. */
+  bind(values: Values, localSize: readonly number[]): void {
+    for (const parameter of this.#parameters) {
+      const value = values[parameter.index];
+      const isSet = this.#session.order === IN_ORDER && this.bindQuickly(parameter.index, value);
+      if (!isSet) unwrap(this.#bindOne(parameter, values, localSize));
     }
-    return borrowed;
+  }
+
+  /** Sets a common number or a whole array, on an in-order queue. For anything else it gives false. */
+  bindQuickly(index: number, value: unknown): boolean {
+    const kernel = this.#kernel;
+    const slot = kernel.slots[index] as Slot;
+    if (typeof value === "number") return quickNumber(kernel, slot, value);
+    const buffer = plainBuffer(value, this.#session, this.#globalTypes[index]);
+    return buffer !== undefined && quickBuffer(kernel, slot, buffer);
   }
 
   /** Follows the launch. */
@@ -127,6 +125,7 @@ export class Binding {
   }
 
   release(): void {
+    if (this.reads.length + this.writes.length === 0) return;
     this.reads.length = 0;
     this.writes.length = 0;
     for (const part of this.#subBuffers.splice(0)) part[Symbol.dispose]();

@@ -34,7 +34,9 @@ export function typedKernel(
     name,
     describeParameters(name, unwrap(kernelParameters(handle)), declarations),
   );
-  const kernel = (args: KernelArguments, launch: Launch): void => launcher.launch(args, launch);
+  const kernel = (args: KernelArguments, launch: Launch): void => {
+    if (!launcher.launchQuickly(args, launch)) launcher.launch(args, launch);
+  };
   return Object.assign(Object.defineProperty(kernel, "name", { value: name }), {
     kernel: handle,
     maxWorkGroupSize: unwrap(kernelWorkGroupInfo(handle, session.device)).maxWorkGroupSize,

@@ -1,10 +1,10 @@
 import { known } from "../core/check.ts";
 import { live } from "../core/handle.ts";
 import { KernelState } from "../core/kernel.ts";
-import { launch } from "../core/launch.ts";
 import { hostQueue, type QueueState } from "../core/queue.ts";
+import { quickLaunch } from "../core/quick.ts";
 import { choices, failure, invalid } from "../errors.ts";
-import { enqueueKernel, type Kernel as KernelHandle } from "../index.ts";
+import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../index.ts";
 import { Binding, type Values } from "./binding.ts";
 import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
@@ -48,7 +48,8 @@ export class Launcher {
     this.#kernel = live(KernelState, "kernel", handle);
     this.#queue = hostQueue(session.queue);
     this.binding = new Binding(session, this.#kernel, parameters);
-    this.#names = parameters.map((parameter) => parameter.name);
+    // By way of a key, the engine interns each name, and then compares it with an argument's by address.
+    this.#names = parameters.map(({ name }) => Object.keys({ [name]: true })[0] as string);
   }
 
   /** The arguments in order. There must be one for each parameter, and no other. */
@@ -58,9 +59,8 @@ export class Launcher {
       throw invalid(`The first argument of ${this.name}`, args, `an object with ${choices(names)}`);
     }
     const values = new Array<unknown>(names.length);
-    let position = 0;
     for (const key in args) {
-      const index = names[position++] === key ? position - 1 : names.indexOf(key);
+      const index = names.indexOf(key);
       if (index < 0) throw this.#mismatch(`has no parameter ${JSON.stringify(key)}`);
       values[index] = (args as Record<string, unknown>)[key];
     }
@@ -70,33 +70,40 @@ export class Launcher {
     return values;
   }
 
+  /** The usual launch: arguments in the order of the parameters, over one dimension. It gives false for any other. */
+  launchQuickly(args: Record<string, unknown>, sizes: Launch): boolean {
+    const names = this.#names;
+    if (this.#kernel.released || this.#queue.released || this.#queue.outOfOrder || this.tuned.size > 0) return false;
+    for (const key in sizes) if (key !== "global" && key !== "local") return false;
+    let index = 0;
+    for (const key in args) if (key !== names[index] || !this.binding.bindQuickly(index++, args[key])) return false;
+    return index === names.length && quickLaunch(this.#queue, this.#kernel, sizes?.global, sizes?.local);
+  }
+
   launch(args: unknown, sizes: Launch): void {
-    const { session, binding } = this;
+    const { session, binding, handle } = this;
     if (this.#kernel.released || this.#queue.released) throw this.#disposed();
     const values = this.values(args);
     if (sizes?.global === undefined)
       throw invalid(`The second argument of ${this.name}`, sizes, "its sizes, such as { global: 1024 }");
     const global = axes(known("launch", sizes, LAUNCH_KEYS).global);
-    const local = sizes.local === undefined ? this.#usualLocal(global) : axes(sizes.local);
+    const local =
+      sizes.local === undefined
+        ? (this.tuned.size > 0 && this.tuned.get(String(global))) || DRIVERS_CHOICE
+        : axes(sizes.local);
     const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);
-    let borrowed = true;
     try {
-      borrowed = binding.bind(values, local);
-      if (session.order === IN_ORDER && offset === undefined) launch(this.#queue, this.#kernel, global, local);
-      else this.#launchInOrder(global, local, offset);
-      if (borrowed) binding.writeBack();
+      binding.bind(values, local);
+      if (session.order === IN_ORDER && offset === undefined)
+        unwrap(enqueueKernel(session.queue, handle, global, local));
+      else
+        session.order.run(binding, (options) =>
+          enqueueKernel(session.queue, handle, global, local, { ...options, offset }),
+        );
+      binding.writeBack();
     } finally {
-      if (borrowed) binding.release();
+      binding.release();
     }
-  }
-
-  #usualLocal(global: readonly number[]): readonly number[] {
-    return (this.tuned.size > 0 && this.tuned.get(String(global))) || DRIVERS_CHOICE;
-  }
-
-  #launchInOrder(global: readonly number[], local: readonly number[], offset: readonly number[] | undefined): void {
-    const { order, queue } = this.session;
-    order.run(this.binding, (options) => enqueueKernel(queue, this.handle, global, local, { ...options, offset }));
   }
 
   #disposed(): Error {

@@ -19,7 +19,6 @@ export interface Parameter extends KernelParameter {
   /** The name of the value's type, or of the type pointed to. */
   readonly base: string;
   readonly isReadOnly: boolean;
-  readonly isGlobalPointer: boolean;
   /** `struct()` declared its type, so only arrays of that very struct fit. */
   readonly isOurStruct: boolean;
   readonly struct: Struct | undefined;
@@ -81,7 +80,6 @@ export function describeParameters(
         qualifiers.includes("const") ||
         addressSpace === "constant" ||
         (parameter.kind === "image" && access === "readOnly"),
-      isGlobalPointer: parameter.kind === "pointer" && addressSpace === "global",
       isOurStruct:
         struct !== undefined || (parameter.type === undefined && source.includes(`#define BUN_OPENCL_STRUCT_${base}_`)),
       label: `The argument ${name} of ${kernel}`,

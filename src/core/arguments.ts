@@ -5,7 +5,6 @@ import { cl } from "../ffi/loader.ts";
 import { offsetAddress, word, words } from "../ffi/marshal.ts";
 import { statusError } from "../ffi/status.ts";
 import {
-  NUMERIC_TYPES,
   type NumericName,
   type NumericType,
   numericType,
@@ -13,19 +12,18 @@ import {
   storeNumeric,
   type TypedArray,
 } from "../layout/elements.ts";
-import { attempt, caught, DONE, type Result } from "../result.ts";
-import { type Buffer, type BufferState, liveBuffer } from "./buffer.ts";
+import { attempt, DONE, type Result } from "../result.ts";
+import { type Buffer, BufferState, bufferStateOf } from "./buffer.ts";
 import { hostView, integer, listOf } from "./check.ts";
-import type { Resource } from "./handle.ts";
+import { live, type Resource } from "./handle.ts";
 import { type Image, ImageState } from "./image.ts";
-import { type Argument, type Kernel, type KernelState, liveKernel, PLAIN, type Slot, UNSET } from "./kernel.ts";
+import { type Argument, type Kernel, KernelState, kernelStateOf, PLAIN, type Slot, UNSET } from "./kernel.ts";
 import type { ParameterKind } from "./parameters.ts";
 import { type Pipe, PipeState } from "./pipe.ts";
 import { type Queue, QueueState } from "./queue.ts";
+import { quickBuffer, quickNumber } from "./quick.ts";
 import { type Sampler, SamplerState } from "./sampler.ts";
 import { type Svm, SvmState } from "./svm.ts";
-
-// The first three setters are the hot path of a launch: they make no closure, and no message until one is needed.
 
 const SETTERS: Readonly<Record<ParameterKind, string>> = {
   value: "setArgValue or setArgBytes",
@@ -74,31 +72,14 @@ function bind(
   if (status !== 0) throw statusError(status, "clSetKernelArg", `${slot.label} does not take these ${byteSize} bytes.`);
 }
 
-/** Room for the widest vector, seen as each scalar. The driver copies an argument at once. */
-const scratch = new Uint32Array(32);
-const scratchFloats = new Float32Array(scratch.buffer);
-const scratchViews = new Map(Object.values(SCALARS).map((scalar) => [scalar, new scalar.array(scratch.buffer)]));
-const [INT, UINT, FLOAT] = ["int", "uint", "float"].map((name) => NUMERIC_TYPES.get(name));
-const FLOAT_OVERFLOW = SCALARS.float.overflow;
+/** Room for the widest vector. The driver copies an argument at once. */
+const scratch = new ArrayBuffer(128);
+const scratchViews = new Map(Object.values(SCALARS).map((scalar) => [scalar, new scalar.array(scratch)]));
 
-export function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
-  // 0 and -0 are equal, and yet different arguments.
-  if (value === slot.number && value !== 0 && type === slot.numeric && !kernel.isShared) return;
-  // Nearly every argument is one of these three, and the general store costs several times as much.
-  if (typeof value !== "number") storeAny(slot, type, value);
-  else if (type === INT ? (value | 0) === value : type === UINT && value >>> 0 === value) scratch[0] = value;
-  else if (type === FLOAT && Math.abs(value) < FLOAT_OVERFLOW) scratchFloats[0] = value;
-  else storeAny(slot, type, value);
-  bind(kernel, slot, type.byteSize, scratch, PLAIN);
-  if (typeof value === "number") slot.number = value;
-}
-
-function storeAny(slot: Slot, type: NumericType, value: unknown): void {
-  storeNumeric(type, scratchViews.get(type.scalar) as TypedArray, 0, slot.label, value);
-}
-
-export function bindBuffer(kernel: KernelState, slot: Slot, buffer: BufferState): void {
-  if (slot.argument !== buffer || kernel.isShared) bind(kernel, slot, 8, buffer.cell, buffer);
+function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
+  const view = scratchViews.get(type.scalar) as TypedArray;
+  storeNumeric(type, view, 0, slot.label, value);
+  bind(kernel, slot, type.byteSize, view, PLAIN);
 }
 
 /** The declared type; where the driver knows nothing about it, the type that the caller claims. */
@@ -113,54 +94,65 @@ function integerName(value: number | bigint): NumericName {
   return typeof value === "number" && value >= 2 ** 31 ? "uint" : "int";
 }
 
+function setArgument(kernel: Kernel, index: number, set: (state: KernelState, slot: Slot) => void): Result<void> {
+  return attempt(() => {
+    const state = live(KernelState, "kernel", kernel);
+    set(state, slotAt(state, index));
+  });
+}
+
+function quickSlot(kernel: KernelState | undefined, index: number): Slot | undefined {
+  return kernel?.released === false && typeof index === "number" ? kernel.slots[index] : undefined;
+}
+
+// The three setters of the hot path are each two functions, since a closure in them would be allocated on every call.
+
 /** Sets a `global` or `constant` pointer. `null` is a null pointer. */
 export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
-  try {
-    const state = liveKernel("kernel", kernel);
-    const slot = slotAt(state, index);
+  const state = kernelStateOf(kernel) as KernelState;
+  const slot = quickSlot(state, index);
+  const memory = bufferStateOf(buffer);
+  const isUsable = slot !== undefined && memory?.released === false && memory.context === state.context;
+  return isUsable && quickBuffer(state, slot, memory) ? DONE : setAnyBuffer(kernel, index, buffer);
+}
+
+function setAnyBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
     if (slot.kind !== "pointer") throw mismatch(slot, "a buffer");
-    const memory = buffer === null ? undefined : liveBuffer(slot.label, buffer);
-    if (memory === undefined) bind(state, slot, 8, word(0), PLAIN);
-    else if (memory.context === state.context) bindBuffer(state, slot, memory);
-    else throw state.context.foreign(slot.label, buffer);
-    return DONE;
-  } catch (thrown) {
-    return caught(thrown);
-  }
+    const memory = buffer === null ? undefined : state.context.member(BufferState, slot.label, buffer);
+    bind(state, slot, 8, word(memory?.address ?? 0), memory ?? PLAIN);
+  });
 }
 
 /** Sets an integer of any width, within the range of the declared type. Past 2^53, pass a bigint. */
 export function setArgInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
-  try {
-    const state = liveKernel("kernel", kernel);
-    const slot = slotAt(state, index);
+  const state = kernelStateOf(kernel) as KernelState;
+  const slot = quickSlot(state, index);
+  return slot !== undefined && slot.usual !== "float" && quickNumber(state, slot, value)
+    ? DONE
+    : setAnyInt(kernel, index, value);
+}
+
+function setAnyInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
     const type = valueType(slot, integerName(value));
     if (type?.width !== 1 || type.scalar.range === undefined) throw mismatch(slot, `the integer ${show(value)}`);
     bindNumeric(state, slot, type, value);
-    return DONE;
-  } catch (thrown) {
-    return caught(thrown);
-  }
+  });
 }
 
 /** Sets a `half`, a `float` or a `double`, whichever is declared. */
 export function setArgFloat(kernel: Kernel, index: number, value: number): Result<void> {
-  try {
-    const state = liveKernel("kernel", kernel);
-    const slot = slotAt(state, index);
+  const state = kernelStateOf(kernel) as KernelState;
+  const slot = quickSlot(state, index);
+  return slot?.usual === "float" && quickNumber(state, slot, value) ? DONE : setAnyFloat(kernel, index, value);
+}
+
+function setAnyFloat(kernel: Kernel, index: number, value: number): Result<void> {
+  return setArgument(kernel, index, (state, slot) => {
     const type = valueType(slot, "float");
     if (type?.width !== 1 || type.scalar.range !== undefined) throw mismatch(slot, `the float ${show(value)}`);
     bindNumeric(state, slot, type, value);
-    return DONE;
-  } catch (thrown) {
-    return caught(thrown);
-  }
-}
-
-function setArgument(kernel: Kernel, index: number, set: (state: KernelState, slot: Slot) => void): Result<void> {
-  return attempt(() => {
-    const state = liveKernel("kernel", kernel);
-    set(state, slotAt(state, index));
   });
 }
 
@@ -205,7 +197,7 @@ export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Re
 function bindObject(kernel: KernelState, slot: Slot, object: Resource, ...kinds: ParameterKind[]): void {
   if (!kinds.includes(slot.kind)) throw mismatch(slot, String(object.handle));
   bind(kernel, slot, 8, word(object.address), object);
-  kernel.needsKeeping = true;
+  kernel.startKeeping();
 }
 
 /** Sets an image of the declared shape. */
@@ -262,14 +254,14 @@ export function setArgSvm(kernel: Kernel, index: number, svm: Svm, byteOffset = 
     slot.argument = UNSET;
     call("clSetKernelArgSVMPointer", state.address, index, offsetAddress(memory.address, byteOffset));
     slot.argument = memory;
-    state.needsKeeping = true;
+    state.startKeeping();
   });
 }
 
 /** Names the shared memory that a kernel reaches only through pointers stored in other memory. */
 export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Result<void> {
   return attempt(() => {
-    const state = liveKernel("kernel", kernel);
+    const state = live(KernelState, "kernel", kernel);
     const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm), 1);
     call(
       "clSetKernelExecInfo",
@@ -278,6 +270,7 @@ export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Res
       8 * indirect.length,
       words(indirect.map((svm) => svm.address)),
     );
-    Object.assign(state, { indirect, needsKeeping: true });
+    state.indirect = indirect;
+    state.startKeeping();
   });
 }

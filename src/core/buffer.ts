@@ -17,18 +17,16 @@ import {
   memoryOptions,
 } from "./memory.ts";
 
-/** `live`, for the hot path: seeing one class only, it compiles to a few instructions. */
-export let liveBuffer: (name: string, value: unknown) => BufferState;
+/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
+export let bufferStateOf: (value: unknown) => BufferState | undefined;
 
 /** Bytes on a device. */
 export class Buffer extends Handle<"Buffer"> {
   readonly #state: BufferState;
 
   static {
-    liveBuffer = (name, value) => {
-      const state = typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
-      return state?.released === false ? state : live(BufferState, name, value);
-    };
+    bufferStateOf = (value) =>
+      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: BufferState) {

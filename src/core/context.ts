@@ -1,4 +1,4 @@
-import { failure, invalid, type OpenCLError } from "../errors.ts";
+import { failure, invalid } from "../errors.ts";
 import { call, create, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { startingDriver } from "../ffi/driver-start.ts";
@@ -110,11 +110,7 @@ export class ContextState extends Resource {
   ): R {
     const resource = live(type, name, value);
     if (resource.context === this) return resource;
-    throw this.foreign(name, value);
-  }
-
-  foreign(name: string, value: unknown): OpenCLError {
-    return failure("InvalidArgument", `${name} is ${value}, of another context. Create it in ${this.handle}.`);
+    throw failure("InvalidArgument", `${name} is ${value}, of another context. Create it in ${this.handle}.`);
   }
 
   override describe(): string {

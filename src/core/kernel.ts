@@ -17,18 +17,16 @@ import { builtProgram, type Program, type ProgramState } from "./program.ts";
 import type { SvmState } from "./svm.ts";
 import { isUnresolved, resolveTypes } from "./type-probe.ts";
 
-/** `live`, for the hot path: seeing one class only, it compiles to a few instructions. */
-export let liveKernel: (name: string, value: unknown) => KernelState;
+/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
+export let kernelStateOf: (value: unknown) => KernelState | undefined;
 
 /** One `kernel` function of a program, with the arguments that have been set for it. */
 export class Kernel extends Handle<"Kernel"> {
   readonly #state: KernelState;
 
   static {
-    liveKernel = (name, value) => {
-      const state = typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
-      return state?.released === false ? state : live(KernelState, name, value);
-    };
+    kernelStateOf = (value) =>
+      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: KernelState) {
@@ -82,6 +80,8 @@ export interface Argument {
 export const UNSET: Argument = { released: true };
 export const PLAIN: Argument = { released: false };
 
+const USUAL_VALUES = ["int", "uint", "float"] as const;
+
 /** A parameter, and the argument that it has now. */
 export class Slot {
   argument: Argument = UNSET;
@@ -90,6 +90,8 @@ export class Slot {
   localBytes = 0;
   kind!: ParameterKind;
   numeric: NumericType | undefined;
+  /** What it is, if the quick path can set it. */
+  usual: "int" | "uint" | "float" | "buffer" | undefined;
   /** Its type is a name that the compiler has yet to explain. */
   pending!: boolean;
   parameter!: KernelParameter;
@@ -111,6 +113,10 @@ export class Slot {
     this.parameter = parameter;
     this.kind = parameter.kind;
     this.numeric = NUMERIC_TYPES.get(parameter.type ?? "");
+    this.usual =
+      parameter.kind === "pointer"
+        ? "buffer"
+        : USUAL_VALUES.find((type) => parameter.kind === "value" && type === parameter.type);
     this.pending = false;
   }
 }
@@ -122,10 +128,12 @@ export class KernelState extends Resource {
   readonly slots: readonly Slot[];
   /** Shared memory that it reaches through pointers in other memory. */
   indirect: readonly SvmState[] = [];
-  /** Some argument is, or was, an object that a launch must keep for as long as it runs. */
   needsKeeping = false;
   /** Its raw handle has been given out, so other code may have changed the arguments. */
   isShared = false;
+  /** Where a launch needs no more checks than the quick path's. */
+  usualDevice: DeviceState | undefined;
+  readonly usualLocalLimit: number;
 
   constructor(
     address: Address,
@@ -142,6 +150,19 @@ export class KernelState extends Resource {
     program.kernels.add(this.native);
     this.context = program.context;
     this.slots = parametersOf(program, name).map((parameter, index) => new Slot(name, index, parameter));
+    const { device, requiredWorkGroupSize, localMemSize, maxWorkGroupSize } = limits[0] as Limits;
+    const isUsual =
+      requiredWorkGroupSize[0] === 0 &&
+      localMemSize <= device.facts.localMemSize &&
+      this.slots.every(({ kind }) => kind !== "local");
+    this.usualDevice = isUsual ? device : undefined;
+    this.usualLocalLimit = Math.min(maxWorkGroupSize, device.facts.maxWorkItemSizes[0] as number);
+  }
+
+  /** Notes that some argument is an object that a launch must keep for as long as it runs. */
+  startKeeping(): void {
+    this.needsKeeping = true;
+    this.usualDevice = undefined;
   }
 
   resolveTypes(): void {
@@ -158,12 +179,12 @@ export class KernelState extends Resource {
     for (const { index, argument, localBytes } of this.slots) {
       Object.assign(clone.slots[index] as Slot, { argument, localBytes });
     }
-    return Object.assign(clone, { indirect: this.indirect, needsKeeping: this.needsKeeping });
+    if (this.needsKeeping) clone.startKeeping();
+    return Object.assign(clone, { indirect: this.indirect });
   }
 
   limitsOn(device: DeviceState): Limits {
-    const first = this.limits[0];
-    const limits = first?.device === device ? first : this.limits.find((entry) => entry.device === device);
+    const limits = this.limits.find((entry) => entry.device === device);
     if (limits) return limits;
     throw failure(
       "InvalidArgument",

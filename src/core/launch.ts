@@ -7,11 +7,11 @@ import { attempt, caught, DONE, ok, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, listOf } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import type { Event } from "./event.ts";
 import { grid, prepareGrid } from "./grid.ts";
 import { Resource } from "./handle.ts";
-import { type Kernel, type KernelState, liveKernel } from "./kernel.ts";
-import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
+import { hostQueue, type Queue, type QueueState, queueStateOf } from "./queue.ts";
+import { quickLaunch } from "./quick.ts";
 import { Unretained } from "./usage.ts";
 
 /** Options of `enqueueKernel`. */
@@ -31,28 +31,34 @@ export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
   }
 }
 
-export function launch(
-  queue: QueueState,
-  kernel: KernelState,
+function launch<WithEvent extends boolean>(
+  queue: Queue,
+  kernel: Kernel,
   globalSize: readonly number[],
   localSize: readonly number[],
-  options?: LaunchOptions,
-): Event | undefined {
-  const isPlain = options === undefined && queue.observer === undefined && queue.barrierGates.length === 0;
-  const command = isPlain
-    ? undefined
-    : new Command(queue, options === undefined ? {} : commandOptions(options, "offset"));
-  prepareGrid(kernel, queue.device, globalSize, localSize, options?.offset);
-  if (kernel.needsKeeping) keepSharedMemory(kernel, queue);
-  if (grid.isEmpty) return command?.skip();
-  const { dimensions, offset, global, local } = grid;
-  const name = "clEnqueueNDRangeKernel";
-  if (command) return command.enqueue(kernel.name, name, kernel.address, dimensions, offset, global, local);
-  check(
-    cl.clEnqueueNDRangeKernel(queue.address, kernel.address, dimensions, offset, global, local, 0, NULL, NULL),
-    name,
-  );
-  return undefined;
+  options: LaunchOptions<WithEvent> | undefined,
+): Result<Enqueued<WithEvent>> {
+  try {
+    const target = hostQueue(queue);
+    const state = target.context.member(KernelState, "kernel", kernel);
+    const isPlain = options === undefined && target.observer === undefined && target.barrierGates.length === 0;
+    const command = isPlain
+      ? undefined
+      : new Command(target, options === undefined ? {} : commandOptions(options, "offset"));
+    prepareGrid(state, target.device, globalSize, localSize, options?.offset);
+    if (state.needsKeeping) keepSharedMemory(state, target);
+    if (grid.isEmpty) return ok(command?.skip() as Enqueued<WithEvent>);
+    const { dimensions, offset, global, local } = grid;
+    const name = "clEnqueueNDRangeKernel";
+    if (command) return ok(command.enqueue(state.name, name, state.address, dimensions, offset, global, local));
+    check(
+      cl.clEnqueueNDRangeKernel(target.address, state.address, dimensions, offset, global, local, 0, NULL, NULL),
+      name,
+    );
+    return DONE as Result<Enqueued<WithEvent>>;
+  } catch (thrown) {
+    return caught(thrown);
+  }
 }
 
 /**
@@ -66,15 +72,19 @@ export function enqueueKernel<WithEvent extends boolean = false>(
   localSize: readonly number[] = NO_SIZES,
   options?: LaunchOptions<WithEvent>,
 ): Result<Enqueued<WithEvent>> {
-  try {
-    const target = hostQueue(queue);
-    const state = liveKernel("kernel", kernel);
-    if (state.context !== target.context) throw target.context.foreign("kernel", kernel);
-    const event = launch(target, state, globalSize, localSize, options);
-    return (event === undefined ? DONE : ok(event)) as Result<Enqueued<WithEvent>>;
-  } catch (thrown) {
-    return caught(thrown);
-  }
+  const target = queueStateOf(queue);
+  const state = kernelStateOf(kernel);
+  const isUsual =
+    options === undefined &&
+    target?.released === false &&
+    state?.released === false &&
+    Array.isArray(globalSize) &&
+    globalSize.length === 1 &&
+    Array.isArray(localSize) &&
+    localSize.length < 2;
+  if (isUsual && quickLaunch(target, state, globalSize[0], localSize.length === 0 ? undefined : (localSize[0] ?? 0)))
+    return DONE as Result<Enqueued<WithEvent>>;
+  return launch(queue, kernel, globalSize, localSize, options);
 }
 
 /** Options of `enqueueNativeKernel`. */

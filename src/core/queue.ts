@@ -17,18 +17,16 @@ import { type Info, number, numbers, readInfo } from "./info.ts";
 import { Native } from "./native.ts";
 import { markerOn, releaseAfterWork } from "./usage.ts";
 
-/** `live`, for the hot path: seeing one class only, it compiles to a few instructions. */
-let liveQueue: (name: string, value: unknown) => QueueState;
+/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
+export let queueStateOf: (value: unknown) => QueueState | undefined;
 
 /** A queue of commands for one device. */
 export class Queue extends Handle<"Queue"> {
   readonly #state: QueueState;
 
   static {
-    liveQueue = (name, value) => {
-      const state = typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
-      return state?.released === false ? state : live(QueueState, name, value);
-    };
+    queueStateOf = (value) =>
+      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: QueueState) {
@@ -135,7 +133,7 @@ export class QueueState extends Resource {
 
 /** The argument `queue`, which must take commands from the host. */
 export function hostQueue(value: unknown): QueueState {
-  const queue = liveQueue("queue", value);
+  const queue = live(QueueState, "queue", value);
   if (queue.onDevice) throw invalid("queue", value, "a host queue; only kernels use an on-device queue");
   return queue;
 }

@@ -28,11 +28,16 @@ export function lazyLibrary<Table extends Record<string, Signature>>(
   return library as Library<Table>;
 }
 
-/** Never closed: a call after `close()` segfaults. */
-export function bindSymbol(path: string, name: string, [returns, ...args]: Signature): CallableFunction {
-  return dlopen(path, { [name]: { returns, args } }).symbols[name] as CallableFunction;
+/** A `size_t` is as wide as a pointer, and bun:ffi converts a pointer in a fraction of the time. */
+function declared([returns, ...parameters]: Signature) {
+  return { returns, args: parameters.map((type) => (type === "usize" ? "ptr" : type)) };
 }
 
-export function bindAddress(address: Address, [returns, ...args]: Signature): CallableFunction {
-  return CFunction({ ptr: BigInt(address), returns, args });
+/** Never closed: a call after `close()` segfaults. */
+export function bindSymbol(path: string, name: string, signature: Signature): CallableFunction {
+  return dlopen(path, { [name]: declared(signature) }).symbols[name] as CallableFunction;
+}
+
+export function bindAddress(address: Address, signature: Signature): CallableFunction {
+  return CFunction({ ptr: BigInt(address), ...declared(signature) });
 }
