@@ -107,6 +107,9 @@ export class Command<WithEvent extends boolean> {
 
   /** Enqueues through `run`, which throws if the driver refuses. `label` names the command in a profile. */
   submit(label: string, run: (...events: EventArguments) => void): Enqueued<WithEvent> {
+    // Of what comes this way, only a command buffer can be fallible. PoCL 3.1 aborts when a command inside one fails.
+    const wouldAbort = this.gates.some(isFallible) && vendorOf(this.queue).isPocl3;
+    this.queue.device.require(!wouldAbort, "command buffers that wait behind an unset user event");
     return this.#submit(label, (_, ...events) => run(...events));
   }
 

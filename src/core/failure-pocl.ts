@@ -2,7 +2,16 @@ import { cl } from "../ffi/loader.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt } from "../result.ts";
 import { polledStatus } from "./event.ts";
-import { addressesOf, type Enqueue, eventFrom, type Fallible, isFallible, latchFor, marker } from "./failure.ts";
+import {
+  addressesOf,
+  type Enqueue,
+  eventFrom,
+  type Fallible,
+  isFallible,
+  latchFor,
+  marker,
+  vendorOf,
+} from "./failure.ts";
 import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
 
@@ -47,13 +56,13 @@ function enqueueKept(command: Fallible): Address {
   if (!queue.outOfOrder) {
     // The commands before the first fallible one have no events, so this stands for them.
     if (!queue.barrierGates.some(isFallible)) keep(queue, marker, []);
-    // A marker does the waiting, because the events inside a command buffer cannot be kept.
+    // A marker does the waiting, because an empty command buffer ignores its own wait list.
     keep(queue, marker, latched());
     return keep(queue, run, []);
   }
   if (!command.waitsForAll) return keep(queue, run, latched());
   // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
-  return keep(queue, run, queue.device.facts.driverVersion.startsWith("3.") ? [keep(queue, marker, latched())] : []);
+  return keep(queue, run, vendorOf(queue).isPocl3 ? [keep(queue, marker, latched())] : []);
 }
 
 export function enqueueOnPocl(command: Fallible): Address {

@@ -136,10 +136,13 @@ export function enqueueFallible(command: Fallible): Address {
   return enqueue({ ...command, dependencies });
 }
 
+const POCL = "Portable Computing Language";
+
 export function vendorOf(queue: QueueState) {
   const { name, runsOnCallingThread } = queue.context.platform;
   return {
-    isPocl: name === "Portable Computing Language",
+    isPocl: name === POCL,
+    isPocl3: name === POCL && queue.device.facts.driverVersion.startsWith("3."),
     isIntel: name === "Intel(R) OpenCL",
     isOclgrind: runsOnCallingThread,
   };

@@ -1,16 +1,19 @@
 import { failure, invalid, type OpenCLError } from "../errors.ts";
 import { CL } from "../ffi/constants.ts";
+import { cl } from "../ffi/loader.ts";
+import { loadWord, wordCells } from "../ffi/marshal.ts";
 import { check, STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
 import { attempt, attemptAsync, type Result } from "../result.ts";
 import { known, listOf } from "./check.ts";
 import { Command } from "./command.ts";
 import type { ContextState } from "./context.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
 import { type Dependency, isFallible, marker } from "./failure.ts";
-import { anyFailed, hurryGates, passGates } from "./gate.ts";
+import { anyFailed, hurryGates, NO_GATES, passGates } from "./gate.ts";
 import { live } from "./handle.ts";
 import { until } from "./poll.ts";
-import { hostQueue, type Queue } from "./queue.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 
 /** Options of every function that returns a promise. */
 export interface WaitOptions {
@@ -27,7 +30,6 @@ export interface Pending extends Dependency {
 export function hasEnded({ address, context, gates }: Pending): boolean {
   if (gates.length > 0) {
     if (anyFailed(gates)) return true;
-    // PoCL completes an empty command buffer without regard to its wait list.
     if (!hurryGates(gates.filter(isFallible))) return false;
   }
   return context.platform.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
@@ -35,7 +37,7 @@ export function hasEnded({ address, context, gates }: Pending): boolean {
 
 /** Blocks until the command has ended, and gives its status. */
 export function outcome({ address, context, queue, gates }: Pending): number {
-  if (anyFailed(gates)) return STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  if (gates.length > 0 && anyFailed(gates)) return STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   // Its gates may have been closed when it was started.
   if (context.platform.runsOnCallingThread) attempt(() => queue?.start());
   return finalStatus(address);
@@ -54,15 +56,18 @@ export function abortSignal(signal: AbortSignal | undefined): AbortSignal | unde
   return signal;
 }
 
+function hasFailed({ gates }: Pending): boolean {
+  return anyFailed(gates);
+}
+
 async function settle(commands: readonly Pending[], signal: AbortSignal | undefined): Promise<void> {
   // Even a wait for nothing takes its turn, or a loop of them would starve the timers.
   if (commands.length === 0) await until(() => true);
-  const gated = commands.filter(({ gates }) => gates.length > 0);
-  const failed = (): Pending | undefined => gated.find(({ gates }) => anyFailed(gates));
+  const gated = commands.length > 1 ? commands.filter(({ gates }) => gates.length > 0) : undefined;
   for (const command of commands) {
-    await until(() => signal?.aborted || hasEnded(command) || failed() !== undefined);
+    await until(() => signal?.aborted || hasEnded(command) || gated?.some(hasFailed) === true);
     abortSignal(signal);
-    check(outcome(failed() ?? command), "clWaitForEvents");
+    check(outcome(gated?.find(hasFailed) ?? command), "clWaitForEvents");
   }
 }
 
@@ -97,15 +102,23 @@ export function waitAsync(events: readonly Event[], options: WaitOptions = {}): 
   });
 }
 
+const markerCell = wordCells(1);
+
+function plainMarker({ address }: QueueState): Address {
+  check(cl.clEnqueueMarkerWithWaitList(address, 0, null, markerCell), "clEnqueueMarkerWithWaitList");
+  return loadWord(markerCell) as Address;
+}
+
 /** Resolves once every command that is in the queue now has ended. It never rejects, and keeps the process alive. */
 export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Result<void>> {
   return attemptAsync(async () => {
     const signal = abortSignal(known("options", options, ["signal"]).signal);
     const state = hostQueue(queue);
-    const command = new Command(state, {}).afterAll();
-    const address = command.issue(marker);
+    // The usual case has no gates, and spares the launch-and-await loop a Command.
+    const command = state.gates.length > 0 ? new Command(state, {}).afterAll() : undefined;
+    const address = command?.issue(marker) ?? plainMarker(state);
     using _marker = nativeEvent(address, state);
     state.start();
-    await settle([{ address, context: state.context, queue: state, gates: command.gates }], signal);
+    await settle([{ address, context: state.context, queue: state, gates: command?.gates ?? NO_GATES }], signal);
   });
 }

@@ -40,7 +40,7 @@ function validArguments(context) {
   const orNothing = (result) => result.value;
   const queue = must.createQueue(context, device);
   const program = built(context, SOURCE);
-  const fresh = () => must.createProgram(context, "kernel void k() {}");
+  const fresh = () => must.createProgram(context, "kernel void k(int n) {}");
   const [kernel, sample] = ["k", "sample"].map((name) => orNothing(cl.createKernel(program, name)));
   const [buffer, other] = [filled(context, 1024), filled(context, 1024)];
   const newImage = () => orNothing(cl.createImage(context, { format: RGBA, width: 2, height: 2 }));

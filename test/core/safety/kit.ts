@@ -19,6 +19,10 @@ export const has = {
   svm: Boolean(info.svmCapabilities?.includes("coarse")),
   pipes: Boolean(info.pipeSupport),
   commandBuffers: info.extensions.includes("cl_khr_command_buffer"),
+  /** PoCL 3.1 cannot put a replay behind a user event. */
+  gatedReplays: !(platformName.startsWith("Portable") && info.driverVersion.startsWith("3.")),
+  /** Intel runs the rest of a replay whose first command has failed. */
+  cancelledReplays: platformName.startsWith("Portable") && !info.driverVersion.startsWith("3."),
   subDevices: Boolean(info.partitionProperties?.includes("equally")) && info.maxComputeUnits > 1,
   outOfOrder: info.queueOnHostProperties.includes("outOfOrder"),
   /** NVIDIA goes on failing a queue's new commands until it has drained. */

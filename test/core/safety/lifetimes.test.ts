@@ -48,7 +48,7 @@ function enqueueWork(context, target, program, gate) {
     must.fillSvm(queue, svm, Uint8Array.of(7));
     launch(kernelWith("copy", [must.setArgSvm, svm]));
   }
-  if (has.commandBuffers) {
+  if (has.commandBuffers && (has.gatedReplays || !gate)) {
     const commands = own(must.createCommandBuffer(queue));
     must.recordKernel(commands, kernelWith("copy", [must.setArgBuffer, filled(context, 16, 7)]), [16], [1]);
     must.enqueueCommandBuffer(commands);

@@ -164,6 +164,17 @@ isolated("user events never hang or crash", import.meta.path, () => {
     expect(firstByte(buffer)).toBe(5);
   });
 
+  test.if(has.commandBuffers)("a replay behind an event that fails is an Err, or is refused", async () => {
+    const [queue, gate, buffer] = [newQueue(), newGate(), newBuffer()];
+    const commands = owned.use(must.createCommandBuffer(queue));
+    for (const value of [1, 2, 3]) must.recordFill(commands, buffer, Uint8Array.of(value));
+    const replayed = cl.enqueueCommandBuffer(commands, { waitFor: [gate], event: true });
+    must.setUserEventStatus(gate, -1);
+    const result = replayed.ok ? await cl.waitAsync([owned.use(replayed.value)]) : replayed;
+    expect(kindOf(result)).toBe(has.gatedReplays ? "OpenCLError" : "Unsupported");
+    if (has.cancelledReplays) expect(contents(queue, buffer)[0]).toBe(0);
+  });
+
   test.if(has.svm)("freeing shared memory does not put one queue behind another's event", () => {
     const [queue, other, gate, svm] = [newQueue(), newQueue(), newGate(), must.createSvm(context, 64)];
     must.fillSvm(queue, svm, Uint8Array.of(1));

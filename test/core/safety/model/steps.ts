@@ -376,8 +376,14 @@ export const STEPS = [
       );
       if (!commands) return;
       const replay = () => commands.recorded.map(({ effect }) => effect());
-      if (w.enqueue("enqueueCommandBuffer", commands.queue, [w.arg(commands)], {}, replay).ok)
+      const { queue } = commands;
+      if (has.cancelledReplays) {
+        commands.finalized =
+          w.enqueue("enqueueCommandBuffer", queue, [w.arg(commands)], {}, replay).ok || commands.finalized;
+      } else if (w.gatesOf(queue).length === 0 && w.call("enqueueCommandBuffer", w.arg(commands)).ok) {
         commands.finalized = true;
+        replay();
+      }
     },
   ],
 

@@ -30,7 +30,7 @@ async function waitInTurn() {
     setTimeout(() => must.setUserEventStatus(gate, 0), 100).unref();
     console.log(name, (await wait(queue, gate)).ok);
   }
-  const program = must.createProgram(context, "kernel void nothing() {}");
+  const program = must.createProgram(context, "kernel void nothing(int n) {}");
   console.log("buildProgramAsync", (await cl.buildProgramAsync(program, [device])).ok);
 }
 
