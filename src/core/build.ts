@@ -12,6 +12,7 @@ import { type Context, ContextState } from "./context.ts";
 import type { Device, DeviceState } from "./device.ts";
 import { live } from "./handle.ts";
 import { number, string } from "./info.ts";
+import { hasParameterlessKernel, learnFromTwin } from "./parameterless.ts";
 import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
 
 const BUILD_FAILURES: readonly number[] = [
@@ -80,11 +81,14 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
     state.parameters.clear();
     state.typesResolved = false;
   }
+  const needsTwin = targets.some((device) => device.isNvidia) && hasParameterlessKernel(state.source);
   const conclude = (status: number, name: string): void => {
     if (status !== 0) throw buildFailure(status, name, line, targets, state);
     Object.assign(state, { product, builtFor: targets, options: line });
+    if (needsTwin && product === "executable") learnFromTwin(state);
   };
-  return { state, head: [state.address, ...deviceArguments(targets), withArgumentInfo(line)] as const, conclude };
+  const flags = needsTwin ? cString(line) : withArgumentInfo(line);
+  return { state, head: [state.address, ...deviceArguments(targets), flags] as const, conclude };
 }
 
 /** Compiles and links a program for these devices. It blocks, for up to seconds; `buildProgramAsync` does not. */

@@ -38,6 +38,7 @@ export class DeviceState extends Resource {
   readonly version: number;
   /** The checks' own copy, which no caller can change. */
   readonly facts: DeviceFacts;
+  readonly isNvidia: boolean;
   /** NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large. */
   readonly understatesWorkGroupSize: boolean;
   /** NVIDIA refuses a copy between a buffer and any other layer of a 1D image array. */
@@ -54,9 +55,9 @@ export class DeviceState extends Resource {
       versionIn(string(query("clGetDeviceInfo", [this.address], CL.DEVICE_VERSION))),
     );
     this.facts = readInfo("clGetDeviceInfo", [this.address], DEVICE_INFO, this.version);
-    const isNvidia = this.facts.extensions.includes("cl_nv_device_attribute_query");
-    this.understatesWorkGroupSize = isNvidia;
-    this.copiesFirstLayerOnly = isNvidia;
+    this.isNvidia = this.facts.extensions.includes("cl_nv_device_attribute_query");
+    this.understatesWorkGroupSize = this.isNvidia;
+    this.copiesFirstLayerOnly = this.isNvidia;
   }
 
   /** Throws Unsupported unless `has`. Some drivers end the process over a call that they lack, so this comes first. */

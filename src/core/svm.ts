@@ -15,6 +15,7 @@ import { ACCESS, type Access, MappableState, type MigrateOptions, migrationBits 
 import type { Native } from "./native.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
+import { fillWouldWrap } from "./tiled-fill.ts";
 import { type Destroy, Unretained } from "./usage.ts";
 
 /** Shared virtual memory: host and device see it at one address, which is its `handle`. OpenCL 2.0. */
@@ -155,6 +156,7 @@ export function fillSvm<WithEvent extends boolean = false>(
     const [byteOffset, byteSize] = fillRange("svm", memory, pattern, commandOptions(options, "offset", "count"));
     const command = new Command(state, options);
     if (byteSize === 0) return command.skip();
+    state.device.require(!fillWouldWrap(state, byteOffset, byteSize), "fills of shared memory past 2 GiB");
     return command.enqueue(
       "fill",
       "clEnqueueSVMMemFill",

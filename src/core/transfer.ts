@@ -16,6 +16,7 @@ import {
   type TransferOptions,
   transferOffset,
 } from "./range.ts";
+import { fillByTiles, fillWouldWrap } from "./tiled-fill.ts";
 
 // Reads and writes here block, and hand the driver the caller's own memory. That is what makes them safe without a copy.
 
@@ -134,6 +135,7 @@ export function fillBuffer<WithEvent extends boolean = false>(
     const range = fillRange("buffer", memory, pattern, commandOptions(options, "offset", "count"));
     const command = new Command(state, options);
     if (range[1] === 0) return command.skip();
+    if (fillWouldWrap(state, ...range)) return fillByTiles(state, memory, pattern, range, options);
     return command.enqueue("fill", "clEnqueueFillBuffer", memory.address, pattern, pattern.byteLength, ...range);
   });
 }

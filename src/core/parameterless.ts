@@ -1,0 +1,27 @@
+import { cl } from "../ffi/loader.ts";
+import { cString } from "../ffi/marshal.ts";
+import { attempt } from "../result.ts";
+import { parametersOf } from "./parameters.ts";
+import { deviceArguments, type ProgramState, programFromSource } from "./program.ts";
+
+// Under -cl-kernel-arg-info, NVIDIA cannot assemble a program that has a kernel without parameters. Such a program is
+// built without the option, and learns its other kernels' parameters from a twin in which every kernel has one.
+
+const EMPTY_LIST = /(\b(?:__)?kernel\b(?:[^(){};]|\(\([^{};]{0,200}?\)\)){1,200}?\w\s*\()\s*(?:void\s*)?\)/g;
+
+export function hasParameterlessKernel(source = ""): boolean {
+  return source.search(EMPTY_LIST) >= 0;
+}
+
+/** If the twin cannot be built, the parameters stay unknown, as they are in SPIR-V. */
+export function learnFromTwin(program: ProgramState): void {
+  const twin = programFromSource(program.context, (program.source ?? "").replace(EMPTY_LIST, "$1int unused_)"));
+  using _handle = twin.handle;
+  const options = cString(`${program.options} -w -cl-kernel-arg-info`);
+  if (cl.clBuildProgram(twin.address, ...deviceArguments(program.builtFor), options, null, null) !== 0) return;
+  attempt(() => {
+    for (const name of program.kernelNames()) {
+      if (parametersOf(program, name).length > 0) program.parameters.set(name, parametersOf(twin, name));
+    }
+  });
+}

@@ -1,0 +1,59 @@
+import { expect, test } from "bun:test";
+import { resourceOf } from "../../src/core/handle.ts";
+import { hasParameterlessKernel, learnFromTwin } from "../../src/core/parameterless.ts";
+import { fillByTiles } from "../../src/core/tiled-fill.ts";
+import * as cl from "../../src/index.ts";
+import { workbench } from "../support/core.ts";
+import { info } from "../support/device.ts";
+
+// The ways around NVIDIA's faults, run on every driver.
+
+const { context, queue, own, build, upload, download } = workbench();
+
+test("a kernel without parameters is recognized", () => {
+  const found = [
+    "kernel void f() {}",
+    "__kernel void\nf ( void );",
+    "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void f() {}",
+  ];
+  expect(found.filter((source) => !hasParameterlessKernel(source))).toEqual([]);
+  expect(["kernel void f(int n) { g(); }", "int g(void);", "int my_kernel();"].filter(hasParameterlessKernel)).toEqual(
+    [],
+  );
+});
+
+test("a kernel without parameters runs, and the others beside it keep their checks", () => {
+  const program = build("kernel void none() {} kernel void some(global int* out, uint n) { out[0] = n; }");
+  for (const learn of [() => {}, learnFromTwin]) {
+    learn(resourceOf(program));
+    const kernels = cl.unwrap(cl.createKernels(program));
+    cl.unwrap(cl.enqueueKernel(queue, kernels.get("none"), [1]));
+    const described = [...kernels].map(([name, kernel]) => [
+      name,
+      cl.unwrap(cl.kernelParameters(kernel)).map((parameter) => parameter.typeName),
+    ]);
+    expect(Object.fromEntries(described)).toEqual({ none: [], some: ["int*", "uint"] });
+  }
+});
+
+test("a fill by tiles covers its range and no more", () => {
+  const buffer = upload(new Int32Array(12));
+  using event = fillByTiles(resourceOf(queue), resourceOf(buffer), Int32Array.of(7), [4, 40], { event: true }, 16);
+  cl.unwrap(cl.wait([event]));
+  expect(download(buffer)).toEqual([0, ...Array(10).fill(7), 0]);
+});
+
+const LARGE = 2 ** 32 + 4096;
+
+test.if(info.maxMemAllocSize >= LARGE)("a fill past 4 GiB lands where it should", () => {
+  const buffer = own(cl.createBuffer(context, LARGE));
+  const byteAt = (offset) => {
+    const into = new Uint8Array(1);
+    cl.unwrap(cl.readBuffer(queue, buffer, into, { offset }));
+    return into[0];
+  };
+  cl.unwrap(cl.fillBuffer(queue, buffer, Uint8Array.of(1), { count: 4096 }));
+  cl.unwrap(cl.fillBuffer(queue, buffer, Uint8Array.of(2), { offset: 2 ** 32 - 4096 }));
+  cl.unwrap(cl.fillBuffer(queue, buffer, Uint8Array.of(3), { offset: 2 ** 32 + 8, count: 8 }));
+  expect([8, 2 ** 32 - 1, 2 ** 32 + 8, LARGE - 1].map(byteAt)).toEqual([1, 2, 3, 2]);
+});
