@@ -1,4 +1,6 @@
 import { abandonQueue, isAvailable } from "../core/abandon.ts";
+import type { DeviceState } from "../core/device.ts";
+import { deadServerFinder } from "../core/pocl-remote.ts";
 import { hostQueue, type QueueState } from "../core/queue.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../errors.ts";
 import { ComputeDevice } from "./device.ts";
@@ -13,14 +15,20 @@ export class Member {
   readonly #session: Session;
   readonly #queue: QueueState;
   readonly #label: string;
+  readonly #devices: readonly DeviceState[];
+  readonly #findDeadServer: (() => DeviceState | undefined) | undefined;
   readonly #lifetime = new AbortController();
   readonly #tasks = new Set<AbortController>();
 
-  constructor(session: Session, index: number) {
+  /** `devices` are the group's, and this is the one at `index`. */
+  constructor(session: Session, devices: readonly DeviceState[], index: number) {
     this.gpu = new ComputeDevice(session);
     this.#session = session;
     this.#queue = hostQueue(session.queue);
     this.#label = `Device ${index} (${session.info.name})`;
+    this.#devices = devices;
+    this.#findDeadServer = deadServerFinder(this.#queue.device);
+    this.#queue.context.native.isCutOff = this.#findDeadServer;
     session.lifetime = this.#lifetime.signal;
   }
 
@@ -73,6 +81,7 @@ export class Member {
   close(reason: OpenCLError): void {
     for (const task of this.#tasks) task.abort(reason);
     this.#lifetime.abort(reason);
+    if (this.#findDeadServer?.()) this.#abandon();
     this.#session.close();
   }
 
@@ -83,7 +92,16 @@ export class Member {
   }
 
   #checkPulse(): void {
-    if (!this.closed && !isAvailable(this.#queue.device)) this.#lose("is no longer available");
+    if (this.closed) return;
+    const { device } = this.#queue;
+    const dead = isAvailable(device) ? this.#findDeadServer?.() : device;
+    if (dead === device) this.#lose("is no longer available");
+    else if (dead) {
+      const index = this.#devices.indexOf(dead);
+      this.#lose(
+        `was cut off when the server of ${index < 0 ? "another device" : `device ${index}`} (${dead.facts.name}) died`,
+      );
+    }
   }
 
   #lose(what: string): void {

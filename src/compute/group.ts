@@ -1,6 +1,7 @@
 import { callable, known, listOf, text } from "../core/check.ts";
 import { DeviceState } from "../core/device.ts";
 import { live } from "../core/handle.ts";
+import { deadServerFinder } from "../core/pocl-remote.ts";
 import { SELECTION_KEYS } from "../core/select.ts";
 import { abortError, abortSignal } from "../core/wait.ts";
 import { failure } from "../errors.ts";
@@ -119,10 +120,13 @@ export function openGroup(options: GroupOptions = {}): DeviceGroup {
   const selection = selectionIn(options, devices !== undefined && "devices");
   const chosen = devices === undefined ? unwrap(selectDevices(selection)) : devices;
   const states = listOf("devices", chosen, (device, name) => live(DeviceState, name, device), 1);
+  if (states.some((state) => deadServerFinder(state)?.())) {
+    throw failure("DeviceLost", "A PoCL-Remote server has died, which cuts off the others too. Restart the process.");
+  }
   using onFailure = new DisposableStack();
   const members = states.map((state, index) => {
     const buildOptions = text("buildOptions", options.buildOptions ?? "") + ownOption(state, states.slice(0, index));
-    const member = new Member(new Session(state.handle, { ...options, buildOptions }), index);
+    const member = new Member(new Session(state.handle, { ...options, buildOptions }), states, index);
     onFailure.use(member.gpu);
     return member;
   });

@@ -10,6 +10,8 @@ let liveCount = 0;
  * It must never refer to the handle, because the handle's finalizer holds it.
  */
 export class Native {
+  /** Once this is true the driver would not answer, so neither this nor anything made from it is destroyed. */
+  isCutOff: (() => unknown) | undefined;
   #holders = 1;
   readonly #destroy: (address: Address) => unknown;
   readonly #parents: Native[];
@@ -62,7 +64,7 @@ export class Native {
   }
 
   #waitingList(): Native[] | undefined {
-    let list = this.#postponed?.dropped;
+    let list = this.isCutOff?.() ? [] : this.#postponed?.dropped;
     for (const parent of this.#parents) list ??= parent.#waitingList();
     return list;
   }

@@ -1,0 +1,18 @@
+import { isAvailable } from "./abandon.ts";
+import { type DeviceState, devicesOn } from "./device.ts";
+
+// PoCL-Remote 6.0 connects all of a client's servers to each other, and each drops the client when that link breaks.
+// It does not tell the client: the devices stay available, their commands never end, and a call that needs the
+// server's answer, such as a release or a buffer's first use, blocks for ever.
+
+const isRemote = ({ facts }: DeviceState): boolean => facts.version.includes("pocl-remote");
+
+/** The driver stops listing a device when its server dies. */
+const seen = new Set<DeviceState>();
+
+/** Gives a function that finds a device whose server's death has cut `device` off, if that can happen to it. */
+export function deadServerFinder(device: DeviceState): (() => DeviceState | undefined) | undefined {
+  if (!isRemote(device)) return undefined;
+  for (const other of devicesOn(device.platform, "all").filter(isRemote)) seen.add(other);
+  return () => seen.values().find((other) => !isAvailable(other));
+}
