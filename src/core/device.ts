@@ -39,10 +39,6 @@ export class DeviceState extends Resource {
   /** The checks' own copy, which no caller can change. */
   readonly facts: DeviceFacts;
   readonly isNvidia: boolean;
-  /** NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large. */
-  readonly understatesWorkGroupSize: boolean;
-  /** NVIDIA refuses a copy between a buffer and any other layer of a 1D image array. */
-  readonly copiesFirstLayerOnly: boolean;
 
   constructor(
     native: Native,
@@ -56,8 +52,6 @@ export class DeviceState extends Resource {
     );
     this.facts = readInfo("clGetDeviceInfo", [this.address], DEVICE_INFO, this.version);
     this.isNvidia = this.facts.extensions.includes("cl_nv_device_attribute_query");
-    this.understatesWorkGroupSize = this.isNvidia;
-    this.copiesFirstLayerOnly = this.isNvidia;
   }
 
   /** Throws Unsupported unless `has`. Some drivers end the process over a call that they lack, so this comes first. */

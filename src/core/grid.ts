@@ -74,7 +74,8 @@ function checkLocal(
     storeWord(localCells, axis, size);
     items *= size;
   }
-  const limit = limits.device.understatesWorkGroupSize ? limits.device.facts.maxWorkGroupSize : limits.maxWorkGroupSize;
+  // NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large.
+  const limit = limits.device.isNvidia ? limits.device.facts.maxWorkGroupSize : limits.maxWorkGroupSize;
   if (items > limit) throw invalid("localSize", localSize, `at most ${limit} work-items in all, for ${kernel.name}`);
   return items;
 }

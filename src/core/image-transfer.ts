@@ -147,9 +147,10 @@ function imageAndBuffer<WithEvent extends boolean>(
   const byteOffset = integer("byteOffset", options.byteOffset ?? 0);
   within("buffer", bytes.byteSize, byteOffset, byteSize);
   if (pixels.parent === bytes) throw invalid("buffer", buffer, "another buffer than the one that the image is made of");
+  // NVIDIA refuses a copy between a buffer and any but the first layer of a 1D image array.
   const reachesLaterLayers = pixels.type === "image1dArray" && (corner[1] !== 0 || size[1] !== 1);
   state.device.require(
-    !(reachesLaterLayers && state.device.copiesFirstLayerOnly),
+    !(reachesLaterLayers && state.device.isNvidia),
     "copies between a buffer and a 1D array's later layers (readImage and writeImage reach them)",
   );
   const [address, start] = bytes.forCopy;
