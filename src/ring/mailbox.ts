@@ -4,7 +4,7 @@ import type { Plan } from "./options.ts";
 // The memory that host and kernel share:
 //
 //   controls  for each work-group, the position after the last message, and the number of a slice that must stop.
-//             Each has a copy, because NVIDIA serves loads of one host address one after another
+//             Each has a copy, so that they do not all poll one address over the bus
 //   rows      for each work-group, what it reports
 //   messages  the queue in: the message at position p has slot p % capacity
 //   counts    for each slot, how many replies its message had

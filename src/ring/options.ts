@@ -70,8 +70,9 @@ const MODES = { persistent: "persistent", eventDriven: "eventDriven" } as const;
 
 const MAX_GRID = 1024;
 const MAX_CAPACITY = 2 ** 26;
-/** A message and a reply are private variables, of which a CPU driver keeps a whole work-group's on one stack. */
 const MAX_ELEMENT_BYTES = 1024;
+/** Each work-item holds a message and a reply. PoCL keeps those of a whole group on one stack, and overflows it. */
+const MAX_GROUP_BYTES = 2 ** 19;
 const MAX_QUEUE_BYTES = 2 ** 30;
 const USUAL_CAPACITY = 2 ** 16;
 const USUAL_QUEUE_BYTES = 2 ** 24;
@@ -117,6 +118,10 @@ export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
   const reply = element("reply", hasReplies ? options.reply : "uchar");
   const maxReplies = hasReplies ? integer("maxReplies", options.maxReplies ?? 1, 1, 2 ** 16) : 0;
   const slotBytes = message.byteSize + Uint32Array.BYTES_PER_ELEMENT + maxReplies * reply.byteSize;
+  const maxBlock = Math.min(
+    gpu.info.maxWorkGroupSize,
+    Math.floor(MAX_GROUP_BYTES / (message.byteSize + reply.byteSize)),
+  );
   return {
     gpu,
     message,
@@ -126,7 +131,7 @@ export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
     prelude: text("prelude", prelude),
     state: stateOf(gpu, options.state),
     grid: integer("grid", grid, 1, MAX_GRID),
-    block: integer("block", block, 1, gpu.info.maxWorkGroupSize),
+    block: integer("block", block, 1, maxBlock),
     capacity: capacityOf(gpu, slotBytes, options.capacity),
     mode: mode === undefined ? mode : choice("mode", mode, MODES),
     sliceMs: integer("sliceMs", sliceMs, 1, 1000),

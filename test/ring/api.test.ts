@@ -171,6 +171,7 @@ describe("mistakes", () => {
       [{ capacity: 2 ** 26, maxReplies: 1000 }, /^capacity .*take 4008 bytes/],
       [{ grid: 0 }, /^grid is 0/],
       [{ block: 2 ** 20 }, /^block is/],
+      [{ message: struct("Wide", { data: ["float", 255] }), block: 1024 }, /^block is 1024; .* to 512/],
       [{ mode: "fast" }, /"persistent", "eventDriven"/],
       [{ sliceMs: Infinity }, /^sliceMs is/],
       [{ capcity: 4 }, /"capcity"/],

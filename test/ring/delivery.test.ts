@@ -1,12 +1,13 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { failOnFindings } from "../algorithms/oclgrind.ts";
-import { info } from "../support/device.ts";
+import { info, platformName } from "../support/device.ts";
 import { deviceForFile, eventually, isOclgrind, isStuck, launchOver, range, TRANSPORTS } from "./support.ts";
 
 failOnFindings();
 const gpu = deviceForFile();
 
+const FITS_THREE_GROUPS = info.maxComputeUnits > 3;
 const CAPACITY = 32;
 const IDS = isOclgrind ? 2 ** 12 : 2 ** 15;
 
@@ -23,8 +24,7 @@ const onceEach = (count) => new Uint32Array(IDS).fill(1, 0, count);
 
 describe.each(TRANSPORTS)("over %s", (transport) => {
   // No power of two, so that tiles straddle both the end of the queue and the wrap of the counters.
-  const runsAtOnce = transport === "sameQueue" || info.deviceType === "gpu" || info.maxComputeUnits > 3;
-  const shape = { grid: runsAtOnce ? 3 : 1, block: 5 };
+  const shape = { grid: transport === "sameQueue" || FITS_THREE_GROUPS ? 3 : 1, block: 5 };
 
   test("any mix of calls handles each message once, across the wrap of the counters", async () => {
     using seen = gpu.zeros("uint", IDS);
@@ -120,3 +120,16 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     expect(await ring.receive()).toBe(105n);
   });
 });
+
+// A small machine runs persistent rings of one group above, and only PoCL can be given more threads than cores.
+test.if(platformName === "Portable Computing Language" && !FITS_THREE_GROUPS)(
+  "several persistent groups deliver too",
+  () => {
+    const { exitCode, stderr } = Bun.spawnSync(
+      [process.execPath, "test", import.meta.path, "-t", "over (svm|secondQueue) (any mix|full queues)"],
+      { env: { ...process.env, POCL_MAX_PTHREAD_COUNT: "4" }, timeout: 150_000 },
+    );
+    expect(`${stderr}`).toMatch(/^ 4 pass$/m);
+    expect(exitCode).toBe(0);
+  },
+);
