@@ -74,7 +74,8 @@ describe.if(hasThem)(`revision ${revision}`, () => {
     const [commands, x] = [own(cl.createCommandBuffer(queue)), upload(Int32Array.of(0))];
     const gate = own(cl.createUserEvent(context));
     unwrap(cl.recordKernel(commands, advance(x, 1), [1]));
-    unwrap(cl.enqueueCommandBuffer(commands, { waitFor: [gate] }));
+    // PoCL 3.1 refuses a replay behind an unset user event, whose failure would crash it.
+    unwrap(cl.enqueueCommandBuffer(commands, { waitFor: revision === "0.9.0" ? [] : [gate] }));
     for (const _ of iota(4)) unwrap(cl.enqueueCommandBuffer(commands));
     unwrap(cl.releaseCommandBuffer(commands));
     unwrap(cl.setUserEventStatus(gate, 0));
