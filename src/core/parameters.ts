@@ -33,7 +33,8 @@ const QUALIFIERS = {
 const ARGUMENT_INFO = {
   // PoCL renames whatever is named like a built-in function, such as `step` or `length`.
   name: [CL.KERNEL_ARG_NAME, (bytes: Uint8Array) => string(bytes).replace(/^_cl_/, "")],
-  typeName: [CL.KERNEL_ARG_TYPE_NAME, string],
+  // NVIDIA leaves "signed char" as it was written.
+  typeName: [CL.KERNEL_ARG_TYPE_NAME, (bytes: Uint8Array) => string(bytes).replace(/^signed (?=char)/, "")],
   addressSpace: [CL.KERNEL_ARG_ADDRESS_QUALIFIER, oneOf(ADDRESS_SPACES)],
   access: [CL.KERNEL_ARG_ACCESS_QUALIFIER, oneOf(IMAGE_ACCESS)],
   qualifiers: [CL.KERNEL_ARG_TYPE_QUALIFIER, someOf(QUALIFIERS)],
@@ -55,8 +56,7 @@ const OPAQUE_KINDS: Readonly<Record<string, ParameterKind>> = { sampler_t: "samp
 
 /** The name of the value's type, or of the type pointed to. */
 export function baseName(typeName: string): string {
-  // NVIDIA leaves "signed char" as it was written.
-  return typeName.replace(/\s*\*$/, "").replace(/^signed /, "");
+  return typeName.replace(/\s*\*$/, "");
 }
 
 /** Adds what follows from knowing that a parameter's base type is the built-in `name`. */
