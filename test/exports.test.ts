@@ -1,0 +1,46 @@
+import { expect, test } from "bun:test";
+import ts from "typescript-5";
+
+const root = Bun.fileURLToPath(new URL("..", import.meta.url));
+const entries = ["src/index.ts", "src/compute/index.ts", "src/algorithms/index.ts", "src/ring/index.ts"];
+const { options } = ts.convertCompilerOptionsFromJson(
+  (await Bun.file(`${root}tsconfig.json`).json()).compilerOptions,
+  root,
+);
+const program = ts.createProgram(
+  entries.map((entry) => root + entry),
+  options,
+);
+const checker = program.getTypeChecker();
+
+const exportsOf = (entry) =>
+  checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(root + entry)));
+
+test("every export has a doc comment", () => {
+  const isDocumented = (symbol) => {
+    const target = symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+    // A lazy export is a part of its module's type, and editors show that part's comment.
+    const element = target.valueDeclaration;
+    const source =
+      element && ts.isBindingElement(element)
+        ? checker.getTypeAtLocation(element.parent).getProperty(symbol.name)
+        : target;
+    return source.getDocumentationComment(checker).length > 0;
+  };
+  const bare = entries.flatMap(exportsOf).filter((symbol) => !isDocumented(symbol));
+  expect(bare.map(({ name }) => name)).toEqual([]);
+});
+
+test("what was exported still is", async () => {
+  const released = await Bun.file(`${root}test/fixtures/exports.json`).json();
+  const current = Object.fromEntries(
+    entries.map((entry) => [
+      entry,
+      exportsOf(entry)
+        .map(({ name }) => name)
+        .sort(),
+    ]),
+  );
+  // A name may be added to the fixture, and is then there for good.
+  expect(current).toEqual(released);
+});
