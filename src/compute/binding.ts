@@ -23,7 +23,7 @@ import {
   setArgValue,
   unwrap,
 } from "../index.ts";
-import { packOne } from "../layout/struct.ts";
+import { packOne, sameStruct } from "../layout/struct.ts";
 import { DeviceArray, plainBuffer } from "./array.ts";
 import { DeviceImage } from "./image.ts";
 import { IN_ORDER } from "./order.ts";
@@ -37,13 +37,10 @@ import type { Session } from "./session.ts";
 export type Values = readonly unknown[];
 
 function checkElements(parameter: Parameter, array: DeviceArray): void {
-  const { label, base, type, byteSize } = parameter;
+  const { label, base, type, byteSize, struct } = parameter;
   const given = array.type;
-  if (type !== undefined || parameter.isOurStruct) {
-    const fits =
-      typeof given === "string"
-        ? given === type
-        : given.name === base && given.byteSize === (byteSize ?? given.byteSize);
+  if (type !== undefined || struct !== undefined) {
+    const fits = typeof given === "string" ? given === type : struct !== undefined && sameStruct(given, struct);
     if (!fits) throw invalid(label, array, `a DeviceArray<${type ?? base}>; as() views the same bytes as another type`);
   } else if (
     byteSize !== undefined &&

@@ -8,8 +8,6 @@ import type { Struct } from "../layout/struct.ts";
 export interface Declarations {
   readonly signatures: ReadonlyMap<string, readonly ParameterDeclaration[]>;
   readonly structs: readonly Struct[];
-  /** The text that was compiled. */
-  readonly source: string;
 }
 
 /** A parameter, as a launch needs to know it. */
@@ -19,8 +17,7 @@ export interface Parameter extends KernelParameter {
   /** The name of the value's type, or of the type pointed to. */
   readonly base: string;
   readonly isReadOnly: boolean;
-  /** `struct()` declared its type, so only arrays of that very struct fit. */
-  readonly isOurStruct: boolean;
+  /** Set if `struct()` declared its type. Only arrays of that very struct then fit. */
   readonly struct: Struct | undefined;
   /** How messages name it. */
   readonly label: string;
@@ -55,7 +52,7 @@ function merge(kernel: string, index: number, found: KernelParameter, declared: 
 export function describeParameters(
   kernel: string,
   found: readonly KernelParameter[],
-  { signatures, structs, source }: Declarations,
+  { signatures, structs }: Declarations,
 ): Parameter[] {
   const declared = signatures.get(kernel);
   if (declared && declared.length !== found.length) {
@@ -80,8 +77,6 @@ export function describeParameters(
         qualifiers.includes("const") ||
         addressSpace === "constant" ||
         (parameter.kind === "image" && access === "readOnly"),
-      isOurStruct:
-        struct !== undefined || (parameter.type === undefined && source.includes(`#define BUN_OPENCL_STRUCT_${base}_`)),
       label: `The argument ${name} of ${kernel}`,
     };
   });

@@ -2,7 +2,7 @@ import { text } from "../core/check.ts";
 import { choices, invalid } from "../errors.ts";
 import { createKernels, getProgramBinaries, ok, type Program, type ProgramBinary, unwrap } from "../index.ts";
 import { parseSignatures } from "../layout/signature.ts";
-import type { Struct } from "../layout/struct.ts";
+import { type Struct, structsDeclaredIn } from "../layout/struct.ts";
 import type { Built } from "./build.ts";
 import { type Kernel, typedKernel } from "./kernel.ts";
 import type { Kernels } from "./kernel-types.ts";
@@ -26,7 +26,10 @@ export type LoadOptions<
 > = Pick<CompileOptions<Structs, Signature>, "signature" | "structs" | "options">;
 
 export function declarationsOf({ signature = "", structs }: LoadOptions, source: string): Declarations {
-  return { signatures: parseSignatures(text("signature", signature)), structs: checkedStructs(structs), source };
+  return {
+    signatures: parseSignatures(text("signature", signature)),
+    structs: [...checkedStructs(structs), ...structsDeclaredIn(source)],
+  };
 }
 
 /** Names that the language and test runners look up on any object. */

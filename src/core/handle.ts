@@ -84,7 +84,7 @@ export type ResourceClass<R extends Resource> = (abstract new (...args: never[])
 
 function unusable(type: ResourceClass<Resource>, name: string, value: unknown): OpenCLError {
   if (!(resourceOf(value) instanceof type)) return invalid(name, value, type.expected);
-  return failure("InvalidArgument", `${name} is ${value}. Release it after its last use, or create a new one.`);
+  return failure("InvalidArgument", `${name} is ${value}. Release it only after its last use, or create a new one.`);
 }
 
 /** The Resource behind the argument `name`, which must be an unreleased handle of this type. */

@@ -42,6 +42,8 @@ const LARGEST_BYTE_SIZE = 2 ** 31 - 1;
 const MOST_DIMENSIONS = 32;
 
 const layouts = new WeakMap<object, StructLayout>();
+/** One for each distinct struct, by the macro that guards its typedef. */
+const byGuard = new Map<string, Struct>();
 
 /**
  * Describes a struct once, for both the kernel and the host.
@@ -64,7 +66,17 @@ export function struct<const Name extends string, const Fields extends StructFie
     [Bun.inspect.custom]: () => `struct ${name} (${layout.byteSize} bytes)`,
   });
   layouts.set(made, layout);
+  byGuard.set(guardsIn(made.declaration).at(-1) as string, made as unknown as Struct);
   return made as unknown as Struct<Name, Fields>;
+}
+
+function guardsIn(source: string): string[] {
+  return source.match(/(?<=^#define )BUN_OPENCL_STRUCT_\w+/gm) ?? [];
+}
+
+/** The structs whose declarations were pasted into a source. */
+export function structsDeclaredIn(source: string): Struct[] {
+  return guardsIn(source).flatMap((guard) => byGuard.get(guard) ?? []);
 }
 
 /** Whether `struct()` made this value. */

@@ -88,6 +88,19 @@ test("structs go by value and by pointer", () => {
   expectRefused(() => kernels.bodies({ extra: all.readSync()[0], all: all.as(Twin) }, one), "DeviceArray<Body>");
 });
 
+test("a pasted declaration works as the structs option does", () => {
+  const Pair = struct("Pair", { first: Body, count: "int" });
+  const { set } = gpu.compile(
+    `${Pair.declaration} kernel void set(global Pair* to, Body first) { to->first = first; }`,
+  ).kernels;
+  using to = gpu.zeros(Pair, 1);
+  const first = { position: [1, 2, 3], mass: 4 };
+  set({ to, first }, one);
+  expect(to.readSync()).toEqual([{ first, count: 0 }]);
+  const Other = struct("Pair", { first: Body, count: "float" });
+  expectRefused(() => set({ to: to.as(Other), first }, one), "DeviceArray<Pair>");
+});
+
 test("a struct from the source is checked by its size", () => {
   using all = gpu.array("float", [1, 2, 3, 4]);
   kernels.points({ by: Float32Array.of(0, 10), all }, { global: 2 });
