@@ -65,3 +65,23 @@ kernel GROUPED void matmul(uint m, uint n, uint k, global const T* restrict a, g
     }
   }
 }
+
+// For a C with few rows or few columns, where both operands lie along k. Packing a panel would then cost more than
+// using it, so each element is a plain dot product. A work-item takes TILE_M of the long side.
+kernel GROUPED void dot_rows(uint m, uint n, uint k, global const T* restrict a, global const T* restrict b,
+                             global T* restrict c) {
+  const uint first = get_group_id(0) * TILE_M, end = min(first + TILE_M, max(m, n));
+  for (uint along = first; along < end; along++) {
+    for (uint across = 0; across < min(m, n); across++) {
+      const ulong row = m < n ? across : along, column = m < n ? along : across;
+      Row sums = {0};
+      for (uint step = 0; step < k; step += WIDTH) {
+        const uint width = min(k - step, (uint)WIDTH);
+        sums.whole += load_row(a + row * k + step, 1, width) * load_row(b + column * k + step, 1, width);
+      }
+      T sum = 0;
+      for (uint lane = 0; lane < WIDTH; lane++) sum += sums.lanes[lane];
+      c[row * n + column] = sum;
+    }
+  }
+}

@@ -58,12 +58,18 @@ type Layout = { readonly T: string; readonly TRANSPOSE_A: boolean; readonly TRAN
 
 /** Six rows of 64 bytes are twelve of AVX2's sixteen registers. */
 const SERIAL_TILE = { TILE_M: 192, TILE_N: 64, TILE_K: 256, ROWS: 6 };
+/** Up to either of these, dot products beat packing on PoCL. */
+const DOT_LIMITS = { m: 8, n: 4 };
 
 function multiplySerial(product: Product, layout: Layout): void {
   const { m, n, c } = product;
   const defines = [layout, SERIAL_TILE, { WIDTH: 64 / sizeOf(c.type) }];
   const launch = program(c.gpu, { "matmul-serial": serialSource }, { defines });
-  launch("matmul", Math.ceil(m / SERIAL_TILE.TILE_M) * Math.ceil(n / SERIAL_TILE.TILE_N), product);
+  const { TILE_M, TILE_N } = SERIAL_TILE;
+  const bothAlongK = (!layout.TRANSPOSE_A || m === 1) && (layout.TRANSPOSE_B || n === 1);
+  if (bothAlongK && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n))
+    launch("dot_rows", Math.ceil(Math.max(m, n) / TILE_M), product);
+  else launch("matmul", Math.ceil(m / TILE_M) * Math.ceil(n / TILE_N), product);
 }
 
 /** A slice of k is a multiple of this, which every tile's depth divides. */

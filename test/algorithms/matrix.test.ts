@@ -28,6 +28,7 @@ describe.each(shapes)("%s shape", (_, gpu) => {
     ["float", { m: 68, n: 72, k: 20, transposeA: true, transposeB: true }],
     ["float", { m: 131, n: 1, k: 260, transposeB: true }],
     ["float", { m: 13, n: 129, k: 33, transposeB: true }],
+    ["float", { m: 8, n: 201, k: 33, transposeB: true }],
     ["double", { m: 129, n: 31, k: 17, transposeA: true }],
     ["float", { m: 64, n: 132, k: 16 }],
   ])("matmul of %s, %j", (type, options) => checkProduct(gpu, type, options));
@@ -48,6 +49,11 @@ describe.each(shapes)("%s shape", (_, gpu) => {
     const expected = values.map((_, at) => values[(at % rows) * columns + Math.floor(at / rows)]);
     await expectElements(transpose(x, { rows, columns }), expected);
   });
+});
+
+test("matmul takes a vector whichever way it is said to lie", async () => {
+  await checkProduct(gpu, "float", { m: 197, n: 1, k: 19 });
+  await checkProduct(gpu, "float", { m: 1, n: 5, k: 19, transposeA: true, transposeB: true });
 });
 
 test("matmul of nothing is empty, or zeros", async () => {
