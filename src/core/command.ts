@@ -1,6 +1,6 @@
 import { call, invoke, type Leading, type SymbolName } from "../ffi/call.ts";
 import { cl } from "../ffi/loader.ts";
-import { words } from "../ffi/marshal.ts";
+import { addressesIn, bytesOf, loadWord, words } from "../ffi/marshal.ts";
 import { check, STATUS, statusError } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
@@ -19,6 +19,9 @@ import {
   vendorOf,
 } from "./failure.ts";
 import { anyFailed, closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
+import { Resource } from "./handle.ts";
+import { keepUntilEnded } from "./held-back.ts";
+import type { Native } from "./native.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 
 /** Options of every command that is enqueued. */
@@ -43,6 +46,7 @@ export class Command<WithEvent extends boolean> {
   readonly #waitList: Dependency[] = [];
   readonly #wantsEvent: boolean;
   #waitsForAll = false;
+  #objects: Native[] | undefined;
 
   constructor(
     readonly queue: QueueState,
@@ -84,11 +88,31 @@ export class Command<WithEvent extends boolean> {
       extra === undefined ? this.#waitList : [...this.#waitList, { address: extra, queue: undefined, gates: NO_GATES }];
     if (gates.length === 0) return eventFrom(run, queue.address, addressesOf(dependencies));
     const isBarrier = run === barrier;
+    const kept = queue.device.isNvidia ? this.#keeping(run) : run;
     const event = gates.some(isFallible)
-      ? enqueueFallible({ queue, gates, dependencies, waitsForAll: this.#waitsForAll, isBarrier, run })
-      : eventFrom(run, queue.address, addressesOf(dependencies));
+      ? enqueueFallible({ queue, gates, dependencies, waitsForAll: this.#waitsForAll, isBarrier, run: kept })
+      : eventFrom(kept, queue.address, addressesOf(dependencies));
     queue.holdBehind(gates, isBarrier);
     return event;
+  }
+
+  #keeping(run: Enqueue): Enqueue {
+    return (queue, count, waitList, cell) => {
+      run(queue, count, waitList, cell);
+      const [event, awaited] = [loadWord(cell as Uint32Array), waitList ? addressesIn(bytesOf(waitList)) : []];
+      keepUntilEnded(event as Address, awaited, this.#objects ?? []);
+    };
+  }
+
+  /** Names what the command uses: resources, or memory by its address. `enqueue` names its own arguments. */
+  uses(objects: readonly unknown[]): this {
+    if (this.gates.length === 0 || !this.queue.device.isNvidia) return this;
+    const { memoryAt } = this.queue.context;
+    const natives = objects.flatMap((object) =>
+      object instanceof Resource ? object.native : (memoryAt.get(object) ?? []),
+    );
+    this.#objects = [...(this.#objects ?? []), ...natives];
+    return this;
   }
 
   #submit(label: string, run: Enqueue): Enqueued<WithEvent> {
@@ -115,6 +139,7 @@ export class Command<WithEvent extends boolean> {
 
   /** Enqueues through a C function that takes the queue first. */
   enqueue<Name extends SymbolName>(label: string, name: Name, ...args: AfterQueue<Name>): Enqueued<WithEvent> {
+    this.uses(args);
     return this.#submit(label, (queue, ...events) => check(invoke(name, queue, ...args, ...events), name));
   }
 

@@ -73,6 +73,8 @@ export class ContextState extends Resource {
   /** What every device speaks. */
   readonly version: number;
   readonly staging: StagingPool;
+  /** Its memory objects, by their addresses. */
+  readonly memoryAt = new Map<unknown, Native>();
 
   constructor(
     address: Address,

@@ -111,8 +111,12 @@ export function settleUserEvent(gate: Gate, status: number): void {
 }
 
 function enqueueLatched(command: Fallible, first: readonly Address[] = []): Address {
-  const { run, queue, dependencies, waitsForAll } = command;
-  return eventFrom(run, queue.address, waitsForAll ? [] : [...first, ...addressesOf(dependencies), latchFor(command)]);
+  const { run, queue, gates, dependencies, waitsForAll } = command;
+  if (waitsForAll) return eventFrom(run, queue.address, []);
+  // One user event is a latch already.
+  const [only, second] = gates.filter(isFallible);
+  const latch = second ? latchFor(command) : (only?.event as Address);
+  return eventFrom(run, queue.address, [...first, ...addressesOf(dependencies), latch]);
 }
 
 /** Oclgrind drops the commands before one that fails, unless the first thing that it waits for has run them. */

@@ -50,6 +50,7 @@ function launch<WithEvent extends boolean>(
     if (grid.isEmpty) return ok(command?.skip() as Enqueued<WithEvent>);
     const { dimensions, offset, global, local } = grid;
     const name = "clEnqueueNDRangeKernel";
+    if (command?.gates.length) command.uses([state, ...state.slots.map((slot) => slot.argument)]);
     if (command) return ok(command.enqueue(state.name, name, state.address, dimensions, offset, global, local));
     check(
       cl.clEnqueueNDRangeKernel(target.address, state.address, dimensions, offset, global, local, 0, NULL, NULL),

@@ -113,6 +113,17 @@ export abstract class MappableState extends Resource {
   }
 }
 
+// A function of its own, so that the closure cannot see the state.
+function nativeMemoryObject(address: Address, parent: Native, memoryAt: Map<unknown, Native>): Native {
+  const destroy = (): void => {
+    memoryAt.delete(address);
+    cl.clReleaseMemObject(address);
+  };
+  const native = new Native(address, destroy, [parent]);
+  memoryAt.set(address, native);
+  return native;
+}
+
 export abstract class MemoryState extends MappableState {
   static readonly expected: string = "a Buffer, an Image or a Pipe";
 
@@ -122,7 +133,7 @@ export abstract class MemoryState extends MappableState {
     readonly bits: number,
     readonly parent?: MemoryState,
   ) {
-    super(new Native(address, cl.clReleaseMemObject, [(parent ?? context).native]), context);
+    super(nativeMemoryObject(address, (parent ?? context).native, context.memoryAt), context);
   }
 
   info(): MemoryInfo {
@@ -165,12 +176,8 @@ export function migrateMemory<WithEvent extends boolean = false>(
         listOf("objects", objects, (object, name) => target.context.member(MemoryState, name, object).address, 1),
       ),
     ];
-    return new Command(target, options).enqueue(
-      "migrate",
-      "clEnqueueMigrateMemObjects",
-      addresses.length,
-      words(addresses),
-      bits,
-    );
+    return new Command(target, options)
+      .uses(addresses)
+      .enqueue("migrate", "clEnqueueMigrateMemObjects", addresses.length, words(addresses), bits);
   });
 }

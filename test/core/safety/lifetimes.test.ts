@@ -123,6 +123,7 @@ isolated("objects may be released in any order, twice or never", import.meta.pat
       const context = must.createContext([device]);
       const gate = must.createUserEvent(context);
       const { outputs, done } = enqueueWork(context, device, built(context, SOURCE), gate);
+      filled(context, 16);
       return { gate, reader: must.createQueue(context, device), outputs, done };
     };
     const work = start();

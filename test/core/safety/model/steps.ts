@@ -308,7 +308,7 @@ export const STEPS = [
       const memory =
         kernel &&
         w.pick(has.svm && w.chance(25) ? "svm" : "buffer", (each) => each.context === kernel.context || w.chance(2));
-      if (!memory) return;
+      if (!memory || (!has.argumentSwaps && memory.kind !== (kernel.memory ?? memory).kind)) return;
       w.require(memory.context === kernel.context);
       const name = memory.kind === "svm" ? "setArgSvm" : "setArgBuffer";
       if (w.call(name, w.arg(kernel), w.int(0), w.arg(memory)).ok) kernel.memory = memory;
