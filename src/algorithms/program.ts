@@ -73,7 +73,10 @@ function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...r
   // Nobody reads the log of a good build, and PoCL would print a count of its warnings.
   const compiled = gpu.compile(source, { options: "-w" });
   const launch: Launch = (kernel, groups, args, slices = 1) =>
-    compiled.kernels[kernel](args, { global: [groups * group, slices], local: [group, 1] });
+    compiled.kernels[kernel](
+      args,
+      slices === 1 ? { global: groups * group, local: group } : { global: [groups * group, slices], local: [group, 1] },
+    );
   return { compiled, launch, lastUse: 0 };
 }
 

@@ -79,7 +79,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
       if (typeof value !== "object" || value === null || !(#lease in value)) return undefined;
       const lease = value.#lease;
       const fits = lease.session === session && value.#element.type === type && value.#byteOffset === 0;
-      return fits && !value.#disposed && !lease.returned && !lease.state.released ? lease.state : undefined;
+      return fits && !value.#disposed && !lease.returned ? lease.state : undefined;
     };
     truncateArray = (array, length) => {
       array.#length = integer("length", length, 0, array.#length);

@@ -1,3 +1,4 @@
+import { bufferStateOf } from "../core/buffer.ts";
 import { integer } from "../core/check.ts";
 import { resourceOf } from "../core/handle.ts";
 import type { KernelState, Slot } from "../core/kernel.ts";
@@ -107,13 +108,13 @@ export class Binding {
     }
   }
 
-  /** Sets a common number or a whole array, on an in-order queue. For anything else it gives false. */
+  /** Sets a common number, a whole array or a core buffer, on an in-order queue. For anything else it gives false. */
   bindQuickly(index: number, value: unknown): boolean {
     const kernel = this.#kernel;
     const slot = kernel.slots[index] as Slot;
     if (typeof value === "number") return quickNumber(kernel, slot, value);
-    const buffer = plainBuffer(value, this.#session, this.#globalTypes[index]);
-    return buffer !== undefined && quickBuffer(kernel, slot, buffer);
+    const buffer = plainBuffer(value, this.#session, this.#globalTypes[index]) ?? bufferStateOf(value);
+    return buffer?.released === false && buffer.context === kernel.context && quickBuffer(kernel, slot, buffer);
   }
 
   /** Follows the launch. */

@@ -80,7 +80,7 @@ export interface Argument {
 export const UNSET: Argument = { released: true };
 export const PLAIN: Argument = { released: false };
 
-const USUAL_VALUES = ["int", "uint", "float"] as const;
+const USUAL_VALUES = ["int", "uint", "long", "ulong", "float"] as const;
 
 /** A parameter, and the argument that it has now. */
 export class Slot {
@@ -91,7 +91,7 @@ export class Slot {
   kind!: ParameterKind;
   numeric: NumericType | undefined;
   /** What it is, if the quick path can set it. */
-  usual: "int" | "uint" | "float" | "buffer" | undefined;
+  usual: (typeof USUAL_VALUES)[number] | "buffer" | undefined;
   /** Its type is a name that the compiler has yet to explain. */
   pending!: boolean;
   parameter!: KernelParameter;
@@ -134,6 +134,8 @@ export class KernelState extends Resource {
   /** Where a launch needs no more checks than the quick path's. */
   usualDevice: DeviceState | undefined;
   readonly usualLocalLimit: number;
+  /** Along the first axis, or 0 for any. */
+  readonly requiredLocal: number;
 
   constructor(
     address: Address,
@@ -151,12 +153,14 @@ export class KernelState extends Resource {
     this.context = program.context;
     this.slots = parametersOf(program, name).map((parameter, index) => new Slot(name, index, parameter));
     const { device, requiredWorkGroupSize, localMemSize, maxWorkGroupSize } = limits[0] as Limits;
+    const [required = 0, ...otherAxes] = requiredWorkGroupSize;
     const isUsual =
-      requiredWorkGroupSize[0] === 0 &&
+      otherAxes.every((size) => size <= 1) &&
       localMemSize <= device.facts.localMemSize &&
       this.slots.every(({ kind }) => kind !== "local");
+    this.requiredLocal = required;
     this.usualDevice = isUsual ? device : undefined;
-    this.usualLocalLimit = Math.min(maxWorkGroupSize, device.facts.maxWorkItemSizes[0] as number);
+    this.usualLocalLimit = Math.min(required || maxWorkGroupSize, device.facts.maxWorkItemSizes[0] as number);
   }
 
   /** Notes that some argument is an object that a launch must keep for as long as it runs. */

@@ -1,5 +1,5 @@
 import { cl } from "../ffi/loader.ts";
-import { wordCells } from "../ffi/marshal.ts";
+import { storeWord, wordCells } from "../ffi/marshal.ts";
 import { NULL } from "../ffi/symbols.ts";
 import { SCALARS } from "../layout/elements.ts";
 import type { BufferState } from "./buffer.ts";
@@ -10,20 +10,22 @@ import type { QueueState } from "./queue.ts";
 // each time, so size is what costs. For anything else, and for any mistake, these give false.
 // The general path then does the work, or words the error.
 
-const integerCell = new Uint32Array(new ArrayBuffer(4));
+const integerCell = wordCells(1);
 const floatCell = new Float32Array(integerCell.buffer);
 const FLOAT_OVERFLOW = SCALARS.float.overflow;
 
-/** An `int`, a `uint` or a `float`. */
+/** A `float`, a 32-bit integer, or a 64-bit one that is a size. */
 export function quickNumber(kernel: KernelState, slot: Slot, value: unknown): boolean {
   if (typeof value !== "number") return false;
   // 0 and -0 are equal, and yet different arguments.
   if (value === slot.number && value !== 0 && !kernel.isShared) return true;
   const { usual } = slot;
+  const isWide = usual === "long" || usual === "ulong";
   if (usual === "int" ? (value | 0) === value : usual === "uint" && value >>> 0 === value) integerCell[0] = value;
   else if (usual === "float" && Math.abs(value) < FLOAT_OVERFLOW) floatCell[0] = value;
+  else if (isWide && value >= 0 && Number.isSafeInteger(value)) storeWord(integerCell, 0, value);
   else return false;
-  if (cl.clSetKernelArg(kernel.address, slot.index, 4, integerCell) !== 0) return false;
+  if (cl.clSetKernelArg(kernel.address, slot.index, isWide ? 8 : 4, integerCell) !== 0) return false;
   slot.argument = PLAIN;
   slot.number = value;
   return true;
@@ -44,6 +46,7 @@ export function quickLaunch(queue: QueueState, kernel: KernelState, global: unkn
   if (kernel.usualDevice !== queue.device || kernel.context !== queue.context) return false;
   if (queue.onDevice || queue.observer !== undefined || queue.barrierGates.length > 0) return false;
   if (typeof global !== "number" || (global | 0) !== global || global < 1) return false;
+  if (kernel.requiredLocal !== 0 && local !== kernel.requiredLocal) return false;
   if (local !== undefined) {
     if (typeof local !== "number" || (local | 0) !== local || local < 1) return false;
     if (local > kernel.usualLocalLimit || global % local !== 0) return false;
