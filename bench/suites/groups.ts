@@ -2,6 +2,7 @@ import { createSubDevices, type Device, deviceInfo, selectDevices, unwrap } from
 import { type ComputeDevice, openGroup } from "bun-opencl/compute";
 import type { Bench, Suite } from "../harness/bench.ts";
 import { equalTo } from "../harness/data.ts";
+import { timed } from "../harness/race.ts";
 
 // Each item steps a linear congruential generator, so the host can check them all without doing their work.
 const SOURCE = `
@@ -23,17 +24,19 @@ interface Workload {
   title: string;
   devices: Device[];
   length: number;
-  steps: number;
+  /** The items get costlier until the first device alone takes this long: drivers differ tenfold. */
+  aloneMs: number;
   speedAtLeast: number;
 }
 
 /** The rival is the first device with no group in its way: one launch and one read. */
-async function raceGroup(bench: Bench, { title, devices, length, steps, speedAtLeast }: Workload): Promise<void> {
+async function raceGroup(bench: Bench, { title, devices, length, aloneMs, speedAtLeast }: Workload): Promise<void> {
   using group = openGroup({ devices });
   using program = await group.compile(SOURCE);
   const first = group.gpus[0] as ComputeDevice;
   const [together, alone] = [new Uint8Array(length), new Uint8Array(length)];
   let itemsOnFirst = 0;
+  let steps = 256;
 
   async function churn(gpu: ComputeDevice, start: number, count: number, into: Uint8Array): Promise<void> {
     using out = gpu.empty("uchar", count);
@@ -49,6 +52,11 @@ async function raceGroup(bench: Bench, { title, devices, length, steps, speedAtL
     });
   }
 
+  const runAlone = () => churn(first, 0, length, alone);
+  await runAlone();
+  const { time } = timed({ run: runAlone, result: () => alone });
+  while (1000 * (await time(1)) < aloneMs) steps *= 2;
+
   const target = { speedAtLeast };
   await bench.race({
     title,
@@ -58,7 +66,7 @@ async function raceGroup(bench: Bench, { title, devices, length, steps, speedAtL
     unit: "G steps/s",
     ours: { run: runTogether, result: () => together },
     rivals: {
-      "the first alone": { run: () => churn(first, 0, length, alone), result: () => alone, gpu: target, cpu: target },
+      "the first alone": { run: runAlone, result: () => alone, gpu: target, cpu: target },
     },
     check: equalTo(expected(length, steps)),
   });
@@ -76,7 +84,7 @@ export default {
     const whole = cpu();
     const halves = whole && createSubDevices(whole, { counts: [1, 1] });
     if (!halves?.ok) return bench.note(`${title} is left out`, "there is no CPU device that splits in two");
-    await raceGroup(bench, { title, devices: halves.value, length: 2 ** 15, steps: 2 ** 12, speedAtLeast: 1.7 });
+    await raceGroup(bench, { title, devices: halves.value, length: 2 ** 15, aloneMs: 200, speedAtLeast: 1.7 });
   },
 
   async "a GPU beside a CPU"(bench) {
@@ -87,7 +95,7 @@ export default {
       title,
       devices: [bench.device, beside],
       length: 2 ** 24,
-      steps: 2 ** 17,
+      aloneMs: 100,
       speedAtLeast: 0.95,
     });
   },
