@@ -57,7 +57,11 @@ export const {
   createBufferFrom,
   createSubBuffer,
   releaseBuffer,
-}: typeof import("./core/buffer.ts") = lazy(() => require("./core/buffer.ts"));
+}: typeof import("./core/buffer.ts") = lazy(() => {
+  // Loaded now, or parsing it would stall the event loop in the first transfer.
+  require("./core/async-transfer.ts");
+  return require("./core/buffer.ts");
+});
 export const { buildProgram, buildProgramAsync, compileProgram, linkProgram }: typeof import("./core/build.ts") = lazy(
   () => require("./core/build.ts"),
 );

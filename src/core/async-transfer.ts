@@ -46,6 +46,8 @@ class Transfer {
   readonly #lease: Native;
   #host: Uint8Array | undefined;
   #ended = 0;
+  /** The first chunk that still waits for its latch. A long write fills even its first blocks after the call. */
+  #released: number;
 
   constructor(direction: Direction, command: Command<boolean>, buffer: BufferState, view: ArrayBufferView) {
     const { queue } = command;
@@ -57,6 +59,7 @@ class Transfer {
     this.#byteSize = view.byteLength;
     this.#mapping = mapping?.owner.context === queue.context ? mapping : undefined;
     this.#chunkBytes = this.#mapping || queue.context.platform.runsOnCallingThread ? view.byteLength : CHUNK_BYTES;
+    this.#released = direction === "write" && view.byteLength > RING_BLOCKS * this.#chunkBytes ? 0 : RING_BLOCKS;
     this.#lease = new Native(buffer.address, () => {}, [queue.native, buffer.native]);
     if (this.#mapping) this.#lease.keep(this.#mapping.native);
   }
@@ -69,7 +72,7 @@ class Transfer {
       queue.start();
     });
     if (!enqueued.ok) this.error = enqueued.error;
-    if (this.#chunks.length > RING_BLOCKS) queue.holdBehind([this.#gate]);
+    if (this.#chunks.at(-1)?.latch !== undefined) queue.holdBehind([this.#gate]);
   }
 
   get done(): boolean {
@@ -78,19 +81,23 @@ class Transfer {
 
   /** Whether `advance` would return at once. */
   get ready(): boolean {
-    return this.done || hasEnded(this.#chunks[this.#ended] as Chunk);
+    return this.done || this.#released < RING_BLOCKS || hasEnded(this.#chunks[this.#ended] as Chunk);
   }
 
-  /** Waits for the oldest chunk, and hands its block on. */
+  /** Waits for the oldest chunk unless a block is free, and hands that block to the next chunk. */
   advance(): void {
     if (this.done) return;
-    const index = this.#ended++;
-    const status = outcome(this.#chunks[index] as Chunk);
-    if (status !== 0) this.error ??= statusError(status, TRANSFER_CALLS[this.#direction]);
-    else if (this.#direction === "read" && !this.#mapping) this.#copy(index);
-    const latch = this.#chunks[index + RING_BLOCKS]?.latch;
+    let status = 0;
+    if (this.#released >= RING_BLOCKS) {
+      const index = this.#ended++;
+      status = outcome(this.#chunks[index] as Chunk);
+      if (status !== 0) this.error ??= statusError(status, TRANSFER_CALLS[this.#direction]);
+      else if (this.#direction === "read" && !this.#mapping) this.#copy(index);
+    }
+    const next = this.#released++;
+    const latch = this.#chunks[next]?.latch;
     if (latch === undefined) return;
-    if (this.#direction === "write" && status === 0) this.#copy(index + RING_BLOCKS);
+    if (this.#direction === "write" && status === 0) this.#copy(next);
     cl.clSetUserEventStatus(latch, CL.COMPLETE);
   }
 
@@ -147,7 +154,7 @@ class Transfer {
     if (this.#mapping) return offsetAddress(this.#mapping.address, (this.#host as Uint8Array).byteOffset);
     if (index < RING_BLOCKS) {
       this.#blocks.push(this.#buffer.context.staging.take(this.#lengthOf(0), this.#command.queue.device));
-      if (this.#direction === "write") this.#copy(index);
+      if (this.#direction === "write" && index < this.#released) this.#copy(index);
     }
     return (this.#blocks[index % RING_BLOCKS] as StagingBlock).address;
   }
@@ -156,7 +163,7 @@ class Transfer {
     const { queue, gates } = this.#command;
     const { context } = queue;
     const host = this.#hostAddress(index);
-    const latch = index < RING_BLOCKS ? undefined : create("clCreateUserEvent", context.address);
+    const latch = index < this.#released ? undefined : create("clCreateUserEvent", context.address);
     const range = [byteOffset + index * this.#chunkBytes, this.#lengthOf(index)] as const;
     const name = TRANSFER_CALLS[this.#direction];
     let address: Address;
