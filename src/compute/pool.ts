@@ -1,8 +1,10 @@
+import { hostQueue } from "../core/queue.ts";
 import { failure, type OpenCLError } from "../errors.ts";
 import {
   type Buffer,
   type Context,
   createBuffer,
+  createQueue,
   type DeviceInfo,
   finish,
   migrateMemory,
@@ -60,6 +62,8 @@ export class Pool implements MemoryPool {
   readonly #blocks = new Set<Buffer>();
   readonly #spare = new Map<number, Buffer[]>();
   readonly #counts = { usedBytes: 0, spareBytes: 0, peakUsedBytes: 0, hits: 0, misses: 0 };
+  /** An idle queue, on which a new block is placed at once. */
+  #placing: Queue | undefined;
 
   constructor(context: Context, queue: Queue, info: DeviceInfo, reuses: boolean, byteLimit: number) {
     this.#context = context;
@@ -117,6 +121,7 @@ export class Pool implements MemoryPool {
     this.trim();
     for (const block of this.#blocks) this.#free(block);
     this.#counts.usedBytes = 0;
+    this.#placing?.[Symbol.dispose]();
   }
 
   #free(block: Buffer): void {
@@ -146,8 +151,11 @@ export class Pool implements MemoryPool {
   /** NVIDIA allocates on first use. Migrating makes it do so now, while running out can still be handled. */
   #create(size: number): Result<Buffer> {
     const block = createBuffer(this.#context, size);
-    if (!block.ok || this.#info.deviceType === "cpu") return block;
-    const placed = migrateMemory(this.#queue, [block.value], { discard: true });
+    const { device } = hostQueue(this.#queue);
+    if (!block.ok || !device.isNvidia) return block;
+    this.#placing ??= unwrap(createQueue(this.#context, device.handle));
+    const migrated = migrateMemory(this.#placing, [block.value], { discard: true });
+    const placed = migrated.ok ? finish(this.#placing) : migrated;
     if (!placed.ok) releaseBuffer(block.value);
     return placed.ok ? block : placed;
   }

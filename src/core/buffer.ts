@@ -16,6 +16,7 @@ import {
   memoryBits,
   memoryOptions,
 } from "./memory.ts";
+import { Parts } from "./parts.ts";
 
 /** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
 export let bufferStateOf: (value: unknown) => BufferState | undefined;
@@ -45,6 +46,7 @@ export class BufferState extends MemoryState {
   readonly handle: Buffer = new Buffer(this);
   /** Its address, as a kernel's argument. */
   readonly cell: Uint32Array = word(this.address).slice();
+  readonly parts = new Parts();
 
   constructor(
     address: Address,
@@ -55,7 +57,8 @@ export class BufferState extends MemoryState {
     /** Where a sub-buffer starts in its parent. */
     readonly origin = 0,
   ) {
-    super(address, context, bits, parent);
+    const takesTurns = parent !== undefined && context.devices.some((device) => device.isNvidia);
+    super(address, context, bits, parent, takesTurns ? parent.parts.add(address, origin, byteSize) : undefined);
   }
 
   /** Whether two ranges of this length share memory, which they can through a parent. */

@@ -114,10 +114,15 @@ export abstract class MappableState extends Resource {
 }
 
 // A function of its own, so that the closure cannot see the state.
-function nativeMemoryObject(address: Address, parent: Native, memoryAt: Map<unknown, Native>): Native {
+function nativeMemoryObject(
+  address: Address,
+  parent: Native,
+  memoryAt: Map<unknown, Native>,
+  release: (address: Address) => unknown,
+): Native {
   const destroy = (): void => {
     memoryAt.delete(address);
-    cl.clReleaseMemObject(address);
+    release(address);
   };
   const native = new Native(address, destroy, [parent]);
   memoryAt.set(address, native);
@@ -132,8 +137,9 @@ export abstract class MemoryState extends MappableState {
     context: ContextState,
     readonly bits: number,
     readonly parent?: MemoryState,
+    release: (address: Address) => unknown = cl.clReleaseMemObject,
   ) {
-    super(nativeMemoryObject(address, (parent ?? context).native, context.memoryAt), context);
+    super(nativeMemoryObject(address, (parent ?? context).native, context.memoryAt, release), context);
   }
 
   info(): MemoryInfo {
@@ -162,6 +168,11 @@ export function migrationBits(options: MigrateOptions): number {
   );
 }
 
+/** NVIDIA's own thread, which takes over a queue behind a user event, can segfault on a migration. It is only a hint. */
+export function canMigrate({ queue, gates }: Command<boolean>): boolean {
+  return !queue.device.isNvidia || (gates.length === 0 && !queue.wasGated);
+}
+
 /** Moves memory objects to the queue's device ahead of their use. */
 export function migrateMemory<WithEvent extends boolean = false>(
   queue: Queue,
@@ -176,8 +187,8 @@ export function migrateMemory<WithEvent extends boolean = false>(
         listOf("objects", objects, (object, name) => target.context.member(MemoryState, name, object).address, 1),
       ),
     ];
-    return new Command(target, options)
-      .uses(addresses)
-      .enqueue("migrate", "clEnqueueMigrateMemObjects", addresses.length, words(addresses), bits);
+    const command = new Command(target, options);
+    if (!canMigrate(command)) return command.skip();
+    return command.enqueue("migrate", "clEnqueueMigrateMemObjects", addresses.length, words(addresses), bits);
   });
 }

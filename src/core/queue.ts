@@ -85,6 +85,8 @@ export class QueueState extends Resource {
   gates: readonly Gate[] = NO_GATES;
   /** Ahead of every command to come. On an in-order queue that is all of them. */
   barrierGates: readonly Gate[] = NO_GATES;
+  /** Some command here has stood behind a gate. */
+  wasGated = false;
   /** Is given an event for every command, and releases it. */
   observer: ((label: string, event: Event) => void) | undefined;
 
@@ -110,6 +112,7 @@ export class QueueState extends Resource {
 
   /** Notes that a command was enqueued behind `gates`. */
   holdBehind(gates: readonly Gate[], isBarrier = false): void {
+    this.wasGated = true;
     for (const gate of gates) gate.keep(this.native);
     this.gates = closedGates(this.gates, gates);
     if (isBarrier || !this.outOfOrder) this.barrierGates = closedGates(this.barrierGates, gates);

@@ -11,7 +11,7 @@ import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./c
 import { type Context, ContextState } from "./context.ts";
 import { Handle, live, release, resourceOf } from "./handle.ts";
 import { type MapOptions, type Mapping, MappingState, mapRange } from "./mapping.ts";
-import { ACCESS, type Access, MappableState, type MigrateOptions, migrationBits } from "./memory.ts";
+import { ACCESS, type Access, canMigrate, MappableState, type MigrateOptions, migrationBits } from "./memory.ts";
 import type { Native } from "./native.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
@@ -180,7 +180,9 @@ export function migrateSvm<WithEvent extends boolean = false>(
     const bits = migrationBits(options);
     const moved = listOf("allocations", allocations, (svm, name) => usedSvm(state, name, svm), 1);
     const lists = [words(moved.map((svm) => svm.address)), words(moved.map((svm) => svm.byteSize))] as const;
-    return new Command(state, options).enqueue("migrate", "clEnqueueSVMMigrateMem", moved.length, ...lists, bits);
+    const command = new Command(state, options);
+    if (!canMigrate(command)) return command.skip();
+    return command.enqueue("migrate", "clEnqueueSVMMigrateMem", moved.length, ...lists, bits);
   });
 }
 

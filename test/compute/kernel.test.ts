@@ -143,6 +143,20 @@ test("unaligned slices of one array alias rightly, or are refused", () => {
   expect(x.readSync()).toEqual(Int32Array.of(0, 11, 1, 10));
 });
 
+test("aligned slices that overlap may be in flight together", () => {
+  const step = info.memBaseAddrAlign / 32;
+  using x = gpu.zeros("int", 8 * step);
+  for (let round = 0; round < 300; round++) {
+    const [long, short] = [
+      x.slice(step, (4 + (round % 3)) * step),
+      x.slice((1 + (round % 2)) * step, 3 * step - (round % 7)),
+    ];
+    kernels.pick({ out: gpu.zeros("int", 1), table: long, maybe: short }, one);
+    kernels.both({ a: long, b: x.slice(7 * step) }, one);
+  }
+  expect(x.slice(step, step + 1).readSync()[0]).toBe(300);
+});
+
 test("images and samplers are arguments", async () => {
   const data = Uint8Array.from({ length: 16 }, (_, index) => 10 * index);
   using from = gpu.image({ width: 2, height: 2, data });

@@ -21,14 +21,7 @@ test("every command has its device time, in a summary, a table and a trace", asy
   await x.read();
   const profile = await gpu.profile({ reset: true });
   const { commands, summary } = profile;
-  expect(commands.map(({ name }) => name).filter((name) => name !== "migrate")).toEqual([
-    "write",
-    "bump",
-    "bump",
-    "bump",
-    "fill",
-    "read",
-  ]);
+  expect(commands.map(({ name }) => name)).toEqual(["write", "bump", "bump", "bump", "fill", "read"]);
   const times = commands.filter(({ name }) => name === "bump").map(({ durationMs }) => durationMs);
   expect(Math.min(...times)).toBeGreaterThan(0);
   expect(summary.find(({ name }) => name === "bump")).toMatchObject({

@@ -57,3 +57,26 @@ test.if(info.maxMemAllocSize >= LARGE)("a fill past 4 GiB lands where it should"
   cl.unwrap(cl.fillBuffer(queue, buffer, Uint8Array.of(3), { offset: 2 ** 32 + 8, count: 8 }));
   expect([8, 2 ** 32 - 1, 2 ** 32 + 8, LARGE - 1].map(byteAt)).toEqual([1, 2, 3, 2]);
 });
+
+test("overlapping sub-buffers may be released oldest first", () => {
+  const before = cl.unwrap(cl.liveHandleCount());
+  for (let round = 0; round < 20; round++) {
+    using whole = cl.unwrap(cl.createBufferFrom(context, new Uint8Array(1518)));
+    const parts = [463, 72, 302].map((size) => cl.unwrap(cl.createSubBuffer(whole, 0, size)));
+    cl.unwrap(cl.fillBuffer(queue, parts[round % 3], Uint8Array.of(1)));
+    expect(download(whole, Uint8Array).indexOf(0)).toBe(parts[round % 3].size);
+    for (const part of parts) cl.unwrap(cl.releaseBuffer(part));
+  }
+  expect(cl.unwrap(cl.liveHandleCount())).toBeLessThanOrEqual(before);
+});
+
+test("a migration behind a user event keeps its place and the contents", async () => {
+  const buffer = upload(Int32Array.of(5));
+  const gate = own(cl.createUserEvent(context));
+  const moved = own(cl.migrateMemory(queue, [buffer], { waitFor: [gate], event: true }));
+  expect(cl.unwrap(cl.eventInfo(moved)).status).not.toBe("complete");
+  Bun.gc(true);
+  cl.unwrap(cl.setUserEventStatus(gate, 0));
+  cl.unwrap(await cl.waitAsync([moved]));
+  expect(download(buffer)).toEqual([5]);
+});

@@ -27,6 +27,8 @@ export const has = {
   outOfOrder: info.queueOnHostProperties.includes("outOfOrder"),
   /** NVIDIA goes on failing a queue's new commands until it has drained. */
   promptRecovery: !platformName.startsWith("NVIDIA"),
+  /** NVIDIA refuses a rectangle in a buffer that is smaller than its rows with their padding. */
+  tightRectangles: !platformName.startsWith("NVIDIA"),
   /** NVIDIA refuses a launch whose buffer argument was shared memory before. */
   argumentSwaps: !platformName.startsWith("NVIDIA"),
 };

@@ -202,6 +202,7 @@ export const STEPS = [
     1,
     on("buffer", (w, { bytes }, queue, head) => {
       const [into, source] = [new Uint8Array(4), { rowBytePitch: 8 }];
+      if (!has.tightRectangles && bytes.length >= 10 && bytes.length < 16) return;
       w.require(bytes.length >= 10);
       const { ok } = w.block("readBufferRect", queue, [...head(), into, [w.int(2), 2]], { source });
       if (ok) w.same("readBufferRect", into, Uint8Array.of(bytes[0], bytes[1], bytes[8], bytes[9]));
