@@ -3,7 +3,7 @@ import type { Defines } from "./program.ts";
 import { shapeOf } from "./shape.ts";
 
 /** The part of C that a work-group makes, and that each of its work-items makes. See matmul.cl. */
-export interface Tile {
+interface Tile {
   readonly m: number;
   readonly n: number;
   readonly k: number;

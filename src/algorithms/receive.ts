@@ -1,4 +1,4 @@
-import { sessionOf } from "../compute/device.ts";
+import { runtimeOf } from "../compute/device.ts";
 import type { ComputeDevice, DeviceArray } from "../compute/index.ts";
 import { until } from "../core/poll.ts";
 import { failure } from "../errors.ts";
@@ -32,7 +32,7 @@ class Inbox implements Disposable {
     this.buffer = handles.use(create(gpu.context, SLOTS * SLOT_WORDS * Uint32Array.BYTES_PER_ELEMENT));
     this.#words = handles.use(unwrap(mapBuffer(queue, this.buffer, "uint"))).view.fill(0);
     this.#handles = handles.move();
-    sessionOf(gpu).own(ok(this));
+    runtimeOf(gpu).own(ok(this));
     forgotten.register(gpu, this);
   }
 

@@ -3,7 +3,7 @@ import { choices, failure, invalid } from "../errors.ts";
 import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../layout/elements.ts";
 
 export type FloatName = "half" | "float" | "double";
-export type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";
+type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";
 
 /** One element as JavaScript holds it: a bigint for `long` and `ulong`, otherwise a number. */
 export type ValueOf<Type extends ScalarName> = Type extends "long" | "ulong" ? bigint : number;

@@ -17,7 +17,7 @@ import {
 import { type Flags, plural, UsageError } from "./command.ts";
 
 /** How one file's build went. */
-export type FileReport<Extra> = {
+type FileReport<Extra> = {
   readonly file: string;
   readonly diagnostics: readonly Diagnostic[];
   /** The diagnostics with their source lines, and whatever else went wrong. */

@@ -10,7 +10,7 @@ import {
 } from "../index.ts";
 import { type Command, table } from "./command.ts";
 
-export interface ListedDevice extends Omit<DeviceInfo, "platform" | "parentDevice"> {
+interface ListedDevice extends Omit<DeviceInfo, "platform" | "parentDevice"> {
   /** Whether `open()` picks it. */
   readonly selected: boolean;
 }

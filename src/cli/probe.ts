@@ -9,7 +9,7 @@ const MARK = "bun-opencl probe: ";
 const PATIENCE_SECONDS = 60;
 
 /** A probe's value, or what went wrong. `died` tells a crash or a hang from an error that was reported. */
-export type Outcome<Value> = { readonly value: Value } | { readonly problem: string; readonly died: boolean };
+type Outcome<Value> = { readonly value: Value } | { readonly problem: string; readonly died: boolean };
 
 function say(message: { step: string } | Outcome<unknown>): void {
   writeSync(1, `\n${MARK}${JSON.stringify(message)}\n`);

@@ -18,12 +18,12 @@ import type { ComputeDevice } from "./device.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";
 import { HostArray } from "./host-array.ts";
 import type { Pool } from "./pool.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** A block of the pool, shared by an array and its views until the array is disposed. */
 interface Lease {
   readonly gpu: ComputeDevice;
-  readonly session: Session;
+  readonly runtime: Runtime;
   readonly block: Buffer;
   readonly state: BufferState;
   returned: boolean;
@@ -41,15 +41,15 @@ function sameType(a: ElementType, b: ElementType): boolean {
 // These reach into an array, and are no methods so that they stay out of the public interface.
 export let allocateArray: <Type extends ElementType>(
   gpu: ComputeDevice,
-  session: Session,
+  runtime: Runtime,
   element: Element,
   length: number,
 ) => DeviceArray<Type>;
 /** Shortens an array in place, for a result whose length is known only once it is written. */
 export let truncateArray: <Type extends ElementType>(array: DeviceArray<Type>, length: number) => DeviceArray<Type>;
 
-/** The buffer of a live array of this session and type that starts where its buffer does; otherwise undefined. */
-export let plainBuffer: (value: unknown, session: Session, type: ElementType | undefined) => BufferState | undefined;
+/** The buffer of a live array of this runtime and type that starts where its buffer does; otherwise undefined. */
+export let plainBuffer: (value: unknown, runtime: Runtime, type: ElementType | undefined) => BufferState | undefined;
 
 /** Elements on a device. Disposing an array returns its memory to the pool, and ends its views too. */
 export class DeviceArray<out Type extends ElementType = ElementType> implements Disposable {
@@ -69,16 +69,16 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 
   static {
-    allocateArray = (gpu, session, element, length) => {
-      const block = session.live().pool.take(integer("length", length) * element.byteSize);
-      const lease: Lease = { gpu, session, block, state: resourceOf(block) as BufferState, returned: false };
-      forgotten.register(lease, [session.pool, block], lease);
+    allocateArray = (gpu, runtime, element, length) => {
+      const block = runtime.live().pool.take(integer("length", length) * element.byteSize);
+      const lease: Lease = { gpu, runtime, block, state: resourceOf(block) as BufferState, returned: false };
+      forgotten.register(lease, [runtime.pool, block], lease);
       return new DeviceArray(lease, element, 0, length, false);
     };
-    plainBuffer = (value, session, type) => {
+    plainBuffer = (value, runtime, type) => {
       if (typeof value !== "object" || value === null || !(#lease in value)) return undefined;
       const lease = value.#lease;
-      const fits = lease.session === session && value.#element.type === type && value.#byteOffset === 0;
+      const fits = lease.runtime === runtime && value.#element.type === type && value.#byteOffset === 0;
       return fits && !value.#disposed && !lease.returned ? lease.state : undefined;
     };
     truncateArray = (array, length) => {
@@ -113,7 +113,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** The core buffer under it, which may be larger. It belongs to the pool: use it only while the array lives. */
   get buffer(): Buffer {
     if (!this.disposed) return this.#lease.block;
-    this.#lease.session.live();
+    this.#lease.runtime.live();
     throw failure(
       "InvalidArgument",
       `${this} cannot be used. Dispose of an array after the last use of it and of its views.`,
@@ -121,7 +121,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 
   get disposed(): boolean {
-    return this.#disposed || this.#lease.returned || this.#lease.session.closed;
+    return this.#disposed || this.#lease.returned || this.#lease.runtime.closed;
   }
 
   /** The elements as they are after the commands so far. The event loop keeps running. */
@@ -131,13 +131,13 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   async read(first?: unknown, second: WaitOptions = {}): Promise<unknown> {
     const into = ArrayBuffer.isView(first) || first instanceof HostArray ? first : undefined;
     const { buffer } = this;
-    const { session } = this.#lease;
-    const { signal } = session.waitOptions(into === undefined ? ((first as WaitOptions) ?? second) : second);
+    const { runtime } = this.#lease;
+    const { signal } = runtime.waitOptions(into === undefined ? ((first as WaitOptions) ?? second) : second);
     const view = this.#destination(into);
     const offset = this.#offsetIn(view);
-    session.settle(
-      await session.order.start({ reads: [buffer] }, ({ waitFor }) =>
-        readBufferAsync(session.queue, buffer, view, { offset, waitFor, signal }),
+    runtime.settle(
+      await runtime.order.start({ reads: [buffer] }, ({ waitFor }) =>
+        readBufferAsync(runtime.queue, buffer, view, { offset, waitFor, signal }),
       ),
     );
     return into === undefined ? this.#element.decode(view) : view;
@@ -148,7 +148,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   readSync(into: ViewOf<Type> | HostArray<Type>): ViewOf<Type>;
   readSync(into?: unknown): unknown {
     const { buffer } = this;
-    const { order, queue } = this.#lease.session;
+    const { order, queue } = this.#lease.runtime;
     const view = this.#destination(into);
     order.run({ reads: [buffer] }, (options) =>
       readBuffer(queue, buffer, view, { ...options, offset: this.#offsetIn(view) }),
@@ -159,7 +159,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** Replaces every element, and blocks until that is done. To write a part, write to a slice. */
   write(data: DataOf<Type> | HostArray<Type>): this {
     const { buffer } = this;
-    const { order, queue } = this.#lease.session;
+    const { order, queue } = this.#lease.runtime;
     const view = this.#hostView("data", data);
     order.run({ writes: [buffer] }, (options) =>
       writeBuffer(queue, buffer, view, { ...options, offset: this.#offsetIn(view) }),
@@ -170,13 +170,13 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** `write`, leaving the event loop running. Later commands see the data; leave it unchanged until this resolves. */
   async writeAsync(data: DataOf<Type> | HostArray<Type>, options: WaitOptions = {}): Promise<void> {
     const { buffer } = this;
-    const { session } = this.#lease;
-    const { signal } = session.waitOptions(options);
+    const { runtime } = this.#lease;
+    const { signal } = runtime.waitOptions(options);
     const view = this.#hostView("data", data);
     const offset = this.#offsetIn(view);
-    session.settle(
-      await session.order.start({ writes: [buffer] }, ({ waitFor }) =>
-        writeBufferAsync(session.queue, buffer, view, { offset, waitFor, signal }),
+    runtime.settle(
+      await runtime.order.start({ writes: [buffer] }, ({ waitFor }) =>
+        writeBufferAsync(runtime.queue, buffer, view, { offset, waitFor, signal }),
       ),
     );
   }
@@ -184,7 +184,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** Sets every element to one value. */
   fill(value: InputOf<Type>): this {
     const { buffer, length } = this;
-    const { order, queue } = this.#lease.session;
+    const { order, queue } = this.#lease.runtime;
     const pattern = this.#element.encodeOne("value", value);
     const offset = this.#byteOffset / pattern.byteLength;
     if (MAX_PATTERN_BYTES % pattern.byteLength === 0 && Number.isInteger(offset)) {
@@ -202,9 +202,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
 
   /** A new array with the same elements. */
   copy(): DeviceArray<Type> {
-    const { gpu, session } = this.#lease;
+    const { gpu, runtime } = this.#lease;
     // The slice fails for a disposed array, before anything is allocated.
-    return this.slice().copyTo(allocateArray(gpu, session, this.#element, this.#length));
+    return this.slice().copyTo(allocateArray(gpu, runtime, this.#element, this.#length));
   }
 
   /** Copies the elements to an array of the same device, type and length, and gives that array. */
@@ -215,7 +215,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     if (target.gpu !== this.gpu)
       throw failure("InvalidArgument", "target is on another opened device. Read this array, and write to that one.");
     const [from, to] = [this.buffer, target.buffer];
-    const { order, queue } = this.#lease.session;
+    const { order, queue } = this.#lease.runtime;
     const range = { sourceByteOffset: this.#byteOffset, targetByteOffset: target.#byteOffset, byteSize: this.byteSize };
     if (from === to && Math.abs(range.sourceByteOffset - range.targetByteOffset) < range.byteSize) {
       using apart = this.copy();
@@ -255,7 +255,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     if (this.#isView || lease.returned) return;
     lease.returned = true;
     forgotten.unregister(lease);
-    lease.session.pool.give(lease.block);
+    lease.runtime.pool.give(lease.block);
   }
 
   [Symbol.dispose](): void {

@@ -29,7 +29,7 @@ import { DeviceArray, plainBuffer } from "./array.ts";
 import { DeviceImage } from "./image.ts";
 import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 
 // Turns a launch's values into the kernel's arguments. The functional API makes the checks that it can;
 // those on element types are here.
@@ -81,7 +81,7 @@ export function localBytes({ label, byteSize, base }: Parameter, value: unknown,
 
 /** The arguments of one kernel, and what a launch borrows to pass views. */
 export class Binding {
-  readonly #session: Session;
+  readonly #runtime: Runtime;
   readonly #kernel: KernelState;
   readonly #parameters: readonly Parameter[];
   /** What each `global` pointer points to. */
@@ -92,8 +92,8 @@ export class Binding {
   readonly #subBuffers: Buffer[] = [];
   readonly #standIns: { view: DeviceArray; copy: DeviceArray; isWritten: boolean }[] = [];
 
-  constructor(session: Session, kernel: KernelState, parameters: readonly Parameter[]) {
-    this.#session = session;
+  constructor(runtime: Runtime, kernel: KernelState, parameters: readonly Parameter[]) {
+    this.#runtime = runtime;
     this.#kernel = kernel;
     this.#parameters = parameters;
     this.#globalTypes = parameters.map(({ addressSpace, type }) => (addressSpace === "global" ? type : undefined));
@@ -103,7 +103,7 @@ export class Binding {
   bind(values: Values, localSize: readonly number[]): void {
     for (const parameter of this.#parameters) {
       const value = values[parameter.index];
-      const isSet = this.#session.order === IN_ORDER && this.bindQuickly(parameter.index, value);
+      const isSet = this.#runtime.order === IN_ORDER && this.bindQuickly(parameter.index, value);
       if (!isSet) unwrap(this.#bindOne(parameter, values, localSize));
     }
   }
@@ -113,7 +113,7 @@ export class Binding {
     const kernel = this.#kernel;
     const slot = kernel.slots[index] as Slot;
     if (typeof value === "number") return quickNumber(kernel, slot, value);
-    const buffer = plainBuffer(value, this.#session, this.#globalTypes[index]) ?? bufferStateOf(value);
+    const buffer = plainBuffer(value, this.#runtime, this.#globalTypes[index]) ?? bufferStateOf(value);
     return buffer?.released === false && buffer.context === kernel.context && quickBuffer(kernel, slot, buffer);
   }
 
@@ -193,11 +193,11 @@ export class Binding {
   #bufferFor(parameter: Parameter, array: DeviceArray, values: Values): Buffer {
     if (array.disposed)
       throw invalid(parameter.label, array, "an array that is still alive; dispose of it after its last use");
-    if (array.gpu.context !== this.#session.context)
+    if (array.gpu.context !== this.#runtime.context)
       throw invalid(parameter.label, array, "an array of the device that compiled the kernel");
     checkElements(parameter, array);
     const { buffer, byteOffset, byteSize } = array;
-    const { info } = this.#session;
+    const { info } = this.#runtime;
     const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
     if ((byteOffset === 0 && fitsConstant) || byteSize === 0) return this.#touch(parameter, buffer);
     if (byteOffset % (info.memBaseAddrAlign / 8) !== 0)
@@ -221,7 +221,7 @@ export class Binding {
         !overlap(array, view)
       )
         continue;
-      const alignment = this.#session.info.memBaseAddrAlign / 8;
+      const alignment = this.#runtime.info.memBaseAddrAlign / 8;
       const fix = `Make one of them const, or start the slice at a multiple of ${alignment} bytes.`;
       throw failure(
         "InvalidArgument",

@@ -17,7 +17,7 @@ import {
 } from "../index.ts";
 import { cacheKey } from "./cache.ts";
 import { formatDiagnostics } from "./diagnostics.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 import type { BuildInput } from "./source.ts";
 
 /** A program that is ready for its kernels to be made. */
@@ -35,7 +35,7 @@ const ENTRY_FORMAT = 1;
 /** Variables through which drivers take more compiler options, or another target. */
 const DRIVER_VARIABLES = /^(POCL|OCLGRIND|CL_CONFIG|AMD_OCL|GPU|HSA|IGC|NEO|CUDA|__NV|RUSTICL|CLC|CLVK)_/;
 
-function keyOf({ cache, info }: Session, input: BuildInput): string | undefined {
+function keyOf({ cache, info }: Runtime, input: BuildInput): string | undefined {
   if (cache === undefined || !input.cacheable) return undefined;
   const platform = unwrap(platformInfo(info.platform));
   const driver = [
@@ -62,7 +62,7 @@ function keyOf({ cache, info }: Session, input: BuildInput): string | undefined 
   );
 }
 
-function fromBinary({ context, device }: Session, bytes: Uint8Array, options: string): Result<Program> {
+function fromBinary({ context, device }: Runtime, bytes: Uint8Array, options: string): Result<Program> {
   const program = createProgramFromBinaries(context, [{ device, bytes }]);
   if (!program.ok) return program;
   const built = buildProgram(program.value, [device], options);
@@ -71,13 +71,13 @@ function fromBinary({ context, device }: Session, bytes: Uint8Array, options: st
 }
 
 /** An entry is the log, a NUL, and the binary. */
-function fromCache(session: Session, key: string | undefined, options: string): Built | undefined {
-  const entry = key === undefined ? undefined : session.cache?.get(key);
+function fromCache(runtime: Runtime, key: string | undefined, options: string): Built | undefined {
+  const entry = key === undefined ? undefined : runtime.cache?.get(key);
   if (entry === undefined) return undefined;
   const logEnd = entry.indexOf(0);
-  const program = fromBinary(session, entry.subarray(logEnd + 1), options);
+  const program = fromBinary(runtime, entry.subarray(logEnd + 1), options);
   if (!program.ok) return undefined;
-  return { program: session.own(program), log: new TextDecoder().decode(entry.subarray(0, logEnd)), key, cached: true };
+  return { program: runtime.own(program), log: new TextDecoder().decode(entry.subarray(0, logEnd)), key, cached: true };
 }
 
 /** Throws a failed build's error, with the user's own files and lines in it. */
@@ -90,11 +90,11 @@ function check(program: Program, built: Result<void>, { text }: BuildInput): voi
   throw failure("BuildError", hasPlace ? `The program did not compile.\n${log}` : built.error.message, { log });
 }
 
-function conclude(session: Session, program: Program, key: string | undefined, { text }: BuildInput): Built {
-  const log = formatDiagnostics(unwrap(programBuildInfo(program, session.device)).log, text);
+function conclude(runtime: Runtime, program: Program, key: string | undefined, { text }: BuildInput): Built {
+  const log = formatDiagnostics(unwrap(programBuildInfo(program, runtime.device)).log, text);
   const binaries = key === undefined ? undefined : getProgramBinaries(program);
   const bytes = binaries?.ok ? binaries.value[0]?.bytes : undefined;
-  if (key !== undefined && bytes) session.cache?.set(key, Buffer.concat([Buffer.from(`${log}\0`), bytes]));
+  if (key !== undefined && bytes) runtime.cache?.set(key, Buffer.concat([Buffer.from(`${log}\0`), bytes]));
   return { program, log, key, cached: false };
 }
 
@@ -103,33 +103,33 @@ export function distinctOptions({ text, options }: BuildInput): string {
   return `-D BUN_OPENCL_TEXT_${Bun.hash(text).toString(16)} ${options}`;
 }
 
-export function build(session: Session, input: BuildInput): Built {
-  const key = keyOf(session, input);
-  const cached = fromCache(session, key, input.options);
+export function build(runtime: Runtime, input: BuildInput): Built {
+  const key = keyOf(runtime, input);
+  const cached = fromCache(runtime, key, input.options);
   if (cached) return cached;
-  const program = session.own(createProgram(session.context, input.text));
-  check(program, buildProgram(program, [session.device], distinctOptions(input)), input);
-  return conclude(session, program, key, input);
+  const program = runtime.own(createProgram(runtime.context, input.text));
+  check(program, buildProgram(program, [runtime.device], distinctOptions(input)), input);
+  return conclude(runtime, program, key, input);
 }
 
-export async function buildAsync(session: Session, input: BuildInput): Promise<Built> {
-  const key = keyOf(session, input);
-  const cached = fromCache(session, key, input.options);
+export async function buildAsync(runtime: Runtime, input: BuildInput): Promise<Built> {
+  const key = keyOf(runtime, input);
+  const cached = fromCache(runtime, key, input.options);
   if (cached) return cached;
-  const program = session.own(createProgram(session.context, input.text));
-  const built = await buildProgramAsync(program, [session.device], distinctOptions(input));
-  session.live();
+  const program = runtime.own(createProgram(runtime.context, input.text));
+  const built = await buildProgramAsync(program, [runtime.device], distinctOptions(input));
+  runtime.live();
   check(program, built, input);
   await warmUp(program, key !== undefined);
-  return conclude(session.live(), program, key, input);
+  return conclude(runtime.live(), program, key, input);
 }
 
 /** Builds SPIR-V, or a binary that `CompiledProgram.binary` gave. */
-export function buildBinary(session: Session, bytes: Uint8Array, options: string): Built {
-  const program = session.own(
-    isSpirv(bytes) ? createProgramFromIL(session.context, bytes) : fromBinary(session, bytes, options),
+export function buildBinary(runtime: Runtime, bytes: Uint8Array, options: string): Built {
+  const program = runtime.own(
+    isSpirv(bytes) ? createProgramFromIL(runtime.context, bytes) : fromBinary(runtime, bytes, options),
   );
   if (isSpirv(bytes))
-    check(program, buildProgram(program, [session.device], options), { text: "", options, cacheable: false });
+    check(program, buildProgram(program, [runtime.device], options), { text: "", options, cacheable: false });
   return { program, log: "", key: undefined, cached: false };
 }

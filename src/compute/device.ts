@@ -28,7 +28,7 @@ import { DeviceImage, type ImageOptions } from "./image.ts";
 import type { MemoryPool } from "./pool.ts";
 import type { Profile } from "./profile.ts";
 import { CompiledProgram, type CompileOptions, declarationsOf, type LoadOptions } from "./program.ts";
-import { DEVICE_OPTION_KEYS, type DeviceOptions, Session } from "./session.ts";
+import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "./runtime.ts";
 import { assemble } from "./source.ts";
 
 /** Options of `open`: which device, and how it works. */
@@ -44,7 +44,7 @@ const LOAD_KEYS = ["signature", "structs", "options"] as const;
 const COMPILE_KEYS = [...LOAD_KEYS, "includes", "defines", "file"] as const;
 
 /** For the layers above, whose handles must be released with the device. */
-export let sessionOf: (gpu: ComputeDevice) => Session;
+export let runtimeOf: (gpu: ComputeDevice) => Runtime;
 
 /** An opened device. Its commands take effect in the order of the calls. Disposing it releases all that it made. */
 export class ComputeDevice implements Disposable, AsyncDisposable {
@@ -54,19 +54,19 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   readonly queue: Queue;
   readonly info: DeviceInfo;
   readonly pool: MemoryPool;
-  readonly #session: Session;
+  readonly #runtime: Runtime;
 
-  constructor(session: Session) {
-    this.#session = session;
-    this.device = session.device;
-    this.context = session.context;
-    this.queue = session.queue;
-    this.info = session.info;
-    this.pool = session.pool;
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.device = runtime.device;
+    this.context = runtime.context;
+    this.queue = runtime.queue;
+    this.info = runtime.info;
+    this.pool = runtime.pool;
   }
 
   static {
-    sessionOf = (gpu) => gpu.#session;
+    runtimeOf = (gpu) => gpu.#runtime;
   }
 
   /** Compiles OpenCL C, or takes its binary from the disk cache. For a literal source, tsc knows the kernels. */
@@ -75,7 +75,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     options: CompileOptions<Structs, Signature> = {},
   ): CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>> {
     const [input, declarations] = this.#prepare(source, options);
-    return new CompiledProgram(this.#session, build(this.#session, input), declarations);
+    return new CompiledProgram(this.#runtime, build(this.#runtime, input), declarations);
   }
 
   /** `compile`, leaving the event loop running. */
@@ -88,7 +88,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     options: CompileOptions<Structs, Signature> = {},
   ): Promise<CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>>> {
     const [input, declarations] = this.#prepare(source, options);
-    return new CompiledProgram(this.#session, await buildAsync(this.#session, input), declarations);
+    return new CompiledProgram(this.#runtime, await buildAsync(this.#runtime, input), declarations);
   }
 
   /** Loads SPIR-V, or what `CompiledProgram.binary` gave. `signature` types it, and names what the driver cannot. */
@@ -96,11 +96,11 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     binary: Uint8Array,
     options: LoadOptions<Structs, Signature> = {},
   ): CompiledProgram<NoInfer<Signature>, NoInfer<Structs>> {
-    const session = this.#session.live();
+    const runtime = this.#runtime.live();
     if (!(binary instanceof Uint8Array)) throw invalid("binary", binary, "a Uint8Array");
     const declarations = declarationsOf(known("options", options, LOAD_KEYS), "");
-    const line = `${session.buildOptions} ${text("options", options.options ?? "")}`;
-    return new CompiledProgram(session, buildBinary(session, hostView("binary", binary), line), declarations);
+    const line = `${runtime.buildOptions} ${text("options", options.options ?? "")}`;
+    return new CompiledProgram(runtime, buildBinary(runtime, hostView("binary", binary), line), declarations);
   }
 
   /** A copy of a typed array on the device. */
@@ -114,7 +114,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     if (typeof data === "number") throw invalid("data", data, "the elements; for a length, use zeros() or empty()");
     const element = elementOf(type);
     const view = element.encode("data", data);
-    const array = allocateArray(this, this.#session, element, view.byteLength / element.byteSize);
+    const array = allocateArray(this, this.#runtime, element, view.byteLength / element.byteSize);
     try {
       return array.write(view as DataOf<ElementType>);
     } catch (error) {
@@ -125,7 +125,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
 
   /** An array whose elements are undefined until they are written. */
   empty<const Type extends ElementType>(type: Type, length: number): DeviceArray<Type> {
-    return allocateArray(this, this.#session, elementOf(type), length);
+    return allocateArray(this, this.#runtime, elementOf(type), length);
   }
 
   /** An array of zeros. */
@@ -138,33 +138,33 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
 
   /** Pinned host memory, zeroed. It is slow to allocate and quick to transfer, so keep it and reuse it. */
   hostArray<const Type extends ElementType>(type: Type, length: number): HostArray<Type> {
-    return new HostArray(this.#session.live(), elementOf(type), length);
+    return new HostArray(this.#runtime.live(), elementOf(type), length);
   }
 
   /** An image of one to three dimensions, or an array of them. */
   image<Type extends ImageFormat["type"] = "unormInt8">(options: ImageOptions<Type>): DeviceImage<Type> {
-    return new DeviceImage(this, this.#session.live(), options);
+    return new DeviceImage(this, this.#runtime.live(), options);
   }
 
   /** A sampler, for a kernel's `sampler_t` parameter. */
   sampler(options?: SamplerOptions): Sampler {
-    return this.#session.live().own(createSampler(this.context, options));
+    return this.#runtime.live().own(createSampler(this.context, options));
   }
 
   /** Resolves once the commands so far have ended. */
   async finish(options: WaitOptions = {}): Promise<void> {
-    const session = this.#session.live();
-    session.settle(await finishAsync(this.queue, session.waitOptions(options)));
+    const runtime = this.#runtime.live();
+    runtime.settle(await finishAsync(this.queue, runtime.waitOptions(options)));
   }
 
   /** Blocks until the commands so far have ended. */
   finishSync(): void {
-    unwrap(finish(this.#session.live().queue));
+    unwrap(finish(this.#runtime.live().queue));
   }
 
   /** The device time of the commands so far, once they have ended. `reset` starts the next profile afresh. */
   async profile(options: { readonly reset?: boolean } = {}): Promise<Profile> {
-    const { profiler } = this.#session;
+    const { profiler } = this.#runtime;
     const reset = flag("reset", known("options", options, ["reset"]).reset);
     if (profiler === undefined)
       throw failure("InvalidArgument", "This device records no times. Use open({ profiling: true }).");
@@ -176,7 +176,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
 
   /** Waits for the queued commands, unless a wait for them was aborted, and releases all that the device made. */
   dispose(): void {
-    this.#session.close();
+    this.#runtime.close();
   }
 
   [Symbol.dispose](): void {
@@ -185,12 +185,12 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
 
   /** `dispose`, leaving the event loop running during the wait. */
   async [Symbol.asyncDispose](): Promise<void> {
-    if (!this.#session.closed && !this.#session.abandoned) await finishAsync(this.queue);
+    if (!this.#runtime.closed && !this.#runtime.abandoned) await finishAsync(this.queue);
     this.dispose();
   }
 
   toString(): string {
-    return `ComputeDevice(${this.info.name}${this.#session.closed ? ", disposed" : ""})`;
+    return `ComputeDevice(${this.info.name}${this.#runtime.closed ? ", disposed" : ""})`;
   }
 
   [Symbol.for("nodejs.util.inspect.custom")](): string {
@@ -198,7 +198,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   }
 
   #prepare(source: string, options: CompileOptions) {
-    const input = assemble(source, known("options", options, COMPILE_KEYS), this.#session.live().buildOptions);
+    const input = assemble(source, known("options", options, COMPILE_KEYS), this.#runtime.live().buildOptions);
     return [input, declarationsOf(options, input.text)] as const;
   }
 }
@@ -214,5 +214,5 @@ export function selectionIn(options: DeviceSelection, overriddenBy: string | fal
 export function open(options: OpenOptions = {}): ComputeDevice {
   known("options", options, ["device", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
   const selection = selectionIn(options, options.device !== undefined && "device");
-  return new ComputeDevice(new Session(options.device ?? unwrap(selectDevice(selection)), options));
+  return new ComputeDevice(new Runtime(options.device ?? unwrap(selectDevice(selection)), options));
 }

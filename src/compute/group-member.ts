@@ -4,7 +4,7 @@ import { deadServerFinder } from "../core/pocl-remote.ts";
 import { hostQueue, type QueueState } from "../core/queue.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../errors.ts";
 import { ComputeDevice } from "./device.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** How often a busy device is asked whether it is still there. */
 const HEARTBEAT_MS = 20;
@@ -12,7 +12,7 @@ const HEARTBEAT_MS = 20;
 /** One device of a group. It sees to it that a wait ends whatever the device does, and that errors name it. */
 export class Member {
   readonly gpu: ComputeDevice;
-  readonly #session: Session;
+  readonly #runtime: Runtime;
   readonly #queue: QueueState;
   readonly #label: string;
   readonly #devices: readonly DeviceState[];
@@ -21,19 +21,19 @@ export class Member {
   readonly #tasks = new Set<AbortController>();
 
   /** `devices` are the group's, and this is the one at `index`. */
-  constructor(session: Session, devices: readonly DeviceState[], index: number) {
-    this.gpu = new ComputeDevice(session);
-    this.#session = session;
-    this.#queue = hostQueue(session.queue);
-    this.#label = `Device ${index} (${session.info.name})`;
+  constructor(runtime: Runtime, devices: readonly DeviceState[], index: number) {
+    this.gpu = new ComputeDevice(runtime);
+    this.#runtime = runtime;
+    this.#queue = hostQueue(runtime.queue);
+    this.#label = `Device ${index} (${runtime.info.name})`;
     this.#devices = devices;
     this.#findDeadServer = deadServerFinder(this.#queue.device);
     this.#queue.context.native.isCutOff = this.#findDeadServer;
-    session.lifetime = this.#lifetime.signal;
+    runtime.lifetime = this.#lifetime.signal;
   }
 
   get closed(): boolean {
-    return this.#session.closed;
+    return this.#runtime.closed;
   }
 
   /**
@@ -82,12 +82,12 @@ export class Member {
     for (const task of this.#tasks) task.abort(reason);
     this.#lifetime.abort(reason);
     if (this.#findDeadServer?.()) this.#abandon();
-    this.#session.close();
+    this.#runtime.close();
   }
 
   #abandon(): void {
     if (this.closed) return;
-    this.#session.abandoned = true;
+    this.#runtime.abandoned = true;
     abandonQueue(this.#queue);
   }
 

@@ -12,7 +12,7 @@ import { type Chunk, Job, type RunOptions } from "./group-job.ts";
 import { Member } from "./group-member.ts";
 import { disposeOf, PerDevice } from "./per-device.ts";
 import type { CompiledProgram, CompileOptions } from "./program.ts";
-import { DEVICE_OPTION_KEYS, type DeviceOptions, Session } from "./session.ts";
+import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "./runtime.ts";
 
 /** Options of `openGroup`: which devices, and how each works. */
 export interface GroupOptions extends DeviceSelection, DeviceOptions {
@@ -126,7 +126,7 @@ export function openGroup(options: GroupOptions = {}): DeviceGroup {
   using onFailure = new DisposableStack();
   const members = states.map((state, index) => {
     const buildOptions = text("buildOptions", options.buildOptions ?? "") + ownOption(state, states.slice(0, index));
-    const member = new Member(new Session(state.handle, { ...options, buildOptions }), states, index);
+    const member = new Member(new Runtime(state.handle, { ...options, buildOptions }), states, index);
     onFailure.use(member.gpu);
     return member;
   });

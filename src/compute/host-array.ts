@@ -2,7 +2,7 @@ import { integer } from "../core/check.ts";
 import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../index.ts";
 import type { ElementType } from "../layout/struct.ts";
 import type { Element, ViewOf } from "./element.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 
 const MAX_BYTES = 2 ** 32;
 
@@ -15,7 +15,7 @@ export class HostArray<out Type extends ElementType = ElementType> implements Di
   readonly buffer: Buffer;
 
   constructor(
-    session: Session,
+    runtime: Runtime,
     element: Element,
     readonly length: number,
   ) {
@@ -24,9 +24,9 @@ export class HostArray<out Type extends ElementType = ElementType> implements Di
     this.type = element.type as Type;
     using onFailure = new DisposableStack();
     this.buffer = onFailure.use(
-      session.own(createBuffer(session.context, byteSize || storage.byteSize, { pinned: true })),
+      runtime.own(createBuffer(runtime.context, byteSize || storage.byteSize, { pinned: true })),
     );
-    const { view } = unwrap(mapBuffer(session.queue, this.buffer, storage.name));
+    const { view } = unwrap(mapBuffer(runtime.queue, this.buffer, storage.name));
     onFailure.move();
     new Uint8Array(view.buffer).fill(0);
     this.view = (length > 0 ? view : view.subarray(0, 0)) as ViewOf<Type>;

@@ -18,7 +18,7 @@ import {
 import { type Scalar, type ScalarArrays, scalarOfArray } from "../layout/elements.ts";
 import type { ComputeDevice } from "./device.ts";
 import { HostArray } from "./host-array.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 
 type ChannelType = ImageFormat["type"];
 
@@ -43,7 +43,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   readonly format: ImageFormat;
   readonly width: number;
   readonly height: number;
-  readonly #session: Session;
+  readonly #runtime: Runtime;
   readonly #shape: ImageOptions<Type>;
   readonly #scalar: Scalar;
   /** In channels. */
@@ -51,7 +51,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   constructor(
     readonly gpu: ComputeDevice,
-    session: Session,
+    runtime: Runtime,
     options: ImageOptions<Type>,
   ) {
     const { data, ...shape } = known("options", options, ["format", "width", "height", "depth", "layers", "data"]);
@@ -62,11 +62,11 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
     this.format = format;
     this.width = width;
     this.height = height;
-    this.#session = session;
+    this.#runtime = runtime;
     this.#shape = shape;
     this.#scalar = scalar;
     using onFailure = new DisposableStack();
-    this.image = onFailure.use(session.own(createImage(session.context, { ...shape, format })));
+    this.image = onFailure.use(runtime.own(createImage(runtime.context, { ...shape, format })));
     this.#length = (width * height * depth * layers * byteSize) / scalar.byteSize;
     if (data !== undefined) this.write(data);
     onFailure.move();
@@ -77,7 +77,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** Reads into memory of the same length, which for a host array is at bus speed. */
   read(into: Pixels<Type>, options?: WaitOptions): Promise<PixelsOf<Type>>;
   async read(...args: unknown[]): Promise<unknown> {
-    const { order, queue } = this.#session;
+    const { order, queue } = this.#runtime;
     // By way of an array, because the functional API reads images only by blocking.
     using flat = this.gpu.empty(this.#scalar.name, this.#length);
     const { buffer } = flat;
@@ -89,7 +89,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   /** `read`, blocking until the pixels are there. */
   readSync(into?: Pixels<Type>): PixelsOf<Type> {
-    const { order, queue } = this.#session.live();
+    const { order, queue } = this.#runtime.live();
     const pixels = into === undefined ? new this.#scalar.array(this.#length) : this.#channels("into", into);
     order.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
     return pixels as PixelsOf<Type>;
@@ -97,7 +97,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   /** Replaces every pixel, and blocks until that is done. */
   write(data: TypedArray | HostArray): this {
-    const { order, queue } = this.#session.live();
+    const { order, queue } = this.#runtime.live();
     const pixels = this.#channels("data", data);
     order.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, pixels, options));
     return this;
@@ -105,7 +105,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   /** Paints every pixel in one color, as a kernel would write it. */
   fill(color: readonly [red: number, green: number, blue: number, alpha: number]): this {
-    const { order, queue } = this.#session.live();
+    const { order, queue } = this.#runtime.live();
     order.run({ writes: [this.image] }, (options) => fillImage(queue, this.image, color, options));
     return this;
   }
@@ -118,7 +118,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** Copies the pixels to an image of the same format, and gives that image. */
   copyTo(target: DeviceImage<Type>): DeviceImage<Type> {
     if (!(target instanceof DeviceImage)) throw invalid("target", target, "a DeviceImage");
-    const { order, queue } = this.#session.live();
+    const { order, queue } = this.#runtime.live();
     order.run({ reads: [this.image], writes: [target.image] }, (options) =>
       copyImage(queue, this.image, target.image, options),
     );

@@ -12,7 +12,7 @@ const DEEPEST_NESTING = 200;
 /** What diagnostics call a source that has no file name. */
 export const UNNAMED_SOURCE = "<source>";
 
-export interface IncludeOptions {
+interface IncludeOptions {
   /** The source's name in diagnostics. If it is a path, quoted includes are first looked for beside it. */
   readonly file?: string | undefined;
   /** Folders to search, in order. */
@@ -21,7 +21,7 @@ export interface IncludeOptions {
   readonly label?: ((path: string) => string) | undefined;
 }
 
-export interface InlinedSource {
+interface InlinedSource {
   /** Starts with a `#line` directive, so text may be put before it. */
   readonly text: string;
   /** False if the driver may still read files: a missing include, or one that a macro names. */

@@ -24,5 +24,5 @@ export type { PerDevice } from "./per-device.ts";
 export type { MemoryPool, PoolOptions, PoolStats } from "./pool.ts";
 export type { Profile, ProfiledCommand, ProfileRow } from "./profile.ts";
 export type { CompiledProgram, CompileOptions, LoadOptions } from "./program.ts";
-export type { DeviceOptions } from "./session.ts";
+export type { DeviceOptions } from "./runtime.ts";
 export type { TuneOptions, Tuning } from "./tune.ts";

@@ -2,7 +2,7 @@ import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unw
 import type { KernelArguments } from "./kernel-types.ts";
 import { type Launch, Launcher } from "./launcher.ts";
 import { type Declarations, describeParameters } from "./parameters.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 import { type TuneOptions, type Tuning, tune } from "./tune.ts";
 
 /** A kernel, as a function that enqueues it. */
@@ -22,14 +22,14 @@ export interface Kernel<Args = KernelArguments> {
 }
 
 export function typedKernel(
-  session: Session,
+  runtime: Runtime,
   handle: KernelHandle,
   name: string,
   declarations: Declarations,
   programKey: string | undefined,
 ): Kernel {
   const launcher = new Launcher(
-    session,
+    runtime,
     handle,
     name,
     describeParameters(name, unwrap(kernelParameters(handle)), declarations),
@@ -39,7 +39,7 @@ export function typedKernel(
   };
   return Object.assign(Object.defineProperty(kernel, "name", { value: name }), {
     kernel: handle,
-    maxWorkGroupSize: unwrap(kernelWorkGroupInfo(handle, session.device)).maxWorkGroupSize,
+    maxWorkGroupSize: unwrap(kernelWorkGroupInfo(handle, runtime.device)).maxWorkGroupSize,
     tune: (args: KernelArguments, options: TuneOptions): Tuning => tune(launcher, programKey, args, options),
   });
 }

@@ -8,7 +8,7 @@ import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../index.ts"
 import { Binding, type Values } from "./binding.ts";
 import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** A size on each of 1 to 3 axes. A number is one axis. */
 export type Sizes = number | readonly number[];
@@ -40,14 +40,14 @@ export class Launcher {
   readonly #names: readonly string[];
 
   constructor(
-    readonly session: Session,
+    readonly runtime: Runtime,
     readonly handle: KernelHandle,
     readonly name: string,
     readonly parameters: readonly Parameter[],
   ) {
     this.#kernel = live(KernelState, "kernel", handle);
-    this.#queue = hostQueue(session.queue);
-    this.binding = new Binding(session, this.#kernel, parameters);
+    this.#queue = hostQueue(runtime.queue);
+    this.binding = new Binding(runtime, this.#kernel, parameters);
     // By way of a key, the engine interns each name, and then compares it with an argument's by address.
     this.#names = parameters.map(({ name }) => Object.keys({ [name]: true })[0] as string);
   }
@@ -81,7 +81,7 @@ export class Launcher {
   }
 
   launch(args: unknown, sizes: Launch): void {
-    const { session, binding, handle } = this;
+    const { runtime, binding, handle } = this;
     if (this.#kernel.released || this.#queue.released) throw this.#disposed();
     const values = this.values(args);
     if (sizes?.global === undefined)
@@ -94,11 +94,11 @@ export class Launcher {
     const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);
     try {
       binding.bind(values, local);
-      if (session.order === IN_ORDER && offset === undefined)
-        unwrap(enqueueKernel(session.queue, handle, global, local));
+      if (runtime.order === IN_ORDER && offset === undefined)
+        unwrap(enqueueKernel(runtime.queue, handle, global, local));
       else
-        session.order.run(binding, (options) =>
-          enqueueKernel(session.queue, handle, global, local, { ...options, offset }),
+        runtime.order.run(binding, (options) =>
+          enqueueKernel(runtime.queue, handle, global, local, { ...options, offset }),
         );
       binding.writeBack();
     } finally {
@@ -107,7 +107,7 @@ export class Launcher {
   }
 
   #disposed(): Error {
-    this.session.live();
+    this.runtime.live();
     return failure(
       "InvalidArgument",
       `The program of ${this.name}, or its queue, has been disposed. Compile it again.`,

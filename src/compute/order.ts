@@ -10,7 +10,7 @@ import {
 } from "../index.ts";
 
 /** The memory objects that a command touches. */
-export interface Footprint {
+interface Footprint {
   readonly reads?: readonly object[];
   readonly writes?: readonly object[];
 }

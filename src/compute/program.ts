@@ -7,7 +7,7 @@ import type { Built } from "./build.ts";
 import { type Kernel, typedKernel } from "./kernel.ts";
 import type { Kernels } from "./kernel-types.ts";
 import type { Declarations } from "./parameters.ts";
-import type { Session } from "./session.ts";
+import type { Runtime } from "./runtime.ts";
 import { checkedStructs, type SourceOptions } from "./source.ts";
 
 /** Options of `compile` and `compileAsync`. */
@@ -65,18 +65,18 @@ export class CompiledProgram<Source extends string = string, Structs extends rea
   readonly cached: boolean;
   readonly #handles: DisposableStack;
 
-  constructor(session: Session, { program, log, key, cached }: Built, declarations: Declarations) {
+  constructor(runtime: Runtime, { program, log, key, cached }: Built, declarations: Declarations) {
     this.program = program;
     this.log = log;
     this.cached = cached;
     using handles = new DisposableStack();
     handles.use(program);
     const created = unwrap(createKernels(program));
-    for (const kernel of created.values()) handles.use(session.own(ok(kernel)));
+    for (const kernel of created.values()) handles.use(runtime.own(ok(kernel)));
     const stray = [...declarations.signatures.keys()].find((name) => !created.has(name));
     if (stray)
       throw invalid("A kernel in signature", stray, `one of the program's kernels: ${choices(created.keys())}`);
-    const kernels = Array.from(created, ([name, kernel]) => typedKernel(session, kernel, name, declarations, key));
+    const kernels = Array.from(created, ([name, kernel]) => typedKernel(runtime, kernel, name, declarations, key));
     this.kernels = orHelpfulError(kernels) as Kernels<Source, Structs>;
     this.#handles = handles.move();
   }

@@ -44,12 +44,12 @@ function itemsIn(sizes: readonly number[]): number {
 }
 
 function defaultCandidates(
-  { session, handle, parameters }: Launcher,
+  { runtime, handle, parameters }: Launcher,
   values: Values,
   global: readonly number[],
 ): (readonly number[])[] {
   const { requiredWorkGroupSize, maxWorkGroupSize, preferredWorkGroupSizeMultiple } = unwrap(
-    kernelWorkGroupInfo(handle, session.device),
+    kernelWorkGroupInfo(handle, runtime.device),
   );
   if (requiredWorkGroupSize[0] !== 0) return [requiredWorkGroupSize.slice(0, global.length)];
   // A kernel usually indexes local memory by work-item, so a larger group could run past the end of it.
@@ -102,14 +102,14 @@ function rehearsal(
 }
 
 function timeOnce(
-  { session, handle, binding }: Launcher,
+  { runtime, handle, binding }: Launcher,
   queue: Queue,
   values: Values,
   { global, local, offset }: Grid,
 ): number {
   try {
     binding.bind(values, local);
-    unwrap(finish(session.queue));
+    unwrap(finish(runtime.queue));
     using event = unwrap(enqueueKernel(queue, handle, global, local, { offset, event: true }));
     unwrap(wait([event]));
     const { start, end } = unwrap(eventProfile(event));
@@ -126,7 +126,7 @@ interface Grid {
 }
 
 function measure(launcher: Launcher, values: Values, grids: readonly Grid[]): Tuning["timings"] {
-  const { context, device } = launcher.session;
+  const { context, device } = launcher.runtime;
   using owned = new DisposableStack();
   const queue = owned.use(unwrap(createQueue(context, device, { profiling: true })));
   const [scratch, reset] = rehearsal(launcher, values, owned);
@@ -149,7 +149,7 @@ function measure(launcher: Launcher, values: Values, grids: readonly Grid[]): Tu
 }
 
 export function tune(launcher: Launcher, programKey: string | undefined, args: unknown, options: TuneOptions): Tuning {
-  const { cache } = launcher.session.live();
+  const { cache } = launcher.runtime.live();
   const values = launcher.values(args);
   const global = axes(known("options", options, ["global", "offset", "candidates", "force"]).global);
   triple("global", global, 1);

@@ -8,7 +8,7 @@ type Decoder<T = unknown> = (bytes: Uint8Array) => T;
 
 /** A field with a version is absent on older drivers, and wherever the driver declines to answer. */
 type Field = readonly [parameter: number, decode: Decoder, since?: number];
-export type InfoTable = Readonly<Record<string, Field>>;
+type InfoTable = Readonly<Record<string, Field>>;
 
 export type Info<Table extends InfoTable> = {
   readonly [Name in keyof Table as Table[Name]["length"] extends 2 ? Name : never]: ReturnType<Table[Name][1]>;

@@ -64,7 +64,7 @@ export interface ProgramBuildInfo extends Info<typeof BUILD_INFO> {
   readonly log: string;
 }
 
-export type Origin = "source" | "binary" | "il" | "builtIn" | "link";
+type Origin = "source" | "binary" | "il" | "builtIn" | "link";
 
 export class ProgramState extends Resource {
   static readonly expected = "a Program from createProgram";

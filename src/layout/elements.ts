@@ -29,7 +29,7 @@ export type ScalarOf<Name extends NumericName> = {
 /** Any array of numbers that can be sent to a device. */
 export type TypedArray = ScalarArrays[ScalarName] | Uint8ClampedArray;
 
-export interface TypedArrayClass<View extends TypedArray = TypedArray> {
+interface TypedArrayClass<View extends TypedArray = TypedArray> {
   new (length: number): View;
   new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): View;
   readonly BYTES_PER_ELEMENT: number;

@@ -23,7 +23,7 @@ const servers = PORTS.map((port) =>
   }),
 );
 
-/** Each server listens on three ports. Connecting to find out would start a session. */
+/** Each server listens on three ports. Connecting to find out would count as a client. */
 const listening = () => readFileSync("/proc/self/net/tcp", "utf8").split(" 00000000:0000 0A ").length - 1;
 
 try {

@@ -48,7 +48,7 @@ function openCache(options: boolean | CacheOptions = true): DiskCache | undefine
 type Releasable = Pick<Handle, "released" | typeof Symbol.dispose>;
 
 /** What an opened device shares with its arrays, images and kernels, and keeps from its users. */
-export class Session {
+export class Runtime {
   readonly info: DeviceInfo;
   readonly context: Context;
   readonly queue: Queue;
@@ -86,7 +86,7 @@ export class Session {
     this.profiler = profiler;
   }
 
-  /** This session, which must still be open. */
+  /** This runtime, which must still be open. */
   live(): this {
     if (!this.closed) return this;
     throw failure(
@@ -95,7 +95,7 @@ export class Session {
     );
   }
 
-  /** The handle in a Result, to be released with the session at the latest. */
+  /** The handle in a Result, to be released with the runtime at the latest. */
   own<H extends Releasable>(result: Result<H>): H {
     const handle = unwrap(result);
     if (this.#owned.push(new WeakRef(handle)) >= this.#sweepAt) {
@@ -105,7 +105,7 @@ export class Session {
     return handle;
   }
 
-  /** The options of a wait, with the session's lifetime in their signal. */
+  /** The options of a wait, with the runtime's lifetime in their signal. */
   waitOptions(options: WaitOptions): WaitOptions {
     const { signal } = known("options", options, ["signal"]);
     if (signal === undefined) return { signal: this.lifetime };
