@@ -1,3 +1,4 @@
+import { overlap } from "../compute/array.ts";
 import { type ComputeDevice, DeviceArray } from "../compute/index.ts";
 import { failure, invalid } from "../errors.ts";
 import { SCALARS, type ScalarName } from "../layout/elements.ts";
@@ -41,11 +42,6 @@ export function checkMatrix(name: string, given: unknown, rows: number, columns:
     throw invalid(`${name}.length`, matrix.length, `${rows * columns}, for ${rows} rows of ${columns}`);
   }
   return matrix;
-}
-
-export function overlap(a: ScalarArray, b: ScalarArray): boolean {
-  if (a.length === 0 || b.length === 0 || a.buffer !== b.buffer) return false;
-  return a.byteOffset < b.byteOffset + b.byteSize && b.byteOffset < a.byteOffset + a.byteSize;
 }
 
 /** Refuses an `out` that a kernel would write while it still needs to read an input there. */

@@ -1,6 +1,7 @@
+import { overlap } from "../compute/array.ts";
 import type { ComputeDevice } from "../compute/index.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { overlap, type ScalarArray } from "./arguments.ts";
+import type { ScalarArray } from "./arguments.ts";
 import source from "./carry.cl" with { type: "text" };
 import group from "./group.cl" with { type: "text" };
 import inputsSource from "./inputs.cl" with { type: "text" };

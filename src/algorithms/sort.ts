@@ -1,8 +1,8 @@
-import type { DeviceArray } from "../compute/index.ts";
+import { type DeviceArray, overlap } from "../compute/array.ts";
 import { flag, known } from "../core/check.ts";
 import { failure, invalid } from "../errors.ts";
 import type { ScalarName } from "../layout/elements.ts";
-import { checkArray, overlap, type ScalarArray, withOutput } from "./arguments.ts";
+import { checkArray, type ScalarArray, withOutput } from "./arguments.ts";
 import { scanInto } from "./carry.ts";
 import group from "./group.cl" with { type: "text" };
 import { addition, combineFunction } from "./operator.ts";

@@ -38,6 +38,11 @@ function sameType(a: ElementType, b: ElementType): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));
 }
 
+export function overlap(a: DeviceArray, b: DeviceArray): boolean {
+  if (a.length === 0 || b.length === 0 || a.buffer !== b.buffer) return false;
+  return a.byteOffset < b.byteOffset + b.byteSize && b.byteOffset < a.byteOffset + a.byteSize;
+}
+
 // These reach into an array, and are no methods so that they stay out of the public interface.
 export let allocateArray: <Type extends ElementType>(
   gpu: ComputeDevice,
@@ -217,7 +222,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     const [from, to] = [this.buffer, target.buffer];
     const { order, queue } = this.#lease.runtime;
     const range = { sourceByteOffset: this.#byteOffset, targetByteOffset: target.#byteOffset, byteSize: this.byteSize };
-    if (from === to && Math.abs(range.sourceByteOffset - range.targetByteOffset) < range.byteSize) {
+    if (overlap(this, target)) {
       using apart = this.copy();
       return apart.copyTo(target);
     }

@@ -25,7 +25,7 @@ import {
   unwrap,
 } from "../index.ts";
 import { packOne, sameStruct } from "../layout/struct.ts";
-import { DeviceArray, plainBuffer } from "./array.ts";
+import { DeviceArray, overlap, plainBuffer } from "./array.ts";
 import { DeviceImage } from "./image.ts";
 import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
@@ -49,10 +49,6 @@ function checkElements(parameter: Parameter, array: DeviceArray): void {
   ) {
     throw invalid(label, array, `whole elements of ${base}, which takes ${byteSize} bytes`);
   }
-}
-
-function overlap(a: DeviceArray, b: DeviceArray): boolean {
-  return a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteSize && b.byteOffset < a.byteOffset + a.byteSize;
 }
 
 /** The bytes that a `local` pointer gets in a work-group of this size. */
