@@ -1,6 +1,7 @@
 import type { BufferState } from "../core/buffer.ts";
 import { integer } from "../core/check.ts";
 import { resourceOf } from "../core/handle.ts";
+import { MAX_PATTERN_BYTES } from "../core/range.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Buffer,
@@ -13,6 +14,7 @@ import {
   writeBuffer,
   writeBufferAsync,
 } from "../index.ts";
+import { MAX_VIEW_BYTES } from "../layout/elements.ts";
 import { type ElementType, type InputOf, sameStruct } from "../layout/struct.ts";
 import type { ComputeDevice } from "./device.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";
@@ -30,9 +32,6 @@ interface Lease {
 }
 
 const forgotten = new FinalizationRegistry<[Pool, Buffer]>(([pool, block]) => pool.give(block));
-
-const MAX_VIEW_BYTES = 2 ** 32;
-const MAX_PATTERN_BYTES = 128;
 
 function sameType(a: ElementType, b: ElementType): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));

@@ -1,10 +1,9 @@
 import { integer } from "../core/check.ts";
 import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../index.ts";
+import { MAX_VIEW_BYTES } from "../layout/elements.ts";
 import type { ElementType } from "../layout/struct.ts";
 import type { Element, ViewOf } from "./element.ts";
 import type { Runtime } from "./runtime.ts";
-
-const MAX_BYTES = 2 ** 32;
 
 /** Pinned host memory, which moves to and from the device at bus speed. Disposing it detaches the view. */
 export class HostArray<out Type extends ElementType = ElementType> implements Disposable {
@@ -19,7 +18,7 @@ export class HostArray<out Type extends ElementType = ElementType> implements Di
     element: Element,
     readonly length: number,
   ) {
-    const byteSize = integer("length", length, 0, Math.floor(MAX_BYTES / element.byteSize)) * element.byteSize;
+    const byteSize = integer("length", length, 0, Math.floor(MAX_VIEW_BYTES / element.byteSize)) * element.byteSize;
     const { storage } = element;
     this.type = element.type as Type;
     using onFailure = new DisposableStack();

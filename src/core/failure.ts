@@ -140,13 +140,11 @@ export function enqueueFallible(command: Fallible): Address {
   return enqueue({ ...command, dependencies });
 }
 
-const POCL = "Portable Computing Language";
-
 export function vendorOf(queue: QueueState) {
-  const { name, runsOnCallingThread } = queue.context.platform;
+  const { name, isPocl, runsOnCallingThread } = queue.context.platform;
   return {
-    isPocl: name === POCL,
-    isPocl3: name === POCL && queue.device.facts.driverVersion.startsWith("3."),
+    isPocl,
+    isPocl3: isPocl && queue.device.facts.driverVersion.startsWith("3."),
     isIntel: name === "Intel(R) OpenCL",
     isOclgrind: runsOnCallingThread,
   };

@@ -1,9 +1,9 @@
 import { failure, invalid } from "../errors.ts";
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
-import { loadWord, MAX_VIEW_BYTES, wordCells, words } from "../ffi/marshal.ts";
+import { loadWord, wordCells, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
-import { numericType, storeNumeric } from "../layout/elements.ts";
+import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, known, triple, within } from "./check.ts";

@@ -1,9 +1,16 @@
 import { failure, invalid } from "../errors.ts";
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
-import { MAX_VIEW_BYTES, nativeMemory } from "../ffi/marshal.ts";
+import { nativeMemory } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
-import { SCALARS, type Scalar, type ScalarArrays, type ScalarName, type TypedArray } from "../layout/elements.ts";
+import {
+  MAX_VIEW_BYTES,
+  SCALARS,
+  type Scalar,
+  type ScalarArrays,
+  type ScalarName,
+  type TypedArray,
+} from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { choice, known } from "./check.ts";

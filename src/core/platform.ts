@@ -41,6 +41,7 @@ export class PlatformState extends Resource {
   readonly version: number = versionIn(this.#versionText);
   /** PoCL 3.1 segfaults on a sub-buffer in a copy of a rectangle or of pixels. 7.1 does not. */
   readonly copiesWholeBuffersOnly: boolean = /PoCL [1-6]\./.test(this.#versionText);
+  readonly isPocl: boolean = this.name === "Portable Computing Language";
   /** Oclgrind runs commands on the thread that flushes or waits, and spins there while a user event is unset. */
   readonly runsOnCallingThread: boolean = this.name === "Oclgrind";
 

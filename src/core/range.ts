@@ -52,7 +52,7 @@ export function elementRange(
   return [byteOffset, byteSize];
 }
 
-const MAX_PATTERN_BYTES = 128;
+export const MAX_PATTERN_BYTES = 128;
 
 /** A fill's range, in repeats of `pattern`. */
 export function fillRange(

@@ -8,9 +8,6 @@ import type { Address } from "./symbols.ts";
 
 const HALF = 2 ** 32;
 
-/** The largest ArrayBuffer. */
-export const MAX_VIEW_BYTES = 2 ** 32;
-
 /** Room for `count` words, for the driver to fill or for `storeWord`. */
 export function wordCells(count: number): Uint32Array {
   return new Uint32Array(2 * count);

@@ -29,6 +29,9 @@ export type ScalarOf<Name extends NumericName> = {
 /** Any array of numbers that can be sent to a device. */
 export type TypedArray = ScalarArrays[ScalarName] | Uint8ClampedArray;
 
+/** The largest ArrayBuffer. */
+export const MAX_VIEW_BYTES = 2 ** 32;
+
 interface TypedArrayClass<View extends TypedArray = TypedArray> {
   new (length: number): View;
   new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): View;
