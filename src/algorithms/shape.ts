@@ -1,5 +1,5 @@
 import type { ComputeDevice } from "../compute/index.ts";
-import { createHostBuffer } from "../core/host-buffer.ts";
+import { createHostBuffer, hasHostBuffers } from "../core/host-buffer.ts";
 import type { Buffer, Context } from "../index.ts";
 import { remember } from "./memo.ts";
 
@@ -42,8 +42,8 @@ export function setShape(gpu: ComputeDevice, shape: Shape): void {
 function bestShape({ info }: ComputeDevice): Shape {
   const fits = info.maxWorkGroupSize >= SHAPES.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
   if (info.deviceType === "cpu" || !fits) return SHAPES.serial;
-  // This marks NVIDIA's own driver, and `hostBuffer` needs it.
-  return info.extensions.includes("cl_nv_create_buffer") ? SHAPES.nvidia : SHAPES.portable;
+  // Only NVIDIA's own driver has them.
+  return hasHostBuffers(info) ? SHAPES.nvidia : SHAPES.portable;
 }
 
 export function isSerial(gpu: ComputeDevice): boolean {

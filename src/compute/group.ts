@@ -111,7 +111,7 @@ export class DeviceGroup implements Disposable {
  */
 function ownOption({ platform }: DeviceState, earlier: readonly DeviceState[]): string {
   const twins = earlier.filter((device) => device.platform === platform).length;
-  return platform.isPocl && twins > 0 ? ` -D BUN_OPENCL_TWIN_${twins}` : "";
+  return platform.quirks.sharesCodeBetweenDevices && twins > 0 ? ` -D BUN_OPENCL_TWIN_${twins}` : "";
 }
 
 /** Opens every device, on any platform, that fits the options and the environment. The best comes first. */

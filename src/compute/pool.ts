@@ -151,8 +151,8 @@ export class Pool implements MemoryPool {
   /** NVIDIA allocates on first use. Migrating makes it do so now, while running out can still be handled. */
   #create(size: number): Result<Buffer> {
     const block = createBuffer(this.#context, size);
-    const { device } = hostQueue(this.#queue);
-    if (!block.ok || !device.isNvidia) return block;
+    const { context, device } = hostQueue(this.#queue);
+    if (!block.ok || !context.quirks.allocatesOnFirstUse) return block;
     this.#placing ??= unwrap(createQueue(this.#context, device.handle));
     const migrated = migrateMemory(this.#placing, [block.value], { discard: true });
     const placed = migrated.ok ? finish(this.#placing) : migrated;

@@ -58,7 +58,7 @@ class Transfer {
     this.#host = bytesOf(view);
     this.#byteSize = view.byteLength;
     this.#mapping = mapping?.owner.context === queue.context ? mapping : undefined;
-    this.#chunkBytes = this.#mapping || queue.context.platform.runsOnCallingThread ? view.byteLength : CHUNK_BYTES;
+    this.#chunkBytes = this.#mapping || queue.context.quirks.runsOnCallingThread ? view.byteLength : CHUNK_BYTES;
     this.#released = direction === "write" && view.byteLength > RING_BLOCKS * this.#chunkBytes ? 0 : RING_BLOCKS;
     this.#lease = new Native(buffer.address, () => {}, [queue.native, buffer.native]);
     if (this.#mapping) this.#lease.keep(this.#mapping.native);

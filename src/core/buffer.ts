@@ -46,7 +46,7 @@ export class BufferState extends MemoryState {
   readonly handle: Buffer = new Buffer(this);
   /** Its address, as a kernel's argument. */
   readonly cell: Uint32Array = word(this.address).slice();
-  readonly parts = new Parts();
+  #parts: Parts | undefined;
 
   constructor(
     address: Address,
@@ -57,8 +57,13 @@ export class BufferState extends MemoryState {
     /** Where a sub-buffer starts in its parent. */
     readonly origin = 0,
   ) {
-    const takesTurns = parent !== undefined && context.devices.some((device) => device.isNvidia);
-    super(address, context, bits, parent, takesTurns ? parent.parts.add(address, origin, byteSize) : undefined);
+    const parts = context.quirks.freesNewestSubBufferFirst ? parent?.parts : undefined;
+    super(address, context, bits, parent, parts?.add(address, origin, byteSize));
+  }
+
+  get parts(): Parts {
+    this.#parts ??= new Parts();
+    return this.#parts;
   }
 
   /** Whether two ranges of this length share memory, which they can through a parent. */
@@ -70,7 +75,8 @@ export class BufferState extends MemoryState {
   /** The buffer to name in a copy of a rectangle or of pixels, and where this one starts in it. */
   get forCopy(): [address: Address, byteOffset: number] {
     const { parent, context } = this;
-    return parent && context.platform.copiesWholeBuffersOnly ? [parent.address, this.origin] : [this.address, 0];
+    // PoCL 3.1 segfaults on a sub-buffer there.
+    return parent && context.quirks.copiesWholeBuffersOnly ? [parent.address, this.origin] : [this.address, 0];
   }
 
   override describe(): string {

@@ -71,7 +71,7 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
   }
   // Oclgrind rebuilds under the queued launches of a released kernel, which then segfault.
   const isStillUsed = (): boolean => number(query("clGetProgramInfo", [state.address], CL.PROGRAM_REFERENCE_COUNT)) > 1;
-  if (state.context.platform.runsOnCallingThread && state.kernels.size > 0 && isStillUsed()) {
+  if (state.context.quirks.rebuildsUnderLaunches && state.kernels.size > 0 && isStillUsed()) {
     throw failure("InvalidArgument", `program is ${program}, which still has queued launches. Finish the queue first.`);
   }
   for (const device of targets)
@@ -81,7 +81,7 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
     state.parameters.clear();
     state.typesResolved = false;
   }
-  const needsTwin = targets.some((device) => device.isNvidia) && hasParameterlessKernel(state.source);
+  const needsTwin = state.context.quirks.needsKernelParameters && hasParameterlessKernel(state.source);
   const conclude = (status: number, name: string): void => {
     if (status !== 0) throw buildFailure(status, name, line, targets, state);
     Object.assign(state, { product, builtFor: targets, options: line });

@@ -16,7 +16,6 @@ import {
   eventFrom,
   isFallible,
   marker,
-  vendorOf,
 } from "./failure.ts";
 import { anyFailed, closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
 import { Resource } from "./handle.ts";
@@ -76,7 +75,7 @@ export class Command<WithEvent extends boolean> {
   /** Declares that the call blocks until the command has run. */
   blocking(): this {
     // Oclgrind runs the whole queue for it.
-    passGates(this.queue.context.platform.runsOnCallingThread ? closedGates(this.gates, this.queue.gates) : this.gates);
+    passGates(this.queue.context.quirks.runsOnCallingThread ? closedGates(this.gates, this.queue.gates) : this.gates);
     if (anyFailed(this.gates)) throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "Waiting");
     return this;
   }
@@ -88,7 +87,7 @@ export class Command<WithEvent extends boolean> {
       extra === undefined ? this.#waitList : [...this.#waitList, { address: extra, queue: undefined, gates: NO_GATES }];
     if (gates.length === 0) return eventFrom(run, queue.address, addressesOf(dependencies));
     const isBarrier = run === barrier;
-    const kept = queue.device.isNvidia ? this.#keeping(run) : run;
+    const kept = queue.context.quirks.dropsHeldBackObjects ? this.#keeping(run) : run;
     const event = gates.some(isFallible)
       ? enqueueFallible({ queue, gates, dependencies, waitsForAll: this.#waitsForAll, isBarrier, run: kept })
       : eventFrom(kept, queue.address, addressesOf(dependencies));
@@ -106,7 +105,7 @@ export class Command<WithEvent extends boolean> {
 
   /** Names what the command uses: resources, or memory by its address. `enqueue` names its own arguments. */
   uses(objects: readonly unknown[]): this {
-    if (this.gates.length === 0 || !this.queue.device.isNvidia) return this;
+    if (this.gates.length === 0 || !this.queue.context.quirks.dropsHeldBackObjects) return this;
     const { memoryAt } = this.queue.context;
     const natives = objects.flatMap((object) =>
       object instanceof Resource ? object.native : (memoryAt.get(object) ?? []),
@@ -132,7 +131,7 @@ export class Command<WithEvent extends boolean> {
   /** Enqueues through `run`, which throws if the driver refuses. `label` names the command in a profile. */
   submit(label: string, run: (...events: EventArguments) => void): Enqueued<WithEvent> {
     // Of what comes this way, only a command buffer can be fallible. PoCL 3.1 aborts when a command inside one fails.
-    const wouldAbort = this.gates.some(isFallible) && vendorOf(this.queue).isPocl3;
+    const wouldAbort = this.gates.some(isFallible) && this.queue.context.quirks.runsFailedCommands;
     this.queue.device.require(!wouldAbort, "command buffers that wait behind an unset user event");
     return this.#submit(label, (_, ...events) => run(...events));
   }
@@ -148,7 +147,8 @@ export class Command<WithEvent extends boolean> {
     const { queue } = this;
     if (this.#waitList.length === 0) this.afterAll();
     // PoCL's markers wait for everything even when they have one.
-    else if (label === "marker" && vendorOf(queue).isPocl) this.gates = closedGates(this.gates, queue.gates);
+    else if (label === "marker" && queue.context.quirks.markersWaitForAll)
+      this.gates = closedGates(this.gates, queue.gates);
     return this.#submit(label, label === "marker" ? marker : barrier);
   }
 

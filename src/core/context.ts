@@ -14,6 +14,7 @@ import { type Info, number, numbers, readInfo } from "./info.ts";
 import { Native } from "./native.ts";
 import { type Platform, PlatformState } from "./platform.ts";
 import { soonOrLater, watch } from "./poll.ts";
+import type { Quirks } from "./quirks.ts";
 import { StagingPool } from "./staging.ts";
 
 /** Devices of one platform that share memory objects, programs and events. */
@@ -70,6 +71,7 @@ export class ContextState extends Resource {
   static readonly expected = "a Context from createContext";
   readonly handle: Context = new Context("Context", this);
   readonly platform: PlatformState;
+  readonly quirks: Quirks;
   /** What every device speaks. */
   readonly version: number;
   readonly staging: StagingPool;
@@ -85,6 +87,7 @@ export class ContextState extends Resource {
     this.staging = staging;
     staging.prepare(devices[0] as DeviceState);
     this.platform = (devices[0] as DeviceState).platform;
+    this.quirks = this.platform.quirks;
     this.version = Math.min(...devices.map((device) => device.version));
   }
 

@@ -38,7 +38,6 @@ export class DeviceState extends Resource {
   readonly version: number;
   /** The checks' own copy, which no caller can change. */
   readonly facts: DeviceFacts;
-  readonly isNvidia: boolean;
 
   constructor(
     native: Native,
@@ -51,7 +50,6 @@ export class DeviceState extends Resource {
       versionIn(string(query("clGetDeviceInfo", [this.address], CL.DEVICE_VERSION))),
     );
     this.facts = readInfo("clGetDeviceInfo", [this.address], DEVICE_INFO, this.version);
-    this.isNvidia = this.facts.extensions.includes("cl_nv_device_attribute_query");
   }
 
   /** Throws Unsupported unless `has`. Some drivers end the process over a call that they lack, so this comes first. */

@@ -2,16 +2,7 @@ import { cl } from "../ffi/loader.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt } from "../result.ts";
 import { polledStatus } from "./event.ts";
-import {
-  addressesOf,
-  type Enqueue,
-  eventFrom,
-  type Fallible,
-  isFallible,
-  latchFor,
-  marker,
-  vendorOf,
-} from "./failure.ts";
+import { addressesOf, type Enqueue, eventFrom, type Fallible, isFallible, latchFor, marker } from "./failure.ts";
 import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
 
@@ -62,7 +53,7 @@ function enqueueKept(command: Fallible): Address {
   }
   if (!command.waitsForAll) return keep(queue, run, latched());
   // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
-  return keep(queue, run, vendorOf(queue).isPocl3 ? [keep(queue, marker, latched())] : []);
+  return keep(queue, run, queue.context.quirks.runsFailedCommands ? [keep(queue, marker, latched())] : []);
 }
 
 export function enqueueOnPocl(command: Fallible): Address {

@@ -9,6 +9,7 @@ import { enqueueOnPocl, repairQueues } from "./failure-pocl.ts";
 import type { Gate } from "./gate.ts";
 import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
+import type { Quirks } from "./quirks.ts";
 
 // The standard leaves to each driver what follows a failed user event. No two agree, and most can crash on it. Here a
 // command behind a failed user event never runs, on any driver: it waits for a latch of its own, a user event that
@@ -129,23 +130,17 @@ function enqueueOnOclgrind(command: Fallible): Address {
   }
 }
 
+function strategyFor(quirks: Quirks): (command: Fallible) => Address {
+  if (quirks.endsFailedCommandsEarly) return enqueueOnPocl;
+  if (quirks.crashesOnSecondFailure) return enqueueOnIntel;
+  return quirks.dropsWorkBeforeFailure ? enqueueOnOclgrind : enqueueLatched;
+}
+
 /** Enqueues a command behind its latch, and gives its event. */
 export function enqueueFallible(command: Fallible): Address {
   const { queue } = command;
   const isImplied = (dependency: Dependency): boolean =>
     dependency.queue ? dependency.queue === queue && !queue.outOfOrder : dependency.gates.some(isFallible);
   const dependencies = [...new Set(command.dependencies)].filter((dependency) => !isImplied(dependency));
-  const { isPocl, isIntel, isOclgrind } = vendorOf(queue);
-  const enqueue = isPocl ? enqueueOnPocl : isIntel ? enqueueOnIntel : isOclgrind ? enqueueOnOclgrind : enqueueLatched;
-  return enqueue({ ...command, dependencies });
-}
-
-export function vendorOf(queue: QueueState) {
-  const { name, isPocl, runsOnCallingThread } = queue.context.platform;
-  return {
-    isPocl,
-    isPocl3: isPocl && queue.device.facts.driverVersion.startsWith("3."),
-    isIntel: name === "Intel(R) OpenCL",
-    isOclgrind: runsOnCallingThread,
-  };
+  return strategyFor(queue.context.quirks)({ ...command, dependencies });
 }

@@ -75,7 +75,7 @@ function checkLocal(
     items *= size;
   }
   // NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large.
-  const limit = limits.device.isNvidia ? limits.device.facts.maxWorkGroupSize : limits.maxWorkGroupSize;
+  const { maxWorkGroupSize: limit } = kernel.context.quirks.understatesWorkGroupSize ? limits.device.facts : limits;
   if (items > limit) throw invalid("localSize", localSize, `at most ${limit} work-items in all, for ${kernel.name}`);
   return items;
 }

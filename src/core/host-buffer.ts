@@ -3,18 +3,24 @@ import { CL } from "../ffi/constants.ts";
 import { extensionLibrary } from "../ffi/loader.ts";
 import { allocationSize, type Buffer, BufferState } from "./buffer.ts";
 import { type Context, ContextState } from "./context.ts";
+import type { DeviceFacts } from "./device-info.ts";
 import { live } from "./handle.ts";
 
 const SYMBOLS = { clCreateBufferNV: ["ptr", "ptr", "u64", "u64", "usize", "ptr", "ptr"] } as const;
 const MEM_LOCATION_HOST_NV = 1;
+const EXTENSION = "cl_nv_create_buffer";
+
+export function hasHostBuffers({ extensions }: DeviceFacts): boolean {
+  return extensions.includes(EXTENSION);
+}
 
 /**
- * A buffer that stays in host memory, where kernels reach it over the bus (cl_nv_create_buffer). NVIDIA moves any
+ * A buffer that stays in host memory, where kernels reach it over the bus. NVIDIA moves any
  * other buffer, pinned or not, to the device for a launch.
  */
 export function createHostBuffer(context: Context, byteSize: number): Buffer {
   const owner = live(ContextState, "context", context);
-  owner.require(({ facts }) => facts.extensions.includes("cl_nv_create_buffer"), "cl_nv_create_buffer");
+  owner.require(({ facts }) => hasHostBuffers(facts), EXTENSION);
   const size = allocationSize(owner, "byteSize", byteSize);
   const { clCreateBufferNV } = extensionLibrary(owner.platform.address, SYMBOLS);
   const address = created("clCreateBufferNV", (status) =>

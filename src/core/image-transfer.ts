@@ -150,7 +150,7 @@ function imageAndBuffer<WithEvent extends boolean>(
   // NVIDIA refuses a copy between a buffer and any but the first layer of a 1D image array.
   const reachesLaterLayers = pixels.type === "image1dArray" && (corner[1] !== 0 || size[1] !== 1);
   state.device.require(
-    !(reachesLaterLayers && state.device.isNvidia),
+    !(reachesLaterLayers && state.context.quirks.copiesFirstLayerOnly),
     "copies between a buffer and a 1D array's later layers (readImage and writeImage reach them)",
   );
   const [address, start] = bytes.forCopy;

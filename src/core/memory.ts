@@ -170,7 +170,7 @@ export function migrationBits(options: MigrateOptions): number {
 
 /** NVIDIA's own thread, which takes over a queue behind a user event, can segfault on a migration. It is only a hint. */
 export function canMigrate({ queue, gates }: Command<boolean>): boolean {
-  return !queue.device.isNvidia || (gates.length === 0 && !queue.wasGated);
+  return !queue.context.quirks.crashesOnDeferredMigration || (gates.length === 0 && !queue.wasGated);
 }
 
 /** Moves memory objects to the queue's device ahead of their use. */

@@ -10,6 +10,7 @@ import { text } from "./check.ts";
 import { Handle, live, Resource } from "./handle.ts";
 import { type Info, namedVersions, number, packedVersion, readInfo, spaced, string, versionIn } from "./info.ts";
 import { Native } from "./native.ts";
+import { type Quirks, quirksOf } from "./quirks.ts";
 
 /** One vendor's driver. It needs no release. */
 export class Platform extends Handle<"Platform"> {
@@ -39,11 +40,7 @@ export class PlatformState extends Resource {
   readonly name: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_NAME));
   readonly #versionText: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_VERSION));
   readonly version: number = versionIn(this.#versionText);
-  /** PoCL 3.1 segfaults on a sub-buffer in a copy of a rectangle or of pixels. 7.1 does not. */
-  readonly copiesWholeBuffersOnly: boolean = /PoCL [1-6]\./.test(this.#versionText);
-  readonly isPocl: boolean = this.name === "Portable Computing Language";
-  /** Oclgrind runs commands on the thread that flushes or waits, and spins there while a user event is unset. */
-  readonly runsOnCallingThread: boolean = this.name === "Oclgrind";
+  readonly quirks: Quirks = quirksOf(this.name, this.#versionText);
 
   override describe(): string {
     return this.name;

@@ -122,7 +122,7 @@ export class QueueState extends Resource {
   start(): void {
     // A wait on Oclgrind runs only what the event lists, past any barrier of an out-of-order queue. A flush keeps the order.
     const keepsOrder = this.outOfOrder && closedGates(this.gates).length === 0;
-    if (keepsOrder || !this.context.platform.runsOnCallingThread) check(cl.clFlush(this.address), "clFlush");
+    if (keepsOrder || !this.context.quirks.runsOnCallingThread) check(cl.clFlush(this.address), "clFlush");
   }
 
   override describe(): string {
@@ -230,7 +230,7 @@ export function queueInfo(queue: Queue): Result<QueueInfo> {
 export function flush(queue: Queue): Result<void> {
   return attempt(() => {
     const { address, context, gates } = hostQueue(queue);
-    const wouldSpin = context.platform.runsOnCallingThread && closedGates(gates).length > 0;
+    const wouldSpin = context.quirks.runsOnCallingThread && closedGates(gates).length > 0;
     if (!wouldSpin) check(cl.clFlush(address), "clFlush");
   });
 }

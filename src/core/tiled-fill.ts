@@ -6,7 +6,7 @@ import type { QueueState } from "./queue.ts";
 
 /** NVIDIA counts a fill's offset and size in 32 bits: past that it fills the wrong bytes, or hangs. Its copies are right. */
 export function fillWouldWrap(queue: QueueState, byteOffset: number, byteSize: number): boolean {
-  return queue.device.isNvidia && byteOffset + byteSize > 2 ** 31;
+  return queue.context.quirks.fillsIn32Bits && byteOffset + byteSize > 2 ** 31;
 }
 
 /** Fills a small buffer, and copies it across the range. */

@@ -32,14 +32,14 @@ export function hasEnded({ address, context, gates }: Pending): boolean {
     if (anyFailed(gates)) return true;
     if (!hurryGates(gates.filter(isFallible))) return false;
   }
-  return context.platform.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
+  return context.quirks.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
 }
 
 /** Blocks until the command has ended, and gives its status. */
 export function outcome({ address, context, queue, gates }: Pending): number {
   if (gates.length > 0 && anyFailed(gates)) return STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   // Its gates may have been closed when it was started.
-  if (context.platform.runsOnCallingThread) attempt(() => queue?.start());
+  if (context.quirks.runsOnCallingThread) attempt(() => queue?.start());
   return finalStatus(address);
 }
 

@@ -1,6 +1,4 @@
 import type { ComputeDevice } from "../compute/device.ts";
-import { live } from "../core/handle.ts";
-import { PlatformState } from "../core/platform.ts";
 import { failure } from "../errors.ts";
 import { createQueue, type DeviceInfo, finishAsync, type Kernel, unwrap } from "../index.ts";
 import type { ElementType } from "../layout/struct.ts";
@@ -23,11 +21,10 @@ export interface Internals {
 }
 
 /** The transports to try, in order. */
-function transportsFor({ gpu: { info }, mode, grid }: Plan): RingTransport[] {
-  const runsBesideHost = !live(PlatformState, "platform", info.platform).runsOnCallingThread;
+function transportsFor({ gpu: { info }, quirks, mode, grid }: Plan): RingTransport[] {
   // On a CPU each group spins on a core, and the host needs one too.
   const pays = info.deviceType !== "cpu" || grid < info.maxComputeUnits;
-  const mayPersist = runsBesideHost && (mode === undefined ? pays : mode === "persistent");
+  const mayPersist = !quirks.runsOnCallingThread && (mode === undefined ? pays : mode === "persistent");
   return (Object.keys(TRANSPORTS) as RingTransport[]).filter((name) =>
     name === "sameQueue" ? mode !== "persistent" : mayPersist && TRANSPORTS[name].isOffered(info),
   );

@@ -3,7 +3,7 @@ import { BufferState } from "../core/buffer.ts";
 import { Command } from "../core/command.ts";
 import { EventState } from "../core/event.ts";
 import { live } from "../core/handle.ts";
-import { createHostBuffer } from "../core/host-buffer.ts";
+import { createHostBuffer, hasHostBuffers } from "../core/host-buffer.ts";
 import { hostQueue } from "../core/queue.ts";
 import { type Direction, TRANSFER_CALLS } from "../core/transfer.ts";
 import { hasEnded } from "../core/wait.ts";
@@ -133,7 +133,7 @@ export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
     },
   },
   hostMemory: {
-    isOffered: ({ extensions }) => extensions.includes("cl_nv_create_buffer"),
+    isOffered: hasHostBuffers,
     open({ gpu, queue, byteSize, owned }) {
       const buffer = owned.use(createHostBuffer(gpu.context, byteSize));
       const bytes = unwrap(mapBuffer(queue, buffer, "uchar")).view;

@@ -2,6 +2,9 @@ import { DeviceArray } from "../compute/array.ts";
 import { ComputeDevice } from "../compute/device.ts";
 import { type Element, elementOf } from "../compute/element.ts";
 import { choice, integer, known, text } from "../core/check.ts";
+import { live } from "../core/handle.ts";
+import { PlatformState } from "../core/platform.ts";
+import type { Quirks } from "../core/quirks.ts";
 import { failure, invalid } from "../errors.ts";
 import { checkIdentifier } from "../layout/c-text.ts";
 import { numericType } from "../layout/elements.ts";
@@ -39,6 +42,7 @@ export interface RingOptions<Message extends ElementType = ElementType, Reply ex
 /** The options, checked and complete. */
 export interface Plan {
   readonly gpu: ComputeDevice;
+  readonly quirks: Quirks;
   readonly message: Element;
   readonly reply: Element;
   /** 0 for a ring without replies. */
@@ -124,6 +128,7 @@ export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
   );
   return {
     gpu,
+    quirks: live(PlatformState, "platform", gpu.info.platform).quirks,
     message,
     reply,
     maxReplies,

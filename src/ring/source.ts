@@ -33,7 +33,7 @@ function macros(plan: Plan): string {
     ...numbers,
     ...CONTROL,
     ...ROW,
-    ptx: Number(plan.gpu.info.extensions.includes("cl_nv_device_attribute_query")),
+    ptx: Number(plan.quirks.takesInlinePtx),
     stateParameters: eachState((index) => `global uchar* buffer_${index}, ulong offset_${index}`),
     stateArguments: eachState((index) => `buffer_${index}, offset_${index}`),
     handlerParameters: eachState((index, name) => `global ring_state_${index}* ${name}`),
