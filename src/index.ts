@@ -15,10 +15,11 @@ export type { Handle } from "./core/handle.ts";
 export type { Image, ImageDescription, ImageInfo } from "./core/image.ts";
 export type { ImageFormat, ImageType } from "./core/image-format.ts";
 export type { ImageBufferOptions, ImageMapping, ImageRegion } from "./core/image-transfer.ts";
-export type { Kernel, KernelInfo, KernelSubGroupInfo, KernelWorkGroupInfo } from "./core/kernel.ts";
+export type { Kernel, KernelInfo, KernelWorkGroupInfo } from "./core/kernel.ts";
 export type { LaunchOptions, NativeKernelOptions } from "./core/launch.ts";
 export type { MapOptions, Mapping } from "./core/mapping.ts";
-export type { Access, Memory, MemoryInfo, MemoryOptions, MigrateOptions } from "./core/memory.ts";
+export type { Access, Memory, MemoryInfo, MemoryOptions } from "./core/memory.ts";
+export type { MigrateOptions } from "./core/migrate.ts";
 export type { KernelParameter, ParameterKind } from "./core/parameters.ts";
 export type { Pipe, PipeInfo } from "./core/pipe.ts";
 export type { Platform, PlatformInfo } from "./core/platform.ts";
@@ -28,6 +29,7 @@ export type { CopyRange, RangeOptions, TransferOptions } from "./core/range.ts";
 export type { RectLayout, RectOptions } from "./core/rect.ts";
 export type { Sampler, SamplerInfo, SamplerOptions } from "./core/sampler.ts";
 export type { DeviceSelection } from "./core/select.ts";
+export type { KernelSubGroupInfo } from "./core/sub-group.ts";
 export type { Svm, SvmOptions } from "./core/svm.ts";
 export type { WaitOptions } from "./core/wait.ts";
 export { type ErrorKind, isOpenCLError, type OpenCLError } from "./errors.ts";
@@ -119,13 +121,14 @@ export const {
   createKernels,
   kernelInfo,
   kernelParameters,
-  kernelSubGroupInfo,
   kernelWorkGroupInfo,
   releaseKernel,
 }: typeof import("./core/kernel.ts") = lazy(() => require("./core/kernel.ts"));
 export const { enqueueNativeKernel }: typeof import("./core/launch.ts") = lazy(() => require("./core/launch.ts"));
 export const { mapBuffer, unmap }: typeof import("./core/mapping.ts") = lazy(() => require("./core/mapping.ts"));
-export const { migrateMemory }: typeof import("./core/memory.ts") = lazy(() => require("./core/memory.ts"));
+export const { migrateMemory, migrateSvm }: typeof import("./core/migrate.ts") = lazy(() =>
+  require("./core/migrate.ts"),
+);
 export const { liveHandleCount }: typeof import("./core/native.ts") = lazy(() => require("./core/native.ts"));
 export const { createPipe, pipeInfo, releasePipe }: typeof import("./core/pipe.ts") = lazy(() =>
   require("./core/pipe.ts"),
@@ -159,8 +162,9 @@ export const { selectDevice, selectDevices }: typeof import("./core/select.ts") 
 export const { createProgramFromIL, setSpecializationConstant }: typeof import("./core/spirv.ts") = lazy(() =>
   require("./core/spirv.ts"),
 );
-export const { copySvm, createSvm, fillSvm, mapSvm, migrateSvm, releaseSvm }: typeof import("./core/svm.ts") = lazy(
-  () => require("./core/svm.ts"),
+export const { kernelSubGroupInfo }: typeof import("./core/sub-group.ts") = lazy(() => require("./core/sub-group.ts"));
+export const { copySvm, createSvm, fillSvm, mapSvm, releaseSvm }: typeof import("./core/svm.ts") = lazy(() =>
+  require("./core/svm.ts"),
 );
 export const {
   copyBuffer,

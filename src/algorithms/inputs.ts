@@ -1,6 +1,7 @@
 import { type ComputeDevice, DeviceArray } from "../compute/index.ts";
 import { invalid } from "../errors.ts";
-import { NUMERIC_TYPES, type ScalarName } from "../layout/elements.ts";
+import { checkIdentifier } from "../layout/c-text.ts";
+import type { ScalarName } from "../layout/elements.ts";
 import { checkArray, type ScalarArray } from "./arguments.ts";
 import type { CFunction, Defines } from "./program.ts";
 import { arithmeticType, isFloat, scalarValue, sizeOf, type Widest, wider } from "./scalars.ts";
@@ -33,21 +34,13 @@ export interface Bound {
   readonly args: Readonly<Record<string, unknown>>;
 }
 
-const KEYWORDS = new Set(
-  `auto bool break case const constant continue default do else enum extern false for generic global goto if inline
-   kernel local private register restrict return signed sizeof static struct switch true typedef union unsigned void
-   volatile while`.split(/\s+/),
-);
-
 /** Checks a caller's named inputs. */
 export function bindNamed(inputs: unknown, resultType?: unknown): Bound {
   const isRecord = typeof inputs === "object" && inputs !== null && !(inputs instanceof DeviceArray);
   const entries = isRecord && !ArrayBuffer.isView(inputs) ? Object.entries(inputs) : [];
   let first: ScalarArray | undefined;
   for (const [name, value] of entries) {
-    if (!/^[A-Za-z_]\w*$/.test(name) || KEYWORDS.has(name) || NUMERIC_TYPES.has(name)) {
-      throw invalid("An input's name", name, "a C identifier that is not a keyword or a type");
-    }
+    checkIdentifier("An input's name", name);
     if (value instanceof DeviceArray || ArrayBuffer.isView(value) || Array.isArray(value)) {
       const array = checkArray(name, value, { gpu: first?.gpu, length: first?.length });
       first ??= array;

@@ -1,5 +1,7 @@
-/// <reference path="./cl.d.ts" />
+/// <reference path="../cl.d.ts" />
+
 import type { CompiledProgram, ComputeDevice } from "../compute/index.ts";
+import { ENABLE_FLOAT_TYPES } from "../layout/c-text.ts";
 import common from "./common.cl" with { type: "text" };
 import { remember } from "./memo.ts";
 import { shapeOf } from "./shape.ts";
@@ -60,9 +62,7 @@ function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...r
   const { ptx, group: usualGroup } = shapeOf(gpu);
   const group = recipe.group ?? usualGroup;
   const source = [
-    ...["cl_khr_fp16", "cl_khr_fp64"].map(
-      (name) => `#ifdef ${name}\n#pragma OPENCL EXTENSION ${name} : enable\n#endif`,
-    ),
+    ENABLE_FLOAT_TYPES,
     ...functions.map(functionSource),
     '#line 1 "defines"',
     ...Object.entries<Defines[string]>(Object.assign({ GROUP: group, PTX: ptx }, ...defines)).map(

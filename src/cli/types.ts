@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { inlineIncludes, readSource } from "../compute/includes.ts";
 import { assemble, type SourceOptions } from "../compute/source.ts";
+import { baseName } from "../core/parameters.ts";
 import { failure } from "../errors.ts";
 import { createKernels, type KernelParameter, kernelParameters, type Program, selectDevice, unwrap } from "../index.ts";
 import { buildFile, describeFiles, sourceOptions } from "./build-file.ts";
@@ -12,7 +13,7 @@ const HEADER = "// Written by `bun-opencl types`. Edit the .cl file and run that
 /** The parameter as the type checker is to read it: with its typedef resolved, or as "..." where the driver is silent. */
 function declare({ name, kind, type, typeName, addressSpace }: KernelParameter): string {
   if (name === undefined || typeName === undefined) return "...";
-  const base = type ?? typeName.replace(/\s*\*$/, "");
+  const base = type ?? baseName(typeName);
   if (kind === "pointer" || kind === "local")
     return `${addressSpace} ${/^[\w ]+$/.test(base) ? base : "void"}* ${name}`;
   return `${kind === "pipe" ? "pipe " : ""}${kind === "sampler" ? "sampler_t" : base} ${name}`;

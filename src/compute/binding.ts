@@ -1,8 +1,9 @@
 import { bufferStateOf } from "../core/buffer.ts";
 import { integer } from "../core/check.ts";
 import { resourceOf } from "../core/handle.ts";
-import type { KernelState, Slot } from "../core/kernel.ts";
+import type { KernelState } from "../core/kernel.ts";
 import { quickBuffer, quickNumber } from "../core/quick.ts";
+import type { Slot } from "../core/slot.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Buffer,

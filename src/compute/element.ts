@@ -5,6 +5,8 @@ import {
   type NumericName,
   type NumericType,
   numericArray,
+  SCALARS,
+  type Scalar,
   type ScalarArrays,
   type ScalarName,
   type ScalarOf,
@@ -37,7 +39,7 @@ export interface Element {
   readonly byteSize: number;
   readonly alignment: number;
   /** The scalar of its `ViewOf`. */
-  readonly storage: NumericType["scalar"];
+  readonly storage: Scalar;
   /** Checked data as a view of whole elements. A view is not copied. */
   encode(argument: string, data: unknown): TypedArray;
   encodeOne(argument: string, value: unknown): TypedArray;
@@ -69,7 +71,7 @@ function structElement(type: Struct): Element {
     name,
     byteSize,
     alignment,
-    storage: (NUMERIC_TYPES.get("uchar") as NumericType).scalar,
+    storage: SCALARS.uchar,
     encode(argument, data) {
       if (Array.isArray(data)) return type.pack(data);
       if (data instanceof Uint8Array && data.length % byteSize === 0) return hostView(argument, data);

@@ -3,7 +3,7 @@ import { DeviceState } from "../core/device.ts";
 import { live } from "../core/handle.ts";
 import { deadServerFinder } from "../core/pocl-remote.ts";
 import { SELECTION_KEYS } from "../core/select.ts";
-import { abortError, abortSignal } from "../core/wait.ts";
+import { abortError, abortSignal, signalOf } from "../core/wait.ts";
 import { failure } from "../errors.ts";
 import { type Device, type DeviceSelection, selectDevices, unwrap, type WaitOptions } from "../index.ts";
 import type { Struct } from "../layout/struct.ts";
@@ -42,7 +42,7 @@ export class DeviceGroup implements Disposable {
   /** Calls `make` once for each device: to put data there before a job, or to collect it afterwards. */
   async each<T>(make: (gpu: ComputeDevice) => T, options: WaitOptions = {}): Promise<PerDevice<Awaited<T>>> {
     callable("make", make);
-    return this.#together(known("options", options, ["signal"]).signal, async (members, until) => {
+    return this.#together(signalOf(options), async (members, until) => {
       const making = members.map((member) => member.perform(() => make(member.gpu), until));
       try {
         const values = await Promise.all(making);

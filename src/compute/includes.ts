@@ -4,7 +4,7 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../errors.ts";
-import { blankComments } from "../layout/c-text.ts";
+import { blankComments, cleanSource, lineDirective } from "../layout/c-text.ts";
 
 const MOST_INCLUDED_MIB = 16;
 const DEEPEST_NESTING = 200;
@@ -26,11 +26,6 @@ interface InlinedSource {
   readonly text: string;
   /** False if the driver may still read files: a missing include, or one that a macro names. */
   readonly complete: boolean;
-}
-
-/** A source without its byte order mark, and with every line ending as "\n". */
-export function cleanSource(text: string): string {
-  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
 
 /** The clean text of a source file. */
@@ -241,9 +236,4 @@ function sizeOfFile(path: string): number | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Intel's compiler reads no escapes in the name, so what would need one is replaced. "??" could start a trigraph. */
-export function lineDirective(line: number, file: string): string {
-  return `#line ${line} "${file.replaceAll("\\", "/").replace(/["\p{Cc}]|\?(?=\?)/gu, "_")}"\n`;
 }

@@ -1,7 +1,8 @@
 import { listOf, text } from "../core/check.ts";
 import { invalid } from "../errors.ts";
+import { lineDirective } from "../layout/c-text.ts";
 import { isStruct, type Struct } from "../layout/struct.ts";
-import { inlineIncludes, lineDirective } from "./includes.ts";
+import { inlineIncludes } from "./includes.ts";
 
 /** What goes into a build besides the source. */
 export interface SourceOptions<Structs extends readonly Struct[] = readonly Struct[]> {

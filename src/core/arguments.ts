@@ -15,14 +15,16 @@ import {
 import { attempt, DONE, type Result } from "../result.ts";
 import { type Buffer, BufferState, bufferStateOf } from "./buffer.ts";
 import { hostView, integer, listOf } from "./check.ts";
+import { leastOf } from "./device.ts";
 import { live, type Resource } from "./handle.ts";
 import { type Image, ImageState } from "./image.ts";
-import { type Argument, type Kernel, KernelState, kernelStateOf, PLAIN, type Slot, UNSET } from "./kernel.ts";
+import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
 import type { ParameterKind } from "./parameters.ts";
 import { type Pipe, PipeState } from "./pipe.ts";
 import { type Queue, QueueState } from "./queue.ts";
 import { quickBuffer, quickNumber } from "./quick.ts";
 import { type Sampler, SamplerState } from "./sampler.ts";
+import { type Argument, PLAIN, type Slot, UNSET } from "./slot.ts";
 import { type Svm, SvmState } from "./svm.ts";
 
 const SETTERS: Readonly<Record<ParameterKind, string>> = {
@@ -179,7 +181,7 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
     const { byteSize = byteLength } = slot.parameter;
     if (byteLength !== byteSize)
       throw invalid(slot.label, bytes, `${byteSize} bytes, not ${byteLength}; mind the padding`);
-    const limit = Math.min(...state.limits.map(({ device }) => device.facts.maxParameterSize));
+    const limit = leastOf(state.program.builtFor, "maxParameterSize");
     bind(state, slot, integer("bytes.byteLength", byteLength, 1, limit), bytes, PLAIN);
   });
 }
@@ -188,7 +190,7 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
 export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Result<void> {
   return setArgument(kernel, index, (state, slot) => {
     if (slot.kind !== "local") throw mismatch(slot, "local memory");
-    const limit = Math.min(...state.limits.map(({ device }) => device.facts.localMemSize));
+    const limit = leastOf(state.program.builtFor, "localMemSize");
     bind(state, slot, integer(`The local byteSize of ${slot.label}`, byteSize, 1, limit), null, PLAIN);
     slot.localBytes = byteSize;
   });

@@ -6,6 +6,7 @@ import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { choice, hostView, integer, properties, within } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
+import { leastOf } from "./device.ts";
 import { Handle, live, release } from "./handle.ts";
 import {
   ACCESS,
@@ -86,7 +87,7 @@ export class BufferState extends MemoryState {
 
 /** The size of one allocation, which every device of the context must allow. */
 export function allocationSize(context: ContextState, name: string, byteSize: number): number {
-  const limit = Math.min(...context.devices.map((device) => device.facts.maxMemAllocSize));
+  const limit = leastOf(context.devices, "maxMemAllocSize");
   if (Number.isInteger(byteSize) && byteSize >= 1 && byteSize <= limit) return byteSize;
   throw invalid(name, byteSize, `an integer from 1 to ${limit}, the most that the device allocates at once`);
 }

@@ -5,19 +5,18 @@ import { check, STATUS, statusError } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { flag, known, listOf } from "./check.ts";
-import { type Event, EventState, nativeEvent } from "./event.ts";
 import {
   addressesOf,
   barrier,
   type Dependency,
   type Enqueue,
   type EventArguments,
-  enqueueFallible,
   eventFrom,
-  isFallible,
   marker,
-} from "./failure.ts";
-import { anyFailed, closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
+} from "./enqueue.ts";
+import { type Event, EventState, nativeEvent } from "./event.ts";
+import { enqueueFallible } from "./failure.ts";
+import { anyFailed, closedGates, type Gate, isFallible, NO_GATES, passGates } from "./gate.ts";
 import { Resource } from "./handle.ts";
 import { keepUntilEnded } from "./held-back.ts";
 import type { Native } from "./native.ts";

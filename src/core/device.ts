@@ -75,6 +75,15 @@ export class DeviceState extends Resource {
   }
 }
 
+type Limit = {
+  [Name in keyof DeviceFacts]-?: DeviceFacts[Name] extends number | undefined ? Name : never;
+}[keyof DeviceFacts];
+
+/** A limit that holds on all of these devices. */
+export function leastOf(devices: readonly DeviceState[], limit: Limit): number {
+  return Math.min(...devices.map(({ facts }) => facts[limit] ?? 0));
+}
+
 const rootDevices = new Map<Address, DeviceState>();
 
 export function rootDevice(platform: PlatformState, address: Address): DeviceState {

@@ -2,7 +2,9 @@ import { call, create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import type { Address } from "../ffi/symbols.ts";
-import { barrier, type Enqueue, eventFrom, type Fallible, isFallible, latchFor, marker } from "./failure.ts";
+import { barrier, type Enqueue, eventFrom, marker } from "./enqueue.ts";
+import { type Fallible, latchFor } from "./failure.ts";
+import { isFallible } from "./gate.ts";
 import { Native } from "./native.ts";
 
 // Intel's CPU runtime segfaults when a second failure reaches a command, its out-of-order queues' own hidden markers

@@ -1,8 +1,10 @@
 import { cl } from "../ffi/loader.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt } from "../result.ts";
+import { addressesOf, type Enqueue, eventFrom, marker } from "./enqueue.ts";
 import { polledStatus } from "./event.ts";
-import { addressesOf, type Enqueue, eventFrom, type Fallible, isFallible, latchFor, marker } from "./failure.ts";
+import { type Fallible, latchFor } from "./failure.ts";
+import { isFallible } from "./gate.ts";
 import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
 

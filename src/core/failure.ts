@@ -1,12 +1,12 @@
-import { call, create } from "../ffi/call.ts";
+import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { loadWord, wordCells, words } from "../ffi/marshal.ts";
-import { check, STATUS } from "../ffi/status.ts";
+import { STATUS } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
+import { addressesOf, type Dependency, type Enqueue, eventFrom, marker } from "./enqueue.ts";
 import { enqueueOnIntel } from "./failure-intel.ts";
 import { enqueueOnPocl, repairQueues } from "./failure-pocl.ts";
-import type { Gate } from "./gate.ts";
+import { type Gate, isFallible } from "./gate.ts";
 import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
 import type { Quirks } from "./quirks.ts";
@@ -14,19 +14,6 @@ import type { Quirks } from "./quirks.ts";
 // The standard leaves to each driver what follows a failed user event. No two agree, and most can crash on it. Here a
 // command behind a failed user event never runs, on any driver: it waits for a latch of its own, a user event that
 // fails with the first of those ahead of it or completes with the last. Only commands behind unset ones come here.
-
-/** The three arguments that end every command. */
-export type EventArguments = [count: number, waitList: Uint32Array | null, event: Uint32Array | null];
-
-/** Makes the C call, and throws if the driver refuses. `queue` may stand in for the command's own. */
-export type Enqueue = (queue: Address, ...events: EventArguments) => void;
-
-/** An entry of a wait list. */
-export interface Dependency {
-  readonly address: Address;
-  readonly queue: QueueState | undefined;
-  readonly gates: readonly Gate[];
-}
 
 /** A command that stands behind unset user events. */
 export interface Fallible {
@@ -37,30 +24,6 @@ export interface Fallible {
   readonly waitsForAll: boolean;
   readonly isBarrier: boolean;
   readonly run: Enqueue;
-}
-
-export function isFallible(gate: Gate): boolean {
-  return gate.event !== undefined && gate.state === "closed";
-}
-
-export function addressesOf(dependencies: readonly Dependency[]): Address[] {
-  return dependencies.map(({ address }) => address);
-}
-
-const eventCell = wordCells(1);
-
-/** Enqueues through `run`, and gives the command's event. */
-export function eventFrom(run: Enqueue, queue: Address, waitList: readonly Address[]): Address {
-  run(queue, waitList.length, words(waitList), eventCell);
-  return loadWord(eventCell) as Address;
-}
-
-export function marker(queue: Address, ...[count, waitList, event]: EventArguments): void {
-  check(cl.clEnqueueMarkerWithWaitList(queue, count, waitList, event), "clEnqueueMarkerWithWaitList");
-}
-
-export function barrier(queue: Address, ...events: EventArguments): void {
-  call("clEnqueueBarrierWithWaitList", queue, ...events);
 }
 
 interface Latch {

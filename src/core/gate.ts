@@ -38,6 +38,10 @@ export function closedGates(gates: readonly Gate[], more: readonly Gate[] = NO_G
   return [...new Set([...gates, ...more])].filter((gate) => gate.state === "closed");
 }
 
+export function isFallible(gate: Gate): boolean {
+  return gate.event !== undefined && gate.state === "closed";
+}
+
 export function anyFailed(gates: readonly Gate[]): boolean {
   return gates.some((gate) => gate.state === "failed");
 }

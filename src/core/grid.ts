@@ -4,7 +4,8 @@ import { type Address, NULL } from "../ffi/symbols.ts";
 import { integer } from "./check.ts";
 import type { DeviceState } from "./device.ts";
 import { Resource } from "./handle.ts";
-import { type KernelState, type Limits, type Slot, UNSET } from "./kernel.ts";
+import type { KernelState, Limits } from "./kernel.ts";
+import { type Slot, UNSET } from "./slot.ts";
 
 // Everything that is checked before a kernel is launched or recorded. This runs for each launch, and allocates nothing.
 

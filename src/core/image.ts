@@ -7,6 +7,7 @@ import { attempt, type Result } from "../result.ts";
 import { allocationSize, type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, known, properties, within } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
+import { leastOf } from "./device.ts";
 import { Handle, live, release } from "./handle.ts";
 import {
   decodeFormat,
@@ -138,7 +139,7 @@ export function createImage(
     const listed = formats.some((entry) => entry.order === format.order && entry.type === format.type);
     owner.require(() => listed, `the image format ${format.order} ${format.type} (getImageFormats lists the others)`);
     const extent = AXES[type].map(([axis, limit]) =>
-      integer(axis, description[axis], 1, Math.min(...owner.devices.map((device) => device.facts[limit] ?? 0))),
+      integer(axis, description[axis], 1, leastOf(owner.devices, limit)),
     );
     const byteSize = allocationSize(
       owner,

@@ -2,18 +2,17 @@ import { choices, failure, invalid } from "../errors.ts";
 import { call, create, listObjects, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { cString, loadWord, wordCells, words } from "../ffi/marshal.ts";
+import { cString } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
-import { NUMERIC_TYPES, type NumericType } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
-import { integer, triple } from "./check.ts";
 import type { Context, ContextState } from "./context.ts";
 import type { Device, DeviceState } from "./device.ts";
 import { Handle, live, Resource, release } from "./handle.ts";
 import { type Info, number, numbers, readInfo, string } from "./info.ts";
 import { Native } from "./native.ts";
-import { type KernelParameter, type ParameterKind, parametersOf } from "./parameters.ts";
+import { type KernelParameter, parametersOf } from "./parameters.ts";
 import { builtProgram, type Program, type ProgramState } from "./program.ts";
+import { Slot, UNSET } from "./slot.ts";
 import type { SvmState } from "./svm.ts";
 import { isUnresolved, resolveTypes } from "./type-probe.ts";
 
@@ -70,55 +69,6 @@ export interface KernelWorkGroupInfo extends Info<typeof BUILT_IN_INFO> {}
 /** A kernel's limits on one device. `localMemSize` is what it declares itself, without its arguments. */
 export interface Limits extends KernelWorkGroupInfo {
   readonly device: DeviceState;
-}
-
-/** What a launch asks of each argument. Drivers do not retain them, so a released one would be a wild pointer. */
-export interface Argument {
-  readonly released: boolean;
-}
-
-export const UNSET: Argument = { released: true };
-export const PLAIN: Argument = { released: false };
-
-const USUAL_VALUES = ["int", "uint", "long", "ulong", "float"] as const;
-
-/** A parameter, and the argument that it has now. */
-export class Slot {
-  argument: Argument = UNSET;
-  /** The argument, if it is a number. Setting the same one again is skipped, as is the same buffer. */
-  number = NaN;
-  localBytes = 0;
-  kind!: ParameterKind;
-  numeric: NumericType | undefined;
-  /** What it is, if the quick path can set it. */
-  usual: (typeof USUAL_VALUES)[number] | "buffer" | undefined;
-  /** Its type is a name that the compiler has yet to explain. */
-  pending!: boolean;
-  parameter!: KernelParameter;
-  /** How messages name it. */
-  readonly label: string;
-
-  constructor(
-    kernelName: string,
-    readonly index: number,
-    parameter: KernelParameter,
-  ) {
-    const declared = parameter.typeName ? ` (${parameter.typeName} ${parameter.name})` : "";
-    this.label = `Argument ${index}${declared} of ${kernelName}`;
-    this.declare(parameter);
-    this.pending = parameter.kind === "value" && isUnresolved(parameter);
-  }
-
-  declare(parameter: KernelParameter): void {
-    this.parameter = parameter;
-    this.kind = parameter.kind;
-    this.numeric = NUMERIC_TYPES.get(parameter.type ?? "");
-    this.usual =
-      parameter.kind === "pointer"
-        ? "buffer"
-        : USUAL_VALUES.find((type) => parameter.kind === "value" && type === parameter.type);
-    this.pending = false;
-  }
 }
 
 export class KernelState extends Resource {
@@ -263,7 +213,7 @@ export function kernelParameters(kernel: Kernel): Result<KernelParameter[]> {
   });
 }
 
-function kernelOn(kernel: Kernel, device: Device): [KernelState, DeviceState] {
+export function kernelOn(kernel: Kernel, device: Device): [KernelState, DeviceState] {
   const state = live(KernelState, "kernel", kernel);
   return [state, state.limitsOn(state.context.device("device", device)).device];
 }
@@ -273,59 +223,6 @@ export function kernelWorkGroupInfo(kernel: Kernel, device: Device): Result<Kern
   return attempt(() => {
     const [state, target] = kernelOn(kernel, device);
     return workGroupInfo(state.address, state.program, target);
-  });
-}
-
-/** What `kernelSubGroupInfo` gives. */
-export interface KernelSubGroupInfo {
-  /** At the local size that was asked about. */
-  readonly maxSubGroupSize: number;
-  /** At the local size that was asked about. */
-  readonly subGroupCount: number;
-  /** A local size that gives the count that was asked about; zeros if there is none. */
-  readonly localSizeForCount: number[];
-  readonly maxNumSubGroups: number;
-  /** What the kernel declares, or 0. */
-  readonly requiredNumSubGroups: number;
-}
-
-/** How a kernel's work-groups divide into sub-groups on one device. OpenCL 2.1. */
-export function kernelSubGroupInfo(
-  kernel: Kernel,
-  device: Device,
-  localSize: readonly number[],
-  count = 1,
-): Result<KernelSubGroupInfo> {
-  return attempt(() => {
-    const [state, target] = kernelOn(kernel, device);
-    target.require(target.facts.maxNumSubGroups, "sub-groups (OpenCL 2.1)");
-    const local = triple("localSize", localSize, 1).slice(0, localSize.length);
-    const ask = (parameter: number, input: readonly number[], length = 1): number[] => {
-      const answer = wordCells(length);
-      call(
-        "clGetKernelSubGroupInfo",
-        state.address,
-        target.address,
-        parameter,
-        8 * input.length,
-        words(input),
-        8 * length,
-        answer,
-        null,
-      );
-      return Array.from({ length }, (_, index) => loadWord(answer, index));
-    };
-    return {
-      maxSubGroupSize: ask(CL.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, local)[0] as number,
-      subGroupCount: ask(CL.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, local)[0] as number,
-      localSizeForCount: ask(
-        CL.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT,
-        [integer("count", count, 1, 2 ** 16)],
-        local.length,
-      ),
-      maxNumSubGroups: ask(CL.KERNEL_MAX_NUM_SUB_GROUPS, [])[0] as number,
-      requiredNumSubGroups: ask(CL.KERNEL_COMPILE_NUM_SUB_GROUPS, [])[0] as number,
-    };
   });
 }
 

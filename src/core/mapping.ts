@@ -15,7 +15,7 @@ import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
 import { choice, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import type { Dependency } from "./failure.ts";
+import type { Dependency } from "./enqueue.ts";
 import { anyFailed } from "./gate.ts";
 import { Handle, live, Resource, resourceOf } from "./handle.ts";
 import { type MappableState, MemoryState } from "./memory.ts";

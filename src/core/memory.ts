@@ -1,19 +1,15 @@
 import { call } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
 import type { Buffer } from "./buffer.ts";
-import { choice, flag, known, listOf, type Properties } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import { choice, flag, known, type Properties } from "./check.ts";
 import type { Context, ContextState } from "./context.ts";
 import { Resource } from "./handle.ts";
 import type { Image } from "./image.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "./info.ts";
 import { Native } from "./native.ts";
 import type { Pipe } from "./pipe.ts";
-import { hostQueue, type Queue } from "./queue.ts";
 
 // What buffers, images and pipes have in common.
 
@@ -150,45 +146,4 @@ export abstract class MemoryState extends MappableState {
   override retain(): void {
     call("clRetainMemObject", this.address);
   }
-}
-
-/** Options of `migrateMemory` and `migrateSvm`. */
-export interface MigrateOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
-  /** Move to the host, not to the queue's device. */
-  readonly toHost?: boolean;
-  /** The contents need not come along. */
-  readonly discard?: boolean;
-}
-
-export function migrationBits(options: MigrateOptions): number {
-  const { toHost, discard } = commandOptions(options, "toHost", "discard");
-  return (
-    (flag("toHost", toHost) ? CL.MIGRATE_MEM_OBJECT_HOST : 0) |
-    (flag("discard", discard) ? CL.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0)
-  );
-}
-
-/** NVIDIA's own thread, which takes over a queue behind a user event, can segfault on a migration. It is only a hint. */
-export function canMigrate({ queue, gates }: Command<boolean>): boolean {
-  return !queue.context.quirks.crashesOnDeferredMigration || (gates.length === 0 && !queue.wasGated);
-}
-
-/** Moves memory objects to the queue's device ahead of their use. */
-export function migrateMemory<WithEvent extends boolean = false>(
-  queue: Queue,
-  objects: readonly Memory[],
-  options: MigrateOptions<WithEvent> = {},
-): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
-    const target = hostQueue(queue);
-    const bits = migrationBits(options);
-    const addresses = [
-      ...new Set(
-        listOf("objects", objects, (object, name) => target.context.member(MemoryState, name, object).address, 1),
-      ),
-    ];
-    const command = new Command(target, options);
-    if (!canMigrate(command)) return command.skip();
-    return command.enqueue("migrate", "clEnqueueMigrateMemObjects", addresses.length, words(addresses), bits);
-  });
 }

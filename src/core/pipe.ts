@@ -5,6 +5,7 @@ import { attempt, type Result } from "../result.ts";
 import { allocationSize } from "./buffer.ts";
 import { integer } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
+import { leastOf } from "./device.ts";
 import { Handle, live, release } from "./handle.ts";
 import { type Info, number, numbers, readInfo } from "./info.ts";
 import { type MemoryInfo, MemoryState } from "./memory.ts";
@@ -45,12 +46,7 @@ export function createPipe(context: Context, packetByteSize: number, maxPackets:
   return attempt(() => {
     const owner = live(ContextState, "context", context);
     owner.require(({ facts }) => facts.pipeSupport ?? facts.maxPipeArgs, "pipes (OpenCL 2.0)");
-    integer(
-      "packetByteSize",
-      packetByteSize,
-      1,
-      Math.min(...owner.devices.map(({ facts }) => facts.pipeMaxPacketSize ?? 0)),
-    );
+    integer("packetByteSize", packetByteSize, 1, leastOf(owner.devices, "pipeMaxPacketSize"));
     allocationSize(
       owner,
       "The pipe's size in bytes",

@@ -3,8 +3,9 @@ import { storeWord, wordCells } from "../ffi/marshal.ts";
 import { NULL } from "../ffi/symbols.ts";
 import { SCALARS } from "../layout/elements.ts";
 import type { BufferState } from "./buffer.ts";
-import { type KernelState, PLAIN, type Slot } from "./kernel.ts";
+import type { KernelState } from "./kernel.ts";
 import type { QueueState } from "./queue.ts";
+import { PLAIN, type Slot } from "./slot.ts";
 
 // The usual launch, in as few instructions as it can be checked in: the driver's own code evicts ours from the caches
 // each time, so size is what costs. For anything else, and for any mistake, these give false.

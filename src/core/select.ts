@@ -1,5 +1,5 @@
 import { failure, invalid } from "../errors.ts";
-import { attempt, type Result } from "../result.ts";
+import { attempt, ok, type Result } from "../result.ts";
 import { choice, flag, integer, known, listOf, text } from "./check.ts";
 import { type Device, type DeviceState, devicesOn } from "./device.ts";
 import { DEVICE_TYPES, type DeviceFacts } from "./device-info.ts";
@@ -136,5 +136,5 @@ export function selectDevices(selection: DeviceSelection = {}): Result<Device[]>
 /** The best device that fits the selection and the environment: a GPU before a CPU, on whichever platform. */
 export function selectDevice(selection?: DeviceSelection): Result<Device> {
   const devices = selectDevices(selection);
-  return devices.ok ? { ok: true, value: devices.value[0] as Device } : devices;
+  return devices.ok ? ok(devices.value[0] as Device) : devices;
 }

@@ -6,12 +6,12 @@ import type { Address } from "../ffi/symbols.ts";
 import type { ScalarArrays, ScalarName } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
 import { allocationSize } from "./buffer.ts";
-import { choice, known, listOf } from "./check.ts";
+import { choice, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import { type Context, ContextState } from "./context.ts";
 import { Handle, live, release, resourceOf } from "./handle.ts";
 import { type MapOptions, type Mapping, MappingState, mapRange } from "./mapping.ts";
-import { ACCESS, type Access, canMigrate, MappableState, type MigrateOptions, migrationBits } from "./memory.ts";
+import { ACCESS, type Access, MappableState } from "./memory.ts";
 import type { Native } from "./native.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
@@ -81,7 +81,7 @@ export class SvmState extends MappableState {
   }
 }
 
-function usedSvm(queue: QueueState, name: string, value: Svm): SvmState {
+export function usedSvm(queue: QueueState, name: string, value: Svm): SvmState {
   return queue.context.member(SvmState, name, value).usedOn(queue);
 }
 
@@ -165,24 +165,6 @@ export function fillSvm<WithEvent extends boolean = false>(
       pattern.byteLength,
       byteSize,
     );
-  });
-}
-
-/** Moves shared memory to the queue's device ahead of its use. OpenCL 2.1. */
-export function migrateSvm<WithEvent extends boolean = false>(
-  queue: Queue,
-  allocations: readonly Svm[],
-  options: MigrateOptions<WithEvent> = {},
-): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
-    const state = hostQueue(queue);
-    state.device.requireVersion(2.1, "migrating shared memory");
-    const bits = migrationBits(options);
-    const moved = listOf("allocations", allocations, (svm, name) => usedSvm(state, name, svm), 1);
-    const lists = [words(moved.map((svm) => svm.address)), words(moved.map((svm) => svm.byteSize))] as const;
-    const command = new Command(state, options);
-    if (!canMigrate(command)) return command.skip();
-    return command.enqueue("migrate", "clEnqueueSVMMigrateMem", moved.length, ...lists, bits);
   });
 }
 

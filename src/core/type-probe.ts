@@ -4,6 +4,7 @@ import { cl } from "../ffi/loader.ts";
 import { cString, word, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { invokeOnThread } from "../ffi/thread.ts";
+import { ENABLE_FLOAT_TYPES } from "../layout/c-text.ts";
 import { NUMERIC_TYPES } from "../layout/elements.ts";
 import { attempt, attemptAsync } from "../result.ts";
 import type { DeviceState } from "./device.ts";
@@ -17,7 +18,6 @@ import { deviceArguments, type ProgramState, programFromSource } from "./program
 
 const PROBE_KERNEL = "bun_opencl_describe_types";
 const CANDIDATES = [...NUMERIC_TYPES.keys(), "sampler_t", "queue_t"];
-const EXTENSIONS = ["cl_khr_fp16", "cl_khr_fp64"];
 /** The types that not every compiler has, by when it does. */
 const CONDITIONS: Readonly<Record<string, string>> = {
   half: "defined(cl_khr_fp16)",
@@ -44,7 +44,7 @@ function probeKernel(names: readonly string[]): string {
   ];
   return [
     "\n",
-    ...EXTENSIONS.map((extension) => `#ifdef ${extension}\n#pragma OPENCL EXTENSION ${extension} : enable\n#endif`),
+    ENABLE_FLOAT_TYPES,
     `__kernel void ${PROBE_KERNEL}(__global int2* bun_opencl_out) {`,
     ...names.flatMap(answer),
     "}\n",

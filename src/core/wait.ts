@@ -1,19 +1,16 @@
 import { failure, invalid, type OpenCLError } from "../errors.ts";
 import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { loadWord, wordCells } from "../ffi/marshal.ts";
 import { check, STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
 import { attempt, attemptAsync, type Result } from "../result.ts";
 import { known, listOf } from "./check.ts";
 import { Command } from "./command.ts";
 import type { ContextState } from "./context.ts";
+import { type Dependency, eventFrom, marker } from "./enqueue.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
-import { type Dependency, isFallible, marker } from "./failure.ts";
-import { anyFailed, hurryGates, NO_GATES, passGates } from "./gate.ts";
+import { anyFailed, hurryGates, isFallible, NO_GATES, passGates } from "./gate.ts";
 import { live } from "./handle.ts";
 import { until } from "./poll.ts";
-import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+import { hostQueue, type Queue } from "./queue.ts";
 
 /** Options of every function that returns a promise. */
 export interface WaitOptions {
@@ -56,6 +53,11 @@ export function abortSignal(signal: AbortSignal | undefined): AbortSignal | unde
   return signal;
 }
 
+/** The signal in the options of a wait. */
+export function signalOf(options: WaitOptions | undefined): AbortSignal | undefined {
+  return options === undefined ? undefined : abortSignal(known("options", options, ["signal"]).signal);
+}
+
 function hasFailed({ gates }: Pending): boolean {
   return anyFailed(gates);
 }
@@ -90,7 +92,7 @@ export function wait(events: readonly Event[]): Result<void> {
 /** Resolves once the events have completed, or one has failed. It never rejects, and keeps the process alive. */
 export function waitAsync(events: readonly Event[], options: WaitOptions = {}): Promise<Result<void>> {
   return attemptAsync(async () => {
-    const signal = abortSignal(known("options", options, ["signal"]).signal);
+    const signal = signalOf(options);
     const states = started(events);
     // The caller may release them meanwhile.
     for (const { native } of states) native.hold();
@@ -102,21 +104,14 @@ export function waitAsync(events: readonly Event[], options: WaitOptions = {}): 
   });
 }
 
-const markerCell = wordCells(1);
-
-function plainMarker({ address }: QueueState): Address {
-  check(cl.clEnqueueMarkerWithWaitList(address, 0, null, markerCell), "clEnqueueMarkerWithWaitList");
-  return loadWord(markerCell) as Address;
-}
-
 /** Resolves once every command that is in the queue now has ended. It never rejects, and keeps the process alive. */
 export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Result<void>> {
   return attemptAsync(async () => {
-    const signal = abortSignal(known("options", options, ["signal"]).signal);
+    const signal = signalOf(options);
     const state = hostQueue(queue);
     // The usual case has no gates, and spares the launch-and-await loop a Command.
     const command = state.gates.length > 0 ? new Command(state, {}).afterAll() : undefined;
-    const address = command?.issue(marker) ?? plainMarker(state);
+    const address = command?.issue(marker) ?? eventFrom(marker, state.address, []);
     using _marker = nativeEvent(address, state);
     state.start();
     await settle([{ address, context: state.context, queue: state, gates: command?.gates ?? NO_GATES }], signal);

@@ -10,7 +10,7 @@ const KEYWORDS = new Set(
 /** C reserves names that start with two underscores, or with one and a capital. The rest are OpenCL's own types. */
 const RESERVED = /^_[_A-Z]|^(image[123]d\w*|sampler|event|queue|clk_event|reserve_id|size|ptrdiff|u?intptr)_t$/;
 
-/** Refuses a name that OpenCL C would not take for a type or a field. */
+/** Refuses a name that OpenCL C would not take for a type, a field or a variable. */
 export function checkIdentifier(argument: string, name: unknown): void {
   if (typeof name !== "string" || !/^[A-Za-z_]\w*$/.test(name)) {
     throw invalid(argument, name, "a C identifier: letters, digits and underscores, with no digit first");
@@ -20,7 +20,14 @@ export function checkIdentifier(argument: string, name: unknown): void {
   }
 }
 
-const LITERAL_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/(?:\\\n|[^\n])*|\/\*.*?(?:\*\/|$)|\\\n/gs;
+/** A source without its byte order mark, and with every line ending as "\n". */
+export function cleanSource(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}
+
+/** A string or a character. */
+export const LITERAL = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/gs;
+const LITERAL_OR_COMMENT = new RegExp(String.raw`${LITERAL.source}|//(?:\\\n|[^\n])*|/\*.*?(?:\*/|$)|\\\n`, "gs");
 
 /**
  * The source with spaces in place of its comments and line continuations. Every offset stays as it was, and each
@@ -29,3 +36,13 @@ const LITERAL_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/(?:\\\n|
 export function blankComments(source: string): string {
   return source.replace(LITERAL_OR_COMMENT, (found) => (/^["']/.test(found) ? found : " ".repeat(found.length)));
 }
+
+/** Intel's compiler reads no escapes in the name, so what would need one is replaced. "??" could start a trigraph. */
+export function lineDirective(line: number, file: string): string {
+  return `#line ${line} "${file.replaceAll("\\", "/").replace(/["\p{Cc}]|\?(?=\?)/gu, "_")}"\n`;
+}
+
+/** Turns on `half` and `double` where the device has them. */
+export const ENABLE_FLOAT_TYPES: string = ["cl_khr_fp16", "cl_khr_fp64"]
+  .map((name) => `#ifdef ${name}\n#pragma OPENCL EXTENSION ${name} : enable\n#endif`)
+  .join("\n");

@@ -1,5 +1,5 @@
 import { invalid } from "../errors.ts";
-import { blankComments } from "./c-text.ts";
+import { blankComments, cleanSource, LITERAL } from "./c-text.ts";
 
 /** One parameter of a kernel, as a driver describes it. */
 export interface ParameterDeclaration {
@@ -24,8 +24,8 @@ const IDENTIFIER = /^[A-Za-z_]\w*$/;
  * passed over, and a kernel whose parameters cannot be read without it is an `InvalidArgument`.
  */
 export function parseSignatures(source: string): Map<string, ParameterDeclaration[]> {
-  const code = blankComments(source.replace(/\r\n?/g, "\n"))
-    .replace(/"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g, " ")
+  const code = blankComments(cleanSource(source))
+    .replace(LITERAL, " ")
     .replace(/^[ \t]*#.*/gm, "#");
   const tokens = withoutAttributes(code.match(/\w+|\S/g) ?? []);
   const signatures = new Map<string, ParameterDeclaration[]>();

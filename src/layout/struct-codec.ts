@@ -2,7 +2,7 @@
 // object literal has one shape and the JIT inlines it. Only numbers and quoted field names go into that code.
 
 import { failure, invalid } from "../errors.ts";
-import { expectedScalar, type NumericType, type Scalar, toScalar } from "./elements.ts";
+import { expectedScalar, MAX_VIEW_BYTES, type NumericType, type Scalar, toScalar } from "./elements.ts";
 
 interface Extent {
   readonly byteSize: number;
@@ -35,13 +35,11 @@ interface Codec {
   write(view: DataView, at: number, value: unknown): boolean;
 }
 
-const LARGEST_ARRAY_BUFFER = 2 ** 32;
-
 export function packAll(layout: StructLayout, values: unknown, path = (i: number) => `values[${i}]`): Uint8Array {
   if (!Array.isArray(values)) throw invalid("values", values, `an array of ${layout.name} objects`);
   const { byteSize } = layout;
   const { length } = values;
-  if (length * byteSize > LARGEST_ARRAY_BUFFER) {
+  if (length * byteSize > MAX_VIEW_BYTES) {
     throw invalid("values", values, `at most 4 GiB of ${layout.name}, at ${byteSize} bytes each`);
   }
   const bytes = new Uint8Array(length * byteSize);

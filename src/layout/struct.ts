@@ -63,7 +63,7 @@ export function struct<const Name extends string, const Fields extends StructFie
     declaration: `\n${[...layout.typedefs.values()].join("")}`,
     pack: (values: unknown) => packAll(layout, values),
     unpack: (bytes: unknown) => unpackAll(layout, bytes),
-    [Bun.inspect.custom]: () => `struct ${name} (${layout.byteSize} bytes)`,
+    [Symbol.for("nodejs.util.inspect.custom")]: () => `struct ${name} (${layout.byteSize} bytes)`,
   });
   layouts.set(made, layout);
   byGuard.set(guardsIn(made.declaration).at(-1) as string, made as unknown as Struct);

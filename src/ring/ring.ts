@@ -1,7 +1,7 @@
 import type { ContentsOf, DataOf } from "../compute/element.ts";
 import { flag, known } from "../core/check.ts";
 import { until } from "../core/poll.ts";
-import { abortSignal, type WaitOptions } from "../core/wait.ts";
+import { abortSignal, signalOf, type WaitOptions } from "../core/wait.ts";
 import { failure } from "../errors.ts";
 import type { TypedArray } from "../layout/elements.ts";
 import type { ElementType, InputOf, ValueOf } from "../layout/struct.ts";
@@ -27,10 +27,6 @@ export interface RingStatus {
 }
 
 const ENDED: unique symbol = Symbol("ended");
-
-function signalOf(options: WaitOptions | undefined): AbortSignal | undefined {
-  return options === undefined ? undefined : abortSignal(known("options", options, ["signal"]).signal);
-}
 
 /** A kernel that handles messages. Each is handled exactly once, and replies come in the order of their messages. */
 export class Ring<Message extends ElementType = ElementType, Reply extends ElementType = never>

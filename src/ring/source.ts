@@ -1,6 +1,6 @@
-/// <reference path="../algorithms/cl.d.ts" />
+/// <reference path="../cl.d.ts" />
 import { elementOf } from "../compute/element.ts";
-import { cleanSource, lineDirective } from "../compute/includes.ts";
+import { cleanSource, ENABLE_FLOAT_TYPES, lineDirective } from "../layout/c-text.ts";
 import { isStruct } from "../layout/struct.ts";
 import { CONTROL, layoutOf, ROW, ROW_WORDS } from "./mailbox.ts";
 import type { Plan } from "./options.ts";
@@ -8,11 +8,10 @@ import loop from "./ring.cl" with { type: "text" };
 
 const WORD_TYPES = ["uint4", "uint2", "uint", "ushort", "uchar"].map(elementOf);
 
-function declarations({ gpu, message, reply, state }: Plan): string {
-  const extensions = ["cl_khr_fp16", "cl_khr_fp64"].filter((name) => gpu.info.extensions.includes(name));
+function declarations({ message, reply, state }: Plan): string {
   const structs = [message, reply, ...state.map(([, array]) => array)].map(({ type }) => type).filter(isStruct);
   return [
-    ...extensions.map((name) => `#pragma OPENCL EXTENSION ${name} : enable`),
+    ENABLE_FLOAT_TYPES,
     ...structs.map((type) => type.declaration),
     ...Object.entries({ message, reply }).map(([role, { name, byteSize }]) => {
       const word = WORD_TYPES.find((type) => byteSize % type.byteSize === 0);

@@ -83,7 +83,7 @@ test("refuses what does not fit", async () => {
   await expectRefusal(() => map(x, "x"), /such as \{ x \}/);
   await expectRefusal(() => map({ a: 1 }, "a"), /with a DeviceArray/);
   await expectRefusal(() => map({ x, "a) {": 1 }, "x"), /C identifier/);
-  await expectRefusal(() => map({ x, half: 1 }, "x"), /not a keyword or a type/);
+  await expectRefusal(() => map({ x, half: 1 }, "x"), /does not reserve/);
   await expectRefusal(() => map({ x, a: 0.5 }, "x"), /\{ float: 0\.5 \}/);
   await expectRefusal(() => map({ x, a: "1" }, "x"), /a typed scalar/);
   await expectRefusal(() => map({ x }, (x) => x), /an expression in OpenCL C/);

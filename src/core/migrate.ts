@@ -1,0 +1,67 @@
+import { CL } from "../ffi/constants.ts";
+import { words } from "../ffi/marshal.ts";
+import { attempt, type Result } from "../result.ts";
+import { flag, listOf } from "./check.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
+import { type Memory, MemoryState } from "./memory.ts";
+import { hostQueue, type Queue } from "./queue.ts";
+import { type Svm, usedSvm } from "./svm.ts";
+
+/** Options of `migrateMemory` and `migrateSvm`. */
+export interface MigrateOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
+  /** Move to the host, not to the queue's device. */
+  readonly toHost?: boolean;
+  /** The contents need not come along. */
+  readonly discard?: boolean;
+}
+
+function migrationBits(options: MigrateOptions): number {
+  const { toHost, discard } = commandOptions(options, "toHost", "discard");
+  return (
+    (flag("toHost", toHost) ? CL.MIGRATE_MEM_OBJECT_HOST : 0) |
+    (flag("discard", discard) ? CL.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0)
+  );
+}
+
+/** NVIDIA's own thread, which takes over a queue behind a user event, can segfault on a migration. It is only a hint. */
+function canMigrate({ queue, gates }: Command<boolean>): boolean {
+  return !queue.context.quirks.crashesOnDeferredMigration || (gates.length === 0 && !queue.wasGated);
+}
+
+/** Moves memory objects to the queue's device ahead of their use. */
+export function migrateMemory<WithEvent extends boolean = false>(
+  queue: Queue,
+  objects: readonly Memory[],
+  options: MigrateOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const target = hostQueue(queue);
+    const bits = migrationBits(options);
+    const addresses = [
+      ...new Set(
+        listOf("objects", objects, (object, name) => target.context.member(MemoryState, name, object).address, 1),
+      ),
+    ];
+    const command = new Command(target, options);
+    if (!canMigrate(command)) return command.skip();
+    return command.enqueue("migrate", "clEnqueueMigrateMemObjects", addresses.length, words(addresses), bits);
+  });
+}
+
+/** Moves shared memory to the queue's device ahead of its use. OpenCL 2.1. */
+export function migrateSvm<WithEvent extends boolean = false>(
+  queue: Queue,
+  allocations: readonly Svm[],
+  options: MigrateOptions<WithEvent> = {},
+): Result<Enqueued<WithEvent>> {
+  return attempt(() => {
+    const state = hostQueue(queue);
+    state.device.requireVersion(2.1, "migrating shared memory");
+    const bits = migrationBits(options);
+    const moved = listOf("allocations", allocations, (svm, name) => usedSvm(state, name, svm), 1);
+    const lists = [words(moved.map((svm) => svm.address)), words(moved.map((svm) => svm.byteSize))] as const;
+    const command = new Command(state, options);
+    if (!canMigrate(command)) return command.skip();
+    return command.enqueue("migrate", "clEnqueueSVMMigrateMem", moved.length, ...lists, bits);
+  });
+}
