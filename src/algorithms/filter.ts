@@ -50,9 +50,11 @@ export async function filter<Type extends ScalarName>(
     counted = receive(gpu, operator.type, (slots, slot) => launchCarried(inputs, kernel, { out, slots, slot }));
   });
 
+  using unlessKept = new DisposableStack();
+  if (options.out === undefined) unlessKept.use(room);
   const kept = Number((await counted)?.[0] ?? 0);
   if (options.out !== undefined) return room.slice(0, kept);
-  if (kept >= length * LEAST_FILL) return truncateArray(room, kept);
-  using sparse = room;
-  return sparse.slice(0, kept).copy();
+  if (kept < length * LEAST_FILL) return room.slice(0, kept).copy();
+  unlessKept.move();
+  return truncateArray(room, kept);
 }

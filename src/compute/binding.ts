@@ -52,6 +52,20 @@ function checkElements(parameter: Parameter, array: DeviceArray): void {
   }
 }
 
+/**
+ * Whether another argument is a later part of the same buffer, and so a sub-buffer. The standard leaves undefined a
+ * launch that has both a buffer and its sub-buffer and writes either, so the first part must be one too.
+ */
+function precedesSibling(array: unknown, values: Values): boolean {
+  if (!(array instanceof DeviceArray) || array.disposed) return false;
+  const isLater = (other: unknown): boolean =>
+    other instanceof DeviceArray &&
+    other.byteOffset >= array.byteSize &&
+    !other.disposed &&
+    other.buffer === array.buffer;
+  return values.some(isLater);
+}
+
 /** The bytes that a `local` pointer gets in a work-group of this size. */
 export function localBytes({ label, byteSize, base }: Parameter, value: unknown, localSize: readonly number[]): number {
   const { local, localPerItem, localBytes } = (value ?? {}) as Record<string, unknown>;
@@ -100,8 +114,8 @@ export class Binding {
   bind(values: Values, localSize: readonly number[]): void {
     for (const parameter of this.#parameters) {
       const value = values[parameter.index];
-      const isSet = this.#runtime.order === IN_ORDER && this.bindQuickly(parameter.index, value);
-      if (!isSet) unwrap(this.#bindOne(parameter, values, localSize));
+      const isPlain = this.#runtime.order === IN_ORDER && !precedesSibling(value, values);
+      if (!isPlain || !this.bindQuickly(parameter.index, value)) unwrap(this.#bindOne(parameter, values, localSize));
     }
   }
 
@@ -196,7 +210,8 @@ export class Binding {
     const { buffer, byteOffset, byteSize } = array;
     const { info } = this.#runtime;
     const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
-    if ((byteOffset === 0 && fitsConstant) || byteSize === 0) return this.#touch(parameter, buffer);
+    const isWhole = byteOffset === 0 && fitsConstant && !precedesSibling(array, values);
+    if (isWhole || byteSize === 0) return this.#touch(parameter, buffer);
     if (byteOffset % (info.memBaseAddrAlign / 8) !== 0)
       return this.#touch(parameter, this.#standIn(parameter, array, values).buffer);
     const part = unwrap(createSubBuffer(this.#touch(parameter, buffer), byteOffset, byteSize));

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import { struct } from "../../src/compute/index.ts";
+import { resourceOf } from "../../src/core/handle.ts";
 import * as cl from "../../src/index.ts";
 import { info } from "../support/device.ts";
 import { openForTests } from "../support/gpu.ts";
@@ -141,6 +142,18 @@ test("unaligned slices of one array alias rightly, or are refused", () => {
   kernels.both({ a: x.slice(2, 3), b: x.slice(3) }, one);
   expectRefused(() => kernels.both({ a: x, b: x.slice(1) }, one), "overlaps a", "const");
   expect(x.readSync()).toEqual(Int32Array.of(0, 11, 1, 10));
+});
+
+test("two halves of one array reach a kernel as sub-buffers, never as the buffer beside its own part", () => {
+  const half = info.memBaseAddrAlign / 32;
+  using x = gpu.zeros("int", 2 * half);
+  kernels.both({ a: x.slice(0, half), b: x.slice(half) }, one);
+  const given = resourceOf(kernels.both.kernel).slots.map(({ argument }) => [argument.parent?.handle, argument.origin]);
+  expect(given).toEqual([
+    [x.buffer, 0],
+    [x.buffer, 4 * half],
+  ]);
+  expect([...x.readSync()].filter(Boolean)).toEqual([1, 10]);
 });
 
 test("aligned slices that overlap may be in flight together", () => {
