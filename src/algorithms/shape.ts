@@ -40,7 +40,8 @@ export function setShape(gpu: ComputeDevice, shape: Shape): void {
 }
 
 function bestShape({ info }: ComputeDevice): Shape {
-  const fits = info.maxWorkGroupSize >= SHAPES.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
+  const widest = Math.min(info.maxWorkGroupSize, info.maxWorkItemSizes[0] as number);
+  const fits = widest >= SHAPES.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
   if (info.deviceType === "cpu" || !fits) return SHAPES.serial;
   // Only NVIDIA's own driver has them.
   return hasHostBuffers(info) ? SHAPES.nvidia : SHAPES.portable;

@@ -75,9 +75,11 @@ function* examine(): Generator<Finding> {
   }
   if (problem === undefined) return;
   const hasDevices = platforms.some(({ devices }) => devices.length > 0);
-  const fix = hasDevices
-    ? "Correct or unset BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE."
-    : "Install the driver for this machine's GPU, or PoCL to run on the CPU.";
+  const isNarrowed = Boolean(process.env.BUN_OPENCL_PLATFORM || process.env.BUN_OPENCL_DEVICE);
+  const fix =
+    hasDevices && isNarrowed
+      ? "Correct or unset BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE."
+      : "Install the driver for this machine's GPU, or PoCL to run on the CPU.";
   yield fatal(fault("Selection", problem, fix));
 }
 

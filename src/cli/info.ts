@@ -15,8 +15,14 @@ interface ListedDevice extends Omit<DeviceInfo, "platform" | "parentDevice"> {
   readonly selected: boolean;
 }
 
+interface ListedPlatform extends PlatformInfo {
+  readonly devices: readonly ListedDevice[];
+  /** Why the driver could not list them. */
+  readonly problem?: string;
+}
+
 export interface Listing {
-  readonly platforms: readonly (PlatformInfo & { readonly devices: readonly ListedDevice[] })[];
+  readonly platforms: readonly ListedPlatform[];
   /** Why no device is selected. */
   readonly problem?: string;
 }
@@ -25,11 +31,12 @@ export function listPlatforms(): Listing {
   const selected = selectDevice();
   const platforms = unwrap(getPlatforms()).map((platform) => {
     const found = getDevices(platform);
-    const devices = (!found.ok && found.error.kind === "NoDevices" ? [] : unwrap(found)).map((device) => {
+    const devices = (found.ok ? found.value : []).map((device) => {
       const { platform: _platform, parentDevice: _parent, ...facts } = unwrap(deviceInfo(device));
       return { selected: selected.ok && selected.value.id === device.id, ...facts };
     });
-    return { ...unwrap(platformInfo(platform)), devices };
+    const failed = !found.ok && found.error.kind !== "NoDevices";
+    return { ...unwrap(platformInfo(platform)), devices, ...(failed && { problem: found.error.message }) };
   });
   return selected.ok ? { platforms } : { platforms, problem: selected.error.message };
 }
@@ -68,10 +75,10 @@ export const info: Command = {
   flags: ["json"],
   run() {
     const listing = listPlatforms();
-    const sections = listing.platforms.map(({ name, version, devices }, index) =>
+    const sections = listing.platforms.map(({ name, version, devices, problem = "No devices" }, index) =>
       [
         `Platform ${index}: ${name} (${version})`,
-        ...(devices.length > 0 ? devices.map(describe) : ["  No devices"]),
+        ...(devices.length > 0 ? devices.map(describe) : [`  ${problem}`]),
       ].join("\n"),
     );
     return {

@@ -48,6 +48,8 @@ const CHATTER = [
   /^(remark: |Kernel [<"].* vectorized)/,
   // PoCL
   /^Device .* failed to build the program/,
+  // Mesa
+  /^Error executing LLVM compilation action\.$/,
   // NVIDIA, for every kernel
   /^\(\): Warning: Function \S+ is a kernel, so overriding noinline/,
 ];

@@ -12,7 +12,7 @@ import { type Device, DeviceState, type DeviceType, deviceTypeBits, requireDevic
 import { Handle, live, Resource, type ResourceClass, release } from "./handle.ts";
 import { type Info, number, numbers, readInfo } from "./info.ts";
 import { Native } from "./native.ts";
-import { type Platform, PlatformState } from "./platform.ts";
+import { OLDEST_VERSION, type Platform, PlatformState } from "./platform.ts";
 import { soonOrLater, watch } from "./poll.ts";
 import type { Quirks } from "./quirks.ts";
 import { StagingPool } from "./staging.ts";
@@ -137,7 +137,9 @@ function forwardReports(mailbox: Mailbox, context: Native, onError: (message: st
 
 type Opener = (properties: BigInt64Array, callback: Address | null, userData: Address | null) => ContextState;
 
-function openContext(platform: PlatformState, options: ContextOptions, open: Opener): Context {
+function openContext(devices: readonly DeviceState[], options: ContextOptions, open: Opener): Context {
+  for (const device of devices) device.requireVersion(OLDEST_VERSION, "a context");
+  const { platform } = devices[0] as DeviceState;
   const { onError, interopUserSync } = known("options", options, ["onError", "interopUserSync", "properties"]);
   const list = [CL.CONTEXT_PLATFORM, platform.address, ...properties(options.properties)];
   if (flag("interopUserSync", interopUserSync)) list.push(CL.CONTEXT_INTEROP_USER_SYNC, CL.TRUE);
@@ -156,7 +158,7 @@ export function createContext(devices: readonly Device[], options: ContextOption
       throw invalid("devices", devices, "devices of one platform; make a context for each platform");
     }
     const addresses = words(members.map((device) => device.address));
-    return openContext(platform, options, (list, ...callback) => {
+    return openContext(members, options, (list, ...callback) => {
       return new ContextState(create("clCreateContext", list, members.length, addresses, ...callback), members);
     });
   });
@@ -170,8 +172,7 @@ export function createContextFromType(
 ): Result<Context> {
   return attempt(() => {
     const owner = live(PlatformState, "platform", platform);
-    requireDevices(owner, type);
-    return openContext(owner, options, (list, ...callback) => {
+    return openContext(requireDevices(owner, type), options, (list, ...callback) => {
       const address = create("clCreateContextFromType", list, deviceTypeBits(type), ...callback);
       const devices = addressesIn(query("clGetContextInfo", [address], CL.CONTEXT_DEVICES));
       return new ContextState(

@@ -12,7 +12,7 @@ import { AFFINITY_DOMAINS, DEVICE_INFO, DEVICE_TYPES, type DeviceFacts, PARTITIO
 import { Handle, live, Resource, release } from "./handle.ts";
 import { readInfo, string, versionIn } from "./info.ts";
 import { Native } from "./native.ts";
-import { type Platform, PlatformState } from "./platform.ts";
+import { OLDEST_VERSION, type Platform, PlatformState } from "./platform.ts";
 
 /** A GPU, a CPU or an accelerator. Only a sub-device needs a release. */
 export class Device extends Handle<"Device"> {
@@ -67,6 +67,7 @@ export class DeviceState extends Resource {
   }
 
   override retain(): void {
+    this.requireVersion(OLDEST_VERSION, "references to devices");
     call("clRetainDevice", this.address);
   }
 

@@ -5,6 +5,7 @@ import { CL } from "../ffi/constants.ts";
 import { startingDriver } from "../ffi/driver-start.ts";
 import { extensionAddress } from "../ffi/loader.ts";
 import { orNone, STATUS } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { text } from "./check.ts";
 import { Handle, live, Resource } from "./handle.ts";
@@ -34,6 +35,9 @@ const PLATFORM_INFO = {
 /** What `platformInfo` gives. */
 export interface PlatformInfo extends Info<typeof PLATFORM_INFO> {}
 
+/** The loader exports every call, and jumps to nowhere for one that a driver is too old to have. */
+export const OLDEST_VERSION = 1.2;
+
 export class PlatformState extends Resource {
   static readonly expected = "a Platform from getPlatforms";
   readonly handle: Platform = new Platform("Platform", this);
@@ -47,6 +51,13 @@ export class PlatformState extends Resource {
   }
 
   override release(): void {}
+}
+
+/** The address of a platform, for a call that OpenCL 1.2 brought. */
+function recentPlatform(platform: Platform): Address {
+  const { address, name, version } = live(PlatformState, "platform", platform);
+  if (version >= OLDEST_VERSION) return address;
+  throw failure("Unsupported", `This needs OpenCL ${OLDEST_VERSION}, which ${name} (${version.toFixed(1)}) lacks.`);
 }
 
 let platforms: readonly PlatformState[] = [];
@@ -79,10 +90,10 @@ export function platformInfo(platform: Platform): Result<PlatformInfo> {
 
 /** Hints that the platform's compiler can give back its memory. A later build loads it again. */
 export function unloadCompiler(platform: Platform): Result<void> {
-  return attempt(() => call("clUnloadPlatformCompiler", live(PlatformState, "platform", platform).address));
+  return attempt(() => call("clUnloadPlatformCompiler", recentPlatform(platform)));
 }
 
 /** The address of an extension's C function, for `CFunction` of bun:ffi. Calls through it are unchecked. */
 export function getExtensionFunction(platform: Platform, name: string): Result<number> {
-  return attempt(() => extensionAddress(live(PlatformState, "platform", platform).address, text("name", name)));
+  return attempt(() => extensionAddress(recentPlatform(platform), text("name", name)));
 }

@@ -1,9 +1,9 @@
-import { failure, invalid } from "../errors.ts";
+import { failure, invalid, type OpenCLError } from "../errors.ts";
 import { attempt, ok, type Result } from "../result.ts";
 import { choice, flag, integer, known, listOf, text } from "./check.ts";
 import { type Device, type DeviceState, devicesOn } from "./device.ts";
 import { DEVICE_TYPES, type DeviceFacts } from "./device-info.ts";
-import { allPlatforms } from "./platform.ts";
+import { allPlatforms, OLDEST_VERSION, type PlatformState } from "./platform.ts";
 
 /** Which device to use. Names match in part and in any letter case. */
 export interface DeviceSelection {
@@ -92,6 +92,7 @@ function* filters(selection: DeviceSelection): Generator<Filter> {
     const bytes = integer(field, selection[field] ?? 0);
     yield [`${field} = ${bytes}`, ({ facts }) => facts.globalMemSize >= bytes];
   }
+  yield [`OpenCL ${OLDEST_VERSION} or later`, ({ version }) => version >= OLDEST_VERSION];
 }
 
 /** Higher is better, and earlier entries weigh more. OpenCL reports no speeds, so these stand in for them. */
@@ -100,19 +101,22 @@ function merit(facts: DeviceFacts, { bound = "compute", dataBytes = Infinity }: 
   const kind = bound === "memory" && dataBytes < SMALL_DATA_BYTES ? isCpu : !isCpu;
   const speed = facts.maxComputeUnits * facts.maxClockFreq;
   const rest = bound === "memory" ? [facts.globalMemSize, speed] : [speed, facts.globalMemSize];
-  return [Number(facts.available), Number(kind), Number(facts.hostUnifiedMemory === false), ...rest];
+  return [
+    Number(facts.available && facts.compilerAvailable),
+    Number(kind),
+    Number(facts.hostUnifiedMemory === false),
+    ...rest,
+  ];
 }
 
-function noMatch(wanted: string, everyDevice: readonly DeviceState[]): never {
-  const lines = allPlatforms().flatMap((platform, platformIndex) => [
-    `  platform ${platformIndex}: ${platform.name}`,
-    ...everyDevice.flatMap(({ facts, platform: owner }) =>
-      owner === platform
-        ? `    ${facts.name} (${facts.deviceType}, ${facts.vendor}, ${facts.globalMemSize} bytes)`
-        : [],
-    ),
+function noDevices(problem: string, listings: ReadonlyMap<PlatformState, Result<DeviceState[]>>): OpenCLError {
+  const describe = ({ facts, version }: DeviceState): string =>
+    `    ${facts.name} (${facts.deviceType}, ${facts.vendor}, OpenCL ${version.toFixed(1)}, ${facts.globalMemSize} bytes)`;
+  const lines = [...listings].flatMap(([platform, listing], index) => [
+    `  platform ${index}: ${platform.name}`,
+    ...(listing.ok ? listing.value.map(describe) : [`    ${listing.error.message}`]),
   ]);
-  throw failure("NoDevices", `No device matches ${wanted}. The choices are:\n${lines.join("\n")}`);
+  return failure("NoDevices", [problem, ...lines].join("\n"));
 }
 
 /** Every device, on any platform, that fits the selection and the environment. The best comes first. */
@@ -120,12 +124,13 @@ export function selectDevices(selection: DeviceSelection = {}): Result<Device[]>
   return attempt(() => {
     const { bound = "compute" } = known("selection", selection, SELECTION_KEYS);
     if (bound !== "compute" && bound !== "memory") throw invalid("bound", bound, '"compute" or "memory"');
-    const everyDevice = allPlatforms().flatMap((platform) => devicesOn(platform, "all"));
-    if (everyDevice.length === 0) noMatch("(no driver has a device)", everyDevice);
-    let devices = everyDevice;
+    // One driver's failure to list its devices must not hide those of the others.
+    const listings = new Map(allPlatforms().map((platform) => [platform, attempt(() => devicesOn(platform, "all"))]));
+    let devices = [...listings.values()].flatMap((listing) => (listing.ok ? listing.value : []));
+    if (devices.length === 0) throw noDevices("No driver has a device. The drivers are:", listings);
     for (const [wanted, keep] of filters(selection)) {
       devices = devices.filter(keep);
-      if (devices.length === 0) noMatch(wanted, everyDevice);
+      if (devices.length === 0) throw noDevices(`No device matches ${wanted}. The choices are:`, listings);
     }
     const ranked = devices.map(({ handle, facts }) => ({ handle, merits: merit(facts, selection) }));
     ranked.sort((a, b) => b.merits.map((value, index) => value - (a.merits[index] as number)).find(Boolean) ?? 0);

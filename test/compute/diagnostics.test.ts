@@ -14,6 +14,7 @@ test.each([
   ],
   ["Oclgrind", `input.cl:4:21: error: ${message}\n${quoted}\n`],
   ["NVIDIA", `<kernel>:4:21: error: ${message}\r\n${quoted}\n1 error generated.\n`],
+  ["Mesa", `my dir/é.cl:2:21: error: ${message}\nError executing LLVM compilation action.\n`],
   ["a driver that takes only the number of a #line", `<kernel>:2:21: error: ${message}\n${quoted}`],
   ["a driver that adds lines of its own", `<kernel>:14:21: fatal error: ${message}\n${quoted}`],
 ])("the log of %s comes out in the common form", (_, log) => {

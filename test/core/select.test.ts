@@ -4,6 +4,7 @@ import { scratchFolder, sharedLibrary } from "../support/cc.ts";
 import { inChild } from "../support/child.ts";
 import { expectError, expectInvalid } from "../support/core.ts";
 import { device, info, platformName } from "../support/device.ts";
+import { makeProject } from "../support/project.ts";
 
 const { unwrap } = cl;
 const folder = scratchFolder();
@@ -87,17 +88,45 @@ describe("among several platforms", async () => {
 
   test("what matches nothing is named, with every choice", async () => {
     const results = await chosen([
-      [{}, { platform: "3" }],
+      [{}, { platform: "5" }],
       [{}, { platform: "host", device: "gpu" }],
       [{ platform: "empty" }],
     ]);
     for (const [index, wanted] of [
-      'BUN_OPENCL_PLATFORM = "3"',
+      'BUN_OPENCL_PLATFORM = "5"',
       'BUN_OPENCL_DEVICE = "gpu"',
       'platform = "empty"',
     ].entries()) {
       expectError(results[index], "NoDevices", wanted, "platform 1: Graphics Platform", "Big CPU (cpu", "Quick (gpu");
     }
+  });
+
+  test("a driver that cannot list its devices is passed over, and its error shown", async () => {
+    const [broken] = await chosen([[{ platform: "broken" }]]);
+    expectError(broken, "NoDevices", /platform 4: Broken\n +clGetDeviceIDs failed with CL_OUT_OF_RESOURCES/);
+    using project = makeProject();
+    const { stdout } = project.command(["info"], { ...env, BUN_OPENCL_PLATFORM: "", BUN_OPENCL_DEVICE: "" });
+    expect(stdout).toMatch(/Quick \(selected\).*Platform 4: Broken \(OpenCL 1.2\)\n +clGetDeviceIDs failed/s);
+  });
+
+  test("a driver older than OpenCL 1.2 is described, and is neither chosen nor used", async () => {
+    const work = (cl) => {
+      const platform = cl.getPlatforms().value[3];
+      const [device] = cl.getDevices(platform).value;
+      return [
+        cl.deviceInfo(device).value.name,
+        cl.selectDevice({ platform: "old", type: "gpu" }),
+        cl.createContext([device]),
+        cl.createContextFromType(platform),
+        cl.retainHandle(device),
+        cl.unloadCompiler(platform),
+        cl.getExtensionFunction(platform, "clAnything"),
+      ];
+    };
+    const [name, selected, ...refused] = (await inChild(work, { env })).value;
+    expect(name).toBe("Antique");
+    expectError(selected, "NoDevices", "OpenCL 1.2 or later", "Antique (gpu, Relic, OpenCL 1.1");
+    for (const result of refused) expectError(result, "Unsupported", "needs OpenCL 1.2");
   });
 
   test("a platform without devices, and a context over two platforms, are errors", async () => {
