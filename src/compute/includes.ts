@@ -84,7 +84,8 @@ class Inliner {
   complete = true;
   readonly #folders: readonly string[];
   readonly #label: (path: string) => string;
-  readonly #files = new Map<string, SourceFile>();
+  /** By folder and operand. Headers without guards repeat a search very often, and on Windows each is slow. */
+  readonly #found = new Map<string, [path: string, file: SourceFile] | undefined>();
   readonly #active: SourceFile[] = [];
   readonly #branches: Branch[] = [];
   readonly #includedIn = new Map<string, Branch | undefined>();
@@ -133,12 +134,14 @@ class Inliner {
   }
 
   #include(operand: string, from: string, folder: string | undefined): string | undefined {
-    const path = this.#find(operand, folder);
-    if (path === undefined) {
+    const search = `${folder}\0${operand}`;
+    if (!this.#found.has(search)) this.#found.set(search, this.#load(operand, folder));
+    const found = this.#found.get(search);
+    if (found === undefined) {
       this.complete = false;
       return undefined;
     }
-    const file = this.#load(path);
+    const [path, file] = found;
     const active = this.#active.some(({ identity }) => identity === file.identity);
     const seen = this.#includedIn.has(file.identity) && this.#includedIn.get(file.identity)?.open !== false;
     const guarded = file.once || (file.guard !== undefined && !this.#undefined.has(file.guard));
@@ -169,16 +172,12 @@ class Inliner {
     return candidates.find((path) => sizeOfFile(path) !== undefined);
   }
 
-  #load(path: string): SourceFile {
-    const identity = realpathSync(path);
-    let file = this.#files.get(identity);
-    if (file === undefined) {
-      const size = sizeOfFile(path) ?? 0;
-      if (size > this.#room) this.#spend(size, path);
-      file = parse(readSource(path), identity);
-      this.#files.set(identity, file);
-    }
-    return file;
+  #load(operand: string, folder: string | undefined): [path: string, file: SourceFile] | undefined {
+    const path = this.#find(operand, folder);
+    if (path === undefined) return undefined;
+    const size = sizeOfFile(path) ?? 0;
+    if (size > this.#room) this.#spend(size, path);
+    return [path, parse(readSource(path), realpathSync(path))];
   }
 
   #spend(size: number, path: string): void {
