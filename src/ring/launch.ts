@@ -2,6 +2,7 @@ import type { ComputeDevice } from "../compute/device.ts";
 import { failure } from "../errors.ts";
 import { createQueue, type DeviceInfo, finishAsync, type Kernel, unwrap } from "../index.ts";
 import type { ElementType } from "../layout/struct.ts";
+import { attempt } from "../result.ts";
 import { calibrate, firstBudget, handshake, idleSlice } from "./budget.ts";
 import { Engine } from "./engine.ts";
 import { type RingTransport, TRANSPORTS } from "./link.ts";
@@ -35,7 +36,7 @@ function atomicDialect({ openclCAllVersions }: DeviceInfo): string {
   return openclCAllVersions?.some(({ version }) => version.startsWith("3.0")) ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
 }
 
-/** Gives no engine if the transport fails its handshake. */
+/** Gives no engine if the transport fails its handshake, or if the loader is older than the driver and lacks its calls. */
 async function connect(
   plan: Plan,
   kernel: Kernel,
@@ -45,8 +46,9 @@ async function connect(
 ): Promise<Engine | undefined> {
   const { gpu, sliceMs } = plan;
   const queue = owned.use(unwrap(createQueue(gpu.context, gpu.device, { profiling: true })));
-  const link = TRANSPORTS[transport].open({ gpu, queue, byteSize: layoutOf(plan).byteSize, owned });
-  const mailbox = new Mailbox(plan, link, origin);
+  const link = attempt(() => TRANSPORTS[transport].open({ gpu, queue, byteSize: layoutOf(plan).byteSize, owned }));
+  if (!link.ok && link.error.kind === "Unsupported") return undefined;
+  const mailbox = new Mailbox(plan, unwrap(link), origin);
   const slices = owned.use(new Slices(plan, kernel, queue, mailbox));
   // Nothing is released under a running kernel.
   owned.defer(async () => void (await finishAsync(queue)));

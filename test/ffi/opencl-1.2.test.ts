@@ -20,12 +20,14 @@ function forwarder([name, [, ...parameters]]) {
 
 let outcome = { answers: {}, newer: {} };
 let called = new Set();
+let library = "";
 
 beforeAll(async () => {
   const source = `#include <dlfcn.h>
     static void* real(const char* name) { return dlsym(dlopen(${JSON.stringify(loaderPath())}, RTLD_LAZY), name); }
     ${Array.from(declared, forwarder).join("\n")}`;
-  const env = { BUN_OPENCL_LIBRARY: sharedLibrary(`${folder}/opencl-1.2.so`, source), BUN_OPENCL_DEBUG: "1" };
+  library = sharedLibrary(`${folder}/opencl-1.2.so`, source);
+  const env = { BUN_OPENCL_LIBRARY: library, BUN_OPENCL_DEBUG: "1" };
   const input = `${import.meta.dir}/../fixtures/tour.ts`;
   const { value, stderr } = await inChild(async (_, path) => (await import(path)).tour(), { env, input });
   outcome = value;
@@ -56,4 +58,19 @@ test("that work reaches every entry point of 1.2 that the device has a use for",
 test("everything newer is Unsupported, and says what it needs", () => {
   expect(Object.keys(outcome.newer)).toHaveLength(13);
   for (const result of Object.values(outcome.newer)) expectError(result, "Unsupported", /needs .*(OpenCL|timer)/);
+});
+
+test("a ring does without the shared memory that the driver offers and the library lacks", async () => {
+  const work = async (_, root) => {
+    const [{ open }, { launch }] = [await import(`${root}/compute/index.ts`), await import(`${root}/ring/index.ts`)];
+    const ring = await launch(open({ cache: false }), { message: "int", reply: "int", handler: "emit(message + 1);" });
+    await ring.send(41);
+    await ring.terminate();
+    return { reply: await ring.receive(), transport: ring.status().transport };
+  };
+  const { value } = await inChild(work, {
+    env: { BUN_OPENCL_LIBRARY: library },
+    input: `${import.meta.dir}/../../src`,
+  });
+  expect(value).toEqual({ reply: 42, transport: expect.not.stringMatching("svm") });
 });
