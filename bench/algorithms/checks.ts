@@ -30,8 +30,9 @@ export function isUniform(length: number): Check {
     for (let i = 0; i < length; i += 2) {
       const first = values[i] as number;
       const second = values[i + 1] as number;
-      if (!(first >= 0 && first <= 1 && second >= 0 && second <= 1))
+      if (!(first >= 0 && first <= 1 && second >= 0 && second <= 1)) {
         throw new Error(`pair ${i} is ${first}, ${second}`);
+      }
       (cells[4 * quarter(first) + quarter(second)] as number)++;
     }
     const expected = length / 2 / cells.length;

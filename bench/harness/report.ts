@@ -112,8 +112,9 @@ export function format(entry: Entry): string {
 /** The closing lines: how many targets were met, and each miss and failure by name. */
 export function summarize(entries: Entry[]): string {
   const targets = entries.flatMap<{ title: string; met?: boolean }>((entry) => {
-    if (entry.kind === "race")
+    if (entry.kind === "race") {
       return entry.rivals.map(({ name, met }) => ({ title: `${entry.title}, against ${name}`, met }));
+    }
     return entry.kind === "figure" ? [entry] : [];
   });
   const missed = targets.filter(({ met }) => met === false).map(({ title }) => `Missed: ${title}`);

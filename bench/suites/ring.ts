@@ -49,8 +49,9 @@ async function stream(bench: Bench, count: number, mode?: RingMode) {
   };
   let wrong = 0;
   const check = (replies: Uint32Array, first: number) => {
-    for (let word = 0; word < replies.length; word++)
+    for (let word = 0; word < replies.length; word++) {
       if (replies[word] !== (messages[first + word] as number) + 1) wrong++;
+    }
     return replies.length;
   };
   const receive = async () => {

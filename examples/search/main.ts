@@ -19,14 +19,16 @@ const gpu = open();
 const embeddings = file
   ? gpu.array(new Float32Array(await Bun.file(file).arrayBuffer()))
   : randomEmbeddings(gpu, Number(count));
-if (embeddings.length === 0 || embeddings.length % DIMENSIONS !== 0)
+if (embeddings.length === 0 || embeddings.length % DIMENSIONS !== 0) {
   throw new Error(`Expected one or more rows of ${DIMENSIONS} floats; got ${embeddings.length} floats.`);
+}
 const index = await createIndex(embeddings);
 
 const probe = Float32Array.from({ length: DIMENSIONS }, (_, i) => Math.sin(i));
 const k = Math.min(10, index.count);
-if (!sameHits(await index.search(probe, k), plainSearch(await embeddings.read(), probe, k)))
+if (!sameHits(await index.search(probe, k), plainSearch(await embeddings.read(), probe, k))) {
   throw new Error("The device and the CPU disagree.");
+}
 
 const server = serve(index, Number(port));
 console.log(`Searching ${index.count} embeddings on ${gpu.info.name} at ${server.url}`);

@@ -18,8 +18,9 @@ export function serve(index: VectorIndex, port: number) {
         async POST(request) {
           const body = await request.json().catch(() => null);
           const { vector, k = Math.min(10, mostHits) } = Object(body);
-          if (!Array.isArray(vector) || vector.length !== DIMENSIONS || !vector.every(isComponent))
+          if (!Array.isArray(vector) || vector.length !== DIMENSIONS || !vector.every(isComponent)) {
             return refuse(`Send JSON whose vector is ${DIMENSIONS} numbers from -1e9 to 1e9.`);
+          }
           if (!Number.isInteger(k) || k < 1 || k > mostHits) return refuse(`k must be from 1 to ${mostHits}.`);
           return Response.json(await index.search(vector, k));
         },

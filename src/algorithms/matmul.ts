@@ -67,9 +67,11 @@ function multiplySerial(product: Product, layout: Layout): void {
   const launch = program(c.gpu, { "matmul-serial": serialSource }, { defines });
   const { TILE_M, TILE_N } = SERIAL_TILE;
   const bothAlongK = (!layout.TRANSPOSE_A || m === 1) && (layout.TRANSPOSE_B || n === 1);
-  if (bothAlongK && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n))
+  if (bothAlongK && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n)) {
     launch("dot_rows", Math.ceil(Math.max(m, n) / TILE_M), product);
-  else launch("matmul", Math.ceil(m / TILE_M) * Math.ceil(n / TILE_N), product);
+  } else {
+    launch("matmul", Math.ceil(m / TILE_M) * Math.ceil(n / TILE_N), product);
+  }
 }
 
 /** A slice of k is a multiple of this, which every tile's depth divides. */

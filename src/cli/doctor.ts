@@ -42,8 +42,9 @@ function fatal(finding: Finding): Finding {
 
 function* examine(): Generator<Finding> {
   yield fine("Bun", `${Bun.version} on ${process.platform} ${process.arch}`);
-  for (const [name, value = ""] of Object.entries(process.env))
+  for (const [name, value = ""] of Object.entries(process.env)) {
     if (VARIABLE.test(name)) yield examineVariable(name, value);
+  }
 
   const listed = probe("list", []);
   if ("problem" in listed && /loader library could not be opened/.test(listed.problem)) {

@@ -76,8 +76,9 @@ function examine({ subject, library }: Registration): Finding {
   const remove = subject.endsWith(".icd") ? "remove this file" : `correct ${subject}`;
   const reinstall = `Reinstall that driver, or ${remove}.`;
   const loaded = probe("load", [library]);
-  if ("problem" in loaded)
+  if ("problem" in loaded) {
     return fault(subject, `It names ${library}, which does not load. ${loaded.problem}`, reinstall);
+  }
   const alone = listAlone(library);
   if ("problem" in alone) {
     if (alone.died) return fault(subject, `${library}: ${alone.problem}`, reinstall);

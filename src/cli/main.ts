@@ -55,8 +55,9 @@ async function main([name, ...args]: string[]): Promise<number> {
     return EXIT.ok;
   }
   const command = COMMANDS.get(name);
-  if (command === undefined)
+  if (command === undefined) {
     throw new UsageError(`There is no command "${name}"; there are ${choices(COMMANDS.keys())}.`);
+  }
   const { values: flags, positionals: files } = parse(args, command);
   if (flags.help) {
     await print(help(name, command));
@@ -70,11 +71,13 @@ async function main([name, ...args]: string[]): Promise<number> {
   } catch (thrown) {
     if (!isOpenCLError(thrown)) throw thrown;
     const { kind, message } = thrown;
-    if (flags.json) await print(JSON.stringify({ ok: false, error: { kind, message } }, null, 2));
-    else
+    if (flags.json) {
+      await print(JSON.stringify({ ok: false, error: { kind, message } }, null, 2));
+    } else {
       console.error(
         `bun-opencl: ${message}${kind.startsWith("No") ? "\n`bun-opencl doctor` looks for the cause." : ""}`,
       );
+    }
     return EXIT.failed;
   }
 }

@@ -14,8 +14,9 @@ const HEADER = "// Written by `bun-opencl types`. Edit the .cl file and run that
 function declare({ name, kind, type, typeName, addressSpace }: KernelParameter): string {
   if (name === undefined || typeName === undefined) return "...";
   const base = type ?? baseName(typeName);
-  if (kind === "pointer" || kind === "local")
+  if (kind === "pointer" || kind === "local") {
     return `${addressSpace} ${/^[\w ]+$/.test(base) ? base : "void"}* ${name}`;
+  }
   return `${kind === "pipe" ? "pipe " : ""}${kind === "sampler" ? "sampler_t" : base} ${name}`;
 }
 

@@ -198,8 +198,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     } else if (length > 0) {
       // OpenCL fills with powers of two only. Any other struct is written once, and then doubled.
       this.slice(0, 1).write(pattern as DataOf<Type>);
-      for (let done = 1; done < length; done *= 2)
+      for (let done = 1; done < length; done *= 2) {
         this.slice(0, Math.min(done, length - done)).copyTo(this.slice(done, 2 * done));
+      }
     }
     return this;
   }
@@ -216,8 +217,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     if (!(target instanceof DeviceArray) || !sameType(target.type, this.type) || target.length !== this.#length) {
       throw invalid("target", target, `a DeviceArray of ${this.#length} ${this.#element.name}`);
     }
-    if (target.gpu !== this.gpu)
+    if (target.gpu !== this.gpu) {
       throw failure("InvalidArgument", "target is on another opened device. Read this array, and write to that one.");
+    }
     const [from, to] = [this.buffer, target.buffer];
     const { order, queue } = this.#lease.runtime;
     const range = { sourceByteOffset: this.#byteOffset, targetByteOffset: target.#byteOffset, byteSize: this.byteSize };
@@ -297,12 +299,13 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     const { storage } = this.#element;
     if (Array.isArray(into)) throw invalid("into", into, `a ${storage.array.name} or a host array`);
     if (into !== undefined) return this.#hostView("into", into);
-    if (this.byteSize > MAX_VIEW_BYTES)
+    if (this.byteSize > MAX_VIEW_BYTES) {
       throw invalid(
         "The array's size in bytes",
         this.byteSize,
         "at most 2^32, which a typed array holds; read it in slices",
       );
+    }
     return new storage.array(this.byteSize / storage.byteSize);
   }
 }

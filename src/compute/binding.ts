@@ -79,11 +79,12 @@ export function localBytes({ label, byteSize, base }: Parameter, value: unknown,
   }
   if (byteSize === undefined) throw invalid(label, value, `{ localBytes }, since the size of ${base} is not known`);
   if (local !== undefined) return byteSize * integer(`${label}'s local`, local, 1);
-  if (localSize.length === 0)
+  if (localSize.length === 0) {
     throw failure(
       "InvalidArgument",
       `${label} uses localPerItem, which needs a local size. Give one, or tune the kernel first.`,
     );
+  }
   return localSize.reduce(
     (bytes, size) => bytes * size,
     byteSize * integer(`${label}'s localPerItem`, localPerItem, 1),
@@ -202,18 +203,21 @@ export class Binding {
 
   /** OpenCL has no offset for a buffer argument. An aligned view goes as a sub-buffer, and any other as a copy. */
   #bufferFor(parameter: Parameter, array: DeviceArray, values: Values): Buffer {
-    if (array.disposed)
+    if (array.disposed) {
       throw invalid(parameter.label, array, "an array that is still alive; dispose of it after its last use");
-    if (array.gpu.context !== this.#runtime.context)
+    }
+    if (array.gpu.context !== this.#runtime.context) {
       throw invalid(parameter.label, array, "an array of the device that compiled the kernel");
+    }
     checkElements(parameter, array);
     const { buffer, byteOffset, byteSize } = array;
     const { info } = this.#runtime;
     const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
     const isWhole = byteOffset === 0 && fitsConstant && !precedesSibling(array, values);
     if (isWhole || byteSize === 0) return this.#touch(parameter, buffer);
-    if (byteOffset % (info.memBaseAddrAlign / 8) !== 0)
+    if (byteOffset % (info.memBaseAddrAlign / 8) !== 0) {
       return this.#touch(parameter, this.#standIn(parameter, array, values).buffer);
+    }
     const part = unwrap(createSubBuffer(this.#touch(parameter, buffer), byteOffset, byteSize));
     this.#subBuffers.push(part);
     return part;
@@ -231,8 +235,9 @@ export class Binding {
         !(array instanceof DeviceArray) ||
         isSame(array) ||
         !overlap(array, view)
-      )
+      ) {
         continue;
+      }
       const alignment = this.#runtime.info.memBaseAddrAlign / 8;
       const fix = `Make one of them const, or start the slice at a multiple of ${alignment} bytes.`;
       throw failure(

@@ -129,7 +129,8 @@ export function buildBinary(runtime: Runtime, bytes: Uint8Array, options: string
   const program = runtime.own(
     isSpirv(bytes) ? createProgramFromIL(runtime.context, bytes) : fromBinary(runtime, bytes, options),
   );
-  if (isSpirv(bytes))
+  if (isSpirv(bytes)) {
     check(program, buildProgram(program, [runtime.device], options), { text: "", options, cacheable: false });
+  }
   return { program, log: "", key: undefined, cached: false };
 }

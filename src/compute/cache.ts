@@ -19,8 +19,9 @@ export function defaultCacheDirectory(
   home = homedir(),
 ): string {
   if (environment.BUN_OPENCL_CACHE_DIR) return environment.BUN_OPENCL_CACHE_DIR;
-  if (system === "win32")
+  if (system === "win32") {
     return win32.join(environment.LOCALAPPDATA || win32.join(home, "AppData", "Local"), "bun-opencl", "Cache");
+  }
   if (system === "darwin") return posix.join(home, "Library", "Caches", "bun-opencl");
   return posix.join(environment.XDG_CACHE_HOME || posix.join(home, ".cache"), "bun-opencl");
 }

@@ -109,8 +109,9 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   array<const Type extends ElementType>(type: Type, data: NoInfer<DataOf<Type>>): DeviceArray<Type>;
   array(first: unknown, second?: unknown): unknown {
     const [type, data] = second === undefined ? [scalarOfArray(first)?.name, first] : [first, second];
-    if (type === undefined)
+    if (type === undefined) {
       throw invalid("data", data, 'a typed array; name the type of other data, as in array("float", [1, 2])');
+    }
     if (typeof data === "number") throw invalid("data", data, "the elements; for a length, use zeros() or empty()");
     const element = elementOf(type);
     const view = element.encode("data", data);
@@ -166,8 +167,9 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   async profile(options: { readonly reset?: boolean } = {}): Promise<Profile> {
     const { profiler } = this.#runtime;
     const reset = flag("reset", known("options", options, ["reset"]).reset);
-    if (profiler === undefined)
+    if (profiler === undefined) {
       throw failure("InvalidArgument", "This device records no times. Use open({ profiling: true }).");
+    }
     await this.finish();
     const profile = profiler.snapshot(this.info.name);
     if (reset) profiler.reset();

@@ -84,8 +84,9 @@ export class Launcher {
     const { runtime, binding, handle } = this;
     if (this.#kernel.released || this.#queue.released) throw this.#disposed();
     const values = this.values(args);
-    if (sizes?.global === undefined)
+    if (sizes?.global === undefined) {
       throw invalid(`The second argument of ${this.name}`, sizes, "its sizes, such as { global: 1024 }");
+    }
     const global = axes(known("launch", sizes, LAUNCH_KEYS).global);
     const local =
       sizes.local === undefined
@@ -94,12 +95,13 @@ export class Launcher {
     const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);
     try {
       binding.bind(values, local);
-      if (runtime.order === IN_ORDER && offset === undefined)
+      if (runtime.order === IN_ORDER && offset === undefined) {
         unwrap(enqueueKernel(runtime.queue, handle, global, local));
-      else
+      } else {
         runtime.order.run(binding, (options) =>
           enqueueKernel(runtime.queue, handle, global, local, { ...options, offset }),
         );
+      }
       binding.writeBack();
     } finally {
       binding.release();

@@ -15,8 +15,9 @@ export class PerDevice<T> implements Iterable<T>, Disposable {
 
   /** The value that was made for `gpu`. */
   on(gpu: ComputeDevice): T {
-    if (!this.#values.has(gpu))
+    if (!this.#values.has(gpu)) {
       throw invalid("gpu", gpu, "a device of the group that made this, such as a chunk's gpu");
+    }
     return this.#values.get(gpu) as T;
   }
 

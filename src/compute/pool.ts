@@ -131,10 +131,12 @@ export class Pool implements MemoryPool {
 
   #allocate(size: number): Buffer {
     const { usedBytes, spareBytes, peakUsedBytes } = this.#counts;
-    if (size > this.#info.maxMemAllocSize)
+    if (size > this.#info.maxMemAllocSize) {
       throw this.#noRoom(size, `the device allocates at most ${this.#info.maxMemAllocSize} bytes at once`);
-    if (usedBytes + spareBytes + size > this.#byteLimit || spareBytes > Math.max(SPARE_ALLOWANCE, peakUsedBytes))
+    }
+    if (usedBytes + spareBytes + size > this.#byteLimit || spareBytes > Math.max(SPARE_ALLOWANCE, peakUsedBytes)) {
       this.trim();
+    }
     if (usedBytes + size > this.#byteLimit) throw this.#noRoom(size, `the pool's limit is ${this.#byteLimit} bytes`);
     let block = this.#create(size);
     if (!block.ok) {

@@ -74,8 +74,9 @@ export class CompiledProgram<Source extends string = string, Structs extends rea
     const created = unwrap(createKernels(program));
     for (const kernel of created.values()) handles.use(runtime.own(ok(kernel)));
     const stray = [...declarations.signatures.keys()].find((name) => !created.has(name));
-    if (stray)
+    if (stray) {
       throw invalid("A kernel in signature", stray, `one of the program's kernels: ${choices(created.keys())}`);
+    }
     const kernels = Array.from(created, ([name, kernel]) => typedKernel(runtime, kernel, name, declarations, key));
     this.kernels = orHelpfulError(kernels) as Kernels<Source, Structs>;
     this.#handles = handles.move();

@@ -38,8 +38,9 @@ function macroValue(name: string, value: unknown): string {
 }
 
 function defineLines(defines: NonNullable<SourceOptions["defines"]>): string {
-  if (typeof defines !== "object" || defines === null || Array.isArray(defines))
+  if (typeof defines !== "object" || defines === null || Array.isArray(defines)) {
     throw invalid("defines", defines, "an object, such as { N: 4 }");
+  }
   const lines = Object.entries(defines).map(([name, value]) => {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw invalid("A name in defines", name, "an identifier of C");
     return `#define ${name} ${macroValue(name, value)}\n`;

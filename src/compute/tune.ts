@@ -89,8 +89,9 @@ function rehearsal(
   };
   for (const { kind, index, isReadOnly, label } of parameters) {
     const value = values[index];
-    if (isReadOnly || value === null || copies.has(value) || !["pointer", "image", "memory", "pipe"].includes(kind))
+    if (isReadOnly || value === null || copies.has(value) || !["pointer", "image", "memory", "pipe"].includes(kind)) {
       continue;
+    }
     if (value instanceof DeviceArray) copy(value);
     else if (value instanceof DeviceImage) copy(value);
     else throw invalid(label, value, "a DeviceArray or a DeviceImage, which tune can copy");

@@ -41,9 +41,11 @@ const SETTERS: Readonly<Record<ParameterKind, string>> = {
 function mismatch(slot: Slot, given: string): OpenCLError {
   const { kind, numeric, parameter, label } = slot;
   let fix = SETTERS[kind];
-  if (kind === "value" && numeric)
+  if (kind === "value" && numeric) {
     fix = numeric.width > 1 ? "setArgValue" : numeric.scalar.range ? "setArgInt" : "setArgFloat";
-  else if (kind === "value" && parameter.byteSize) fix = "setArgBytes";
+  } else if (kind === "value" && parameter.byteSize) {
+    fix = "setArgBytes";
+  }
   return failure("InvalidArgument", `${label} cannot take ${given}. Use ${fix}.`);
 }
 
@@ -167,8 +169,9 @@ export function setArgValue(
 ): Result<void> {
   return setArgument(kernel, index, (state, slot) => {
     const declared = valueType(slot, type as NumericName);
-    if (declared === undefined || (type !== undefined && type !== declared.name))
+    if (declared === undefined || (type !== undefined && type !== declared.name)) {
       throw mismatch(slot, `the ${type ?? "value"} ${show(value)}`);
+    }
     bindNumeric(state, slot, declared, value);
   });
 }
@@ -179,8 +182,9 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
     if (slot.kind !== "value") throw mismatch(slot, "bytes");
     const { byteLength } = hostView("bytes", bytes);
     const { byteSize = byteLength } = slot.parameter;
-    if (byteLength !== byteSize)
+    if (byteLength !== byteSize) {
       throw invalid(slot.label, bytes, `${byteSize} bytes, not ${byteLength}; mind the padding`);
+    }
     const limit = leastOf(state.program.builtFor, "maxParameterSize");
     bind(state, slot, integer("bytes.byteLength", byteLength, 1, limit), bytes, PLAIN);
   });
@@ -210,8 +214,9 @@ export function setArgImage(kernel: Kernel, index: number, image: Image): Result
     const shape = /^image\dd(_array|_buffer)?/.exec(typeName)?.[0].replace("_", "");
     if (shape && shape !== memory.type.toLowerCase()) throw invalid(slot.label, image, "an image of that shape");
     const forbidden = (access === "writeOnly" ? 0 : CL.MEM_WRITE_ONLY) | (access === "readOnly" ? 0 : CL.MEM_READ_ONLY);
-    if (slot.kind === "image" && memory.bits & forbidden)
+    if (slot.kind === "image" && memory.bits & forbidden) {
       throw invalid(slot.label, image, `an image whose access allows "${access}"`);
+    }
     bindObject(state, slot, memory, "image", "memory");
   });
 }

@@ -35,8 +35,9 @@ export function getProgramBinaries(program: Program, options: BinaryOptions = {}
     const state = idleProgram(program);
     const { address, product, builtFor, context } = state;
     const raw = isRaw(options);
-    if (product === "none" || state.origin === "builtIn")
+    if (product === "none" || state.origin === "builtIn") {
       throw invalid("program", program, "one that was built or compiled");
+    }
     if (!raw && product === "executable") resolveTypes(state);
     const everyDevice = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
     const binaries = decodeWords(query("clGetProgramInfo", [address], CL.PROGRAM_BINARY_SIZES)).map(

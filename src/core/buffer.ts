@@ -145,8 +145,9 @@ export function createSubBuffer(buffer: Buffer, byteOffset: number, byteSize: nu
     if (whole.parent) throw failure("InvalidArgument", `buffer is ${buffer}, itself a sub-buffer. Divide its parent.`);
     within("buffer", whole.byteSize, integer("byteOffset", byteOffset), integer("byteSize", byteSize, 1));
     const alignment = Math.max(...whole.context.devices.map((device) => device.facts.memBaseAddrAlign / 8));
-    if (byteOffset % alignment !== 0)
+    if (byteOffset % alignment !== 0) {
       throw invalid("byteOffset", byteOffset, `a multiple of ${alignment}, the device's alignment`);
+    }
     const bits = access === undefined ? 0 : choice("access", access, ACCESS);
     const address = create(
       "clCreateSubBuffer",

@@ -74,8 +74,9 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
   if (state.context.quirks.rebuildsUnderLaunches && state.kernels.size > 0 && isStillUsed()) {
     throw failure("InvalidArgument", `program is ${program}, which still has queued launches. Finish the queue first.`);
   }
-  for (const device of targets)
+  for (const device of targets) {
     device.require(state.origin === "binary" || device.facts.compilerAvailable, "a compiler");
+  }
   state.product = "none";
   if (state.origin !== "binary") {
     state.parameters.clear();
@@ -124,8 +125,9 @@ export function compileProgram(
   headers: Readonly<Record<string, string>> = {},
 ): Result<void> {
   return attempt(() => {
-    if (typeof headers !== "object" || headers === null)
+    if (typeof headers !== "object" || headers === null) {
       throw invalid("headers", headers, "an object of names and texts");
+    }
     const entries = Object.entries(headers).map(
       ([name, source]) => [text("A header's name", name), text(`headers["${name}"]`, source)] as const,
     );
@@ -156,8 +158,9 @@ export function linkProgram(
     const line = checkedOptions(options);
     const linkable = (program: Program, name: string): number => {
       const { address, product, builtFor } = idleProgram(owner.member(ProgramState, name, program).handle, name);
-      if ((product === "object" || product === "library") && targets.every((device) => builtFor.includes(device)))
+      if ((product === "object" || product === "library") && targets.every((device) => builtFor.includes(device))) {
         return address;
+      }
       throw invalid(name, program, "a library, or a program that compileProgram has compiled for these devices");
     };
     const inputs = [...new Set(listOf("programs", programs, linkable, 1))];

@@ -66,8 +66,9 @@ class CommandBufferState extends Resource {
 
   /** Records a command behind the last one, and keeps what it uses. */
   record(name: string, uses: readonly unknown[], run: (...sync: SyncArguments) => number): void {
-    if (this.finalized)
+    if (this.finalized) {
       throw failure("InvalidArgument", `commandBuffer is ${this.handle}, which is finalized. Record into a new one.`);
+    }
     const syncPoint = new Uint32Array(1);
     check(run(this.#lastSyncPoint ? 1 : 0, this.#lastSyncPoint, syncPoint, null), name);
     this.#lastSyncPoint = syncPoint;

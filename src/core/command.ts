@@ -58,8 +58,9 @@ export class Command<WithEvent extends boolean> {
   #waitFor(value: Event, name: string): void {
     const event = this.queue.context.member(EventState, name, value);
     // PoCL would leave the command waiting for ever.
-    if (anyFailed(event.gates))
+    if (anyFailed(event.gates)) {
       throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, `Waiting for ${name}`);
+    }
     // A command that another queue waits for need not start until its own queue is flushed.
     if (event.queue !== this.queue) event.queue?.start();
     this.after(event);
@@ -144,10 +145,13 @@ export class Command<WithEvent extends boolean> {
   /** Waits for everything before it, unless it has a wait list. */
   synchronize(label: "marker" | "barrier" = "marker"): Enqueued<WithEvent> {
     const { queue } = this;
-    if (this.#waitList.length === 0) this.afterAll();
+    if (this.#waitList.length === 0) {
+      this.afterAll();
+    }
     // PoCL's markers wait for everything even when they have one.
-    else if (label === "marker" && queue.context.quirks.markersWaitForAll)
+    else if (label === "marker" && queue.context.quirks.markersWaitForAll) {
       this.gates = closedGates(this.gates, queue.gates);
+    }
     return this.#submit(label, label === "marker" ? marker : barrier);
   }
 

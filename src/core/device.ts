@@ -139,8 +139,9 @@ export type Partition =
 function partitionProperties(device: DeviceState, partition: Partition): number[] {
   const schemes = Object.keys(known("partition", partition, Object.keys(PARTITIONS) as never[]));
   const [scheme] = schemes as (keyof typeof PARTITIONS)[];
-  if (scheme === undefined || schemes.length > 1)
+  if (scheme === undefined || schemes.length > 1) {
     throw invalid("partition", partition, "one of equally, counts or affinity");
+  }
   device.require(device.facts.partitionProperties?.includes(scheme), `sub-devices by "${scheme}"`);
   const units = device.facts.maxComputeUnits;
   if ("equally" in partition) return [PARTITIONS.equally, integer("equally", partition.equally, 1, units)];

@@ -159,8 +159,9 @@ export function setUserEventStatus(event: Event, status: number): Result<void> {
     if (queue !== undefined) throw invalid("event", event, "an event from createUserEvent");
     integer("status", status, -(2 ** 31), 0);
     const gate = gates[0] as Gate;
-    if (gate.state !== "closed")
+    if (gate.state !== "closed") {
       throw failure("InvalidArgument", `event is ${event}, which is already set. Create a new one.`);
+    }
     call("clSetUserEventStatus", address, status);
     settleUserEvent(gate, status);
   });

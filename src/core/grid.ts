@@ -39,12 +39,13 @@ function checkArguments(kernel: KernelState, limits: Limits): void {
     localBytes += slot.localBytes;
   }
   const { localMemSize } = limits.device.facts;
-  if (localBytes > localMemSize)
+  if (localBytes > localMemSize) {
     throw invalid(
       `The local memory of ${kernel.name}, in bytes,`,
       localBytes,
       `at most ${localMemSize}, which the device has`,
     );
+  }
 }
 
 function sizeAt(name: string, sizes: readonly number[], axis: number, min: number, max: number): number {
@@ -97,20 +98,23 @@ export function prepareGrid(
 ): void {
   const limits = kernel.limitsOn(device);
   checkArguments(kernel, limits);
-  if (!Array.isArray(globalSize) || globalSize.length < 1 || globalSize.length > 3)
+  if (!Array.isArray(globalSize) || globalSize.length < 1 || globalSize.length > 3) {
     throw invalid("globalSize", globalSize, "an array of 1 to 3 integers");
+  }
   grid.dimensions = globalSize.length;
   if (offset !== undefined) sameLength("offset", offset);
   let items = 1;
   for (let axis = 0; axis < grid.dimensions; axis++) {
     const size = sizeAt("globalSize", globalSize, axis, 0, MAX_WORK_ITEMS);
     storeWord(globalCells, axis, size);
-    if (offset !== undefined)
+    if (offset !== undefined) {
       storeWord(offsetCells, axis, sizeAt("offset", offset, axis, 0, Number.MAX_SAFE_INTEGER - size));
+    }
     items *= size;
   }
-  if (items > MAX_WORK_ITEMS)
+  if (items > MAX_WORK_ITEMS) {
     throw invalid("globalSize", globalSize, "at most 2^40 work-items in all; launch it in parts");
+  }
   const isFree = Array.isArray(localSize) && localSize.length === 0;
   // OpenCL 1.2 refuses to fill in a size that the kernel itself requires.
   const local =

@@ -71,8 +71,9 @@ export interface Pixel {
 }
 
 export function pixelOf(format: ImageFormat): Pixel {
-  if (format === undefined)
+  if (format === undefined) {
     throw invalid("format", format, '{ order, type }, such as { order: "rgba", type: "unormInt8" }');
+  }
   const [order, channels] = choice("format.order", known("format", format, ["order", "type"]).order, CHANNEL_ORDERS);
   const [type, stored, color, packed] = choice("format.type", format.type, CHANNEL_TYPES);
   const scalar = SCALARS[stored];

@@ -106,8 +106,9 @@ export function copyImage<WithEvent extends boolean = false>(
     const state = hostQueue(queue);
     const sourceImage = state.context.member(ImageState, "source", source);
     const targetImage = state.context.member(ImageState, "target", target);
-    if (!Bun.deepEquals(sourceImage.pixel.encoded, targetImage.pixel.encoded))
+    if (!Bun.deepEquals(sourceImage.pixel.encoded, targetImage.pixel.encoded)) {
       throw invalid("target", target, "an image of the source's format");
+    }
     const from = box(sourceImage, commandOptions(options, "origin", "region", "targetOrigin"));
     const to = box(targetImage, { origin: options.targetOrigin, region: from.size }, "targetOrigin");
     const meet = (length: number, axis: number): boolean =>

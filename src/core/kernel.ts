@@ -121,8 +121,9 @@ export class KernelState extends Resource {
 
   resolveTypes(): void {
     resolveTypes(this.program);
-    for (const [index, parameter] of parametersOf(this.program, this.name).entries())
+    for (const [index, parameter] of parametersOf(this.program, this.name).entries()) {
       this.slots[index]?.declare(parameter);
+    }
   }
 
   clone(): KernelState {

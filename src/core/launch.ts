@@ -25,8 +25,9 @@ const NO_SIZES: readonly number[] = [];
 /** The driver does not know that a launch needs its shared memory and its samplers, so they are told. */
 export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
   for (const memory of [...kernel.slots.map((slot) => slot.argument), ...kernel.indirect]) {
-    if (memory.released)
+    if (memory.released) {
       throw failure("InvalidArgument", `${kernel.name} reaches released shared memory. Call setIndirectSvm again.`);
+    }
     if (memory instanceof Resource && memory.native instanceof Unretained) memory.native.usedOn(queue);
   }
 }
@@ -83,8 +84,9 @@ export function enqueueKernel<WithEvent extends boolean = false>(
     globalSize.length === 1 &&
     Array.isArray(localSize) &&
     localSize.length < 2;
-  if (isUsual && quickLaunch(target, state, globalSize[0], localSize.length === 0 ? undefined : (localSize[0] ?? 0)))
+  if (isUsual && quickLaunch(target, state, globalSize[0], localSize.length === 0 ? undefined : (localSize[0] ?? 0))) {
     return DONE as Result<Enqueued<WithEvent>>;
+  }
   return launch(queue, kernel, globalSize, localSize, options);
 }
 
@@ -107,8 +109,9 @@ export function enqueueNativeKernel<WithEvent extends boolean = false>(
     const { buffers = [], data = new Uint8Array(0) } = commandOptions(options, "buffers", "data");
     target.device.require(target.device.facts.executionCapabilities.includes("nativeKernel"), "native kernels");
     // No system maps code into its first pages.
-    if (integer("functionPointer", functionPointer) < 2 ** 16)
+    if (integer("functionPointer", functionPointer) < 2 ** 16) {
       throw invalid("functionPointer", functionPointer, "the address of a C function");
+    }
     const addresses = listOf(
       "buffers",
       buffers,

@@ -68,8 +68,9 @@ export function withType(parameter: KernelParameter, name: string): KernelParame
 
 function declaredKind({ addressSpace, access, qualifiers, typeName }: Info<typeof ARGUMENT_INFO>): ParameterKind {
   if (qualifiers.includes("pipe")) return "pipe";
-  if (/^image\dd\w*_t$/.test(typeName) || (access !== "none" && addressSpace === "global" && !typeName.endsWith("*")))
+  if (/^image\dd\w*_t$/.test(typeName) || (access !== "none" && addressSpace === "global" && !typeName.endsWith("*"))) {
     return "image";
+  }
   return addressSpace === "private" ? "value" : addressSpace === "local" ? "local" : "pointer";
 }
 

@@ -118,8 +118,9 @@ export class ProgramState extends Resource {
 /** The argument `name`, a program that no other thread is building. */
 export function idleProgram(value: unknown, name = "program"): ProgramState {
   const program = live(ProgramState, name, value);
-  if (program.building)
+  if (program.building) {
     throw failure("InvalidArgument", `${name} is ${value}, which is being built. Await that build first.`);
+  }
   return program;
 }
 
@@ -161,8 +162,9 @@ export function createProgramFromBuiltIns(
     const targets = deviceList(owner, devices);
     const wanted = listOf("names", names, (entry, name) => text(name, entry), 1);
     for (const device of targets) {
-      for (const name of wanted)
+      for (const name of wanted) {
         device.require(device.facts.builtInKernels?.includes(name), `the built-in kernel ${name}`);
+      }
     }
     const address = create(
       "clCreateProgramWithBuiltInKernels",

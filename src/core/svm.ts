@@ -96,8 +96,9 @@ export function createSvm(context: Context, byteSize: number, options: SvmOption
       `shared virtual memory with "${sharing}" sharing (OpenCL 2.0)`,
     );
     const address = cl.clSVMAlloc(owner.address, bits, allocationSize(owner, "byteSize", byteSize), 0);
-    if (address === null)
+    if (address === null) {
       throw failure("OutOfMemory", `clSVMAlloc found no room for ${byteSize} bytes. Release memory.`);
+    }
     return new SvmState(address, owner, byteSize).handle;
   });
 }

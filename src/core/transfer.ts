@@ -86,8 +86,9 @@ function readerOf<Name extends "float" | "int">(name: Name) {
       // Checked before the array is made, so that an absurd count is refused and not allocated.
       const memory = hostQueue(queue).context.member(BufferState, "buffer", buffer);
       const room = elementRange("buffer", memory, byteSize, { offset })[1] / byteSize;
-      if (integer("count", count) > room)
+      if (integer("count", count) > room) {
         throw invalid("count", count, `at most ${room}, the ${name}s up to the end of ${buffer}`);
+      }
       const into = new array(count);
       transfer("read", queue, buffer, into, options);
       return into as ScalarArrays[Name];

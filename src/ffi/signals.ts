@@ -39,8 +39,9 @@ export function keepingSignalHandlers<T>(work: () => T): T {
   } finally {
     for (const [signal, action] of before.entries()) {
       const handler = handlerOf(currentAction(signal));
-      if (handler !== handlerOf(action) && signal !== SIGFPE && isForeign(handler))
+      if (handler !== handlerOf(action) && signal !== SIGFPE && isForeign(handler)) {
         libc.sigaction(signal, action, null);
+      }
     }
   }
 }

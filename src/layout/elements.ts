@@ -133,8 +133,9 @@ export function storeNumeric(
   for (let lane = 0; lane < width; lane++) {
     const given = width === 1 ? value : (value as ArrayLike<unknown>)[lane];
     const stored = toScalar(scalar, given);
-    if (stored === undefined)
+    if (stored === undefined) {
       throw invalid(width === 1 ? argument : `${argument}[${lane}]`, given, expectedScalar(scalar));
+    }
     view[index + lane] = stored;
   }
 }

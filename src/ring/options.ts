@@ -89,14 +89,17 @@ function element(name: string, type: unknown): Element {
 }
 
 function stateOf(gpu: ComputeDevice, state: RingOptions["state"] = {}): Plan["state"] {
-  if (typeof state !== "object" || state === null || Array.isArray(state) || state instanceof DeviceArray)
+  if (typeof state !== "object" || state === null || Array.isArray(state) || state instanceof DeviceArray) {
     throw invalid("state", state, "device arrays by name, such as { totals }");
+  }
   return Object.entries(state).map(([name, array]) => {
     checkIdentifier("A name in state", name);
-    if (/^(message$|emit$|ring_)/i.test(name))
+    if (/^(message$|emit$|ring_)/i.test(name)) {
       throw invalid("A name in state", name, "one other than message, emit and those that start with ring_");
-    if (!(array instanceof DeviceArray) || array.gpu !== gpu || array.disposed)
+    }
+    if (!(array instanceof DeviceArray) || array.gpu !== gpu || array.disposed) {
       throw invalid(`state.${name}`, array, `a live DeviceArray of ${gpu}`);
+    }
     return [name, array];
   });
 }
@@ -106,8 +109,9 @@ function capacityOf({ info }: ComputeDevice, slotBytes: number, capacity: number
   // Half, because the control block shares the allocation.
   const most = fitting(Math.min(MAX_QUEUE_BYTES, info.maxMemAllocSize / 2));
   if (capacity === undefined) return Math.max(1, Math.min(USUAL_CAPACITY, fitting(USUAL_QUEUE_BYTES)));
-  if ((integer("capacity", capacity, 1, MAX_CAPACITY) & (capacity - 1)) !== 0)
+  if ((integer("capacity", capacity, 1, MAX_CAPACITY) & (capacity - 1)) !== 0) {
     throw invalid("capacity", capacity, "a power of two");
+  }
   if (capacity <= most) return capacity;
   throw invalid("capacity", capacity, `at most ${most}, since a message and its replies take ${slotBytes} bytes`);
 }
@@ -116,8 +120,9 @@ export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
   if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
   const { grid = 1, block = 1, sliceMs = 10, prelude = "", mode } = known("options", options, KEYS);
   const hasReplies = options.reply !== undefined;
-  if (!hasReplies && options.maxReplies !== undefined)
+  if (!hasReplies && options.maxReplies !== undefined) {
     throw failure("InvalidArgument", "maxReplies is given, but reply is not. Give the type of the replies too.");
+  }
   const message = element("message", options.message);
   const reply = element("reply", hasReplies ? options.reply : "uchar");
   const maxReplies = hasReplies ? integer("maxReplies", options.maxReplies ?? 1, 1, 2 ** 16) : 0;

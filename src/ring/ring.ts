@@ -164,8 +164,9 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
   }
 
   #receive(take: "takeOne" | "takeAll", signal: AbortSignal | undefined): Promise<unknown> {
-    if (this.#plan.maxReplies === 0)
+    if (this.#plan.maxReplies === 0) {
       throw failure("InvalidArgument", "This ring has no replies. Launch it with a reply type, or wait with drain().");
+    }
     const { replies } = this.#engine;
     // Replies from before a failure are still good.
     const attempt = (): unknown => {

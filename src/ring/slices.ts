@@ -61,8 +61,9 @@ export class Slices implements Disposable {
     if (gone) throw failure("InvalidArgument", `${gone} was disposed while its ring lived. Terminate the ring first.`);
     this.#number = (this.#number % MAX_UINT) + 1;
     this.#stopping = false;
-    for (const [index, count] of [this.#number, tiles, polls, linger].entries())
+    for (const [index, count] of [this.#number, tiles, polls, linger].entries()) {
       unwrap(setArgValue(this.#kernel, 1 + index, Math.min(Math.ceil(count), MAX_UINT), "uint"));
+    }
     unwrap(setArgValue(this.#kernel, 5, milliseconds * 1e6, "ulong"));
 
     // With state, a slice takes its turn among the device's other commands, so that none of them sees it half done.
