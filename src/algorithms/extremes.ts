@@ -1,11 +1,12 @@
 import type { DeviceArray } from "../compute/index.ts";
 import { failure } from "../errors.ts";
 import type { ScalarName } from "../layout/elements.ts";
+import type { ValueOf } from "../layout/values.ts";
 import { checkArray, type ScalarArray } from "./arguments.ts";
 import { type Folding, foldKnown } from "./fold.ts";
 import { operator } from "./operator.ts";
 import { orderOf } from "./order.ts";
-import { bitsOf, isFloat, sizeOf, type ValueOf } from "./scalars.ts";
+import { bitsOf, isFloat, sizeOf } from "./scalars.ts";
 
 type End = "min" | "max";
 

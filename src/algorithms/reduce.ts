@@ -1,11 +1,11 @@
 import { DeviceArray } from "../compute/index.ts";
 import { known } from "../core/check.ts";
 import type { ScalarName } from "../layout/elements.ts";
+import type { ValueOf } from "../layout/values.ts";
 import { checkExpression } from "./arguments.ts";
 import { fold } from "./fold.ts";
 import { bindNamed, type Inputs, type WidestOf } from "./inputs.ts";
 import { operator } from "./operator.ts";
-import type { ValueOf } from "./scalars.ts";
 
 /** Options of `reduce`. */
 export interface ReduceOptions<Type extends ScalarName> {

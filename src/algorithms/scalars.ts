@@ -5,9 +5,6 @@ import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../layout/el
 export type FloatName = "half" | "float" | "double";
 type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";
 
-/** One element as JavaScript holds it: a bigint for `long` and `ulong`, otherwise a number. */
-export type ValueOf<Type extends ScalarName> = Type extends "long" | "ulong" ? bigint : number;
-
 /** From the type that wins in mixed arithmetic to the one that loses. */
 const RANKS = ["double", "float", "half", "ulong", "long", "uint", "int", "ushort", "short", "uchar", "char"] as const;
 
