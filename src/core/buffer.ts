@@ -58,12 +58,11 @@ export class BufferState extends MemoryState {
     /** Where a sub-buffer starts in its parent. */
     readonly origin = 0,
   ) {
-    const parts = context.quirks.freesNewestSubBufferFirst ? parent?.parts : undefined;
-    super(address, context, bits, parent, parts?.add(address, origin, byteSize));
+    super(address, context, bits, parent, parent?.parts?.add(address, origin, byteSize));
   }
 
-  get parts(): Parts {
-    this.#parts ??= new Parts();
+  get parts(): Parts | undefined {
+    this.#parts ??= Parts.ifNeeded(this.context.quirks);
     return this.#parts;
   }
 

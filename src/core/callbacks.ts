@@ -9,6 +9,7 @@ import { EVENT_STATUSES, type Event, EventState } from "./event.ts";
 import { anyFailed, type Gate } from "./gate.ts";
 import { live } from "./handle.ts";
 import { type Memory, MemoryState } from "./memory.ts";
+import type { Native } from "./native.ts";
 import { watch } from "./poll.ts";
 
 // The driver's own callbacks. They arrive from the event loop within about 10 ms, and do not keep the process alive.
@@ -84,15 +85,22 @@ export function onMemoryDestroyed(memory: Memory, callback: () => void): Result<
   });
 }
 
+/** With a destructor callback, NVIDIA can hang in the release of a context that has waited for a user event. */
+function listenToOwnRelease(context: Native, callback: () => void): void {
+  watch(() => {
+    if (context.destroyed) queueMicrotask(callback);
+    return context.destroyed;
+  });
+}
+
 /** Calls back once the driver has destroyed a context. OpenCL 3.0. */
 export function onContextDestroyed(context: Context, callback: () => void): Result<void> {
   return attempt(() => {
     const state = live(ContextState, "context", context);
     state.requireVersion(3, "a context's destructor callback");
-    once(
-      "destroyed",
-      (...receiver) => call("clSetContextDestructorCallback", state.address, ...receiver),
-      callable("callback", callback),
-    );
+    callable("callback", callback);
+    if (state.quirks.hangsAfterContextCallback) listenToOwnRelease(state.native, callback);
+    else
+      once("destroyed", (...receiver) => call("clSetContextDestructorCallback", state.address, ...receiver), callback);
   });
 }

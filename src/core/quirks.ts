@@ -7,6 +7,7 @@ const OCLGRIND = /^Oclgrind;/;
 const POCL = /^Portable Computing Language;/;
 const POCL_TO_3 = /; OpenCL \S+ PoCL [0-3]\./i;
 const POCL_TO_6 = /; OpenCL \S+ PoCL [0-6]\./i;
+const POCL_FROM_7 = /; OpenCL \S+ PoCL (?![0-6]\.)/i;
 
 const QUIRKS = {
   allocatesOnFirstUse: NVIDIA,
@@ -15,6 +16,7 @@ const QUIRKS = {
   dropsHeldBackObjects: NVIDIA,
   fillsIn32Bits: NVIDIA,
   freesNewestSubBufferFirst: NVIDIA,
+  hangsAfterContextCallback: NVIDIA,
   needsKernelParameters: NVIDIA,
   takesInlinePtx: NVIDIA,
   understatesWorkGroupSize: NVIDIA,
@@ -29,6 +31,7 @@ const QUIRKS = {
   endsFailedCommandsEarly: POCL,
   markersWaitForAll: POCL,
   sharesCodeBetweenDevices: POCL,
+  freesSubBuffersUnlocked: POCL_FROM_7,
   copiesWholeBuffersOnly: POCL_TO_6,
   runsFailedCommands: POCL_TO_3,
 };

@@ -4,9 +4,9 @@ import { hasParameterlessKernel, learnFromTwin } from "../../src/core/parameterl
 import { fillByTiles } from "../../src/core/tiled-fill.ts";
 import * as cl from "../../src/index.ts";
 import { workbench } from "../support/core.ts";
-import { info } from "../support/device.ts";
+import { info, openQueue, version } from "../support/device.ts";
 
-// The ways around NVIDIA's faults, run on every driver.
+// The ways around single drivers' faults, run on every driver.
 
 const { context, queue, own, build, upload, download } = workbench();
 
@@ -68,6 +68,36 @@ test("overlapping sub-buffers may be released oldest first", () => {
     for (const part of parts) cl.unwrap(cl.releaseBuffer(part));
   }
   expect(cl.unwrap(cl.liveHandleCount())).toBeLessThanOrEqual(before);
+});
+
+test("sub-buffers may be released under their commands while the parent gets more, and do then go", async () => {
+  const step = info.memBaseAddrAlign / 8;
+  const whole = upload(new Uint8Array(8 * step));
+  const destroyed = Promise.withResolvers();
+  for (let round = 1; round <= 2000; round++) {
+    using part = cl.unwrap(cl.createSubBuffer(whole, step * (1 + (round % 5)), step));
+    if (round === 2000) cl.unwrap(cl.onMemoryDestroyed(part, destroyed.resolve));
+    cl.unwrap(cl.fillBuffer(queue, part, Uint8Array.of(1)));
+    cl.unwrap(cl.fillBuffer(queue, whole, Uint8Array.of(2), { count: 1 }));
+    if (round % 50 === 0) cl.unwrap(cl.finish(queue));
+  }
+  expect(download(whole, Uint8Array).filter((_, at) => at % step === 0)).toEqual([2, 1, 1, 1, 1, 1, 0, 0]);
+  await destroyed.promise;
+});
+
+test.if(version >= 3)("a context that has waited for a user event is released, and says so", async () => {
+  for (let round = 0; round < 12; round++) {
+    const destroyed = Promise.withResolvers();
+    {
+      using doomed = openQueue();
+      using gate = cl.unwrap(cl.createUserEvent(doomed.context));
+      cl.unwrap(cl.onContextDestroyed(doomed.context, () => destroyed.resolve(doomed.context.released)));
+      cl.unwrap(cl.enqueueMarker(doomed.queue, { waitFor: [gate] }));
+      cl.unwrap(cl.setUserEventStatus(gate, 0));
+      cl.unwrap(cl.finish(doomed.queue));
+    }
+    expect(await destroyed.promise).toBe(true);
+  }
 });
 
 test("a migration behind a user event keeps its place and the contents", async () => {
