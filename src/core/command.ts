@@ -74,8 +74,9 @@ export class Command<WithEvent extends boolean> {
 
   /** Declares that the call blocks until the command has run. */
   blocking(): this {
-    // Oclgrind runs the whole queue for it.
-    passGates(this.queue.context.quirks.runsOnCallingThread ? closedGates(this.gates, this.queue.gates) : this.gates);
+    const { context, gates } = this.queue;
+    // Even out of order, PoCL and Oclgrind finish the whole queue for it.
+    passGates(context.quirks.blocksOnWholeQueue ? closedGates(this.gates, gates) : this.gates);
     if (anyFailed(this.gates)) throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "Waiting");
     return this;
   }
