@@ -74,9 +74,7 @@ export class Command<WithEvent extends boolean> {
 
   /** Declares that the call blocks until the command has run. */
   blocking(): this {
-    const { context, gates } = this.queue;
-    // Even out of order, PoCL and Oclgrind finish the whole queue for it.
-    passGates(context.quirks.blocksOnWholeQueue ? closedGates(this.gates, gates) : this.gates);
+    passGates(this.gates);
     if (anyFailed(this.gates)) throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "Waiting");
     return this;
   }

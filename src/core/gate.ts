@@ -10,6 +10,7 @@ import type { Native } from "./native.ts";
 export class Gate {
   state: "closed" | "open" | "failed" = "closed";
   readonly #waiting = new Set<Native>();
+  #shadow: Gate | undefined;
 
   constructor(
     /** Opens the gate now, if there is any way to without the event loop. */
@@ -17,6 +18,13 @@ export class Gate {
     /** The user event, if it is one. Only those can fail. */
     readonly event?: Address,
   ) {}
+
+  /** For commands that it may hold up, though they do not depend on it: closed for as long, but it never fails. */
+  get shadow(): Gate {
+    if (this.event === undefined) return this;
+    this.#shadow ??= new Gate(this.hurry);
+    return this.#shadow;
+  }
 
   /** Keeps a driver object until the gate opens: releasing a queue flushes it, which could block. */
   keep(native: Native): void {
@@ -27,6 +35,7 @@ export class Gate {
     this.state = state;
     for (const native of this.#waiting) native.drop();
     this.#waiting.clear();
+    this.#shadow?.settle("open");
   }
 }
 

@@ -83,7 +83,7 @@ export class QueueState extends Resource {
   readonly profiling: boolean;
   /** Ahead of any command here. */
   gates: readonly Gate[] = NO_GATES;
-  /** Ahead of every command to come. On an in-order queue that is all of them. */
+  /** Ahead of every command to come: all of `gates`, or out of order their shadows and those of barriers. */
   barrierGates: readonly Gate[] = NO_GATES;
   /** Some command here has stood behind a gate. */
   wasGated = false;
@@ -115,7 +115,9 @@ export class QueueState extends Resource {
     this.wasGated = true;
     for (const gate of gates) gate.keep(this.native);
     this.gates = closedGates(this.gates, gates);
-    if (isBarrier || !this.outOfOrder) this.barrierGates = closedGates(this.barrierGates, gates);
+    // An out-of-order queue need not let later commands pass. NVIDIA's does not, nor does PoCL's for a blocking one.
+    const holding = isBarrier || !this.outOfOrder ? gates : closedGates(gates).map((gate) => gate.shadow);
+    this.barrierGates = closedGates(this.barrierGates, holding);
   }
 
   /** Starts the commands, where that does not mean running them on this thread. */

@@ -10,37 +10,35 @@ const POCL_TO_6 = /; OpenCL \S+ PoCL [0-6]\./i;
 const POCL_FROM_7 = /; OpenCL \S+ PoCL (?![0-6]\.)/i;
 
 const QUIRKS = {
-  allocatesOnFirstUse: [NVIDIA],
-  copiesFirstLayerOnly: [NVIDIA],
-  crashesOnDeferredMigration: [NVIDIA],
-  dropsHeldBackObjects: [NVIDIA],
-  fillsIn32Bits: [NVIDIA],
-  freesNewestSubBufferFirst: [NVIDIA],
-  hangsAfterContextCallback: [NVIDIA],
-  needsKernelParameters: [NVIDIA],
-  takesInlinePtx: [NVIDIA],
-  understatesWorkGroupSize: [NVIDIA],
+  allocatesOnFirstUse: NVIDIA,
+  copiesFirstLayerOnly: NVIDIA,
+  crashesOnDeferredMigration: NVIDIA,
+  dropsHeldBackObjects: NVIDIA,
+  fillsIn32Bits: NVIDIA,
+  freesNewestSubBufferFirst: NVIDIA,
+  hangsAfterContextCallback: NVIDIA,
+  needsKernelParameters: NVIDIA,
+  takesInlinePtx: NVIDIA,
+  understatesWorkGroupSize: NVIDIA,
 
-  crashesOnSecondFailure: [INTEL_CPU],
+  crashesOnSecondFailure: INTEL_CPU,
 
-  dropsWorkBeforeFailure: [OCLGRIND],
-  rebuildsUnderLaunches: [OCLGRIND],
+  dropsWorkBeforeFailure: OCLGRIND,
+  rebuildsUnderLaunches: OCLGRIND,
   /** Commands run on the thread that flushes or waits, which spins while a user event is unset. */
-  runsOnCallingThread: [OCLGRIND],
+  runsOnCallingThread: OCLGRIND,
 
-  blocksOnWholeQueue: [POCL, OCLGRIND],
-  endsFailedCommandsEarly: [POCL],
-  markersWaitForAll: [POCL],
-  sharesCodeBetweenDevices: [POCL],
-  freesSubBuffersUnlocked: [POCL_FROM_7],
-  copiesWholeBuffersOnly: [POCL_TO_6],
-  runsFailedCommands: [POCL_TO_3],
+  endsFailedCommandsEarly: POCL,
+  markersWaitForAll: POCL,
+  sharesCodeBetweenDevices: POCL,
+  freesSubBuffersUnlocked: POCL_FROM_7,
+  copiesWholeBuffersOnly: POCL_TO_6,
+  runsFailedCommands: POCL_TO_3,
 };
 
 export type Quirks = { readonly [Name in keyof typeof QUIRKS]: boolean };
 
 export function quirksOf(name: string, version: string): Quirks {
-  const isThis = (driver: RegExp): boolean => driver.test(`${name}; ${version}`);
-  const entries = Object.entries(QUIRKS).map(([quirk, drivers]) => [quirk, drivers.some(isThis)]);
+  const entries = Object.entries(QUIRKS).map(([quirk, driver]) => [quirk, driver.test(`${name}; ${version}`)]);
   return Object.fromEntries(entries);
 }

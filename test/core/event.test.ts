@@ -59,6 +59,33 @@ describe("order", () => {
     expect(download(x)).toEqual([123]);
   });
 
+  const outOfOrder = test.if(info.queueOnHostProperties.includes("outOfOrder"));
+
+  outOfOrder("out of order, a blocking call beside long transfers drives them to their end", async () => {
+    const [unordered, x] = [newQueue({ outOfOrder: true }), upload(Int32Array.of(5))];
+    const sent = [1, 2].map((value) => new Uint8Array(7 * 2 ** 20).fill(value));
+    const [buffers, received] = [sent.map((data) => upload(data)), sent.map((data) => new Uint8Array(data.length))];
+    const reads = buffers.map((buffer, index) => cl.readBufferAsync(unordered, buffer, received[index]));
+    expect([...unwrap(cl.readBufferI32(unordered, x, 1))]).toEqual([5]);
+    for (const read of reads) unwrap(await read);
+    expect(received).toEqual(sent);
+  });
+
+  outOfOrder(
+    "out of order, a blocking call after an unset user event is refused, since it may never pass",
+    async () => {
+      const [unordered, gate] = [newQueue({ outOfOrder: true }), userEvent()];
+      const [x, y] = [upload(Int32Array.of(0)), upload(Int32Array.of(0))];
+      push(unordered, x, 1, [gate]);
+      const beside = own(cl.fillBuffer(unordered, y, Int32Array.of(7), { event: true }));
+      for (const result of [cl.wait([beside]), cl.readBufferI32(unordered, y, 1)])
+        expectInvalid(result, "block for ever");
+      unwrap(cl.setUserEventStatus(gate, 0));
+      unwrap(cl.wait([beside]));
+      expect(download(y)).toEqual([7]);
+    },
+  );
+
   test("a blocking call behind an unset user event is refused, not hung", () => {
     const { held, gate } = heldQueue();
     const x = upload(Int32Array.of(4));

@@ -3,8 +3,8 @@ import { resourceOf } from "../../src/core/handle.ts";
 import { hasParameterlessKernel, learnFromTwin } from "../../src/core/parameterless.ts";
 import { fillByTiles } from "../../src/core/tiled-fill.ts";
 import * as cl from "../../src/index.ts";
-import { expectInvalid, workbench } from "../support/core.ts";
-import { device, info, openQueue, version } from "../support/device.ts";
+import { workbench } from "../support/core.ts";
+import { info, openQueue, version } from "../support/device.ts";
 
 // The ways around single drivers' faults, run on every driver.
 
@@ -98,24 +98,6 @@ test.if(version >= 3)("a context that has waited for a user event is released, a
     }
     expect(await destroyed.promise).toBe(true);
   }
-});
-
-test("out of order, a blocking read beside a held-back command returns, and never hangs", async () => {
-  const loose = own(cl.createQueue(context, device, { outOfOrder: true }));
-  const [long, short] = [new Uint8Array(7 * 2 ** 20).fill(1), Int32Array.of(5)].map((data) => upload(data));
-  const into = new Uint8Array(long.size);
-  const reading = cl.readBufferAsync(loose, long, into);
-  expect(cl.unwrap(cl.readBufferI32(loose, short, 1))).toEqual(Int32Array.of(5));
-  cl.unwrap(await reading);
-  expect(into.includes(0)).toBe(false);
-
-  const gate = own(cl.createUserEvent(context));
-  cl.unwrap(cl.fillBuffer(loose, long, Uint8Array.of(2), { waitFor: [gate] }));
-  const beside = cl.readBufferI32(loose, short, 1);
-  cl.unwrap(cl.setUserEventStatus(gate, 0));
-  if (resourceOf(context).quirks.blocksOnWholeQueue) expectInvalid(beside, "would block for ever");
-  else expect(cl.unwrap(beside)).toEqual(Int32Array.of(5));
-  cl.unwrap(cl.finish(loose));
 });
 
 test("a migration behind a user event keeps its place and the contents", async () => {
