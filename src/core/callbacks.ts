@@ -99,8 +99,9 @@ export function onContextDestroyed(context: Context, callback: () => void): Resu
     const state = live(ContextState, "context", context);
     state.requireVersion(3, "a context's destructor callback");
     callable("callback", callback);
+    const register = (...receiver: [Address, Address]): void =>
+      call("clSetContextDestructorCallback", state.address, ...receiver);
     if (state.quirks.hangsAfterContextCallback) listenToOwnRelease(state.native, callback);
-    else
-      once("destroyed", (...receiver) => call("clSetContextDestructorCallback", state.address, ...receiver), callback);
+    else once("destroyed", register, callback);
   });
 }

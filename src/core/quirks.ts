@@ -1,4 +1,4 @@
-// Where a driver departs from the standard. The code that works around each says what goes wrong without it.
+// What sets each driver apart. The code that reads a quirk says what would go wrong without it.
 
 // These match a platform's name and version, as in "Oclgrind; OpenCL 1.2 (Oclgrind 21.10)".
 const NVIDIA = /^NVIDIA CUDA;/;
