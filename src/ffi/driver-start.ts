@@ -12,9 +12,10 @@ let lockIsLost = false;
 /**
  * Runs a call that may start a driver, on one thread at a time: PoCL segfaults, or finds no device, when two Workers
  * start it at once. Workers share no memory of ours, so the lock is on a file that is this process's own.
+ * QEMU makes `stat` anew for each opener, and passes `status` through.
  */
 export function startingDriver<T>(work: () => T): T {
-  const file = process.platform === "linux" && !lockIsLost ? libc.open(cString("/proc/self/stat"), O_CLOEXEC) : -1;
+  const file = process.platform === "linux" && !lockIsLost ? libc.open(cString("/proc/self/status"), O_CLOEXEC) : -1;
   if (file < 0) return keepingSignalHandlers(work);
   try {
     const deadline = performance.now() + PATIENCE_MS;

@@ -28,20 +28,25 @@ function isForeign(handler: number): boolean {
 }
 
 /**
- * Runs a call that may load a driver, and puts back the signal handlers that it replaced. The LLVM inside PoCL and
- * Intel's runtime takes 15 of them, after which a WebAssembly trap or `worker.terminate()` kills the process.
+ * Puts back, on disposal, the signal handlers that a driver has replaced by then. The LLVM inside PoCL and Intel's
+ * runtime takes 15 of them, after which a WebAssembly trap or `worker.terminate()` kills the process.
  */
-export function keepingSignalHandlers<T>(work: () => T): T {
-  if (process.platform === "win32") return work();
+export function savedSignalHandlers(): Disposable | undefined {
+  if (process.platform === "win32") return undefined;
   const before = Array.from({ length: LAST_STANDARD_SIGNAL + 1 }, (_, signal) => currentAction(signal));
-  try {
-    return work();
-  } finally {
+  const restore = (): void => {
     for (const [signal, action] of before.entries()) {
       const handler = handlerOf(currentAction(signal));
       if (handler !== handlerOf(action) && signal !== SIGFPE && isForeign(handler)) {
         libc.sigaction(signal, action, null);
       }
     }
-  }
+  };
+  return { [Symbol.dispose]: restore };
+}
+
+/** Runs a call that may load a driver or its compiler. */
+export function keepingSignalHandlers<T>(work: () => T): T {
+  using _handlers = savedSignalHandlers();
+  return work();
 }

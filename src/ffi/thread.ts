@@ -1,6 +1,7 @@
 import { failure } from "../errors.ts";
 import type { Arguments, SymbolName } from "./call.ts";
 import { loaderPath, trace } from "./loader.ts";
+import { savedSignalHandlers } from "./signals.ts";
 import { SYMBOLS } from "./symbols.ts";
 
 // Inline, because `bun build --compile` leaves out a Worker's file unless the user lists it.
@@ -17,6 +18,8 @@ export async function invokeOnThread<Name extends SymbolName>(name: Name, ...val
   workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
   const worker = new Worker(workerUrl);
   try {
+    // On Arm, PoCL takes them in its first build. Only on Linux can its handlers be told from those set meanwhile.
+    using _handlers = process.platform === "linux" ? savedSignalHandlers() : undefined;
     const status = await new Promise<number>((resolve, reject) => {
       worker.onmessage = (event) => resolve(event.data);
       worker.onerror = (event) => reject(failure("Unsupported", `No Worker could run ${name}: ${event.message}`));
