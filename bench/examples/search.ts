@@ -20,19 +20,20 @@ function startClients() {
     stdio: ["ignore", "inherit", "inherit"],
     ipc: (latencies) => reply.resolve(latencies),
   });
-  const failed = child.exited.then(() => Promise.reject(new Error("a process of clients failed")));
-  failed.catch(() => {});
+  child.exited.then(() => reply.reject(new Error("a process of clients failed")));
   return {
     /** The milliseconds that each request took. */
     run(order: Order): Promise<number[]> {
       reply = Promise.withResolvers();
       child.send(order);
-      return Promise.race([reply.promise, failed]);
+      return reply.promise;
     },
     stop: () => child.send("stop"),
     [Symbol.dispose]: () => child.kill(),
   };
 }
+
+const summarize = (latencies: number[]) => ({ median: quantile(latencies, 0.5), tail: quantile(latencies, 0.99) });
 
 async function measureService(bench: Bench, port: number, queries: Order["queries"]): Promise<void> {
   using processes = new DisposableStack();
@@ -45,10 +46,11 @@ async function measureService(bench: Bench, port: number, queries: Order["querie
     const searches = (await Promise.all(loaders.map((loader) => loader.run(order)))).flat();
     const rate = (1000 * searches.length) / (performance.now() - start);
     prober.stop();
-    return { rate, search: searches, health: await probes };
+    // The latencies themselves would count as the growth of the service.
+    return { rate, search: summarize(searches), health: summarize(await probes) };
   };
 
-  const total = bench.pick(60_000, 4000);
+  const total = bench.pick(300_000, 4000);
   let last = await load(total / 2);
   const { usedBytes, spareBytes } = bench.gpu.pool.stats();
   await measureGrowth(bench, `${total} requests`, total, async (requests) => {
@@ -59,8 +61,8 @@ async function measureService(bench: Bench, port: number, queries: Order["querie
   bench.figure(`device memory growth over ${total} requests`, pooled / 2 ** 20, "MiB", { atMost: 1 });
   bench.figure(`service under ${CLIENTS} clients, every answer checked`, last.rate, "requests/s");
   for (const route of ["search", "health"] as const) {
-    bench.figure(`/${route} under that load, median`, quantile(last[route], 0.5), "ms");
-    bench.figure(`/${route} under that load, 99th percentile`, quantile(last[route], 0.99), "ms");
+    bench.figure(`/${route} under that load, median`, last[route].median, "ms");
+    bench.figure(`/${route} under that load, 99th percentile`, last[route].tail, "ms");
   }
 }
 
