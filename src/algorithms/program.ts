@@ -1,7 +1,7 @@
 /// <reference path="../cl.d.ts" />
 
 import type { CompiledProgram, ComputeDevice } from "../compute/index.ts";
-import { ENABLE_FLOAT_TYPES } from "../layout/c-text.ts";
+import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../layout/c-text.ts";
 import common from "./common.cl" with { type: "text" };
 import { remember } from "./memo.ts";
 import { shapeOf } from "./shape.ts";
@@ -70,8 +70,7 @@ function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...r
     ),
     ...Object.entries({ common, ...files }).map(([name, text]) => `#line 1 "${name}.cl"\n${text}`),
   ].join("\n");
-  // Nobody reads the log of a good build, and PoCL would print a count of its warnings.
-  const compiled = gpu.compile(source, { options: "-w" });
+  const compiled = gpu.compile(NO_WARNINGS + source);
   const launch: Launch = (kernel, groups, args, slices = 1) =>
     compiled.kernels[kernel](
       args,

@@ -1,5 +1,6 @@
 import { cl } from "../ffi/loader.ts";
 import { cString } from "../ffi/marshal.ts";
+import { NO_WARNINGS } from "../layout/c-text.ts";
 import { attempt } from "../result.ts";
 import { parametersOf } from "./parameters.ts";
 import { deviceArguments, type ProgramState, programFromSource } from "./program.ts";
@@ -15,9 +16,10 @@ export function hasParameterlessKernel(source = ""): boolean {
 
 /** If the twin cannot be built, the parameters stay unknown, as they are in SPIR-V. */
 export function learnFromTwin(program: ProgramState): void {
-  const twin = programFromSource(program.context, (program.source ?? "").replace(EMPTY_LIST, "$1int unused_)"));
+  const source = (program.source ?? "").replace(EMPTY_LIST, "$1int unused_)");
+  const twin = programFromSource(program.context, NO_WARNINGS + source);
   using _handle = twin.handle;
-  const options = cString(`${program.options} -w -cl-kernel-arg-info`);
+  const options = cString(`${program.options} -cl-kernel-arg-info`);
   if (cl.clBuildProgram(twin.address, ...deviceArguments(program.builtFor), options, null, null) !== 0) return;
   attempt(() => {
     for (const name of program.kernelNames()) {

@@ -4,7 +4,7 @@ import { cl } from "../ffi/loader.ts";
 import { cString, word, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { invokeOnThread } from "../ffi/thread.ts";
-import { ENABLE_FLOAT_TYPES } from "../layout/c-text.ts";
+import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../layout/c-text.ts";
 import { NUMERIC_TYPES } from "../layout/elements.ts";
 import { attempt, attemptAsync } from "../result.ts";
 import type { DeviceState } from "./device.ts";
@@ -60,9 +60,9 @@ function* describe(program: ProgramState, names: readonly string[]): Steps<Map<s
   using owned = new DisposableStack();
   const own = (address: Address, destroy: (address: Address) => unknown): Address =>
     owned.use(new Native(address, destroy)).address;
-  const built = programFromSource(context, program.source + probeKernel(names));
+  const built = programFromSource(context, NO_WARNINGS + program.source + probeKernel(names));
   owned.use(built.handle);
-  const options = cString(`${program.options} -w`.trim());
+  const options = cString(program.options);
   if ((yield ["clBuildProgram", built.address, ...deviceArguments([device]), options, null, null]) !== 0) return;
   const answers = new Int32Array(2 * names.length);
   const kernel = own(create("clCreateKernel", built.address, cString(PROBE_KERNEL)), cl.clReleaseKernel);

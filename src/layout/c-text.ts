@@ -46,3 +46,9 @@ export function lineDirective(line: number, file: string): string {
 export const ENABLE_FLOAT_TYPES: string = ["cl_khr_fp16", "cl_khr_fp64"]
   .map((name) => `#ifdef ${name}\n#pragma OPENCL EXTENSION ${name} : enable\n#endif`)
   .join("\n");
+
+/**
+ * Leads a program whose log nobody reads, since drivers print a count of the warnings. The option `-w` would not do:
+ * NVIDIA keeps it for every later build of the process.
+ */
+export const NO_WARNINGS = '#pragma clang diagnostic ignored "-Weverything"\n';

@@ -71,8 +71,7 @@ export async function launchWith<const Message extends ElementType, const Reply 
   const transports = transportsFor(plan).filter((name) => name === (only ?? name));
   const dialect = transports.includes("svm") ? atomicDialect(gpu.info) : "";
   await using owned = new AsyncDisposableStack();
-  // Nobody reads the log of a good build, and PoCL would print a count of its warnings.
-  const program = owned.use(await gpu.compileAsync(sourceOf(plan), { options: `-w ${dialect}` }));
+  const program = owned.use(await gpu.compileAsync(sourceOf(plan), { options: dialect }));
   for (const transport of transports) {
     await using tried = new AsyncDisposableStack();
     const engine = await connect(plan, program.kernels.ring_serve.kernel, transport, origin, tried);

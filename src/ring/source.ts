@@ -1,6 +1,6 @@
 /// <reference path="../cl.d.ts" />
 import { elementOf } from "../compute/element.ts";
-import { cleanSource, ENABLE_FLOAT_TYPES, lineDirective } from "../layout/c-text.ts";
+import { cleanSource, ENABLE_FLOAT_TYPES, lineDirective, NO_WARNINGS } from "../layout/c-text.ts";
 import { isStruct } from "../layout/struct.ts";
 import { CONTROL, layoutOf, ROW, ROW_WORDS } from "./mailbox.ts";
 import type { Plan } from "./options.ts";
@@ -48,7 +48,7 @@ export function sourceOf(plan: Plan): string {
   const heading = "static void ring_handler(ring_message message, private ring_outbox* ring_replies";
   const noReplies = plan.maxReplies === 0 ? "#undef emit\n#define emit emit_needs_the_reply_option =\n" : "";
   const parts = {
-    "<ring>": `${declarations(plan)}\n${macros(plan)}`,
+    "<ring>": `${NO_WARNINGS}${declarations(plan)}\n${macros(plan)}`,
     "ring.cl": loop + noReplies,
     prelude: cleanSource(plan.prelude),
     "<heading>": `${heading} RING_HANDLER_PARAMETERS) {`,

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { map } from "../../src/algorithms/index.ts";
 import { program } from "../../src/algorithms/program.ts";
 import { captureStandardError } from "./oclgrind.ts";
 import { setUp } from "./support.ts";
@@ -45,4 +46,14 @@ test.if(simulated)("these tests would notice a race or a stray access", () => {
   const findings = stop();
   expect(findings).toContain("data race");
   expect(findings).toContain("Invalid write");
+});
+
+test("an algorithm's build prints no warning, and hides none of a later build", async () => {
+  using x = gpu.zeros("int", 1);
+  const stop = captureStandardError();
+  using y = map({ x }, `(char)300 + (x == x) + (1 << 40) * 0 + ${Date.now() % 1e6} * 0`);
+  await y.read();
+  expect(stop()).toBe("");
+  const { log } = gpu.compile(`#warning mind_the_gap\nkernel void k${Date.now()}(global int* x) { x[0] = 1; }`);
+  expect(log).toContain("mind_the_gap");
 });

@@ -4,7 +4,7 @@ import { SYMBOLS } from "../../src/ffi/symbols.ts";
 import { scratchFolder, sharedLibrary } from "../support/cc.ts";
 import { inChild } from "../support/child.ts";
 import { expectError } from "../support/core.ts";
-import { info } from "../support/device.ts";
+import { info, platformName } from "../support/device.ts";
 import { prototypes } from "../support/headers.ts";
 
 // macOS exports OpenCL 1.2 alone. So does this library, which passes those calls on to the real loader.
@@ -57,7 +57,10 @@ test("that work reaches every entry point of 1.2 that the device has a use for",
 
 test("everything newer is Unsupported, and says what it needs", () => {
   expect(Object.keys(outcome.newer)).toHaveLength(13);
-  for (const result of Object.values(outcome.newer)) expectError(result, "Unsupported", /needs .*(OpenCL|timer)/);
+  const { contextDestructor: _, ...others } = outcome.newer;
+  // On NVIDIA that callback is ours, and needs no call.
+  const needingCalls = platformName === "NVIDIA CUDA" ? others : outcome.newer;
+  for (const result of Object.values(needingCalls)) expectError(result, "Unsupported", /needs .*(OpenCL|timer)/);
 });
 
 test("a ring does without the shared memory that the driver offers and the library lacks", async () => {
