@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { map } from "../../src/algorithms/index.ts";
 import { program } from "../../src/algorithms/program.ts";
+import { inChild } from "../support/child.ts";
 import { captureStandardError } from "./oclgrind.ts";
 import { setUp } from "./support.ts";
 
@@ -48,12 +48,17 @@ test.if(simulated)("these tests would notice a race or a stray access", () => {
   expect(findings).toContain("Invalid write");
 });
 
+// In a process of its own, because NVIDIA keeps another test's -Werror as it would keep -w.
 test("an algorithm's build prints no warning, and hides none of a later build", async () => {
-  using x = gpu.zeros("int", 1);
-  const stop = captureStandardError();
-  using y = map({ x }, `(char)300 + (x == x) + (1 << 40) * 0 + ${Date.now() % 1e6} * 0`);
-  await y.read();
-  expect(stop()).toBe("");
-  const { log } = gpu.compile(`#warning mind_the_gap\nkernel void k${Date.now()}(global int* x) { x[0] = 1; }`);
-  expect(log).toContain("mind_the_gap");
+  const work = async (_, root) => {
+    const [{ open }, { map }] = [await import(`${root}/compute/index.ts`), await import(`${root}/algorithms/index.ts`)];
+    const gpu = open({ cache: false });
+    // A driver's cache keeps no log, so both sources are new each time.
+    await map({ x: gpu.zeros("int", 1) }, `(x == x) + (x << 40) + 0 * ${Date.now()}`).read();
+    console.error("the caller's build");
+    return gpu.compile(`#warning mind_the_gap\nkernel void k${Date.now()}(global int* x) { x[0] = 1; }`).log;
+  };
+  const { value, stderr } = await inChild(work, { input: join(import.meta.dir, "../../src") });
+  expect(stderr).not.toMatch(/generated.*the caller's build/s);
+  expect(value).toContain("mind_the_gap");
 });
