@@ -84,6 +84,7 @@ class Inliner {
   complete = true;
   readonly #folders: readonly string[];
   readonly #label: (path: string) => string;
+  readonly #files = new Map<string, SourceFile>();
   /** By folder and operand. Headers without guards repeat a search very often, and on Windows each is slow. */
   readonly #found = new Map<string, [path: string, file: SourceFile] | undefined>();
   readonly #active: SourceFile[] = [];
@@ -175,9 +176,15 @@ class Inliner {
   #load(operand: string, folder: string | undefined): [path: string, file: SourceFile] | undefined {
     const path = this.#find(operand, folder);
     if (path === undefined) return undefined;
-    const size = sizeOfFile(path) ?? 0;
-    if (size > this.#room) this.#spend(size, path);
-    return [path, parse(readSource(path), realpathSync(path))];
+    const identity = realpathSync(path);
+    let file = this.#files.get(identity);
+    if (file === undefined) {
+      const size = sizeOfFile(path) ?? 0;
+      if (size > this.#room) this.#spend(size, path);
+      file = parse(readSource(path), identity);
+      this.#files.set(identity, file);
+    }
+    return [path, file];
   }
 
   #spend(size: number, path: string): void {

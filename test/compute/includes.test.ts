@@ -102,6 +102,12 @@ test("guarded headers that include each other many times stay small", () => {
   expect(words(inline(chain(40, (next, i) => guarded(`H${i}`, next + next))))).toBe("Last! Last!");
 });
 
+test("a large guarded header counts once, from however many folders it is reached", () => {
+  const large = guarded("A", `A!${" ".repeat(9 * 2 ** 20)}`);
+  const files = { "main.cl": '#include "a.h"\n#include "sub/b.h"', "a.h": large, "sub/b.h": '#include "../a.h"\nB!' };
+  expect(words(inline(files))).toBe("A! B!");
+});
+
 test("expansion is bounded", () => {
   expect(() => inline(chain(40, (next) => next + next))).toThrow("Includes add more than 16 MiB");
   expect(() => inline(chain(250, (next) => next))).toThrow("Includes nest more than 200 deep");
