@@ -60,7 +60,7 @@ export class DeviceGroup implements Disposable {
    */
   async run<T>(options: RunOptions, work: (chunk: Chunk) => T): Promise<Awaited<T>[]> {
     const job = new Job(options, work);
-    return this.#together(options.signal, (members, until) => job.run(members, until));
+    return this.#together(abortSignal(options.signal), (members, until) => job.run(members, until));
   }
 
   /** Does not wait for work that was given up. */
@@ -86,7 +86,6 @@ export class DeviceGroup implements Disposable {
     signal: AbortSignal | undefined,
     use: (members: readonly Member[], until: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    abortSignal(signal);
     const members = this.#members.filter(({ closed }) => !closed);
     if (members.length === 0) {
       throw failure("InvalidArgument", "The group has been disposed, or has lost all its devices. Open a new one.");

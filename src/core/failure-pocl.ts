@@ -27,7 +27,6 @@ const GRACE_MS = 50;
 let kept: Kept[] = [];
 /** Queues in which a command has failed. */
 const broken = new Set<QueueState>();
-let watching = false;
 
 function releaseAll(entries: readonly Kept[]): void {
   for (const { event } of entries) cl.clReleaseEvent(event);
@@ -58,15 +57,13 @@ function enqueueKept(command: Fallible): Address {
   return keep(queue, run, queue.context.quirks.runsFailedCommands ? [keep(queue, marker, latched())] : []);
 }
 
+function sweep(): boolean {
+  repairQueues();
+  return kept.length === 0;
+}
+
 export function enqueueOnPocl(command: Fallible): Address {
-  if (!watching) {
-    watch(() => {
-      repairQueues();
-      watching = kept.length > 0;
-      return !watching;
-    });
-  }
-  watching = true;
+  watch(sweep);
   const event = enqueueKept(command);
   cl.clRetainEvent(event);
   return event;

@@ -33,17 +33,11 @@ interface Latch {
 }
 
 const latches = new Map<Gate, Latch[]>();
-let watching = false;
 
 /** Another library may set a user event through its raw handle, and only this thread can pass that on. */
-function watchUserEvents(): void {
-  if (watching) return;
-  watching = true;
-  watch(() => {
-    for (const gate of latches.keys()) gate.hurry();
-    watching = latches.size > 0;
-    return !watching;
-  });
+function pollUserEvents(): boolean {
+  for (const gate of latches.keys()) gate.hurry();
+  return latches.size === 0;
 }
 
 /** A new latch for a command. Latches are set in the order of their making. */
@@ -52,7 +46,7 @@ export function latchFor({ queue, gates }: Fallible, passesFailure = true): Addr
   const address = create("clCreateUserEvent", queue.context.address);
   const latch = { address, passesFailure, closedGates: userEvents.length };
   for (const gate of userEvents) (latches.get(gate) ?? latches.set(gate, []).get(gate))?.push(latch);
-  watchUserEvents();
+  watch(pollUserEvents);
   return address;
 }
 

@@ -27,7 +27,7 @@ function sweep(): boolean {
 }
 
 export function keepUntilEnded(event: Address, waitList: readonly Address[], objects: readonly Native[]): void {
-  if (commands.size === 0) watch(sweep);
+  watch(sweep);
   const events = [event, ...waitList];
   for (const each of events) cl.clRetainEvent(each);
   commands.add({ events, objects: objects.map((object) => object.hold()) });

@@ -3,7 +3,7 @@ import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { number } from "./info.ts";
-import { watch } from "./poll.ts";
+import { soonOrLater } from "./poll.ts";
 import type { Quirks } from "./quirks.ts";
 
 interface Part {
@@ -27,7 +27,6 @@ export class Parts {
   readonly #mustWait: MustWait;
   /** The newest comes first. */
   #parts: Part[] = [];
-  #watching = false;
 
   private constructor(mustWait: MustWait) {
     this.#mustWait = mustWait;
@@ -45,17 +44,12 @@ export class Parts {
     this.#parts.unshift(part);
     return () => {
       part.unused = true;
-      if (this.#sweep() || this.#watching) return;
-      this.#watching = true;
-      watch(() => {
-        this.#watching = !this.#sweep();
-        return !this.#watching;
-      });
+      soonOrLater(this.#sweep);
     };
   }
 
   /** Releases those that may go, and tells whether none is left waiting. */
-  #sweep(): boolean {
+  readonly #sweep = (): boolean => {
     const kept: Part[] = [];
     for (const part of this.#parts) {
       if (!part.unused || this.#mustWait(part, kept)) kept.push(part);
@@ -63,5 +57,5 @@ export class Parts {
     }
     this.#parts = kept;
     return !kept.some(({ unused }) => unused);
-  }
+  };
 }

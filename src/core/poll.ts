@@ -62,9 +62,17 @@ export function until(isDone: () => boolean): Promise<void> | undefined {
   });
 }
 
-/** Calls `check` now and then until it returns true, without keeping the process alive. */
+const watched = new WeakSet<() => boolean>();
+
+/** Calls `check` now and then until it returns true, without keeping the process alive. A repeat meanwhile adds nothing. */
 export function watch(check: () => boolean): void {
-  const interval = setInterval(() => check() && clearInterval(interval), WATCH_PERIOD_MS).unref();
+  if (watched.has(check)) return;
+  watched.add(check);
+  const interval = setInterval(() => {
+    if (!check()) return;
+    watched.delete(check);
+    clearInterval(interval);
+  }, WATCH_PERIOD_MS).unref();
 }
 
 /** `watch`, after a first try right now. */
