@@ -57,10 +57,11 @@ test("that work reaches every entry point of 1.2 that the device has a use for",
 
 test("everything newer is Unsupported, and says what it needs", () => {
   expect(Object.keys(outcome.newer)).toHaveLength(13);
-  const { contextDestructor: _, ...others } = outcome.newer;
-  // On NVIDIA that callback is ours, and needs no call.
-  const needingCalls = platformName === "NVIDIA CUDA" ? others : outcome.newer;
-  for (const result of Object.values(needingCalls)) expectError(result, "Unsupported", /needs .*(OpenCL|timer)/);
+  for (const [name, result] of Object.entries(outcome.newer)) {
+    // On NVIDIA that callback is ours, and needs no call.
+    if (name === "contextDestructor" && platformName === "NVIDIA CUDA") expect(result.ok).toBe(true);
+    else expectError(result, "Unsupported", /needs .*(OpenCL|timer)/);
+  }
 });
 
 test("a ring does without the shared memory that the driver offers and the library lacks", async () => {
