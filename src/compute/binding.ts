@@ -202,7 +202,7 @@ export class Binding {
   }
 
   /** OpenCL has no offset for a buffer argument. An aligned view goes as a sub-buffer, and any other as a copy. */
-  #bufferFor(parameter: Parameter, array: DeviceArray, values: Values): Buffer {
+  #bufferFor(parameter: Parameter, array: DeviceArray, values: Values): Buffer | null {
     if (array.disposed) {
       throw invalid(parameter.label, array, "an array that is still alive; dispose of it after its last use");
     }
@@ -214,7 +214,7 @@ export class Binding {
     const { info } = this.#runtime;
     const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
     const isWhole = byteOffset === 0 && fitsConstant && !precedesSibling(array, values);
-    if (isWhole || byteSize === 0) return this.#touch(parameter, buffer);
+    if (isWhole || byteSize === 0) return fitsConstant ? this.#touch(parameter, buffer) : null;
     if (byteOffset % (info.memBaseAddrAlign / 8) !== 0) {
       return this.#touch(parameter, this.#standIn(parameter, array, values).buffer);
     }

@@ -105,7 +105,7 @@ export function distinctOptions({ text, options }: BuildInput): string {
 
 export function build(runtime: Runtime, input: BuildInput): Built {
   const key = keyOf(runtime, input);
-  const cached = fromCache(runtime, key, input.options);
+  const cached = fromCache(runtime, key, distinctOptions(input));
   if (cached) return cached;
   const program = runtime.own(createProgram(runtime.context, input.text));
   check(program, buildProgram(program, [runtime.device], distinctOptions(input)), input);
@@ -114,7 +114,7 @@ export function build(runtime: Runtime, input: BuildInput): Built {
 
 export async function buildAsync(runtime: Runtime, input: BuildInput): Promise<Built> {
   const key = keyOf(runtime, input);
-  const cached = fromCache(runtime, key, input.options);
+  const cached = fromCache(runtime, key, distinctOptions(input));
   if (cached) return cached;
   const program = runtime.own(createProgram(runtime.context, input.text));
   const built = await buildProgramAsync(program, [runtime.device], distinctOptions(input));

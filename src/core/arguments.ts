@@ -124,6 +124,10 @@ function setAnyBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Res
   return setArgument(kernel, index, (state, slot) => {
     if (slot.kind !== "pointer") throw mismatch(slot, "a buffer");
     const memory = buffer === null ? undefined : state.context.member(BufferState, slot.label, buffer);
+    if (memory && slot.parameter.addressSpace === "constant") {
+      const limit = leastOf(state.program.builtFor, "maxConstantBufferSize");
+      if (memory.byteSize > limit) throw invalid(slot.label, buffer, `at most ${limit} bytes, or a global parameter`);
+    }
     bind(state, slot, 8, word(memory?.address ?? 0), memory ?? PLAIN);
   });
 }
@@ -201,7 +205,9 @@ export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Re
 }
 
 function bindObject(kernel: KernelState, slot: Slot, object: Resource, ...kinds: ParameterKind[]): void {
-  if (!kinds.includes(slot.kind)) throw mismatch(slot, String(object.handle));
+  // Without argument info, a driver may answer for an image or a sampler as it does for a value.
+  const isUnknown = slot.kind === "value" && slot.parameter.typeName === undefined;
+  if (!isUnknown && !kinds.includes(slot.kind)) throw mismatch(slot, String(object.handle));
   bind(kernel, slot, 8, word(object.address), object);
   kernel.startKeeping();
 }
@@ -265,11 +271,11 @@ export function setArgSvm(kernel: Kernel, index: number, svm: Svm, byteOffset = 
   });
 }
 
-/** Names the shared memory that a kernel reaches only through pointers stored in other memory. */
+/** Names the shared memory that a kernel reaches only through pointers stored in other memory. `[]` names none. */
 export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Result<void> {
   return attempt(() => {
     const state = live(KernelState, "kernel", kernel);
-    const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm), 1);
+    const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm));
     call(
       "clSetKernelExecInfo",
       state.address,

@@ -4,12 +4,14 @@ import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import { addressesIn, bytesOf, decodeWords, pointersTo, words } from "../ffi/marshal.ts";
 import { statusError, statusName } from "../ffi/status.ts";
+import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { flag, hostView, known, listOf } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
-import type { Device } from "./device.ts";
+import type { Device, DeviceState } from "./device.ts";
 import { live } from "./handle.ts";
-import { deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
+import { readInfo } from "./info.ts";
+import { BUILD_INFO, deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
 import { type Label, seal, unseal } from "./seal.ts";
 import { resolveTypes } from "./type-probe.ts";
 
@@ -54,6 +56,11 @@ export function getProgramBinaries(program: Program, options: BinaryOptions = {}
       return { device: device.handle, bytes: raw ? binary : seal(label, binary) };
     });
   });
+}
+
+function declaredProduct(program: Address, { address, version }: DeviceState): string | undefined {
+  const { binaryType } = BUILD_INFO;
+  return readInfo("clGetProgramBuildInfo", [program, address], { binaryType }, version).binaryType;
 }
 
 /** A program from stored binaries, ready for `buildProgram`. If the driver refuses, the error gives each device's status. */
@@ -103,7 +110,9 @@ export function createProgramFromBinaries(
     const program = new ProgramState(address, owner, "binary", devices);
     const label = entries[0]?.label;
     for (const [name, parameters] of label?.parameters ?? []) program.parameters.set(name, parameters);
-    if (label && label.product !== "executable") Object.assign(program, { product: label.product, builtFor: devices });
+    const product = label?.product ?? declaredProduct(address, devices[0] as DeviceState);
+    if (product === "object" || product === "library") Object.assign(program, { product, builtFor: devices });
+    program.isSealed = label !== undefined;
     return program.handle;
   });
 }

@@ -11,7 +11,7 @@ import { listOf, text } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
 import type { Device, DeviceState } from "./device.ts";
 import { live } from "./handle.ts";
-import { number, string } from "./info.ts";
+import { string } from "./info.ts";
 import { hasParameterlessKernel, learnFromTwin } from "./parameterless.ts";
 import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
 
@@ -66,17 +66,18 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
   if ([...state.kernels].some((kernel) => !kernel.destroyed)) {
     throw failure(
       "InvalidArgument",
-      `program is ${program}, which has kernels. Release them first, or create another program.`,
+      `program is ${program}, which has kernels. Release them first, or create another program. ` +
+        "A command buffer keeps its kernels, as does a launch behind an unset user event.",
     );
   }
-  // Oclgrind rebuilds under the queued launches of a released kernel, which then segfault.
-  const isStillUsed = (): boolean => number(query("clGetProgramInfo", [state.address], CL.PROGRAM_REFERENCE_COUNT)) > 1;
-  if (state.context.quirks.rebuildsUnderLaunches && state.kernels.size > 0 && isStillUsed()) {
-    throw failure("InvalidArgument", `program is ${program}, which still has queued launches. Finish the queue first.`);
+  if (state.isSealed && (state.product === "object" || state.product === "library")) {
+    throw failure("InvalidArgument", `program is ${program}, which is no executable. Pass it to linkProgram.`);
   }
   for (const device of targets) {
     device.require(state.origin === "binary" || device.facts.compilerAvailable, "a compiler");
   }
+  // A released kernel lasts until its launches end, and no query tells when. Intel and Oclgrind would rebuild under them.
+  if (state.kernels.size > 0) state.renew();
   state.product = "none";
   if (state.origin !== "binary") {
     state.parameters.clear();
@@ -88,7 +89,9 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
     Object.assign(state, { product, builtFor: targets, options: line });
     if (needsTwin && product === "executable") learnFromTwin(state);
   };
-  const flags = needsTwin ? cString(line) : withArgumentInfo(line);
+  // A binary must be built under the options that made it, and null stands for those.
+  const keepsOptions = state.origin === "binary" && line === "";
+  const flags = keepsOptions ? null : needsTwin ? cString(line) : withArgumentInfo(line);
   return { state, head: [state.address, ...deviceArguments(targets), flags] as const, conclude };
 }
 
@@ -169,7 +172,8 @@ export function linkProgram(
     const address = cl.clLinkProgram(
       owner.address,
       ...deviceArguments(targets),
-      cString(line),
+      // The others refuse that option here.
+      owner.quirks.linksWithoutArgumentInfo ? withArgumentInfo(line) : cString(line),
       inputs.length,
       words(inputs),
       null,

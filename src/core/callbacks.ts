@@ -6,7 +6,7 @@ import { attempt, err, ok, type Result } from "../result.ts";
 import { callable, choice } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
 import { EVENT_STATUSES, type Event, EventState } from "./event.ts";
-import { anyFailed, type Gate } from "./gate.ts";
+import { anyFailed, type Gate, isFallible } from "./gate.ts";
 import { live } from "./handle.ts";
 import { type Memory, MemoryState } from "./memory.ts";
 import type { Native } from "./native.ts";
@@ -18,7 +18,7 @@ import { watch } from "./poll.ts";
 function once(
   kind: "destroyed" | "reached",
   register: (callback: Address, userData: Address) => void,
-  deliver: () => void,
+  deliver: (failure: number) => void,
   givenUp?: () => boolean,
 ): void {
   const mailbox = new Mailbox(kind);
@@ -32,11 +32,12 @@ function once(
 }
 
 // A function of its own, so that the timer does not keep the watched object from its finalizer.
-function listen(mailbox: Mailbox, deliver: () => void, givenUp?: () => boolean): void {
+function listen(mailbox: Mailbox, deliver: (failure: number) => void, givenUp?: () => boolean): void {
   watch(() => {
-    if (mailbox.posted > 0) mailbox.free();
+    const { posted, failure } = mailbox;
+    if (posted > 0) mailbox.free();
     else if (!givenUp?.()) return false;
-    queueMicrotask(deliver);
+    queueMicrotask(() => deliver(failure));
     return true;
   });
 }
@@ -49,11 +50,14 @@ function listenFor(
   callback: (reached: Result<void>) => void,
 ): void {
   // After a failure PoCL 3 never calls back, and PoCL 7 calls back with success.
-  const failed = (): boolean => anyFailed(gates);
-  const deliver = (): void =>
-    callback(
-      failed() ? err(statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "The event")) : ok(undefined),
-    );
+  const failed = (): boolean => {
+    for (const gate of gates.filter(isFallible)) gate.hurry();
+    return anyFailed(gates);
+  };
+  const deliver = (failure: number): void => {
+    const code = failed() ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : failure;
+    callback(code < 0 ? err(statusError(code, "The event")) : ok(undefined));
+  };
   once("reached", (...receiver) => call("clSetEventCallback", event, status, ...receiver), deliver, failed);
 }
 
@@ -73,14 +77,20 @@ export function onEventStatus(
   });
 }
 
+// A function of its own, so that the closure does not keep the watched object from its finalizer.
+function withoutArguments(callback: () => void): () => void {
+  return () => callback();
+}
+
 /** Calls back once the driver has destroyed a buffer, an image or a pipe. */
 export function onMemoryDestroyed(memory: Memory, callback: () => void): Result<void> {
   return attempt(() => {
     const { address } = live(MemoryState, "memory", memory);
+    callable("callback", callback);
     once(
       "destroyed",
       (...receiver) => call("clSetMemObjectDestructorCallback", address, ...receiver),
-      callable("callback", callback),
+      withoutArguments(callback),
     );
   });
 }
@@ -102,6 +112,6 @@ export function onContextDestroyed(context: Context, callback: () => void): Resu
     const register = (...receiver: [Address, Address]): void =>
       call("clSetContextDestructorCallback", state.address, ...receiver);
     if (state.quirks.hangsAfterContextCallback) listenToOwnRelease(state.native, callback);
-    else once("destroyed", register, callback);
+    else once("destroyed", register, withoutArguments(callback));
   });
 }

@@ -8,9 +8,11 @@ import { check } from "../ffi/status.ts";
 import { type Address, COMMAND_BUFFER_SYMBOLS } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
-import { known } from "./check.ts";
+import { flag, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import type { DeviceState } from "./device.ts";
+import { EventState } from "./event.ts";
+import { anyFailed } from "./gate.ts";
 import { grid, prepareGrid } from "./grid.ts";
 import { Handle, live, Resource, release, resourceOf } from "./handle.ts";
 import { number } from "./info.ts";
@@ -29,7 +31,8 @@ type SyncArguments = [count: number, waitList: Uint32Array | null, own: Uint32Ar
 /** Whether the device's revision of the extension is older than `revision`. It changed while it was provisional. */
 function predates(device: DeviceState, revision: string): boolean {
   const entry = device.facts.extensionsWithVersion?.find(({ name }) => name === "cl_khr_command_buffer");
-  return Bun.semver.order(entry?.version ?? "0.9.0", revision) < 0;
+  device.require(entry, "a known revision of cl_khr_command_buffer (OpenCL 3.0)");
+  return Bun.semver.order(entry?.version as string, revision) < 0;
 }
 
 /** Before 0.9.5, copies and fills had no `properties`, their third parameter. */
@@ -54,6 +57,8 @@ class CommandBufferState extends Resource {
   static readonly expected = "a CommandBuffer from createCommandBuffer";
   readonly handle: CommandBuffer = new CommandBuffer("CommandBuffer", this);
   finalized = false;
+  /** Kept on an out-of-order queue only. */
+  lastReplay: EventState | undefined;
   #lastSyncPoint: Uint32Array | null = null;
 
   constructor(
@@ -73,6 +78,11 @@ class CommandBufferState extends Resource {
     check(run(this.#lastSyncPoint ? 1 : 0, this.#lastSyncPoint, syncPoint, null), name);
     this.#lastSyncPoint = syncPoint;
     for (const used of uses) if (used instanceof Resource) this.native.keep(used.native);
+  }
+
+  override release(): void {
+    this.lastReplay?.release();
+    super.release();
   }
 
   override retain(): void {
@@ -181,20 +191,32 @@ export function recordFill(
   });
 }
 
-/** Replays the recorded commands. The first replay ends the recording. */
+/** Replays the recorded commands, after any earlier replay. The first replay ends the recording. */
 export function enqueueCommandBuffer<WithEvent extends boolean = false>(
   commandBuffer: CommandBuffer,
   options: EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
   return attempt(() => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
-    const { address, khr } = state;
-    const command = new Command(state.queue, commandOptions(options));
+    const { address, khr, queue, lastReplay } = state;
+    const wantsEvent = flag("event", commandOptions(options).event);
+    const command = new Command(queue, { ...options, event: wantsEvent || queue.outOfOrder });
     if (!state.finalized) check(khr.clFinalizeCommandBufferKHR(address), "clFinalizeCommandBufferKHR");
     state.finalized = true;
-    return command.submit("command buffer", (...events) =>
-      check(khr.clEnqueueCommandBufferKHR(0, null, address, ...events), "clEnqueueCommandBufferKHR"),
-    );
+    // Replays that overlap are undefined, unless the driver has simultaneous use.
+    if (lastReplay && !anyFailed(lastReplay.gates)) command.after(lastReplay);
+    const event = command
+      .uses([state])
+      .submit("command buffer", (...events) =>
+        check(khr.clEnqueueCommandBufferKHR(0, null, address, ...events), "clEnqueueCommandBufferKHR"),
+      );
+    if (queue.outOfOrder) {
+      const { native, gates } = live(EventState, "event", event);
+      state.lastReplay = new EventState(native.hold(), queue.context, queue, gates);
+      lastReplay?.release();
+      if (!wantsEvent) event?.[Symbol.dispose]();
+    }
+    return (wantsEvent ? event : undefined) as Enqueued<WithEvent>;
   });
 }
 

@@ -91,6 +91,8 @@ export class Command<WithEvent extends boolean> {
       ? enqueueFallible({ queue, gates, dependencies, waitsForAll: this.#waitsForAll, isBarrier, run: kept })
       : eventFrom(kept, queue.address, addressesOf(dependencies));
     queue.holdBehind(gates, isBarrier);
+    // The standard leaves it undefined to release what a command uses while that waits for a user event.
+    for (const gate of gates) for (const object of this.#objects ?? []) gate.keep(object);
     return event;
   }
 
@@ -104,7 +106,7 @@ export class Command<WithEvent extends boolean> {
 
   /** Names what the command uses: resources, or memory by its address. `enqueue` names its own arguments. */
   uses(objects: readonly unknown[]): this {
-    if (this.gates.length === 0 || !this.queue.context.quirks.dropsHeldBackObjects) return this;
+    if (this.gates.length === 0) return this;
     const { memoryAt } = this.queue.context;
     const natives = objects.flatMap((object) =>
       object instanceof Resource ? object.native : (memoryAt.get(object) ?? []),

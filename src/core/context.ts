@@ -24,7 +24,7 @@ export class Context extends Handle<"Context"> {}
 export interface ContextOptions {
   /** Gets the driver's own error reports, from the event loop. It does not keep the process alive. */
   readonly onError?: (message: string) => void;
-  /** You synchronize with OpenGL or Direct3D yourself. */
+  /** You synchronize with Direct3D yourself. */
   readonly interopUserSync?: boolean;
   /** Extensions' context properties. They are unchecked. */
   readonly properties?: Properties;

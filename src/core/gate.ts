@@ -26,7 +26,7 @@ export class Gate {
     return this.#shadow;
   }
 
-  /** Keeps a driver object until the gate opens: releasing a queue flushes it, which could block. */
+  /** Keeps a driver object until the gate opens. Releasing a queue flushes it, which could block. */
   keep(native: Native): void {
     if (this.state === "closed" && !this.#waiting.has(native)) this.#waiting.add(native.hold());
   }

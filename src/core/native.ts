@@ -18,7 +18,7 @@ export class Native {
   #postponed: { count: number; readonly dropped: Native[] } | undefined;
 
   constructor(
-    readonly address: Address,
+    public address: Address,
     destroy: (address: Address) => unknown,
     parents: readonly Native[] = [],
   ) {
@@ -40,6 +40,12 @@ export class Native {
   hold(): this {
     this.#holders++;
     return this;
+  }
+
+  /** Destroys the driver's object now, and stands for another from here on. */
+  replace(address: Address): void {
+    this.#destroy(this.address);
+    this.address = address;
   }
 
   /** Keeps `other` until this one is destroyed. */

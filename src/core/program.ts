@@ -47,7 +47,7 @@ const BINARY_TYPES = {
   executable: CL.PROGRAM_BINARY_TYPE_EXECUTABLE,
 } as const;
 
-const BUILD_INFO = {
+export const BUILD_INFO = {
   status: [
     CL.PROGRAM_BUILD_STATUS,
     oneOf({ none: CL.BUILD_NONE, error: CL.BUILD_ERROR, success: CL.BUILD_SUCCESS, inProgress: CL.BUILD_IN_PROGRESS }),
@@ -69,13 +69,20 @@ type Origin = "source" | "binary" | "il" | "builtIn" | "link";
 export class ProgramState extends Resource {
   static readonly expected = "a Program from createProgram";
   readonly handle: Program = new Program("Program", this);
+  declare address: Address;
+  /** Makes the driver's program once more, unbuilt. A binary cannot. */
+  createAgain: (() => Address) | undefined;
+  /** By id, what sets each of its specialization constants. */
+  readonly constants = new Map<number, (program: Address) => void>();
+  /** It came with the label of `getProgramBinaries`. */
+  isSealed = false;
   /** What the last build made, for which devices, and with which options. */
   product: keyof typeof BINARY_TYPES = "none";
   builtFor: readonly DeviceState[] = [];
   options = "";
   /** Another thread is building it. */
   building = false;
-  /** Its kernels that the driver still has. A rebuild would pull the code from under them. */
+  /** Kernels of the driver's present program. Once there was one, this is never empty. */
   readonly kernels = new Set<Native>();
   /** By kernel name, as far as they have been looked up. A binary brings them along. */
   readonly parameters = new Map<string, readonly KernelParameter[]>();
@@ -89,6 +96,17 @@ export class ProgramState extends Resource {
     readonly source?: string,
   ) {
     super(new Native(address, cl.clReleaseProgram, [context.native]));
+  }
+
+  /** Leaves the driver's program to the queued launches of its kernels, and takes a new one. */
+  renew(): void {
+    if (!this.createAgain) {
+      throw failure("InvalidArgument", `program is ${this.handle}, a binary that has had kernels. Create another.`);
+    }
+    this.address = this.createAgain();
+    this.native.replace(this.address);
+    this.kernels.clear();
+    for (const set of this.constants.values()) set(this.address);
   }
 
   kernelNames(): string[] {
@@ -142,8 +160,9 @@ export function deviceArguments(devices: readonly DeviceState[]): [count: number
 export function programFromSource(context: ContextState, source: string): ProgramState {
   // Compilers take a byte order mark for a stray character, and some refuse a source of no length.
   const clean = source.replace(/^\uFEFF/, "") || "\n";
-  const address = create("clCreateProgramWithSource", context.address, 1, pointersTo([cString(clean)]), null);
-  return new ProgramState(address, context, "source", context.devices, clean);
+  const createAgain = (): Address =>
+    create("clCreateProgramWithSource", context.address, 1, pointersTo([cString(clean)]), null);
+  return Object.assign(new ProgramState(createAgain(), context, "source", context.devices, clean), { createAgain });
 }
 
 /** A program of OpenCL C source, ready for `buildProgram`. */

@@ -24,11 +24,11 @@ const QUIRKS = {
   crashesOnSecondFailure: INTEL_CPU,
 
   dropsWorkBeforeFailure: OCLGRIND,
-  rebuildsUnderLaunches: OCLGRIND,
   /** Commands run on the thread that flushes or waits, which spins while a user event is unset. */
   runsOnCallingThread: OCLGRIND,
 
   endsFailedCommandsEarly: POCL,
+  linksWithoutArgumentInfo: POCL,
   markersWaitForAll: POCL,
   sharesCodeBetweenDevices: POCL,
   freesSubBuffersUnlocked: POCL_FROM_7,

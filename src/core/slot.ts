@@ -44,7 +44,7 @@ export class Slot {
     this.kind = parameter.kind;
     this.numeric = NUMERIC_TYPES.get(parameter.type ?? "");
     this.usual =
-      parameter.kind === "pointer"
+      parameter.kind === "pointer" && parameter.addressSpace !== "constant"
         ? "buffer"
         : USUAL_VALUES.find((type) => parameter.kind === "value" && type === parameter.type);
     this.pending = false;

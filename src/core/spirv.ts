@@ -1,6 +1,7 @@
 import { invalid } from "../errors.ts";
 import { call, create } from "../ffi/call.ts";
 import { bytesOf } from "../ffi/marshal.ts";
+import type { Address } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
 import { hostView, integer } from "./check.ts";
 import { type Context, ContextState } from "./context.ts";
@@ -36,12 +37,9 @@ export function createProgramFromIL(context: Context, il: ArrayBufferView): Resu
     const bytes = bytesOf(hostView("il", il));
     owner.require(({ facts }) => facts.ilVersion?.some((name) => name.startsWith("SPIR-V")), "SPIR-V (OpenCL 2.1)");
     if (!isWhole(bytes)) throw invalid("il", il, "a whole SPIR-V module");
-    return new ProgramState(
-      create("clCreateProgramWithIL", owner.address, bytes, bytes.length),
-      owner,
-      "il",
-      owner.devices,
-    ).handle;
+    const module = Uint8Array.from(bytes);
+    const createAgain = (): Address => create("clCreateProgramWithIL", owner.address, module, module.length);
+    return Object.assign(new ProgramState(createAgain(), owner, "il", owner.devices), { createAgain }).handle;
   });
 }
 
@@ -52,11 +50,16 @@ export function setSpecializationConstant(
   value: ArrayBufferView | boolean,
 ): Result<void> {
   return attempt(() => {
-    const { address, origin, context } = idleProgram(program);
+    const state = idleProgram(program);
+    const { address, origin, context } = state;
     if (origin !== "il") throw invalid("program", program, "one from createProgramFromIL");
     context.requireVersion(2.2, "specialization constants");
-    const bytes = typeof value === "boolean" ? Uint8Array.of(Number(value)) : hostView("value", value);
-    const byteSize = integer("value.byteLength", bytes.byteLength, 1, 8);
-    call("clSetProgramSpecializationConstant", address, integer("id", id, 0, 2 ** 32 - 1), byteSize, bytes);
+    const given = typeof value === "boolean" ? Uint8Array.of(Number(value)) : hostView("value", value);
+    const byteSize = integer("value.byteLength", given.byteLength, 1, 8);
+    const bytes = Uint8Array.from(bytesOf(given));
+    integer("id", id, 0, 2 ** 32 - 1);
+    const set = (target: Address): void => call("clSetProgramSpecializationConstant", target, id, byteSize, bytes);
+    set(address);
+    state.constants.set(id, set);
   });
 }

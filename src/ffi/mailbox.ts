@@ -15,7 +15,7 @@ const COUNT_BYTES = 4;
 const SOURCE = `
   typedef struct { volatile unsigned posted; char slots[${SLOTS}][${SLOT_BYTES}]; } Mailbox;
   static void destroyed(void* object, Mailbox* box) { box->posted = 1; }
-  static void reached(void* event, int status, Mailbox* box) { box->posted = 1; }
+  static void reached(void* event, int status, Mailbox* box) { box->posted = status < 0 ? status : 1; }
   static void reported(const char* text, const void* data, unsigned long long size, Mailbox* box) {
     if (!box) box = (Mailbox*)data; /* Oclgrind passes the user data in this place. */
     char* slot = box->slots[box->posted % ${SLOTS}];
@@ -64,6 +64,11 @@ export class Mailbox {
   /** How often the driver has called. */
   get posted(): number {
     return Atomics.load(new Uint32Array(this.#memory, 0, 1), 0);
+  }
+
+  /** The negative status of an event that failed, which stands in place of the count. Otherwise 0. */
+  get failure(): number {
+    return Math.min(this.posted | 0, 0);
   }
 
   /** The reports since the last call. Of a burst, the latest 16 remain. */

@@ -12,6 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { cacheKey, DiskCache, defaultCacheDirectory } from "../../src/compute/cache.ts";
 import { open } from "../../src/compute/index.ts";
+import { resourceOf } from "../../src/core/handle.ts";
 import { inChild } from "../support/child.ts";
 
 const root = mkdtempSync(`${tmpdir()}/cache test `);
@@ -35,6 +36,12 @@ test("a second compile comes from the cache, with the same result and warnings",
   expect((await gpu.compileAsync(SOURCE, { defines: { VALUE: 1 } })).cached).toBe(true);
   await gpu.compileAsync(SOURCE, { defines: { VALUE: 2 } });
   expect(run(`${root}/hit`, SOURCE, { defines: { VALUE: 2 } })).toMatchObject({ value: 2, cached: true });
+});
+
+test("a cached binary is built under the options that made it", () => {
+  using gpu = open({ cache: { directory: `${root}/options` } });
+  const [first, second] = [0, 1].map(() => gpu.compile(SOURCE, { options: "-DVALUE=1" }));
+  expect([second.cached, resourceOf(second.program).options]).toEqual([true, resourceOf(first.program).options]);
 });
 
 test("options and included files are part of the key", () => {

@@ -134,6 +134,9 @@ test("a pointer takes null, a core buffer, and a small slice of a large array as
   expect(out.readSync()[0]).toBe(7);
   kernels.pick({ out, table: large.slice(3, 4), maybe: raw }, one);
   expect(out.readSync()[0]).toBe(107);
+  const { ignore } = gpu.compile("kernel void ignore(global int* out, constant int* table) { out[0] = 1; }").kernels;
+  ignore({ out, table: large.slice(0, 0) }, one);
+  expect(out.readSync()[0]).toBe(1);
 });
 
 test("unaligned slices of one array alias rightly, or are refused", () => {

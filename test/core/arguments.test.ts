@@ -87,6 +87,12 @@ describe("pointers", () => {
     expect(results).toEqual([105, 99]);
   });
 
+  test.if(info.maxConstantBufferSize < info.maxMemAllocSize)("a constant buffer is bounded", () => {
+    const ofSize = (byteSize) => cl.setArgBuffer(kernel("maybe"), 2, own(cl.createBuffer(context, byteSize)));
+    expect(ofSize(info.maxConstantBufferSize).ok).toBe(true);
+    expectInvalid(ofSize(info.maxConstantBufferSize + 1), `at most ${info.maxConstantBufferSize} bytes`);
+  });
+
   test("local memory is shared by a work-group", () => {
     const [k, x] = [kernel("reverse"), upload(Int32Array.from(iota(8)))];
     unwrap(cl.setArgBuffer(k, 0, x));

@@ -92,6 +92,21 @@ describe.if(hasThem)(`revision ${revision}`, () => {
     expect(download(x)).toEqual([0b1011]);
   });
 
+  test.if(revision !== "0.9.0")("on an out-of-order queue, a replay waits for the one before", async () => {
+    const unordered = own(cl.createQueue(context, device, { outOfOrder: true }));
+    const [commands, x] = [own(cl.createCommandBuffer(unordered)), upload(Int32Array.of(0))];
+    const gate = own(cl.createUserEvent(context));
+    unwrap(cl.recordKernel(commands, advance(x, 1), [1]));
+    expect(unwrap(cl.enqueueCommandBuffer(commands, { waitFor: [gate] }))).toBeUndefined();
+    const second = own(cl.enqueueCommandBuffer(commands, { event: true }));
+    unwrap(cl.flush(unordered));
+    await Bun.sleep(300);
+    expect(download(x)).toEqual([0]);
+    unwrap(cl.setUserEventStatus(gate, 0));
+    unwrap(cl.wait([second]));
+    expect(download(x)).toEqual([3]);
+  });
+
   test("an empty one replays", () => {
     const event = own(cl.enqueueCommandBuffer(own(cl.createCommandBuffer(queue)), { event: true }));
     expect(cl.wait([event]).ok).toBe(true);

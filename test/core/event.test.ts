@@ -1,8 +1,11 @@
 import { describe, expect, test } from "bun:test";
+import { resourceOf } from "../../src/core/handle.ts";
+import { cl as driver } from "../../src/ffi/loader.ts";
 import * as cl from "../../src/index.ts";
 import { inChild } from "../support/child.ts";
 import { expectError, expectInvalid, workbench } from "../support/core.ts";
 import { device, info, platformName } from "../support/device.ts";
+import { eventually } from "./safety/kit.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench({ profiling: true });
@@ -154,6 +157,25 @@ describe("events", () => {
     unwrap(cl.setUserEventStatus(gate, -5));
     for (const result of [...(await Promise.all(waits)), cl.wait([launched])]) expectError(result, "OpenCLError");
     expect([gate, launched].map(statusOf)).toEqual(["failed", "failed"]);
+  });
+
+  test("a callback learns of a failure that another library caused", async () => {
+    const [gate, reached] = [userEvent(), Promise.withResolvers()];
+    unwrap(cl.onEventStatus(gate, "complete", reached.resolve));
+    expect(driver.clSetUserEventStatus(gate.handle, -5)).toBe(0);
+    expectError(await reached.promise, "OpenCLError");
+  });
+
+  test("what a command uses stays with the driver until its user event is set", async () => {
+    const { held, gate } = heldQueue();
+    const buffer = upload(Int32Array.of(0));
+    unwrap(cl.fillBuffer(held, buffer, Int32Array.of(1)));
+    const { native } = resourceOf(buffer);
+    unwrap(cl.releaseBuffer(buffer));
+    expect(native.destroyed).toBe(false);
+    unwrap(cl.setUserEventStatus(gate, 0));
+    unwrap(cl.finish(held));
+    expect(await eventually(() => native.destroyed)).toBe(true);
   });
 
   test("a callback comes once the status is reached", async () => {

@@ -42,6 +42,23 @@ describe("building", () => {
     expect(stored(program)).toBe(6);
   });
 
+  test("a program's next build leaves the queued launches of the last alone", () => {
+    const slow = "kernel void slow(global int* x) { for (int i = 0; i < x[1]; i++) x[0] = x[0] * x[0] + i; }";
+    const [ahead, program] = [own(cl.createKernel(build(slow), "slow")), build(SOURCE, "-DVALUE=5")];
+    const out = upload(new Int32Array(1));
+    // Long enough to outlast a build on a CPU. A GPU's one work-item, or a simulator, would take minutes.
+    const steps = info.deviceType === "cpu" && platformName !== "Oclgrind" ? 5e8 : 1e4;
+    unwrap(cl.setArgBuffer(ahead, 0, upload(Int32Array.of(1, steps))));
+    unwrap(cl.enqueueKernel(queue, ahead, [1]));
+    {
+      using store = unwrap(cl.createKernel(program, "store"));
+      unwrap(cl.setArgBuffer(store, 0, out));
+      unwrap(cl.enqueueKernel(queue, store, [1]));
+    }
+    unwrap(cl.buildProgram(program, [device], "-DVALUE=6"));
+    expect([download(out), stored(program)]).toEqual([[5], 6]);
+  });
+
   test("the log of a good build has its warnings", () => {
     // A driver's cache keeps no log, so the source is new each time.
     const program = build(`#warning mind_the_gap\nkernel void k${Date.now()}(global int* x) { x[0] = 1; }`);
@@ -117,8 +134,17 @@ describe("compile and link", () => {
     expect(stored(own(cl.linkProgram(context, [device], [compiled(MAIN, headers), library])))).toBe(21);
   });
 
-  test("an object goes out as a binary, and is linked later", () => {
-    const object = own(cl.createProgramFromBinaries(context, unwrap(cl.getProgramBinaries(compiled(TRIPLE)))));
+  test("a linked kernel's images and samplers are known for what they are", () => {
+    const linked = own(cl.linkProgram(context, [device], [compiled("kernel void k(image2d_t in, sampler_t how) {}")]));
+    const k = own(cl.createKernel(linked, "k"));
+    expectInvalid(cl.setArgInt(k, 0, 4096n), "setArgImage");
+    expectInvalid(cl.setArgInt(k, 1, 4096n), "setArgSampler");
+  });
+
+  test.each([false, true])("an object goes out as a binary, and is linked later (raw: %p)", (raw) => {
+    const binaries = unwrap(cl.getProgramBinaries(compiled(TRIPLE), { raw }));
+    const object = own(cl.createProgramFromBinaries(context, binaries, { raw }));
+    if (!raw) expectInvalid(cl.buildProgram(object, [device]), "no executable", "linkProgram");
     expect(stored(own(cl.linkProgram(context, [device], [compiled(MAIN, headers), object])))).toBe(21);
   });
 
@@ -146,6 +172,8 @@ describe("binaries", () => {
     const add = own(cl.createKernel(program, "add"));
     expectInvalid(cl.setArgInt(add, 0, 1), "setArgBuffer");
     expectInvalid(cl.setArgBuffer(add, 1, null), "cannot take a buffer");
+    unwrap(cl.releaseKernel(add));
+    expectInvalid(cl.buildProgram(program, [device]), "a binary that has had kernels");
   });
 
   test("one that is damaged, foreign or not sealed never reaches the driver", () => {
@@ -171,11 +199,11 @@ describe("SPIR-V", async () => {
   const il = await Bun.file(`${import.meta.dir}/../fixtures/scale.spv`).bytes();
   const hasSpirv = info.ilVersion?.length > 0;
 
-  function scaled(...constants) {
-    const program = own(cl.createProgramFromIL(context, il));
+  function scaled(program, ...constants) {
     for (const [id, value] of constants) unwrap(cl.setSpecializationConstant(program, id, value));
     unwrap(cl.buildProgram(program, [device]));
-    const [scale, x] = [own(cl.createKernel(program, "scale")), upload(Int32Array.of(1, 2))];
+    using scale = unwrap(cl.createKernel(program, "scale"));
+    const x = upload(Int32Array.of(1, 2));
     unwrap(cl.setArgBuffer(scale, 0, x));
     unwrap(cl.setArgInt(scale, 1, 100));
     unwrap(cl.enqueueKernel(queue, scale, [2]));
@@ -186,9 +214,11 @@ describe("SPIR-V", async () => {
     expectError(cl.createProgramFromIL(context, il), "Unsupported", "SPIR-V", info.name);
   });
 
-  test.if(hasSpirv)("runs, with default and with specialized constants", () => {
-    expect(scaled()).toEqual([102, 104]);
-    expect(scaled([7, Int32Array.of(10)], [8, true])).toEqual([-110, -120]);
+  test.if(hasSpirv)("runs with default and with specialized constants, which last from build to build", () => {
+    const program = own(cl.createProgramFromIL(context, il));
+    expect(scaled(program)).toEqual([102, 104]);
+    expect(scaled(program, [7, Int32Array.of(10)])).toEqual([110, 120]);
+    expect(scaled(program, [8, true])).toEqual([-110, -120]);
   });
 
   test.if(hasSpirv)("arguments are told apart, though the driver may keep no types", () => {

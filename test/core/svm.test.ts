@@ -63,6 +63,17 @@ describe.if(has("coarse"))("coarse", () => {
     unwrap(cl.enqueueKernel(queue, follow, [1]));
     expect(download(out)).toEqual([42]);
   });
+
+  test("a kernel forgets the memory that it reached indirectly", () => {
+    const [twice, x, gone] = [kernel("twice"), upload(Int32Array.of(4)), shared([1])];
+    unwrap(cl.setArgBuffer(twice, 0, x));
+    unwrap(cl.setIndirectSvm(twice, [gone]));
+    unwrap(cl.releaseSvm(gone));
+    expectInvalid(cl.enqueueKernel(queue, twice, [1]), "setIndirectSvm");
+    unwrap(cl.setIndirectSvm(twice, []));
+    unwrap(cl.enqueueKernel(queue, twice, [1]));
+    expect(download(x)).toEqual([8]);
+  });
 });
 
 test.if(has("fine"))("fine-grained memory stays mapped while kernels use it", () => {

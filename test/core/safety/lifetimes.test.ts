@@ -165,7 +165,7 @@ isolated("objects may be released in any order, twice or never", import.meta.pat
     using gate = must.createUserEvent(context);
     const work = enqueueWork(context, device, program, gate);
     dispose(work.objects);
-    cl.buildProgram(program, [device], "-Dcopy=renamed");
+    expect(cl.buildProgram(program, [device], "-Dcopy=renamed").error.message).toContain("unset user event");
     must.setUserEventStatus(gate, 0);
     await expectSevens(reader, work);
   });
