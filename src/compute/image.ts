@@ -66,7 +66,12 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
     this.#shape = shape;
     this.#scalar = scalar;
     using onFailure = new DisposableStack();
-    this.image = onFailure.use(runtime.own(createImage(runtime.context, { ...shape, format })));
+    const made = createImage(runtime.context, { ...shape, format });
+    // Kernels may be able to read a format or a shape that they cannot write, such as sRGB or 3D.
+    const isUnsupported = !made.ok && made.error.kind === "Unsupported";
+    this.image = onFailure.use(
+      runtime.own(isUnsupported ? createImage(runtime.context, { ...shape, format }, "readOnly") : made),
+    );
     this.#length = (width * height * depth * layers * byteSize) / scalar.byteSize;
     if (data !== undefined) this.write(data);
     onFailure.move();

@@ -72,6 +72,10 @@ export class BufferState extends MemoryState {
     return (this.parent ?? this) === (other.parent ?? other) && distance < byteSize;
   }
 
+  sharesMemoryWith(other: BufferState): boolean {
+    return this.overlaps(0, other, 0, (this.origin < other.origin ? this : other).byteSize);
+  }
+
   /** The buffer to name in a copy of a rectangle or of pixels, and where this one starts in it. */
   get forCopy(): [address: Address, byteOffset: number] {
     const { parent, context } = this;

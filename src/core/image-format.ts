@@ -1,6 +1,7 @@
 import { invalid } from "../errors.ts";
 import { listEntries } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
+import { bytesOf } from "../ffi/marshal.ts";
 import { SCALARS, type Scalar } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
 import { choice, known } from "./check.ts";
@@ -78,6 +79,11 @@ export function pixelOf(format: ImageFormat): Pixel {
   const [type, stored, color, packed] = choice("format.type", format.type, CHANNEL_TYPES);
   const scalar = SCALARS[stored];
   return { encoded: Uint32Array.of(order, type), byteSize: scalar.byteSize * (packed ? 1 : channels), scalar, color };
+}
+
+/** The standard wants host pixels aligned to their size. This is `view` if they are, and otherwise a copy. */
+export function alignedPixels(view: ArrayBufferView, pixel: Pixel, byteSize: number): ArrayBufferView {
+  return view.byteOffset % pixel.byteSize === 0 ? view : bytesOf(view).slice(0, byteSize);
 }
 
 /** Undefined for a vendor's own format. */

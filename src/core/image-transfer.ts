@@ -1,7 +1,7 @@
 import { failure, invalid } from "../errors.ts";
 import { create } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
-import { loadWord, wordCells, words } from "../ffi/marshal.ts";
+import { bytesOf, loadWord, wordCells, words } from "../ffi/marshal.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../layout/elements.ts";
 import { attempt, type Result } from "../result.ts";
@@ -9,6 +9,7 @@ import { type Buffer, BufferState } from "./buffer.ts";
 import { hostView, integer, known, triple, within } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import { type Image, ImageState } from "./image.ts";
+import { alignedPixels } from "./image-format.ts";
 import { type MapOptions, type Mapping, MappingState, mapBits } from "./mapping.ts";
 import { hostQueue, type Queue } from "./queue.ts";
 import type { Direction } from "./transfer.ts";
@@ -54,7 +55,11 @@ function transferImage<WithEvent extends boolean>(
   const [viewName, name] =
     direction === "read" ? (["into", "clEnqueueReadImage"] as const) : (["data", "clEnqueueWriteImage"] as const);
   within(viewName, hostView(viewName, view).byteLength, 0, byteSize);
-  return new Command(state, options).blocking().enqueue(direction, name, memory.address, CL.TRUE, ...cells, 0, 0, view);
+  const host = alignedPixels(view, memory.pixel, byteSize);
+  const command = new Command(state, options).blocking();
+  const event = command.enqueue(direction, name, memory.address, CL.TRUE, ...cells, 0, 0, host);
+  if (direction === "read" && host !== view) bytesOf(view).set(bytesOf(host));
+  return event;
 }
 
 /** Reads pixels, tightly packed, and blocks until that is done. */
@@ -113,8 +118,9 @@ export function copyImage<WithEvent extends boolean = false>(
     const to = box(targetImage, { origin: options.targetOrigin, region: from.size }, "targetOrigin");
     const meet = (length: number, axis: number): boolean =>
       Math.abs((from.corner[axis] as number) - (to.corner[axis] as number)) < length;
-    if (sourceImage === targetImage && from.size.every(meet)) {
-      throw failure("InvalidArgument", "The regions of source and target overlap. Copy by way of another image.");
+    const areAliases = targetImage.parent && sourceImage.parent?.sharesMemoryWith(targetImage.parent);
+    if (sourceImage === targetImage ? from.size.every(meet) : areAliases) {
+      throw failure("InvalidArgument", "The memory of source and target overlaps. Copy by way of another image.");
     }
     return new Command(state, options).enqueue(
       "copy",
@@ -147,7 +153,7 @@ function imageAndBuffer<WithEvent extends boolean>(
   const { cells, byteSize, corner, size } = box(pixels, commandOptions(options, "origin", "region", "byteOffset"));
   const byteOffset = integer("byteOffset", options.byteOffset ?? 0);
   within("buffer", bytes.byteSize, byteOffset, byteSize);
-  if (pixels.parent === bytes) throw invalid("buffer", buffer, "another buffer than the one that the image is made of");
+  if (pixels.parent?.sharesMemoryWith(bytes)) throw invalid("buffer", buffer, "other memory than the image is made of");
   // NVIDIA refuses a copy between a buffer and any but the first layer of a 1D image array.
   const reachesLaterLayers = pixels.type === "image1dArray" && (corner[1] !== 0 || size[1] !== 1);
   state.device.require(

@@ -10,6 +10,7 @@ import { type Context, ContextState } from "./context.ts";
 import { leastOf } from "./device.ts";
 import { Handle, live, release } from "./handle.ts";
 import {
+  alignedPixels,
   decodeFormat,
   type ImageFormat,
   type ImageType,
@@ -19,6 +20,7 @@ import {
 } from "./image-format.ts";
 import { type Info, number, readInfo } from "./info.ts";
 import {
+  ACCESS,
   type Access,
   IMAGE_TYPES,
   type MemoryInfo,
@@ -91,7 +93,7 @@ export class ImageState extends MemoryState {
     readonly pixel: Pixel,
     /** The size along each axis. */
     readonly extent: readonly number[],
-    parent?: BufferState,
+    override readonly parent?: BufferState,
   ) {
     super(address, context, bits, parent);
   }
@@ -121,21 +123,32 @@ function imageType(description: ImageDescription): ImageType {
   );
 }
 
+/** An image over a buffer that kernels only read, or only write, is the same. */
+function imageAccess({ access }: MemoryOptions, parent: BufferState | undefined): Access {
+  const inherited = (["readOnly", "writeOnly"] as const).find((name) => parent && parent.bits & ACCESS[name]);
+  if (inherited && access !== undefined && access !== inherited) {
+    throw invalid("access", access, `"${inherited}", as that of buffer`);
+  }
+  return access === undefined ? (inherited ?? "readWrite") : access;
+}
+
 /** An image of one, two or three dimensions, or an array of them. */
 export function createImage(
   context: Context,
   description: ImageDescription,
-  flags: Access | MemoryOptions = "readWrite",
+  flags: Access | MemoryOptions = {},
 ): Result<Image> {
   return attempt(() => {
     const owner = live(ContextState, "context", context);
     const keys = ["format", "width", "height", "depth", "layers", "data", "buffer"] as const;
     const { format, width, height = 1, depth = 1, layers = 1, data, buffer } = known("description", description, keys);
+    const parent = buffer === undefined ? undefined : owner.member(BufferState, "buffer", buffer);
     const options = memoryOptions(flags);
-    const bits = memoryBits(options) | (data === undefined ? 0 : CL.MEM_COPY_HOST_PTR);
+    const access = imageAccess(options, parent);
+    const bits = memoryBits({ ...options, access }) | (data === undefined ? 0 : CL.MEM_COPY_HOST_PTR);
     const type = imageType(description);
     const pixel = pixelOf(format);
-    const formats = supportedFormats(owner, type, options.access ?? "readWrite");
+    const formats = supportedFormats(owner, type, access);
     const listed = formats.some((entry) => entry.order === format.order && entry.type === format.type);
     owner.require(() => listed, `the image format ${format.order} ${format.type} (getImageFormats lists the others)`);
     const extent = AXES[type].map(([axis, limit]) =>
@@ -146,7 +159,7 @@ export function createImage(
       "The image's size in bytes",
       extent.reduce((size, length) => size * length, pixel.byteSize),
     );
-    const parent = buffer === undefined ? undefined : owner.member(BufferState, "buffer", buffer);
+    if (parent && options.pinned) throw invalid("pinned", true, "none: the memory is that of buffer");
     if (parent && data !== undefined) throw invalid("data", data, "none: the pixels are those of buffer");
     if (parent) within("buffer", parent.byteSize, 0, byteSize);
     if (data !== undefined) within("data", hostView("data", data).byteLength, 0, byteSize);
@@ -155,7 +168,7 @@ export function createImage(
       bits,
       pixel.encoded,
       imageDescriptor(IMAGE_TYPES[type], [width, height, depth], layers, parent?.address),
-      data ?? null,
+      data === undefined ? null : alignedPixels(data, pixel, byteSize),
     ] as const;
     const address = options.properties
       ? create("clCreateImageWithProperties", owner.address, propertyList(properties(options.properties)), ...rest)

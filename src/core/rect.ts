@@ -139,6 +139,10 @@ export function copyBufferRect<WithEvent extends boolean = false>(
     const from = place("source", sourceMemory.byteSize, region, options.source, sourceShift);
     const to = place("target", targetMemory.byteSize, region, options.target, targetShift);
     checkApart(sourceMemory, from, targetMemory, to, region);
+    if (sourceAddress === targetAddress && !Bun.deepEquals(from.pitches, to.pitches)) {
+      state.device.require(source === target, "copies with two pitches between the parts of one buffer");
+      throw invalid("target", options.target, "the pitches of source, since both are in one buffer");
+    }
     const geometry = [from.origin, to.origin, words(region), ...from.pitches, ...to.pitches] as const;
     return new Command(state, options).enqueue(
       "copy",

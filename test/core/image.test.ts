@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { alignedPixels, pixelOf } from "../../src/core/image-format.ts";
 import * as cl from "../../src/index.ts";
 import { expectError, expectInvalid, iota, workbench } from "../support/core.ts";
 import { info, platformName, version } from "../support/device.ts";
@@ -112,6 +113,30 @@ test("a 1D image over a buffer shares its memory", () => {
   expect([download(out), contents(made, 8)]).toEqual([[7], iota(8)]);
   expect(unwrap(cl.imageInfo(made)).parent).toBe(buffer);
   expectInvalid(cl.createImage(context, { format, width: 9, buffer }), "past the end of buffer");
+});
+
+test("an image over a buffer has that buffer's access, and no memory of its own", () => {
+  const buffer = upload(pixels(iota(8)), "readOnly");
+  expect(unwrap(cl.imageInfo(image({ width: 8, buffer }))).flags).toContain("readOnly");
+  expectInvalid(cl.createImage(context, { format, width: 8, buffer }, "readWrite"), '"readOnly", as that of buffer');
+  expectInvalid(cl.createImage(context, { format, width: 8, buffer }, { pinned: true }), "pinned");
+});
+
+test("no copy goes between two views of one buffer's memory", () => {
+  const buffer = upload(pixels(iota(8)));
+  const [first, second] = [image({ width: 8, buffer }), image({ width: 8, buffer })];
+  expectInvalid(cl.copyImage(queue, first, second, { region: [4], targetOrigin: [1] }), "overlap");
+  expectInvalid(cl.copyImageToBuffer(queue, first, own(cl.createSubBuffer(buffer, 0, 128))), "other memory");
+});
+
+test("host pixels may start anywhere, and reach the driver aligned", () => {
+  const shifted = (values) => Int32Array.of(-1, ...pixels(values), -1).subarray(1);
+  expect(alignedPixels(shifted([1]), pixelOf(format), 16).byteOffset).toBe(0);
+  const made = own(cl.createImage(context, { format, width: 2, data: shifted([1, 2]) }));
+  unwrap(cl.writeImage(queue, made, shifted([3]), { origin: [1] }));
+  const into = shifted([0, 0]);
+  unwrap(cl.readImage(queue, made, into));
+  expect([...new Int32Array(into.buffer)]).toEqual([-1, ...pixels([1, 3]), -1]);
 });
 
 test("a kernel writes an image", () => {

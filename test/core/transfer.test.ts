@@ -151,6 +151,12 @@ describe("rectangles", () => {
     expectInvalid(cl.copyBufferRect(queue, buffer, buffer, [2, 2], { source: from(0), target: from(1) }), "overlap");
   });
 
+  test("within one buffer, both rectangles have the same pitches", () => {
+    const buffer = upload(new Uint8Array(32));
+    const target = { rowBytePitch: 4, byteOrigin: [16] };
+    expectInvalid(cl.copyBufferRect(queue, buffer, buffer, [2, 2], { target }), "the pitches of source");
+  });
+
   test("overlap is told exactly, in three dimensions", () => {
     const buffer = upload(new Uint8Array(48));
     const bytesAt = (start) => INNER.map((index) => start + index - INNER[0]);
