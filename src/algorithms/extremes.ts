@@ -35,11 +35,13 @@ async function extreme(given: unknown, end: End): Promise<unknown> {
   return (await foldKnown(end, () => extremeFolding(x.type, end), x))[0];
 }
 
-/** `fmin` and `fmax` would drop NaN, and may give either zero. Equal floats differ at most in the sign bit. */
+/** `fmin` and `fmax` would drop NaN, and may give either zero. Zeros, and subnormals where they are flushed, tie. */
 function extremeFolding(type: ScalarName, end: End): Folding {
-  const [beats, merge, identity] = end === "min" ? ["<", "|", Infinity] : [">", "&", -Infinity];
-  const bits = bitsOf(type);
-  const tie = `as_${type}((${bits})(as_${bits}(a) ${merge} as_${bits}(b)))`;
+  const [beats, other, identity] = end === "min" ? ["<", "max", Infinity] : [">", "min", -Infinity];
+  // As signed integers, floats keep their order unless both are negative.
+  const signed = bitsOf(type).slice(1);
+  const [a, b] = [`as_${signed}(a)`, `as_${signed}(b)`];
+  const tie = `as_${type}((${signed})((${a} & ${b}) < 0 ? ${other}(${a}, ${b}) : ${end}(${a}, ${b})))`;
   const op = isFloat(type) ? `a == b ? ${tie} : a ${beats} b || a != a ? a : b` : `${end}(a, b)`;
   return { expression: "x", operator: operator(type, op, identity) };
 }

@@ -8,7 +8,7 @@ import inputsSource from "./inputs.cl" with { type: "text" };
 import { bind, expressionFunction, type Inputs } from "./inputs.ts";
 import { program } from "./program.ts";
 import { type FloatName, isFloat, sizeOf } from "./scalars.ts";
-import { PORTABLE_LOCAL_BYTES, shapeOf, share } from "./shape.ts";
+import { localBytesOf, shapeOf, share } from "./shape.ts";
 
 /** Options of `histogram`. */
 export interface HistogramOptions {
@@ -26,7 +26,6 @@ const FILES = { inputs: inputsSource, histogram: source };
 
 const MOST_COUNTED = 2 ** 32 - 1;
 const MOST_BINS = 2 ** 24;
-const MOST_LOCAL_BINS = PORTABLE_LOCAL_BYTES / 4 - 256; // drivers keep a little for themselves
 
 /** Counts the elements in each of `bins` equal parts of [min, max). Others, and NaN, are not counted. */
 export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions): DeviceArray<"uint"> {
@@ -36,7 +35,7 @@ export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions)
   const bins = integer("bins", options.bins, 1, MOST_BINS);
   const { expression, scalars } = isFloat(type) ? floatBins(type, options) : integerBins(type, options);
   const inputs = bind({ x, ...scalars });
-  const isLocal = bins <= MOST_LOCAL_BINS;
+  const isLocal = bins <= localBytesOf(gpu) / 4 - 256; // drivers keep a little for themselves
   const launch = program(gpu, FILES, {
     functions: [expressionFunction(inputs, "uint", expression)],
     defines: [inputs.defines, { T: "uint", LOCAL_BINS: isLocal }],

@@ -22,31 +22,31 @@ typedef struct {
 } Operand;
 
 // Where in a panel the quad that a work-item moves starts, as (side, k).
-INLINE uint2 quad_place(Operand from, uint quad) {
-  return from.along_k ? (uint2)(quad / (TILE_K / 4), quad % (TILE_K / 4) * 4)
-                      : (uint2)(quad % (from.width / 4) * 4, quad / (from.width / 4));
+INLINE uint2 quad_place(Operand from, uint index) {
+  return from.along_k ? (uint2)(index / (TILE_K / 4), index % (TILE_K / 4) * 4)
+                      : (uint2)(index % (from.width / 4) * 4, index / (from.width / 4));
 }
 
 // Four neighbours in a row of a matrix, with zeros beyond its edges.
 INLINE T4 load_quad(global const T* matrix, uint rows, uint columns, uint row, uint column, bool aligned) {
   global const T* at = matrix + (ulong)row * columns + column;
-  T4 quad = 0;
+  T4 four = 0;
   if (row < rows && column < columns) {
     if (aligned) return *(global const T4*)at;
-    quad.x = at[0];
-    if (column + 1 < columns) quad.y = at[1];
-    if (column + 2 < columns) quad.z = at[2];
-    if (column + 3 < columns) quad.w = at[3];
+    four.x = at[0];
+    if (column + 1 < columns) four.y = at[1];
+    if (column + 2 < columns) four.z = at[2];
+    if (column + 3 < columns) four.w = at[3];
   }
-  return quad;
+  return four;
 }
 
 INLINE void fetch(T4* quads, Operand from, uint first_k) {
 #pragma unroll
   for (uint f = 0; f < FETCHES(from.width); f++) {
-    const uint quad = f * GROUP + local_id();
-    if (QUADS(from.width) % GROUP != 0 && quad >= QUADS(from.width)) continue;
-    const uint2 at = quad_place(from, quad) + (uint2)(from.first_side, first_k);
+    const uint index = f * GROUP + local_id();
+    if (QUADS(from.width) % GROUP != 0 && index >= QUADS(from.width)) continue;
+    const uint2 at = quad_place(from, index) + (uint2)(from.first_side, first_k);
     quads[f] = from.along_k ? load_quad(from.matrix, from.sides, from.depth, at.x, at.y, from.aligned)
                             : load_quad(from.matrix, from.depth, from.sides, at.y, at.x, from.aligned);
   }
@@ -56,9 +56,9 @@ INLINE void stash(local T4* panel, const T4* quads, Operand from) {
   const uint pitch = PITCH(from.width);
 #pragma unroll
   for (uint f = 0; f < FETCHES(from.width); f++) {
-    const uint quad = f * GROUP + local_id();
-    if (QUADS(from.width) % GROUP != 0 && quad >= QUADS(from.width)) continue;
-    const uint2 at = quad_place(from, quad);
+    const uint index = f * GROUP + local_id();
+    if (QUADS(from.width) % GROUP != 0 && index >= QUADS(from.width)) continue;
+    const uint2 at = quad_place(from, index);
     local T* to = (local T*)panel + at.y * pitch + at.x;
     if (from.along_k) {
       to[0] = quads[f].x, to[pitch] = quads[f].y, to[2 * pitch] = quads[f].z, to[3 * pitch] = quads[f].w;
@@ -68,16 +68,16 @@ INLINE void stash(local T4* panel, const T4* quads, Operand from) {
   }
 }
 
-INLINE void store_quad(global T* c, uint n, uint row, uint column, T4 quad) {
+INLINE void store_quad(global T* c, uint n, uint row, uint column, T4 four) {
   global T* at = c + (ulong)row * n + column;
   if (ALIGNED_C) {
-    *(global T4*)at = quad;
+    *(global T4*)at = four;
     return;
   }
-  at[0] = quad.x;
-  if (column + 1 < n) at[1] = quad.y;
-  if (column + 2 < n) at[2] = quad.z;
-  if (column + 3 < n) at[3] = quad.w;
+  at[0] = four.x;
+  if (column + 1 < n) at[1] = four.y;
+  if (column + 2 < n) at[2] = four.z;
+  if (column + 3 < n) at[3] = four.w;
 }
 
 // The second dimension of the launch splits k into slices of `slice_k`, each with an m by n result of its own.

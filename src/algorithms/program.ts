@@ -1,6 +1,8 @@
 /// <reference path="../cl.d.ts" />
 
 import type { CompiledProgram, ComputeDevice } from "../compute/index.ts";
+import { failure } from "../errors.ts";
+import { kernelWorkGroupInfo, unwrap } from "../index.ts";
 import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../layout/c-text.ts";
 import common from "./common.cl" with { type: "text" };
 import { remember } from "./memo.ts";
@@ -71,12 +73,24 @@ function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...r
     ...Object.entries({ common, ...files }).map(([name, text]) => `#line 1 "${name}.cl"\n${text}`),
   ].join("\n");
   const compiled = gpu.compile(NO_WARNINGS + source);
+  requireGroup(gpu, compiled, group);
   const launch: Launch = (kernel, groups, args, slices = 1) =>
     compiled.kernels[kernel](
       args,
       slices === 1 ? { global: groups * group, local: group } : { global: [groups * group, slices], local: [group, 1] },
     );
   return { compiled, launch, lastUse: 0 };
+}
+
+/** A kernel that needs many registers may run in smaller groups than its device's largest. */
+function requireGroup(gpu: ComputeDevice, compiled: CompiledProgram<string>, group: number): void {
+  for (const { kernel, name } of Object.values(compiled.kernels)) {
+    const { maxWorkGroupSize } = unwrap(kernelWorkGroupInfo(kernel, gpu.device));
+    if (maxWorkGroupSize >= group) continue;
+    compiled.dispose();
+    const problem = `${gpu.info.name} runs the kernel ${name} in groups of at most ${maxWorkGroupSize}`;
+    throw failure("Unsupported", `${problem}, and it needs ${group}. Use a narrower type, or another device.`);
+  }
 }
 
 /** The expression keeps lines of its own, so that a build error points into it. */

@@ -26,7 +26,12 @@ export const SHAPES = {
 } as const satisfies Record<string, Shape>;
 
 /** The local memory that OpenCL 1.2 promises, and that the portable shape keeps within. */
-export const PORTABLE_LOCAL_BYTES = 32 * 1024;
+const PORTABLE_LOCAL_BYTES = 32 * 1024;
+
+/** What a work-group may use. A device of the embedded profile can have as little as 1 KiB. */
+export function localBytesOf({ info }: ComputeDevice): number {
+  return Math.min(PORTABLE_LOCAL_BYTES, 2 ** Math.floor(Math.log2(info.localMemSize)));
+}
 
 const shapes = new WeakMap<ComputeDevice, Shape>();
 

@@ -4,6 +4,7 @@ import type { ScalarName } from "../layout/elements.ts";
 import { checkApart, checkMatrix, withOutput } from "./arguments.ts";
 import { program } from "./program.ts";
 import { bitsOf, sizeOf } from "./scalars.ts";
+import { localBytesOf } from "./shape.ts";
 import source from "./transpose.cl" with { type: "text" };
 
 /** Options of `transpose`. */
@@ -27,9 +28,9 @@ export function transpose<Type extends ScalarName>(
   const { gpu, type } = checkMatrix("x", x, rows, columns);
 
   // A tile keeps its area when the matrix is thin, so that work-items do not idle.
-  const area = sizeOf(type) === 8 ? 2048 : 4096;
+  const area = localBytesOf(gpu) / 2 / Math.max(sizeOf(type), 4);
   const thinnest = Math.min(rows, columns);
-  const short = thinnest <= 4 ? 4 : thinnest <= 16 ? 16 : area / 64;
+  const short = thinnest <= 4 ? 4 : thinnest <= 16 ? 16 : Math.max(area / 64, 16);
   const [height, width] = rows <= columns ? [short, area / short] : [area / short, short];
   const bits = bitsOf(type);
   const launch = program(

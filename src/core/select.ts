@@ -109,6 +109,12 @@ function merit(facts: DeviceFacts, { bound = "compute", dataBytes = Infinity }: 
   ];
 }
 
+/** To a driver, "all" need not include custom devices. */
+function listed(platform: PlatformState, { type }: DeviceSelection): DeviceState[] {
+  const wantsCustom = (type ?? process.env.BUN_OPENCL_DEVICE?.trim().toLowerCase()) === "custom";
+  return [...new Set([...devicesOn(platform, "all"), ...(wantsCustom ? devicesOn(platform, "custom") : [])])];
+}
+
 function noDevices(problem: string, listings: ReadonlyMap<PlatformState, Result<DeviceState[]>>): OpenCLError {
   const describe = ({ facts, version }: DeviceState): string =>
     `    ${facts.name} (${facts.deviceType}, ${facts.vendor}, OpenCL ${version.toFixed(1)}, ${facts.globalMemSize} bytes)`;
@@ -125,7 +131,7 @@ export function selectDevices(selection: DeviceSelection = {}): Result<Device[]>
     const { bound = "compute" } = known("selection", selection, SELECTION_KEYS);
     if (bound !== "compute" && bound !== "memory") throw invalid("bound", bound, '"compute" or "memory"');
     // One driver's failure to list its devices must not hide those of the others.
-    const listings = new Map(allPlatforms().map((platform) => [platform, attempt(() => devicesOn(platform, "all"))]));
+    const listings = new Map(allPlatforms().map((platform) => [platform, attempt(() => listed(platform, selection))]));
     let devices = [...listings.values()].flatMap((listing) => (listing.ok ? listing.value : []));
     if (devices.length === 0) throw noDevices("No driver has a device. The drivers are:", listings);
     for (const [wanted, keep] of filters(selection)) {

@@ -5,7 +5,8 @@
 
 // A fence follows the load that finds new messages, and comes before the store that reports them handled.
 #if !RING_PTX && __OPENCL_C_VERSION__ >= 200 && \
-    (__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_acq_rel))
+    (__OPENCL_C_VERSION__ == 200 || (defined(__opencl_c_atomic_order_acq_rel) && \
+     (defined(__opencl_c_atomic_scope_device) || defined(__opencl_c_atomic_scope_all_devices))))
 #if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_scope_all_devices)
 #define RING_SCOPE memory_scope_all_svm_devices
 #else

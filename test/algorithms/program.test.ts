@@ -15,7 +15,7 @@ test("a device keeps the 256 programs that it used last", () => {
   gpu.compile = (source) => {
     const id = Number(/#define ID (\d+)/.exec(source)[1]);
     built.push(id);
-    return { dispose: () => disposed.push(id) };
+    return { kernels: {}, dispose: () => disposed.push(id) };
   };
   const ids = Array.from({ length: 256 }, (_, id) => id);
   for (const ID of [...ids, 0, 256, 0, 1]) program(gpu, {}, { defines: [{ ID }] });

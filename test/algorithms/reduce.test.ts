@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { argmax, argmin, dot, max, min, reduce, sum } from "../../src/algorithms/index.ts";
 import { arrayOf, expectRefusal, sample, setUp } from "./support.ts";
 
-const { gpu, shapes, simulated, has, lengths } = setUp();
+const { gpu, shapes, simulated, has, lengths, open } = setUp();
 
 const exactSum = (values) => values.reduce((total, value) => total + BigInt(value), 0n);
 
@@ -79,6 +79,14 @@ describe.each(["float", "half"].filter(has))("extremes of %s", (type) => {
       expect([await argmin(x), await argmax(x)]).toEqual(ends.map((end) => values.findIndex((v) => Object.is(v, end))));
     }
   });
+});
+
+test("where subnormals are flushed, an extreme is an element or zero", async () => {
+  const flushing = open({ buildOptions: "-cl-denorms-are-zero" });
+  const values = Float32Array.of(1e-39, 2e-39, 4e-39);
+  using x = flushing.array(values);
+  expect([values[0], 0]).toContain(await min(x));
+  expect([values[2], 0]).toContain(await max(x));
 });
 
 test("extremes of integers reach the ends of the range", async () => {

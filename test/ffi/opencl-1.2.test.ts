@@ -1,32 +1,23 @@
 import { beforeAll, expect, test } from "bun:test";
-import { loaderPath } from "../../src/ffi/loader.ts";
 import { SYMBOLS } from "../../src/ffi/symbols.ts";
-import { scratchFolder, sharedLibrary } from "../support/cc.ts";
+import { scratchFolder } from "../support/cc.ts";
 import { inChild } from "../support/child.ts";
 import { expectError } from "../support/core.ts";
 import { info, platformName } from "../support/device.ts";
 import { prototypes } from "../support/headers.ts";
+import { standIn } from "../support/stand-in.ts";
 
 // macOS exports OpenCL 1.2 alone. So does this library, which passes those calls on to the real loader.
 
 const folder = scratchFolder();
 const declared = prototypes(120);
 
-function forwarder([name, [, ...parameters]]) {
-  const names = parameters.map((_, index) => `a${index}`);
-  const list = names.map((parameter) => `void* ${parameter}`).join(", ") || "void";
-  return `void* ${name}(${list}) { return ((void* (*)(${list}))real("${name}"))(${names.join(", ")}); }`;
-}
-
 let outcome = { answers: {}, newer: {} };
 let called = new Set();
 let library = "";
 
 beforeAll(async () => {
-  const source = `#include <dlfcn.h>
-    static void* real(const char* name) { return dlsym(dlopen(${JSON.stringify(loaderPath())}, RTLD_LAZY), name); }
-    ${Array.from(declared, forwarder).join("\n")}`;
-  library = sharedLibrary(`${folder}/opencl-1.2.so`, source);
+  library = standIn(`${folder}/opencl-1.2.so`, declared);
   const env = { BUN_OPENCL_LIBRARY: library, BUN_OPENCL_DEBUG: "1" };
   const input = `${import.meta.dir}/../fixtures/tour.ts`;
   const { value, stderr } = await inChild(async (_, path) => (await import(path)).tour(), { env, input });
