@@ -3,7 +3,7 @@ import { call } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
 import { offsetAddress, word, words } from "../ffi/marshal.ts";
-import { statusError } from "../ffi/status.ts";
+import { check, STATUS, statusError } from "../ffi/status.ts";
 import {
   type NumericName,
   type NumericType,
@@ -276,13 +276,16 @@ export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Res
   return attempt(() => {
     const state = live(KernelState, "kernel", kernel);
     const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm));
-    call(
-      "clSetKernelExecInfo",
-      state.address,
-      CL.KERNEL_EXEC_INFO_SVM_PTRS,
-      8 * indirect.length,
-      words(indirect.map((svm) => svm.address)),
-    );
+    const list = words(indirect.map((svm) => svm.address));
+    const status = cl.clSetKernelExecInfo(state.address, CL.KERNEL_EXEC_INFO_SVM_PTRS, 8 * indirect.length, list);
+    // NVIDIA refuses an empty list, and would segfault on the old one once that memory is gone.
+    if (list === null && status === STATUS.INVALID_VALUE) {
+      throw failure(
+        "Unsupported",
+        "The driver cannot empty a kernel's list. Name other memory, or create a new kernel.",
+      );
+    }
+    check(status, "clSetKernelExecInfo");
     state.indirect = indirect;
     state.startKeeping();
   });

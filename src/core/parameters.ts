@@ -1,7 +1,7 @@
 import { create, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
 import { cl } from "../ffi/loader.ts";
-import { cString } from "../ffi/marshal.ts";
+import { cString, word } from "../ffi/marshal.ts";
 import { STATUS } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { NUMERIC_TYPES, type NumericName } from "../layout/elements.ts";
@@ -75,16 +75,20 @@ function declaredKind({ addressSpace, access, qualifiers, typeName }: Info<typeo
 }
 
 const KINDS_BY_REFUSAL: Readonly<Record<number, ParameterKind>> = {
-  [STATUS.SUCCESS]: "pointer",
   [STATUS.INVALID_SAMPLER]: "sampler",
   [STATUS.INVALID_MEM_OBJECT]: "memory",
   [STATUS.INVALID_DEVICE_QUEUE]: "queue",
 };
 
-/** A null argument is harmless, and how the driver takes it tells a pointer from a value. Mixing those up segfaults. */
+/**
+ * No value and a null handle are both harmless, and how the driver takes them tells the kinds apart. Mixing those up
+ * segfaults. Their sizes tell nothing: NVIDIA takes no value of any size for any pointer.
+ */
 function probedKind(kernel: Address, index: number): ParameterKind {
-  if (cl.clSetKernelArg(kernel, index, 1, null) === 0) return "local";
-  return KINDS_BY_REFUSAL[cl.clSetKernelArg(kernel, index, 8, null)] ?? "value";
+  const withoutValue = cl.clSetKernelArg(kernel, index, 8, null);
+  const withNullHandle = (): number => cl.clSetKernelArg(kernel, index, 8, word(0));
+  if (withoutValue === 0) return withNullHandle() === 0 ? "pointer" : "local";
+  return KINDS_BY_REFUSAL[withoutValue] ?? KINDS_BY_REFUSAL[withNullHandle()] ?? "value";
 }
 
 function readParameter(kernel: Address, index: number): KernelParameter {

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "bun:test";
+import { resourceOf } from "../../src/core/handle.ts";
 import { seal, unseal } from "../../src/core/seal.ts";
+import { cl as driver } from "../../src/ffi/loader.ts";
 import * as cl from "../../src/index.ts";
 import { expectError, expectInvalid, workbench } from "../support/core.ts";
 import { device, info, platformName, version } from "../support/device.ts";
@@ -163,6 +165,8 @@ describe("compile and link", () => {
 });
 
 describe("binaries", () => {
+  const RAW = { raw: true };
+
   test.each([false, true])("come out and go in (raw: %p)", (raw) => {
     const binaries = unwrap(cl.getProgramBinaries(build(SOURCE, "-DVALUE=4"), { raw }));
     expect(binaries.map((binary) => binary.device === device)).toEqual([true]);
@@ -174,6 +178,18 @@ describe("binaries", () => {
     expectInvalid(cl.setArgBuffer(add, 1, null), "cannot take a buffer");
     unwrap(cl.releaseKernel(add));
     expectInvalid(cl.buildProgram(program, [device]), "a binary that has had kernels");
+  });
+
+  test("another tool's, built without argument info, still has its parameters told apart", () => {
+    const foreign = own(
+      cl.createProgram(context, "kernel void k(global int* x, local int* y, long n, sampler_t s) {}"),
+    );
+    expect(driver.clBuildProgram(foreign.handle, 0, null, null, null, null)).toBe(0);
+    Object.assign(resourceOf(foreign), { product: "executable", builtFor: [resourceOf(device)] });
+    const program = own(cl.createProgramFromBinaries(context, unwrap(cl.getProgramBinaries(foreign, RAW)), RAW));
+    unwrap(cl.buildProgram(program, [device]));
+    const parameters = unwrap(cl.kernelParameters(own(cl.createKernel(program, "k"))));
+    expect(parameters.map(({ kind }) => kind)).toEqual(["pointer", "local", "value", "sampler"]);
   });
 
   test("one that is damaged, foreign or not sealed never reaches the driver", () => {

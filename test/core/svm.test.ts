@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as cl from "../../src/index.ts";
 import { expectError, expectInvalid, workbench } from "../support/core.ts";
-import { info } from "../support/device.ts";
+import { info, platformName } from "../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();
@@ -64,13 +64,19 @@ describe.if(has("coarse"))("coarse", () => {
     expect(download(out)).toEqual([42]);
   });
 
-  test("a kernel forgets the memory that it reached indirectly", () => {
-    const [twice, x, gone] = [kernel("twice"), upload(Int32Array.of(4)), shared([1])];
+  test("a kernel forgets the memory that it reached indirectly", async () => {
+    const [twice, x, gone, other] = [kernel("twice"), upload(Int32Array.of(4)), shared([1]), shared([2])];
     unwrap(cl.setArgBuffer(twice, 0, x));
     unwrap(cl.setIndirectSvm(twice, [gone]));
     unwrap(cl.releaseSvm(gone));
+    unwrap(await cl.finishAsync(queue));
     expectInvalid(cl.enqueueKernel(queue, twice, [1]), "setIndirectSvm");
-    unwrap(cl.setIndirectSvm(twice, []));
+    const emptied = cl.setIndirectSvm(twice, []);
+    if (platformName === "NVIDIA CUDA") {
+      expectError(emptied, "Unsupported", "Name other memory");
+      expectInvalid(cl.enqueueKernel(queue, twice, [1]), "setIndirectSvm");
+      unwrap(cl.setIndirectSvm(twice, [other]));
+    }
     unwrap(cl.enqueueKernel(queue, twice, [1]));
     expect(download(x)).toEqual([8]);
   });
