@@ -22,16 +22,13 @@ export interface Internals {
 }
 
 /** The transports to try, in order. */
-function transportsFor({ gpu: { info }, quirks, mode, grid }: Plan): RingTransport[] {
+function transportsFor(plan: Plan): RingTransport[] {
+  const { gpu, quirks, mode, grid } = plan;
   // On a CPU each group spins on a core, and the host needs one too.
-  const pays = info.deviceType !== "cpu" || grid < info.maxComputeUnits;
+  const pays = gpu.info.deviceType !== "cpu" || grid < gpu.info.maxComputeUnits;
   const mayPersist = !quirks.runsOnCallingThread && (mode === undefined ? pays : mode === "persistent");
-  // Without a fence that reaches the host, a GPU could pass the handshake and still show a position before its replies.
-  const trustsCopies = mode === "persistent" || info.deviceType === "cpu" || quirks.takesInlinePtx;
   return (Object.keys(TRANSPORTS) as RingTransport[]).filter((name) =>
-    name === "sameQueue"
-      ? mode !== "persistent"
-      : mayPersist && TRANSPORTS[name].isOffered(info) && (name !== "secondQueue" || trustsCopies),
+    name === "sameQueue" ? mode !== "persistent" : mayPersist && TRANSPORTS[name].isOffered(plan),
   );
 }
 

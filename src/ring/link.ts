@@ -12,7 +12,6 @@ import {
   createBuffer,
   createQueue,
   createSvm,
-  type DeviceInfo,
   type Event,
   finishAsync,
   type Kernel,
@@ -26,6 +25,7 @@ import {
   unwrap,
   wait,
 } from "../index.ts";
+import type { Plan } from "./options.ts";
 
 /**
  * How messages reach the kernel: through shared virtual memory with atomics, through host memory that an NVIDIA GPU
@@ -118,14 +118,14 @@ interface Site {
 
 interface Transport {
   /** Whether it is worth a handshake, which alone shows that it works. */
-  isOffered(info: DeviceInfo): boolean;
+  isOffered(plan: Plan): boolean;
   open(site: Site): Link;
 }
 
 /** From the fastest. All but the last serve a kernel while it runs. */
 export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
   svm: {
-    isOffered: ({ svmCapabilities }) => svmCapabilities?.includes("atomics") === true,
+    isOffered: ({ gpu }) => gpu.info.svmCapabilities?.includes("atomics") === true,
     open({ gpu, queue, byteSize, owned }) {
       const svm = owned.use(unwrap(createSvm(gpu.context, byteSize, { sharing: "atomics" })));
       const bytes = unwrap(mapSvm(queue, svm, "uchar")).view;
@@ -133,7 +133,7 @@ export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
     },
   },
   hostMemory: {
-    isOffered: hasHostBuffers,
+    isOffered: ({ gpu }) => hasHostBuffers(gpu.info),
     open({ gpu, queue, byteSize, owned }) {
       const buffer = owned.use(createHostBuffer(gpu.context, byteSize));
       const bytes = unwrap(mapBuffer(queue, buffer, "uchar")).view;
@@ -141,7 +141,9 @@ export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
     },
   },
   secondQueue: {
-    isOffered: () => true,
+    // Without a fence that reaches the host, a GPU could pass the handshake and still show a position before its replies.
+    isOffered: ({ gpu, quirks, mode }) =>
+      mode === "persistent" || gpu.info.deviceType === "cpu" || quirks.takesInlinePtx,
     open: (site) => new CopyLink(site, site.owned.use(unwrap(createQueue(site.gpu.context, site.gpu.device)))),
   },
   sameQueue: {
