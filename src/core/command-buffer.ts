@@ -12,7 +12,6 @@ import { flag, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import type { DeviceState } from "./device.ts";
 import { EventState } from "./event.ts";
-import { anyFailed } from "./gate.ts";
 import { grid, prepareGrid } from "./grid.ts";
 import { Handle, live, Resource, release, resourceOf } from "./handle.ts";
 import { number } from "./info.ts";
@@ -204,7 +203,7 @@ export function enqueueCommandBuffer<WithEvent extends boolean = false>(
     if (!state.finalized) check(khr.clFinalizeCommandBufferKHR(address), "clFinalizeCommandBufferKHR");
     state.finalized = true;
     // Replays that overlap are undefined, unless the driver has simultaneous use.
-    if (lastReplay && !anyFailed(lastReplay.gates)) command.after(lastReplay);
+    if (lastReplay) command.after(lastReplay);
     const event = command
       .uses([state])
       .submit("command buffer", (...events) =>

@@ -66,8 +66,9 @@ export class Command<WithEvent extends boolean> {
     this.after(event);
   }
 
-  /** Adds to the wait list. */
+  /** Adds to the wait list, unless the dependency has failed and so will never run. */
   after(dependency: Dependency): void {
+    if (anyFailed(dependency.gates)) return;
     this.#waitList.push(dependency);
     this.gates = closedGates(this.gates, dependency.gates);
   }

@@ -16,7 +16,6 @@ import { type Buffer, BufferState } from "./buffer.ts";
 import { choice, known } from "./check.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
 import type { Dependency } from "./enqueue.ts";
-import { anyFailed } from "./gate.ts";
 import { Handle, live, Resource, resourceOf } from "./handle.ts";
 import { type MappableState, MemoryState } from "./memory.ts";
 import { Native } from "./native.ts";
@@ -95,7 +94,7 @@ export class MappingState extends Resource {
         "An asynchronous call, such as a file write, still uses the mapping's view. Await it first.",
       );
     }
-    for (const transfer of this.inFlight) if (!anyFailed(transfer.gates)) command.after(transfer);
+    for (const transfer of this.inFlight) command.after(transfer);
     try {
       return this.owner instanceof MemoryState
         ? command.enqueue("unmap", "clEnqueueUnmapMemObject", this.owner.address, this.address)
