@@ -105,19 +105,21 @@ export function distinctOptions({ text, options }: BuildInput): string {
 
 export function build(runtime: Runtime, input: BuildInput): Built {
   const key = keyOf(runtime, input);
-  const cached = fromCache(runtime, key, distinctOptions(input));
+  const options = distinctOptions(input);
+  const cached = fromCache(runtime, key, options);
   if (cached) return cached;
   const program = runtime.own(createProgram(runtime.context, input.text));
-  check(program, buildProgram(program, [runtime.device], distinctOptions(input)), input);
+  check(program, buildProgram(program, [runtime.device], options), input);
   return conclude(runtime, program, key, input);
 }
 
 export async function buildAsync(runtime: Runtime, input: BuildInput): Promise<Built> {
   const key = keyOf(runtime, input);
-  const cached = fromCache(runtime, key, distinctOptions(input));
+  const options = distinctOptions(input);
+  const cached = fromCache(runtime, key, options);
   if (cached) return cached;
   const program = runtime.own(createProgram(runtime.context, input.text));
-  const built = await buildProgramAsync(program, [runtime.device], distinctOptions(input));
+  const built = await buildProgramAsync(program, [runtime.device], options);
   runtime.live();
   check(program, built, input);
   await warmUp(program, key !== undefined);
