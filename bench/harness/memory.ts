@@ -1,6 +1,6 @@
 import type { Bench } from "./bench.ts";
 
-/** Less than a leak of one small object each round, and more than the allocators wander. */
+/** Less than a leak of one small object each round. */
 const FLAT_MIB = 4;
 const PARTS = 10;
 
