@@ -1,4 +1,4 @@
-import { choices, failure, invalid } from "../errors.ts";
+import { choices, failure, invalid } from "./errors.ts";
 
 // Checks on callers' plain values. Each returns the value, or throws an InvalidArgument that names it.
 

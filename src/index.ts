@@ -1,79 +1,10 @@
 // The functional API. No function throws: each returns a Result.
 
-import { lazy } from "./lazy.ts";
-
-export type { AsyncTransferOptions } from "./core/async-transfer.ts";
-export type { BinaryOptions, ProgramBinary } from "./core/binary.ts";
-export type { Buffer } from "./core/buffer.ts";
-export type { Properties } from "./core/check.ts";
-export type { Enqueued, EnqueueOptions } from "./core/command.ts";
-export type { CommandBuffer, CommandBufferInfo } from "./core/command-buffer.ts";
-export type { Context, ContextInfo, ContextOptions } from "./core/context.ts";
-export type { Device, DeviceInfo, DeviceType, Partition } from "./core/device.ts";
-export type { Event, EventInfo, EventProfile } from "./core/event.ts";
-export type { Handle } from "./core/handle.ts";
-export type { Image, ImageDescription, ImageInfo } from "./core/image.ts";
-export type { ImageFormat, ImageType } from "./core/image-format.ts";
-export type { ImageBufferOptions, ImageMapping, ImageRegion } from "./core/image-transfer.ts";
-export type { Kernel, KernelInfo, KernelWorkGroupInfo } from "./core/kernel.ts";
-export type { LaunchOptions, NativeKernelOptions } from "./core/launch.ts";
-export type { MapOptions, Mapping } from "./core/mapping.ts";
-export type { Access, Memory, MemoryInfo, MemoryOptions } from "./core/memory.ts";
-export type { MigrateOptions } from "./core/migrate.ts";
-export type { KernelParameter, ParameterKind } from "./core/parameters.ts";
-export type { Pipe, PipeInfo } from "./core/pipe.ts";
-export type { Platform, PlatformInfo } from "./core/platform.ts";
-export type { Program, ProgramBuildInfo, ProgramInfo } from "./core/program.ts";
-export type { Queue, QueueInfo, QueueOptions } from "./core/queue.ts";
-export type { CopyRange, RangeOptions, TransferOptions } from "./core/range.ts";
-export type { RectLayout, RectOptions } from "./core/rect.ts";
-export type { Sampler, SamplerInfo, SamplerOptions } from "./core/sampler.ts";
-export type { DeviceSelection } from "./core/select.ts";
-export type { KernelSubGroupInfo } from "./core/sub-group.ts";
-export type { Svm, SvmOptions } from "./core/svm.ts";
-export type { WaitOptions } from "./core/wait.ts";
-export { type ErrorKind, isOpenCLError, type OpenCLError } from "./errors.ts";
-export type { NumericName, ScalarName, TypedArray, VectorName } from "./layout/elements.ts";
-export { err, ok, type Result, unwrap } from "./result.ts";
-
-export const {
-  setArgBytes,
-  setArgImage,
-  setArgLocal,
-  setArgPipe,
-  setArgQueue,
-  setArgSampler,
-  setArgSvm,
-  setArgValue,
-  setIndirectSvm,
-}: typeof import("./core/arguments.ts") = lazy(() => require("./core/arguments.ts"));
-export const { readBufferAsync, writeBufferAsync }: typeof import("./core/async-transfer.ts") = lazy(() =>
-  require("./core/async-transfer.ts"),
-);
-export const { createProgramFromBinaries, getProgramBinaries }: typeof import("./core/binary.ts") = lazy(() =>
-  require("./core/binary.ts"),
-);
-export const {
-  bufferInfo,
-  createBuffer,
-  createBufferFrom,
-  createSubBuffer,
-  releaseBuffer,
-}: typeof import("./core/buffer.ts") = lazy(() => {
-  // Loaded now, or parsing it would stall the event loop in the first transfer.
-  require("./core/async-transfer.ts");
-  return require("./core/buffer.ts");
-});
-export const { buildProgram, buildProgramAsync, compileProgram, linkProgram }: typeof import("./core/build.ts") = lazy(
-  () => require("./core/build.ts"),
-);
-export const { onContextDestroyed, onEventStatus, onMemoryDestroyed }: typeof import("./core/callbacks.ts") = lazy(() =>
-  require("./core/callbacks.ts"),
-);
-export const { enqueueBarrier, enqueueMarker }: typeof import("./core/command.ts") = lazy(() =>
-  require("./core/command.ts"),
-);
-export const {
+export type { Properties } from "./check.ts";
+export { onContextDestroyed, onEventStatus, onMemoryDestroyed } from "./core/callbacks.ts";
+export {
+  type CommandBuffer,
+  type CommandBufferInfo,
   commandBufferInfo,
   createCommandBuffer,
   enqueueCommandBuffer,
@@ -81,92 +12,146 @@ export const {
   recordFill,
   recordKernel,
   releaseCommandBuffer,
-}: typeof import("./core/command-buffer.ts") = lazy(() => require("./core/command-buffer.ts"));
-export const { contextInfo, createContext, createContextFromType, releaseContext }: typeof import("./core/context.ts") =
-  lazy(() => require("./core/context.ts"));
-export const {
+} from "./core/command-buffer.ts";
+export {
+  type Context,
+  type ContextInfo,
+  type ContextOptions,
+  contextInfo,
+  createContext,
+  createContextFromType,
+  releaseContext,
+} from "./core/device/context.ts";
+export {
   createSubDevices,
+  type Device,
+  type DeviceInfo,
+  type DeviceType,
   deviceInfo,
   getDeviceAndHostTimer,
   getDevices,
   getHostTimer,
+  type Partition,
   releaseDevice,
-}: typeof import("./core/device.ts") = lazy(() => require("./core/device.ts"));
-export const {
-  createUserEvent,
-  eventInfo,
-  eventProfile,
-  releaseEvent,
-  setUserEventStatus,
-}: typeof import("./core/event.ts") = lazy(() => require("./core/event.ts"));
-export const { retainHandle }: typeof import("./core/handle.ts") = lazy(() => require("./core/handle.ts"));
-export const { createImage, imageInfo, releaseImage }: typeof import("./core/image.ts") = lazy(() =>
-  require("./core/image.ts"),
-);
-export const { getImageFormats }: typeof import("./core/image-format.ts") = lazy(() =>
-  require("./core/image-format.ts"),
-);
-export const {
-  copyBufferToImage,
-  copyImage,
-  copyImageToBuffer,
-  fillImage,
-  mapImage,
-  readImage,
-  writeImage,
-}: typeof import("./core/image-transfer.ts") = lazy(() => require("./core/image-transfer.ts"));
-export const {
+} from "./core/device/device.ts";
+export {
+  getExtensionFunction,
+  getPlatforms,
+  type Platform,
+  type PlatformInfo,
+  platformInfo,
+  unloadCompiler,
+} from "./core/device/platform.ts";
+export { type DeviceSelection, selectDevice, selectDevices } from "./core/device/select.ts";
+export {
+  setArgBuffer,
+  setArgBytes,
+  setArgFloat,
+  setArgImage,
+  setArgInt,
+  setArgLocal,
+  setArgPipe,
+  setArgQueue,
+  setArgSampler,
+  setArgSvm,
+  setArgValue,
+  setIndirectSvm,
+} from "./core/kernel/arguments.ts";
+export {
   cloneKernel,
   createKernel,
   createKernels,
+  type Kernel,
+  type KernelInfo,
+  type KernelWorkGroupInfo,
   kernelInfo,
   kernelParameters,
   kernelWorkGroupInfo,
   releaseKernel,
-}: typeof import("./core/kernel.ts") = lazy(() => require("./core/kernel.ts"));
-export const { enqueueNativeKernel }: typeof import("./core/launch.ts") = lazy(() => require("./core/launch.ts"));
-export const { mapBuffer, unmap }: typeof import("./core/mapping.ts") = lazy(() => require("./core/mapping.ts"));
-export const { migrateMemory, migrateSvm }: typeof import("./core/migrate.ts") = lazy(() =>
-  require("./core/migrate.ts"),
-);
-export const { liveHandleCount }: typeof import("./core/native.ts") = lazy(() => require("./core/native.ts"));
-export const { createPipe, pipeInfo, releasePipe }: typeof import("./core/pipe.ts") = lazy(() =>
-  require("./core/pipe.ts"),
-);
-export const { getExtensionFunction, getPlatforms, platformInfo, unloadCompiler }: typeof import("./core/platform.ts") =
-  lazy(() => require("./core/platform.ts"));
-export const {
+} from "./core/kernel/kernel.ts";
+export {
+  enqueueKernel,
+  enqueueNativeKernel,
+  type LaunchOptions,
+  type NativeKernelOptions,
+} from "./core/kernel/launch.ts";
+export { type KernelSubGroupInfo, kernelSubGroupInfo } from "./core/kernel/sub-group.ts";
+export {
+  type Buffer,
+  bufferInfo,
+  createBuffer,
+  createBufferFrom,
+  createSubBuffer,
+  releaseBuffer,
+} from "./core/memory/buffer.ts";
+export {
+  createImage,
+  type Image,
+  type ImageDescription,
+  type ImageInfo,
+  imageInfo,
+  releaseImage,
+} from "./core/memory/image.ts";
+export { getImageFormats, type ImageFormat, type ImageType } from "./core/memory/image-format.ts";
+export { type MapOptions, type Mapping, mapBuffer, unmap } from "./core/memory/mapping.ts";
+export type { Access, Memory, MemoryInfo, MemoryOptions } from "./core/memory/memory.ts";
+export { createPipe, type Pipe, type PipeInfo, pipeInfo, releasePipe } from "./core/memory/pipe.ts";
+export type { CopyRange, RangeOptions, TransferOptions } from "./core/memory/range.ts";
+export {
+  createSampler,
+  releaseSampler,
+  type Sampler,
+  type SamplerInfo,
+  type SamplerOptions,
+  samplerInfo,
+} from "./core/memory/sampler.ts";
+export { copySvm, createSvm, fillSvm, mapSvm, releaseSvm, type Svm, type SvmOptions } from "./core/memory/svm.ts";
+export { type Handle, retainHandle } from "./core/object/handle.ts";
+export { liveHandleCount } from "./core/object/native.ts";
+export {
+  type BinaryOptions,
+  createProgramFromBinaries,
+  getProgramBinaries,
+  type ProgramBinary,
+} from "./core/program/binary.ts";
+export { buildProgram, buildProgramAsync, compileProgram, linkProgram } from "./core/program/build.ts";
+export type { KernelParameter, ParameterKind } from "./core/program/parameters.ts";
+export {
   createProgram,
   createProgramFromBuiltIns,
+  type Program,
+  type ProgramBuildInfo,
+  type ProgramInfo,
   programBuildInfo,
   programInfo,
   releaseProgram,
-}: typeof import("./core/program.ts") = lazy(() => require("./core/program.ts"));
-export const {
+} from "./core/program/program.ts";
+export { createProgramFromIL, setSpecializationConstant } from "./core/program/spirv.ts";
+export { type Enqueued, type EnqueueOptions, enqueueBarrier, enqueueMarker } from "./core/queue/command.ts";
+export {
+  createUserEvent,
+  type Event,
+  type EventInfo,
+  type EventProfile,
+  eventInfo,
+  eventProfile,
+  releaseEvent,
+  setUserEventStatus,
+} from "./core/queue/event.ts";
+export {
   createQueue,
   finish,
   flush,
+  type Queue,
+  type QueueInfo,
+  type QueueOptions,
   queueInfo,
   releaseQueue,
   setDefaultDeviceQueue,
-}: typeof import("./core/queue.ts") = lazy(() => require("./core/queue.ts"));
-export const { copyBufferRect, readBufferRect, writeBufferRect }: typeof import("./core/rect.ts") = lazy(() =>
-  require("./core/rect.ts"),
-);
-export const { createSampler, releaseSampler, samplerInfo }: typeof import("./core/sampler.ts") = lazy(() =>
-  require("./core/sampler.ts"),
-);
-export const { selectDevice, selectDevices }: typeof import("./core/select.ts") = lazy(() =>
-  require("./core/select.ts"),
-);
-export const { createProgramFromIL, setSpecializationConstant }: typeof import("./core/spirv.ts") = lazy(() =>
-  require("./core/spirv.ts"),
-);
-export const { kernelSubGroupInfo }: typeof import("./core/sub-group.ts") = lazy(() => require("./core/sub-group.ts"));
-export const { copySvm, createSvm, fillSvm, mapSvm, releaseSvm }: typeof import("./core/svm.ts") = lazy(() =>
-  require("./core/svm.ts"),
-);
-export const {
+} from "./core/queue/queue.ts";
+export { finishAsync, type WaitOptions, wait, waitAsync } from "./core/queue/wait.ts";
+export { type AsyncTransferOptions, readBufferAsync, writeBufferAsync } from "./core/transfer/async.ts";
+export {
   copyBuffer,
   fillBuffer,
   readBuffer,
@@ -175,17 +160,27 @@ export const {
   writeBuffer,
   writeBufferF32,
   writeBufferI32,
-}: typeof import("./core/transfer.ts") = lazy(() => require("./core/transfer.ts"));
-export const { finishAsync, wait, waitAsync }: typeof import("./core/wait.ts") = lazy(() => require("./core/wait.ts"));
-
-// A launch is too short for the detour through a stand-in, so on their first call these four give way to the real ones.
-export let { setArgBuffer, setArgFloat, setArgInt }: typeof import("./core/arguments.ts") = lazy(() => {
-  const module = require("./core/arguments.ts");
-  ({ setArgBuffer, setArgFloat, setArgInt } = module);
-  return module;
-});
-export let { enqueueKernel }: typeof import("./core/launch.ts") = lazy(() => {
-  const module = require("./core/launch.ts");
-  ({ enqueueKernel } = module);
-  return module;
-});
+} from "./core/transfer/buffer.ts";
+export {
+  copyBufferToImage,
+  copyImage,
+  copyImageToBuffer,
+  fillImage,
+  type ImageBufferOptions,
+  type ImageMapping,
+  type ImageRegion,
+  mapImage,
+  readImage,
+  writeImage,
+} from "./core/transfer/image.ts";
+export { type MigrateOptions, migrateMemory, migrateSvm } from "./core/transfer/migrate.ts";
+export {
+  copyBufferRect,
+  type RectLayout,
+  type RectOptions,
+  readBufferRect,
+  writeBufferRect,
+} from "./core/transfer/rect.ts";
+export { type ErrorKind, isOpenCLError, type OpenCLError } from "./errors.ts";
+export type { NumericName, ScalarName, TypedArray, VectorName } from "./layout/elements.ts";
+export { err, ok, type Result, unwrap } from "./result.ts";

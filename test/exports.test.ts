@@ -19,13 +19,7 @@ const exportsOf = (entry) =>
 test("every export has a doc comment", () => {
   const isDocumented = (symbol) => {
     const target = symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
-    // A lazy export is a part of its module's type, and editors show that part's comment.
-    const element = target.valueDeclaration;
-    const source =
-      element && ts.isBindingElement(element)
-        ? checker.getTypeAtLocation(element.parent).getProperty(symbol.name)
-        : target;
-    return source.getDocumentationComment(checker).length > 0;
+    return target.getDocumentationComment(checker).length > 0;
   };
   const bare = entries.flatMap(exportsOf).filter((symbol) => !isDocumented(symbol));
   expect(bare.map(({ name }) => name)).toEqual([]);

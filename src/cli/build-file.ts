@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { distinctOptions } from "../compute/build.ts";
-import { type Diagnostic, formatDiagnostics, parseDiagnostics } from "../compute/diagnostics.ts";
-import { readSource } from "../compute/includes.ts";
-import { assemble, type SourceOptions } from "../compute/source.ts";
+import { distinctOptions } from "../compute/program/build.ts";
+import { type Diagnostic, formatDiagnostics, parseDiagnostics } from "../compute/program/diagnostics.ts";
+import { readSource } from "../compute/program/includes.ts";
+import { assemble, type SourceOptions } from "../compute/program/source.ts";
 import { isOpenCLError } from "../errors.ts";
 import {
   buildProgram,

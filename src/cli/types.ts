@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { inlineIncludes, readSource } from "../compute/includes.ts";
-import { assemble, type SourceOptions } from "../compute/source.ts";
-import { baseName } from "../core/parameters.ts";
+import { inlineIncludes, readSource } from "../compute/program/includes.ts";
+import { assemble, type SourceOptions } from "../compute/program/source.ts";
+import { baseName } from "../core/program/parameters.ts";
 import { failure } from "../errors.ts";
 import { createKernels, type KernelParameter, kernelParameters, type Program, selectDevice, unwrap } from "../index.ts";
 import { buildFile, describeFiles, sourceOptions } from "./build-file.ts";

@@ -1,5 +1,5 @@
-import { flag, hostView, known, text } from "../core/check.ts";
-import { SELECTION_KEYS } from "../core/select.ts";
+import { flag, hostView, known, text } from "../check.ts";
+import { SELECTION_KEYS } from "../core/device/select.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Context,
@@ -20,16 +20,16 @@ import {
 } from "../index.ts";
 import { scalarOfArray } from "../layout/elements.ts";
 import type { ElementType, Struct } from "../layout/struct.ts";
-import { allocateArray, type DeviceArray } from "./array.ts";
-import { build, buildAsync, buildBinary } from "./build.ts";
-import { type DataOf, type ElementOf, elementOf } from "./element.ts";
-import { HostArray } from "./host-array.ts";
-import { DeviceImage, type ImageOptions } from "./image.ts";
-import type { MemoryPool } from "./pool.ts";
+import { allocateArray, type DeviceArray } from "./memory/array.ts";
+import { type DataOf, type ElementOf, elementOf } from "./memory/element.ts";
+import { HostArray } from "./memory/host-array.ts";
+import { DeviceImage, type ImageOptions } from "./memory/image.ts";
+import type { MemoryPool } from "./memory/pool.ts";
 import type { Profile } from "./profile.ts";
-import { CompiledProgram, type CompileOptions, declarationsOf, type LoadOptions } from "./program.ts";
+import { build, buildAsync, buildBinary } from "./program/build.ts";
+import { CompiledProgram, type CompileOptions, declarationsOf, type LoadOptions } from "./program/program.ts";
+import { assemble } from "./program/source.ts";
 import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "./runtime.ts";
-import { assemble } from "./source.ts";
 
 /** Options of `open`: which device, and how it works. */
 export interface OpenOptions extends DeviceSelection, DeviceOptions {

@@ -9,20 +9,20 @@ export {
   struct,
   type ValueOf,
 } from "../layout/struct.ts";
-export { DeviceArray } from "./array.ts";
-export type { CacheOptions } from "./cache.ts";
 export { type ComputeDevice, type OpenOptions, open } from "./device.ts";
-export type { ContentsOf, DataOf, ViewOf } from "./element.ts";
-export { type DeviceGroup, type GroupOptions, openGroup } from "./group.ts";
-export type { Chunk, RunOptions } from "./group-job.ts";
-export type { HostArray } from "./host-array.ts";
-export type { DeviceImage, ImageOptions } from "./image.ts";
-export type { Kernel } from "./kernel.ts";
-export type { KernelArguments, Kernels, LocalMemory } from "./kernel-types.ts";
-export type { Launch, Sizes } from "./launcher.ts";
-export type { PerDevice } from "./per-device.ts";
-export type { MemoryPool, PoolOptions, PoolStats } from "./pool.ts";
+export { type DeviceGroup, type GroupOptions, openGroup } from "./group/group.ts";
+export type { Chunk, RunOptions } from "./group/job.ts";
+export type { PerDevice } from "./group/per-device.ts";
+export type { Kernel } from "./kernel/kernel.ts";
+export type { Launch, Sizes } from "./kernel/launcher.ts";
+export type { TuneOptions, Tuning } from "./kernel/tune.ts";
+export type { KernelArguments, Kernels, LocalMemory } from "./kernel/types.ts";
+export { DeviceArray } from "./memory/array.ts";
+export type { ContentsOf, DataOf, ViewOf } from "./memory/element.ts";
+export type { HostArray } from "./memory/host-array.ts";
+export type { DeviceImage, ImageOptions } from "./memory/image.ts";
+export type { MemoryPool, PoolOptions, PoolStats } from "./memory/pool.ts";
 export type { Profile, ProfiledCommand, ProfileRow } from "./profile.ts";
-export type { CompiledProgram, CompileOptions, LoadOptions } from "./program.ts";
+export type { CacheOptions } from "./program/disk-cache.ts";
+export type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
 export type { DeviceOptions } from "./runtime.ts";
-export type { TuneOptions, Tuning } from "./tune.ts";

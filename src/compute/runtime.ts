@@ -1,5 +1,5 @@
-import { flag, integer, known, text } from "../core/check.ts";
-import { hostQueue } from "../core/queue.ts";
+import { flag, integer, known, text } from "../check.ts";
+import { hostQueue } from "../core/queue/queue.ts";
 import { failure } from "../errors.ts";
 import {
   type Context,
@@ -15,10 +15,10 @@ import {
   unwrap,
   type WaitOptions,
 } from "../index.ts";
-import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./cache.ts";
-import { DataFlowOrder, IN_ORDER, type Order } from "./order.ts";
-import { Pool, type PoolOptions } from "./pool.ts";
+import { DataFlowOrder, IN_ORDER, type Order } from "./hazards.ts";
+import { Pool, type PoolOptions } from "./memory/pool.ts";
 import { Profiler } from "./profile.ts";
+import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./program/disk-cache.ts";
 
 /** How an opened device works. */
 export interface DeviceOptions {

@@ -1,16 +1,16 @@
+import { callable, choice } from "../check.ts";
 import { call } from "../ffi/call.ts";
-import { Mailbox } from "../ffi/mailbox.ts";
+import { Mailbox } from "../ffi/callback-queue.ts";
 import { STATUS, statusError } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, err, ok, type Result } from "../result.ts";
-import { callable, choice } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { EVENT_STATUSES, type Event, EventState } from "./event.ts";
-import { anyFailed, type Gate, isFallible } from "./gate.ts";
-import { live } from "./handle.ts";
-import { type Memory, MemoryState } from "./memory.ts";
-import type { Native } from "./native.ts";
-import { watch } from "./poll.ts";
+import { type Context, ContextState } from "./device/context.ts";
+import { type Memory, MemoryState } from "./memory/memory.ts";
+import { live } from "./object/handle.ts";
+import type { Native } from "./object/native.ts";
+import { watch } from "./object/poll.ts";
+import { EVENT_STATUSES, type Event, EventState } from "./queue/event.ts";
+import { anyFailed, type Gate, isFallible } from "./queue/gate.ts";
 
 // The driver's own callbacks. They arrive from the event loop within about 10 ms, and do not keep the process alive.
 

@@ -1,3 +1,4 @@
+import { flag, known } from "../check.ts";
 import { failure } from "../errors.ts";
 import { created, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
@@ -7,19 +8,18 @@ import { propertyList, word } from "../ffi/marshal.ts";
 import { check } from "../ffi/status.ts";
 import { type Address, COMMAND_BUFFER_SYMBOLS } from "../ffi/symbols.ts";
 import { attempt, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
-import { flag, known } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import type { DeviceState } from "./device.ts";
-import { EventState } from "./event.ts";
-import { grid, prepareGrid } from "./grid.ts";
-import { Handle, live, Resource, release, resourceOf } from "./handle.ts";
-import { number } from "./info.ts";
-import { type Kernel, KernelState } from "./kernel.ts";
-import { keepSharedMemory, type LaunchOptions } from "./launch.ts";
-import { Native } from "./native.ts";
-import { hostQueue, type Queue, type QueueState } from "./queue.ts";
-import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
+import type { DeviceState } from "./device/device.ts";
+import { type Kernel, KernelState } from "./kernel/kernel.ts";
+import { keepSharedMemory, type LaunchOptions } from "./kernel/launch.ts";
+import { grid, prepareGrid } from "./kernel/nd-range.ts";
+import { type Buffer, BufferState } from "./memory/buffer.ts";
+import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./memory/range.ts";
+import { Handle, live, Resource, release, resourceOf } from "./object/handle.ts";
+import { number } from "./object/info.ts";
+import { Native } from "./object/native.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./queue/command.ts";
+import { EventState } from "./queue/event.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue/queue.ts";
 
 /** Commands that are recorded once and replayed in one call, in the order of recording. Needs `cl_khr_command_buffer`. */
 export class CommandBuffer extends Handle<"CommandBuffer"> {}

@@ -1,12 +1,12 @@
 import type { ComputeDevice } from "../compute/device.ts";
-import { BufferState } from "../core/buffer.ts";
-import { Command } from "../core/command.ts";
-import { EventState } from "../core/event.ts";
-import { live } from "../core/handle.ts";
-import { createHostBuffer, hasHostBuffers } from "../core/host-buffer.ts";
-import { hostQueue } from "../core/queue.ts";
-import { type Direction, TRANSFER_CALLS } from "../core/transfer.ts";
-import { hasEnded } from "../core/wait.ts";
+import { createHostBuffer, hasHostBuffers } from "../core/drivers/nvidia-host-buffer.ts";
+import { BufferState } from "../core/memory/buffer.ts";
+import { live } from "../core/object/handle.ts";
+import { Command } from "../core/queue/command.ts";
+import { EventState } from "../core/queue/event.ts";
+import { hostQueue } from "../core/queue/queue.ts";
+import { hasEnded } from "../core/queue/wait.ts";
+import { type Direction, TRANSFER_CALLS } from "../core/transfer/buffer.ts";
 import {
   type Buffer,
   createBuffer,

@@ -1,10 +1,10 @@
-import { DeviceArray } from "../compute/array.ts";
+import { choice, integer, known, text } from "../check.ts";
 import { ComputeDevice } from "../compute/device.ts";
-import { type Element, elementOf } from "../compute/element.ts";
-import { choice, integer, known, text } from "../core/check.ts";
-import { live } from "../core/handle.ts";
-import { PlatformState } from "../core/platform.ts";
-import type { Quirks } from "../core/quirks.ts";
+import { DeviceArray } from "../compute/memory/array.ts";
+import { type Element, elementOf } from "../compute/memory/element.ts";
+import { PlatformState } from "../core/device/platform.ts";
+import type { Quirks } from "../core/drivers/quirks.ts";
+import { live } from "../core/object/handle.ts";
 import { failure, invalid } from "../errors.ts";
 import { checkIdentifier } from "../layout/c-text.ts";
 import { numericType } from "../layout/elements.ts";

@@ -1,4 +1,4 @@
-import type { Element } from "../compute/element.ts";
+import type { Element } from "../compute/memory/element.ts";
 import { NUMERIC_TYPES, type TypedArray } from "../layout/elements.ts";
 
 /** Replies that have left the mailbox, and that nobody has received yet. */

@@ -1,7 +1,7 @@
-import type { ContentsOf, DataOf } from "../compute/element.ts";
-import { flag, known } from "../core/check.ts";
-import { until } from "../core/poll.ts";
-import { abortSignal, signalOf, type WaitOptions } from "../core/wait.ts";
+import { flag, known } from "../check.ts";
+import type { ContentsOf, DataOf } from "../compute/memory/element.ts";
+import { until } from "../core/object/poll.ts";
+import { abortSignal, signalOf, type WaitOptions } from "../core/queue/wait.ts";
 import { failure } from "../errors.ts";
 import type { TypedArray } from "../layout/elements.ts";
 import type { ElementType, InputOf, ValueOf } from "../layout/struct.ts";

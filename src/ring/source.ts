@@ -1,5 +1,5 @@
 /// <reference path="../cl.d.ts" />
-import { elementOf } from "../compute/element.ts";
+import { elementOf } from "../compute/memory/element.ts";
 import { cleanSource, ENABLE_FLOAT_TYPES, lineDirective, NO_WARNINGS } from "../layout/c-text.ts";
 import { isStruct } from "../layout/struct.ts";
 import { CONTROL, layoutOf, ROW, ROW_WORDS } from "./mailbox.ts";

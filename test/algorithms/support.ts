@@ -1,5 +1,5 @@
 import { afterAll, expect } from "bun:test";
-import { SHAPES, setShape, shapeOf } from "../../src/algorithms/shape.ts";
+import { SHAPES, setShape, shapeOf } from "../../src/algorithms/shared/target.ts";
 import { SCALARS } from "../../src/layout/elements.ts";
 import { openForTests } from "../support/gpu.ts";
 import { failOnFindings } from "./oclgrind.ts";

@@ -1,6 +1,6 @@
 import { CFunction } from "bun:ffi";
 import { expect, test } from "bun:test";
-import { Mailbox } from "../../src/ffi/mailbox.ts";
+import { Mailbox } from "../../src/ffi/callback-queue.ts";
 
 // No driver faults a command on demand, so the callback is called as a driver would.
 test.each([

@@ -68,7 +68,7 @@ test("each deprecated call has a replacement that the package exports", async ()
 
 test("each bound entry point is called by the functional API", async () => {
   // The loader makes the one call that looks up extension functions.
-  const source = (await sourcesOf("src/core/*.ts")) + (await sourcesOf("src/ffi/loader.ts"));
+  const source = (await sourcesOf("src/core/**/*.ts")) + (await sourcesOf("src/ffi/loader.ts"));
   const names = Object.keys({ ...SYMBOLS, ...COMMAND_BUFFER_SYMBOLS });
   expect(names.filter((name) => !new RegExp(`["\\.]${name}\\b`).test(source))).toEqual([]);
 });

@@ -1,14 +1,14 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { integer, known } from "../core/check.ts";
-import { failure, invalid } from "../errors.ts";
-import { SCALARS, type ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, withOutput } from "./arguments.ts";
+import { integer, known } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { failure, invalid } from "../../errors.ts";
+import { SCALARS, type ScalarName } from "../../layout/elements.ts";
+import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
+import inputsSource from "../shared/inputs.cl" with { type: "text" };
+import { bind, expressionFunction, type Inputs } from "../shared/inputs.ts";
+import { program } from "../shared/program.ts";
+import { type FloatName, isFloat, sizeOf } from "../shared/scalars.ts";
+import { localBytesOf, shapeOf, share } from "../shared/target.ts";
 import source from "./histogram.cl" with { type: "text" };
-import inputsSource from "./inputs.cl" with { type: "text" };
-import { bind, expressionFunction, type Inputs } from "./inputs.ts";
-import { program } from "./program.ts";
-import { type FloatName, isFloat, sizeOf } from "./scalars.ts";
-import { localBytesOf, shapeOf, share } from "./shape.ts";
 
 /** Options of `histogram`. */
 export interface HistogramOptions {

@@ -1,12 +1,12 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { known } from "../core/check.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, checkExpression, withOutput } from "./arguments.ts";
-import inputsSource from "./inputs.cl" with { type: "text" };
-import { bindNamed, expressionFunction, type Inputs, type WidestOf } from "./inputs.ts";
+import { known } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
+import inputsSource from "../shared/inputs.cl" with { type: "text" };
+import { bindNamed, expressionFunction, type Inputs, type WidestOf } from "../shared/inputs.ts";
+import { program } from "../shared/program.ts";
+import { shapeOf } from "../shared/target.ts";
 import source from "./map.cl" with { type: "text" };
-import { program } from "./program.ts";
-import { shapeOf } from "./shape.ts";
 
 /** Options of `map`. */
 export interface MapOptions<Type extends ScalarName> {

@@ -1,6 +1,6 @@
-import type { ComputeDevice } from "../compute/index.ts";
-import type { Defines } from "./program.ts";
-import { shapeOf } from "./shape.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
+import type { Defines } from "../shared/program.ts";
+import { shapeOf } from "../shared/target.ts";
 
 /** The part of C that a work-group makes, and that each of its work-items makes. See matmul.cl. */
 interface Tile {

@@ -1,13 +1,13 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { flag, integer, known } from "../core/check.ts";
-import { invalid } from "../errors.ts";
-import { checkApart, checkMatrix, type ScalarArray, withOutput } from "./arguments.ts";
+import { flag, integer, known } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { invalid } from "../../errors.ts";
+import { checkApart, checkMatrix, type ScalarArray, withOutput } from "../shared/array-checks.ts";
+import { program } from "../shared/program.ts";
+import { arithmeticType, sizeOf } from "../shared/scalars.ts";
+import { isSerial, share } from "../shared/target.ts";
 import parallelSource from "./matmul.cl" with { type: "text" };
 import serialSource from "./matmul-serial.cl" with { type: "text" };
 import { arrange, chooseTile } from "./matmul-tiles.ts";
-import { program } from "./program.ts";
-import { arithmeticType, sizeOf } from "./scalars.ts";
-import { isSerial, share } from "./shape.ts";
 
 /** Options of `matmul`. */
 export interface MatmulOptions<Type extends "float" | "double"> {

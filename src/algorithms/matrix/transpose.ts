@@ -1,10 +1,10 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { integer, known } from "../core/check.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkMatrix, withOutput } from "./arguments.ts";
-import { program } from "./program.ts";
-import { bitsOf, sizeOf } from "./scalars.ts";
-import { localBytesOf } from "./shape.ts";
+import { integer, known } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import { checkApart, checkMatrix, withOutput } from "../shared/array-checks.ts";
+import { program } from "../shared/program.ts";
+import { bitsOf, sizeOf } from "../shared/scalars.ts";
+import { localBytesOf } from "../shared/target.ts";
 import source from "./transpose.cl" with { type: "text" };
 
 /** Options of `transpose`. */

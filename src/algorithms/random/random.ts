@@ -1,15 +1,15 @@
-import { ComputeDevice } from "../compute/device.ts";
-import type { DeviceArray } from "../compute/index.ts";
-import { integer, known } from "../core/check.ts";
-import { invalid } from "../errors.ts";
-import { SCALARS, type ScalarName } from "../layout/elements.ts";
-import { withOutput } from "./arguments.ts";
+import { integer, known } from "../../check.ts";
+import { ComputeDevice } from "../../compute/device.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { invalid } from "../../errors.ts";
+import { SCALARS, type ScalarName } from "../../layout/elements.ts";
+import { withOutput } from "../shared/array-checks.ts";
+import { type Defines, type Files, program } from "../shared/program.ts";
+import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "../shared/scalars.ts";
+import { shapeOf } from "../shared/target.ts";
 import normal from "./normal.cl" with { type: "text" };
 import philox from "./philox.cl" with { type: "text" };
-import { type Defines, type Files, program } from "./program.ts";
 import source from "./random.cl" with { type: "text" };
-import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "./scalars.ts";
-import { shapeOf } from "./shape.ts";
 
 /** Options of `random`. */
 export interface RandomOptions<Type extends ScalarName> {

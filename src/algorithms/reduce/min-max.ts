@@ -1,12 +1,12 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { failure } from "../errors.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import type { ValueOf } from "../layout/values.ts";
-import { checkArray, type ScalarArray } from "./arguments.ts";
-import { type Folding, foldKnown } from "./fold.ts";
-import { operator } from "./operator.ts";
-import { orderOf } from "./order.ts";
-import { bitsOf, isFloat, sizeOf } from "./scalars.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { failure } from "../../errors.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import type { ValueOf } from "../../layout/values.ts";
+import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
+import { operator } from "../shared/operator.ts";
+import { orderOf } from "../shared/radix-key.ts";
+import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
+import { type Folding, foldKnown } from "./plan.ts";
 
 type End = "min" | "max";
 

@@ -1,16 +1,16 @@
-import type { ComputeDevice } from "../compute/index.ts";
-import type { NumericName, TypedArray } from "../layout/elements.ts";
-import type { ScalarArray } from "./arguments.ts";
-import groupSource from "./group.cl" with { type: "text" };
-import inputsSource from "./inputs.cl" with { type: "text" };
-import { type Bound, bind, expressionFunction } from "./inputs.ts";
-import { remember } from "./memo.ts";
-import { combineFunction, type Operator } from "./operator.ts";
-import { keyOf, program, type Recipe } from "./program.ts";
-import receiveSource from "./receive.cl" with { type: "text" };
-import { receive } from "./receive.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
+import type { NumericName, TypedArray } from "../../layout/elements.ts";
+import { remember } from "../../memo.ts";
+import type { ScalarArray } from "../shared/array-checks.ts";
+import inputsSource from "../shared/inputs.cl" with { type: "text" };
+import { type Bound, bind, expressionFunction } from "../shared/inputs.ts";
+import { combineFunction, type Operator } from "../shared/operator.ts";
+import { keyOf, program, type Recipe } from "../shared/program.ts";
+import receiveSource from "../shared/readback.cl" with { type: "text" };
+import { receive } from "../shared/readback.ts";
+import { shapeOf, share } from "../shared/target.ts";
+import groupSource from "../shared/work-group.cl" with { type: "text" };
 import source from "./reduce.cl" with { type: "text" };
-import { shapeOf, share } from "./shape.ts";
 
 /** What to fold, and with what. */
 export interface Folding {

@@ -1,11 +1,11 @@
-import { DeviceArray } from "../compute/index.ts";
-import { known } from "../core/check.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import type { ValueOf } from "../layout/values.ts";
-import { checkExpression } from "./arguments.ts";
-import { fold } from "./fold.ts";
-import { bindNamed, type Inputs, type WidestOf } from "./inputs.ts";
-import { operator } from "./operator.ts";
+import { known } from "../../check.ts";
+import { DeviceArray } from "../../compute/index.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import type { ValueOf } from "../../layout/values.ts";
+import { checkExpression } from "../shared/array-checks.ts";
+import { bindNamed, type Inputs, type WidestOf } from "../shared/inputs.ts";
+import { operator } from "../shared/operator.ts";
+import { fold } from "./plan.ts";
 
 /** Options of `reduce`. */
 export interface ReduceOptions<Type extends ScalarName> {

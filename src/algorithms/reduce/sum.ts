@@ -1,12 +1,12 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { known } from "../core/check.ts";
-import { failure } from "../errors.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import type { ValueOf } from "../layout/values.ts";
-import { checkArray, type ScalarArray } from "./arguments.ts";
-import { foldKnown } from "./fold.ts";
-import { addition } from "./operator.ts";
-import { arithmeticType, isFloat, isSigned, sizeOf } from "./scalars.ts";
+import { known } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { failure } from "../../errors.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import type { ValueOf } from "../../layout/values.ts";
+import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
+import { addition } from "../shared/operator.ts";
+import { arithmeticType, isFloat, isSigned, sizeOf } from "../shared/scalars.ts";
+import { foldKnown } from "./plan.ts";
 
 /** Options of `sum` and `dot`. */
 export interface SumOptions<Type extends ScalarName> {

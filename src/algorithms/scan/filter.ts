@@ -1,14 +1,14 @@
-import { type DeviceArray, truncateArray } from "../compute/array.ts";
-import { known } from "../core/check.ts";
-import { invalid } from "../errors.ts";
-import type { ScalarName, TypedArray } from "../layout/elements.ts";
-import { checkApart, checkArray, checkExpression, withOutput } from "./arguments.ts";
-import { launchCarried } from "./carry.ts";
+import { known } from "../../check.ts";
+import { type DeviceArray, truncateArray } from "../../compute/memory/array.ts";
+import { invalid } from "../../errors.ts";
+import type { ScalarName, TypedArray } from "../../layout/elements.ts";
+import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
+import { bindNamed, type Inputs } from "../shared/inputs.ts";
+import { addition } from "../shared/operator.ts";
+import receiveSource from "../shared/readback.cl" with { type: "text" };
+import { receive } from "../shared/readback.ts";
 import source from "./filter.cl" with { type: "text" };
-import { bindNamed, type Inputs } from "./inputs.ts";
-import { addition } from "./operator.ts";
-import receiveSource from "./receive.cl" with { type: "text" };
-import { receive } from "./receive.ts";
+import { launchCarried } from "./tile-prefix.ts";
 
 /** Options of `filter`. */
 export interface FilterOptions<Type extends ScalarName> {

@@ -1,10 +1,10 @@
-import type { DeviceArray } from "../compute/index.ts";
-import { flag, known } from "../core/check.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import { checkApart, checkArray, withOutput } from "./arguments.ts";
-import { scanInto } from "./carry.ts";
-import { addition, operator } from "./operator.ts";
-import { arithmeticType } from "./scalars.ts";
+import { flag, known } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
+import { addition, operator } from "../shared/operator.ts";
+import { arithmeticType } from "../shared/scalars.ts";
+import { scanInto } from "./tile-prefix.ts";
 
 /** Options of `scan`. */
 export interface ScanOptions<Type extends ScalarName> {

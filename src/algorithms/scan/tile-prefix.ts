@@ -1,16 +1,16 @@
-import { overlap } from "../compute/array.ts";
-import type { ComputeDevice } from "../compute/index.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import type { ScalarArray } from "./arguments.ts";
-import source from "./carry.cl" with { type: "text" };
-import group from "./group.cl" with { type: "text" };
-import inputsSource from "./inputs.cl" with { type: "text" };
-import { type Bound, bind, expressionFunction } from "./inputs.ts";
-import { combineFunction, type Operator } from "./operator.ts";
-import { type Files, program } from "./program.ts";
-import { sizeOf } from "./scalars.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
+import { overlap } from "../../compute/memory/array.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarArray } from "../shared/array-checks.ts";
+import inputsSource from "../shared/inputs.cl" with { type: "text" };
+import { type Bound, bind, expressionFunction } from "../shared/inputs.ts";
+import { combineFunction, type Operator } from "../shared/operator.ts";
+import { type Files, program } from "../shared/program.ts";
+import { sizeOf } from "../shared/scalars.ts";
+import { shapeOf } from "../shared/target.ts";
+import group from "../shared/work-group.cl" with { type: "text" };
 import scan from "./scan.cl" with { type: "text" };
-import { shapeOf } from "./shape.ts";
+import source from "./tile-prefix.cl" with { type: "text" };
 
 /** A kernel whose tiles each need the fold of `expression` over the elements before them. See carry.cl. */
 interface CarriedKernel {

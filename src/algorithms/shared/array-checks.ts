@@ -1,7 +1,7 @@
-import { overlap } from "../compute/array.ts";
-import { type ComputeDevice, DeviceArray } from "../compute/index.ts";
-import { failure, invalid } from "../errors.ts";
-import { SCALARS, type ScalarName } from "../layout/elements.ts";
+import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
+import { overlap } from "../../compute/memory/array.ts";
+import { failure, invalid } from "../../errors.ts";
+import { SCALARS, type ScalarName } from "../../layout/elements.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
 

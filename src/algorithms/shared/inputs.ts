@@ -1,11 +1,11 @@
-import { type ComputeDevice, DeviceArray } from "../compute/index.ts";
-import { invalid } from "../errors.ts";
-import { checkIdentifier } from "../layout/c-text.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import { checkArray, type ScalarArray } from "./arguments.ts";
+import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
+import { invalid } from "../../errors.ts";
+import { checkIdentifier } from "../../layout/c-text.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import { checkArray, type ScalarArray } from "./array-checks.ts";
 import type { CFunction, Defines } from "./program.ts";
 import { arithmeticType, isFloat, scalarValue, sizeOf, type Widest, wider } from "./scalars.ts";
-import { isSerial } from "./shape.ts";
+import { isSerial } from "./target.ts";
 
 /** A scalar with its type spelt out, such as `{ uint: 7 }`. */
 export type TypedScalar = { [Type in ScalarName]: { readonly [Key in Type]: number | bigint } }[ScalarName];

@@ -1,6 +1,6 @@
-import type { NumericName, ScalarName } from "../layout/elements.ts";
-import { SCALARS } from "../layout/elements.ts";
-import { checkExpression } from "./arguments.ts";
+import type { NumericName, ScalarName } from "../../layout/elements.ts";
+import { SCALARS } from "../../layout/elements.ts";
+import { checkExpression } from "./array-checks.ts";
 import type { CFunction } from "./program.ts";
 import { bitsOf, isFloat, scalarValue } from "./scalars.ts";
 

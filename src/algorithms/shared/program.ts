@@ -1,12 +1,12 @@
-/// <reference path="../cl.d.ts" />
+/// <reference path="../../cl.d.ts" />
 
-import type { CompiledProgram, ComputeDevice } from "../compute/index.ts";
-import { failure } from "../errors.ts";
-import { kernelWorkGroupInfo, unwrap } from "../index.ts";
-import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../layout/c-text.ts";
+import type { CompiledProgram, ComputeDevice } from "../../compute/index.ts";
+import { failure } from "../../errors.ts";
+import { kernelWorkGroupInfo, unwrap } from "../../index.ts";
+import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../../layout/c-text.ts";
+import { remember } from "../../memo.ts";
 import common from "./common.cl" with { type: "text" };
-import { remember } from "./memo.ts";
-import { shapeOf } from "./shape.ts";
+import { shapeOf } from "./target.ts";
 
 /** A C function that returns an expression. */
 export type CFunction = readonly [type: string, name: string, parameters: string, expression: string];

@@ -1,11 +1,11 @@
-import { runtimeOf } from "../compute/device.ts";
-import type { ComputeDevice, DeviceArray } from "../compute/index.ts";
-import { until } from "../core/poll.ts";
-import { failure } from "../errors.ts";
-import { type Buffer, createQueue, flush, mapBuffer, ok, unwrap } from "../index.ts";
-import { type NumericName, numericType, type TypedArray } from "../layout/elements.ts";
-import { remember } from "./memo.ts";
-import { type Shape, shapeOf } from "./shape.ts";
+import { runtimeOf } from "../../compute/device.ts";
+import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
+import { until } from "../../core/object/poll.ts";
+import { failure } from "../../errors.ts";
+import { type Buffer, createQueue, flush, mapBuffer, ok, unwrap } from "../../index.ts";
+import { type NumericName, numericType, type TypedArray } from "../../layout/elements.ts";
+import { remember } from "../../memo.ts";
+import { type Shape, shapeOf } from "./target.ts";
 
 /** The layout of a slot, as in receive.cl. */
 const SLOT_WORDS = 8;

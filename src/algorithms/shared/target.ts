@@ -1,7 +1,7 @@
-import type { ComputeDevice } from "../compute/index.ts";
-import { createHostBuffer, hasHostBuffers } from "../core/host-buffer.ts";
-import type { Buffer, Context } from "../index.ts";
-import { remember } from "./memo.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
+import { createHostBuffer, hasHostBuffers } from "../../core/drivers/nvidia-host-buffer.ts";
+import type { Buffer, Context } from "../../index.ts";
+import { remember } from "../../memo.ts";
 
 /** Which form of the kernels a device runs. */
 export interface Shape {

@@ -1,15 +1,15 @@
-import { type DeviceArray, overlap } from "../compute/array.ts";
-import { flag, known } from "../core/check.ts";
-import { failure, invalid } from "../errors.ts";
-import type { ScalarName } from "../layout/elements.ts";
-import { checkArray, type ScalarArray, withOutput } from "./arguments.ts";
-import { scanInto } from "./carry.ts";
-import group from "./group.cl" with { type: "text" };
-import { addition, combineFunction } from "./operator.ts";
-import { orderOf } from "./order.ts";
-import { program } from "./program.ts";
-import { bitsOf, sizeOf } from "./scalars.ts";
-import { type Shape, shapeOf, share } from "./shape.ts";
+import { flag, known } from "../../check.ts";
+import { type DeviceArray, overlap } from "../../compute/memory/array.ts";
+import { failure, invalid } from "../../errors.ts";
+import type { ScalarName } from "../../layout/elements.ts";
+import { scanInto } from "../scan/tile-prefix.ts";
+import { checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
+import { addition, combineFunction } from "../shared/operator.ts";
+import { program } from "../shared/program.ts";
+import { orderOf } from "../shared/radix-key.ts";
+import { bitsOf, sizeOf } from "../shared/scalars.ts";
+import { type Shape, shapeOf, share } from "../shared/target.ts";
+import group from "../shared/work-group.cl" with { type: "text" };
 import source from "./sort.cl" with { type: "text" };
 
 /** Options of `sort`, `argsort` and `sortByKey`. */

@@ -1,18 +1,18 @@
-import { callable, known, listOf, text } from "../core/check.ts";
-import { DeviceState } from "../core/device.ts";
-import { live } from "../core/handle.ts";
-import { deadServerFinder } from "../core/pocl-remote.ts";
-import { SELECTION_KEYS } from "../core/select.ts";
-import { abortError, abortSignal, signalOf } from "../core/wait.ts";
-import { failure } from "../errors.ts";
-import { type Device, type DeviceSelection, selectDevices, unwrap, type WaitOptions } from "../index.ts";
-import type { Struct } from "../layout/struct.ts";
-import { type ComputeDevice, selectionIn, type TypedBy } from "./device.ts";
-import { type Chunk, Job, type RunOptions } from "./group-job.ts";
-import { Member } from "./group-member.ts";
+import { callable, known, listOf, text } from "../../check.ts";
+import { DeviceState } from "../../core/device/device.ts";
+import { SELECTION_KEYS } from "../../core/device/select.ts";
+import { deadServerFinder } from "../../core/drivers/pocl-remote.ts";
+import { live } from "../../core/object/handle.ts";
+import { abortError, abortSignal, signalOf } from "../../core/queue/wait.ts";
+import { failure } from "../../errors.ts";
+import { type Device, type DeviceSelection, selectDevices, unwrap, type WaitOptions } from "../../index.ts";
+import type { Struct } from "../../layout/struct.ts";
+import { type ComputeDevice, selectionIn, type TypedBy } from "../device.ts";
+import type { CompiledProgram, CompileOptions } from "../program/program.ts";
+import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "../runtime.ts";
+import { type Chunk, Job, type RunOptions } from "./job.ts";
+import { Member } from "./member.ts";
 import { disposeOf, PerDevice } from "./per-device.ts";
-import type { CompiledProgram, CompileOptions } from "./program.ts";
-import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "./runtime.ts";
 
 /** Options of `openGroup`: which devices, and how each works. */
 export interface GroupOptions extends DeviceSelection, DeviceOptions {

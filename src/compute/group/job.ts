@@ -1,9 +1,9 @@
-import { callable, integer, known } from "../core/check.ts";
-import { isOpenCLError, type OpenCLError } from "../errors.ts";
-import type { WaitOptions } from "../index.ts";
-import type { ComputeDevice } from "./device.ts";
-import type { Member } from "./group-member.ts";
-import { Pace } from "./group-pace.ts";
+import { callable, integer, known } from "../../check.ts";
+import { isOpenCLError, type OpenCLError } from "../../errors.ts";
+import type { WaitOptions } from "../../index.ts";
+import type { ComputeDevice } from "../device.ts";
+import type { Member } from "./member.ts";
+import { Pace } from "./pace.ts";
 
 /** The part of a job that one device is given. */
 export interface Chunk {

@@ -1,10 +1,10 @@
-import { abandonQueue, isAvailable } from "../core/abandon.ts";
-import type { DeviceState } from "../core/device.ts";
-import { deadServerFinder } from "../core/pocl-remote.ts";
-import { hostQueue, type QueueState } from "../core/queue.ts";
-import { failure, isOpenCLError, type OpenCLError } from "../errors.ts";
-import { ComputeDevice } from "./device.ts";
-import type { Runtime } from "./runtime.ts";
+import type { DeviceState } from "../../core/device/device.ts";
+import { deadServerFinder } from "../../core/drivers/pocl-remote.ts";
+import { abandonQueue, isAvailable } from "../../core/queue/abandon.ts";
+import { hostQueue, type QueueState } from "../../core/queue/queue.ts";
+import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
+import { ComputeDevice } from "../device.ts";
+import type { Runtime } from "../runtime.ts";
 
 /** How often a busy device is asked whether it is still there. */
 const HEARTBEAT_MS = 20;

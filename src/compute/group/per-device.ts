@@ -1,5 +1,5 @@
-import { invalid } from "../errors.ts";
-import type { ComputeDevice } from "./device.ts";
+import { invalid } from "../../errors.ts";
+import type { ComputeDevice } from "../device.ts";
 
 export function disposeOf(value: unknown): void {
   (value as Partial<Disposable> | undefined)?.[Symbol.dispose]?.();

@@ -1,10 +1,10 @@
-import { bufferStateOf } from "../core/buffer.ts";
-import { integer } from "../core/check.ts";
-import { resourceOf } from "../core/handle.ts";
-import type { KernelState } from "../core/kernel.ts";
-import { quickBuffer, quickNumber } from "../core/quick.ts";
-import type { Slot } from "../core/slot.ts";
-import { failure, invalid } from "../errors.ts";
+import { integer } from "../../check.ts";
+import type { Slot } from "../../core/kernel/argument-slot.ts";
+import { quickBuffer, quickNumber } from "../../core/kernel/fast-path.ts";
+import type { KernelState } from "../../core/kernel/kernel.ts";
+import { bufferStateOf } from "../../core/memory/buffer.ts";
+import { resourceOf } from "../../core/object/handle.ts";
+import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
   createSubBuffer,
@@ -24,13 +24,13 @@ import {
   setArgSvm,
   setArgValue,
   unwrap,
-} from "../index.ts";
-import { packOne, sameStruct } from "../layout/struct.ts";
-import { DeviceArray, overlap, plainBuffer } from "./array.ts";
-import { DeviceImage } from "./image.ts";
-import { IN_ORDER } from "./order.ts";
+} from "../../index.ts";
+import { packOne, sameStruct } from "../../layout/struct.ts";
+import { IN_ORDER } from "../hazards.ts";
+import { DeviceArray, overlap, plainBuffer } from "../memory/array.ts";
+import { DeviceImage } from "../memory/image.ts";
+import type { Runtime } from "../runtime.ts";
 import type { Parameter } from "./parameters.ts";
-import type { Runtime } from "./runtime.ts";
 
 // Turns a launch's values into the kernel's arguments. The functional API makes the checks that it can;
 // those on element types are here.

@@ -1,9 +1,9 @@
-import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unwrap } from "../index.ts";
-import type { KernelArguments } from "./kernel-types.ts";
+import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unwrap } from "../../index.ts";
+import type { Runtime } from "../runtime.ts";
 import { type Launch, Launcher } from "./launcher.ts";
 import { type Declarations, describeParameters } from "./parameters.ts";
-import type { Runtime } from "./runtime.ts";
 import { type TuneOptions, type Tuning, tune } from "./tune.ts";
+import type { KernelArguments } from "./types.ts";
 
 /** A kernel, as a function that enqueues it. */
 export interface Kernel<Args = KernelArguments> {

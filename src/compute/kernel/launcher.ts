@@ -1,14 +1,14 @@
-import { known } from "../core/check.ts";
-import { live } from "../core/handle.ts";
-import { KernelState } from "../core/kernel.ts";
-import { hostQueue, type QueueState } from "../core/queue.ts";
-import { quickLaunch } from "../core/quick.ts";
-import { choices, failure, invalid } from "../errors.ts";
-import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../index.ts";
+import { known } from "../../check.ts";
+import { quickLaunch } from "../../core/kernel/fast-path.ts";
+import { KernelState } from "../../core/kernel/kernel.ts";
+import { live } from "../../core/object/handle.ts";
+import { hostQueue, type QueueState } from "../../core/queue/queue.ts";
+import { choices, failure, invalid } from "../../errors.ts";
+import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../../index.ts";
+import { IN_ORDER } from "../hazards.ts";
+import type { Runtime } from "../runtime.ts";
 import { Binding, type Values } from "./binding.ts";
-import { IN_ORDER } from "./order.ts";
 import type { Parameter } from "./parameters.ts";
-import type { Runtime } from "./runtime.ts";
 
 /** A size on each of 1 to 3 axes. A number is one axis. */
 export type Sizes = number | readonly number[];

@@ -1,5 +1,5 @@
-import { flag, known, listOf, triple } from "../core/check.ts";
-import { invalid } from "../errors.ts";
+import { flag, known, listOf, triple } from "../../check.ts";
+import { invalid } from "../../errors.ts";
 import {
   createQueue,
   enqueueKernel,
@@ -9,12 +9,12 @@ import {
   type Queue,
   unwrap,
   wait,
-} from "../index.ts";
-import { attempt, type Result } from "../result.ts";
-import { DeviceArray } from "./array.ts";
+} from "../../index.ts";
+import { attempt, type Result } from "../../result.ts";
+import { DeviceArray } from "../memory/array.ts";
+import { DeviceImage } from "../memory/image.ts";
+import { cacheKey } from "../program/disk-cache.ts";
 import { localBytes, type Values } from "./binding.ts";
-import { cacheKey } from "./cache.ts";
-import { DeviceImage } from "./image.ts";
 import { axes, type Launch, type Launcher, type Sizes } from "./launcher.ts";
 
 /** Options of `kernel.tune`. */

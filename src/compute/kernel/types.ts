@@ -1,9 +1,9 @@
-import type { Buffer, Image, Pipe, Queue, Sampler, Svm } from "../index.ts";
-import type { NumericName } from "../layout/elements.ts";
-import type { ParameterType, Signatures, SignatureType } from "../layout/signature-types.ts";
-import type { ElementType, InputOf, Struct } from "../layout/struct.ts";
-import type { DeviceArray } from "./array.ts";
-import type { DeviceImage } from "./image.ts";
+import type { Buffer, Image, Pipe, Queue, Sampler, Svm } from "../../index.ts";
+import type { NumericName } from "../../layout/elements.ts";
+import type { ParameterType, Signatures, SignatureType } from "../../layout/signature-types.ts";
+import type { ElementType, InputOf, Struct } from "../../layout/struct.ts";
+import type { DeviceArray } from "../memory/array.ts";
+import type { DeviceImage } from "../memory/image.ts";
 import type { Kernel } from "./kernel.ts";
 
 /** The arguments of a kernel whose parameters the types do not know. They are checked at run time. */

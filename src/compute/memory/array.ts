@@ -1,8 +1,8 @@
-import type { BufferState } from "../core/buffer.ts";
-import { integer } from "../core/check.ts";
-import { resourceOf } from "../core/handle.ts";
-import { MAX_PATTERN_BYTES } from "../core/range.ts";
-import { failure, invalid } from "../errors.ts";
+import { integer } from "../../check.ts";
+import type { BufferState } from "../../core/memory/buffer.ts";
+import { MAX_PATTERN_BYTES } from "../../core/memory/range.ts";
+import { resourceOf } from "../../core/object/handle.ts";
+import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
   copyBuffer,
@@ -13,14 +13,14 @@ import {
   type WaitOptions,
   writeBuffer,
   writeBufferAsync,
-} from "../index.ts";
-import { MAX_VIEW_BYTES } from "../layout/elements.ts";
-import { type ElementType, type InputOf, sameStruct } from "../layout/struct.ts";
-import type { ComputeDevice } from "./device.ts";
+} from "../../index.ts";
+import { MAX_VIEW_BYTES } from "../../layout/elements.ts";
+import { type ElementType, type InputOf, sameStruct } from "../../layout/struct.ts";
+import type { ComputeDevice } from "../device.ts";
+import type { Runtime } from "../runtime.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";
 import { HostArray } from "./host-array.ts";
 import type { Pool } from "./pool.ts";
-import type { Runtime } from "./runtime.ts";
 
 /** A block of the pool, shared by an array and its views until the array is disposed. */
 interface Lease {

@@ -1,5 +1,5 @@
-import { hostView } from "../core/check.ts";
-import { invalid } from "../errors.ts";
+import { hostView } from "../../check.ts";
+import { invalid } from "../../errors.ts";
 import {
   NUMERIC_TYPES,
   type NumericName,
@@ -12,8 +12,8 @@ import {
   type ScalarOf,
   storeNumeric,
   type TypedArray,
-} from "../layout/elements.ts";
-import { type ElementType, type InputOf, isStruct, packOne, type Struct, type ValueOf } from "../layout/struct.ts";
+} from "../../layout/elements.ts";
+import { type ElementType, type InputOf, isStruct, packOne, type Struct, type ValueOf } from "../../layout/struct.ts";
 
 /** A table, and not a computed type, so that a `DeviceArray<"float">` is a `DeviceArray`. */
 type Views = { [Name in NumericName]: ScalarArrays[ScalarOf<Name>] };

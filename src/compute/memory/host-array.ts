@@ -1,9 +1,9 @@
-import { integer } from "../core/check.ts";
-import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../index.ts";
-import { MAX_VIEW_BYTES } from "../layout/elements.ts";
-import type { ElementType } from "../layout/struct.ts";
+import { integer } from "../../check.ts";
+import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../../index.ts";
+import { MAX_VIEW_BYTES } from "../../layout/elements.ts";
+import type { ElementType } from "../../layout/struct.ts";
+import type { Runtime } from "../runtime.ts";
 import type { Element, ViewOf } from "./element.ts";
-import type { Runtime } from "./runtime.ts";
 
 /** Pinned host memory, which moves to and from the device at bus speed. Disposing it detaches the view. */
 export class HostArray<out Type extends ElementType = ElementType> implements Disposable {

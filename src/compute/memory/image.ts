@@ -1,6 +1,6 @@
-import { known } from "../core/check.ts";
-import { type ChannelScalar, pixelOf } from "../core/image-format.ts";
-import { invalid } from "../errors.ts";
+import { known } from "../../check.ts";
+import { type ChannelScalar, pixelOf } from "../../core/memory/image-format.ts";
+import { invalid } from "../../errors.ts";
 import {
   copyImage,
   copyImageToBuffer,
@@ -14,11 +14,11 @@ import {
   type TypedArray,
   type WaitOptions,
   writeImage,
-} from "../index.ts";
-import { type Scalar, type ScalarArrays, scalarOfArray } from "../layout/elements.ts";
-import type { ComputeDevice } from "./device.ts";
+} from "../../index.ts";
+import { type Scalar, type ScalarArrays, scalarOfArray } from "../../layout/elements.ts";
+import type { ComputeDevice } from "../device.ts";
+import type { Runtime } from "../runtime.ts";
 import { HostArray } from "./host-array.ts";
-import type { Runtime } from "./runtime.ts";
 
 type ChannelType = ImageFormat["type"];
 

@@ -1,5 +1,5 @@
-import { hostQueue } from "../core/queue.ts";
-import { failure, type OpenCLError } from "../errors.ts";
+import { hostQueue } from "../../core/queue/queue.ts";
+import { failure, type OpenCLError } from "../../errors.ts";
 import {
   type Buffer,
   type Context,
@@ -12,7 +12,7 @@ import {
   type Result,
   releaseBuffer,
   unwrap,
-} from "../index.ts";
+} from "../../index.ts";
 
 /** Settings of a device's memory pool. */
 export interface PoolOptions {

@@ -1,6 +1,6 @@
-import { isSpirv } from "../core/spirv.ts";
-import { warmUp } from "../core/warm-up.ts";
-import { failure } from "../errors.ts";
+import { isSpirv } from "../../core/program/spirv.ts";
+import { warmUp } from "../../core/program/warm-up.ts";
+import { failure } from "../../errors.ts";
 import {
   buildProgram,
   buildProgramAsync,
@@ -14,10 +14,10 @@ import {
   type Result,
   releaseProgram,
   unwrap,
-} from "../index.ts";
-import { cacheKey } from "./cache.ts";
+} from "../../index.ts";
+import type { Runtime } from "../runtime.ts";
 import { formatDiagnostics } from "./diagnostics.ts";
-import type { Runtime } from "./runtime.ts";
+import { cacheKey } from "./disk-cache.ts";
 import type { BuildInput } from "./source.ts";
 
 /** A program that is ready for its kernels to be made. */

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
-import { attempt } from "../result.ts";
+import { attempt } from "../../result.ts";
 
 /** Settings of the disk cache of binaries and tuned sizes. */
 export interface CacheOptions {

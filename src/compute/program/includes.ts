@@ -3,8 +3,8 @@
 
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { failure } from "../errors.ts";
-import { blankComments, cleanSource, lineDirective } from "../layout/c-text.ts";
+import { failure } from "../../errors.ts";
+import { blankComments, cleanSource, lineDirective } from "../../layout/c-text.ts";
 
 const MOST_INCLUDED_MIB = 16;
 const DEEPEST_NESTING = 200;

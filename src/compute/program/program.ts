@@ -1,13 +1,13 @@
-import { text } from "../core/check.ts";
-import { choices, invalid } from "../errors.ts";
-import { createKernels, getProgramBinaries, ok, type Program, type ProgramBinary, unwrap } from "../index.ts";
-import { parseSignatures } from "../layout/signature.ts";
-import { type Struct, structsDeclaredIn } from "../layout/struct.ts";
+import { text } from "../../check.ts";
+import { choices, invalid } from "../../errors.ts";
+import { createKernels, getProgramBinaries, ok, type Program, type ProgramBinary, unwrap } from "../../index.ts";
+import { parseSignatures } from "../../layout/signature.ts";
+import { type Struct, structsDeclaredIn } from "../../layout/struct.ts";
+import { type Kernel, typedKernel } from "../kernel/kernel.ts";
+import type { Declarations } from "../kernel/parameters.ts";
+import type { Kernels } from "../kernel/types.ts";
+import type { Runtime } from "../runtime.ts";
 import type { Built } from "./build.ts";
-import { type Kernel, typedKernel } from "./kernel.ts";
-import type { Kernels } from "./kernel-types.ts";
-import type { Declarations } from "./parameters.ts";
-import type { Runtime } from "./runtime.ts";
 import { checkedStructs, type SourceOptions } from "./source.ts";
 
 /** Options of `compile` and `compileAsync`. */

@@ -1,7 +1,7 @@
-import { listOf, text } from "../core/check.ts";
-import { invalid } from "../errors.ts";
-import { lineDirective } from "../layout/c-text.ts";
-import { isStruct, type Struct } from "../layout/struct.ts";
+import { listOf, text } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { lineDirective } from "../../layout/c-text.ts";
+import { isStruct, type Struct } from "../../layout/struct.ts";
 import { inlineIncludes } from "./includes.ts";
 
 /** What goes into a build besides the source. */

@@ -1,20 +1,20 @@
-import { failure, invalid } from "../errors.ts";
-import { call, create, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { startingDriver } from "../ffi/driver-start.ts";
-import { cl } from "../ffi/loader.ts";
-import { Mailbox } from "../ffi/mailbox.ts";
-import { addressesIn, propertyList, words } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { callable, flag, known, listOf, type Properties, properties } from "./check.ts";
+import { callable, flag, known, listOf, type Properties, properties } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { call, create, query } from "../../ffi/call.ts";
+import { Mailbox } from "../../ffi/callback-queue.ts";
+import { CL } from "../../ffi/constants.ts";
+import { startingDriver } from "../../ffi/driver-start.ts";
+import { cl } from "../../ffi/loader.ts";
+import { addressesIn, propertyList, words } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import type { Quirks } from "../drivers/quirks.ts";
+import { Handle, live, Resource, type ResourceClass, release } from "../object/handle.ts";
+import { type Info, number, numbers, readInfo } from "../object/info.ts";
+import { Native } from "../object/native.ts";
+import { soonOrLater, watch } from "../object/poll.ts";
 import { type Device, DeviceState, type DeviceType, deviceTypeBits, requireDevices, rootDevice } from "./device.ts";
-import { Handle, live, Resource, type ResourceClass, release } from "./handle.ts";
-import { type Info, number, numbers, readInfo } from "./info.ts";
-import { Native } from "./native.ts";
 import { OLDEST_VERSION, type Platform, PlatformState } from "./platform.ts";
-import { soonOrLater, watch } from "./poll.ts";
-import type { Quirks } from "./quirks.ts";
 import { StagingPool } from "./staging.ts";
 
 /** Devices of one platform that share memory objects, programs and events. */

@@ -1,4 +1,4 @@
-import { CL } from "../ffi/constants.ts";
+import { CL } from "../../ffi/constants.ts";
 import {
   boolean,
   type Info,
@@ -12,7 +12,7 @@ import {
   someOf,
   spaced,
   string,
-} from "./info.ts";
+} from "../object/info.ts";
 
 export const DEVICE_TYPES = {
   gpu: CL.DEVICE_TYPE_GPU,

@@ -1,17 +1,17 @@
-import { failure, invalid } from "../errors.ts";
-import { call, listObjects, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { startingDriver } from "../ffi/driver-start.ts";
-import { cl } from "../ffi/loader.ts";
-import { propertyList } from "../ffi/marshal.ts";
-import { orNone, STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { choice, integer, known, listOf } from "./check.ts";
+import { choice, integer, known, listOf } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { call, listObjects, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { startingDriver } from "../../ffi/driver-start.ts";
+import { cl } from "../../ffi/loader.ts";
+import { propertyList } from "../../ffi/marshal.ts";
+import { orNone, STATUS } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { Handle, live, Resource, release } from "../object/handle.ts";
+import { readInfo, string, versionIn } from "../object/info.ts";
+import { Native } from "../object/native.ts";
 import { AFFINITY_DOMAINS, DEVICE_INFO, DEVICE_TYPES, type DeviceFacts, PARTITIONS } from "./device-info.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
-import { readInfo, string, versionIn } from "./info.ts";
-import { Native } from "./native.ts";
 import { OLDEST_VERSION, type Platform, PlatformState } from "./platform.ts";
 
 /** A GPU, a CPU or an accelerator. Only a sub-device needs a release. */

@@ -1,17 +1,26 @@
-import { failure } from "../errors.ts";
-import { installAdvice } from "../ffi/advice.ts";
-import { call, listObjects, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { startingDriver } from "../ffi/driver-start.ts";
-import { extensionAddress } from "../ffi/loader.ts";
-import { orNone, STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { text } from "./check.ts";
-import { Handle, live, Resource } from "./handle.ts";
-import { type Info, namedVersions, number, packedVersion, readInfo, spaced, string, versionIn } from "./info.ts";
-import { Native } from "./native.ts";
-import { type Quirks, quirksOf } from "./quirks.ts";
+import { text } from "../../check.ts";
+import { failure } from "../../errors.ts";
+import { installAdvice } from "../../ffi/advice.ts";
+import { call, listObjects, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { startingDriver } from "../../ffi/driver-start.ts";
+import { extensionAddress } from "../../ffi/loader.ts";
+import { orNone, STATUS } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Quirks, quirksOf } from "../drivers/quirks.ts";
+import { Handle, live, Resource } from "../object/handle.ts";
+import {
+  type Info,
+  namedVersions,
+  number,
+  packedVersion,
+  readInfo,
+  spaced,
+  string,
+  versionIn,
+} from "../object/info.ts";
+import { Native } from "../object/native.ts";
 
 /** One vendor's driver. It needs no release. */
 export class Platform extends Handle<"Platform"> {

@@ -1,6 +1,6 @@
-import { failure, invalid, type OpenCLError } from "../errors.ts";
-import { attempt, ok, type Result } from "../result.ts";
-import { choice, flag, integer, known, listOf, text } from "./check.ts";
+import { choice, flag, integer, known, listOf, text } from "../../check.ts";
+import { failure, invalid, type OpenCLError } from "../../errors.ts";
+import { attempt, ok, type Result } from "../../result.ts";
 import { type Device, type DeviceState, devicesOn } from "./device.ts";
 import { DEVICE_TYPES, type DeviceFacts } from "./device-info.ts";
 import { allPlatforms, OLDEST_VERSION, type PlatformState } from "./platform.ts";

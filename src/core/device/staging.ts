@@ -1,10 +1,10 @@
-import { create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { allocate, libc } from "../ffi/libc.ts";
-import { cl } from "../ffi/loader.ts";
-import { nativeMemory } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt } from "../result.ts";
+import { create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { allocate, libc } from "../../ffi/libc.ts";
+import { cl } from "../../ffi/loader.ts";
+import { nativeMemory } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt } from "../../result.ts";
 import type { DeviceState } from "./device.ts";
 
 /** Native memory that the driver may use after a call has returned, which JavaScript's own memory never is. */

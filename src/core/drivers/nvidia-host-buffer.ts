@@ -1,10 +1,10 @@
-import { created } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { extensionLibrary } from "../ffi/loader.ts";
-import { allocationSize, type Buffer, BufferState } from "./buffer.ts";
-import { type Context, ContextState } from "./context.ts";
-import type { DeviceFacts } from "./device-info.ts";
-import { live } from "./handle.ts";
+import { created } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { extensionLibrary } from "../../ffi/loader.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import type { DeviceFacts } from "../device/device-info.ts";
+import { allocationSize, type Buffer, BufferState } from "../memory/buffer.ts";
+import { live } from "../object/handle.ts";
 
 const SYMBOLS = { clCreateBufferNV: ["ptr", "ptr", "u64", "u64", "usize", "ptr", "ptr"] } as const;
 const MEM_LOCATION_HOST_NV = 1;

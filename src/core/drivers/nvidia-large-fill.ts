@@ -1,8 +1,8 @@
-import type { Address } from "../ffi/symbols.ts";
-import { unwrap } from "../result.ts";
-import { type BufferState, createBuffer } from "./buffer.ts";
-import { Command, type Enqueued, type EnqueueOptions } from "./command.ts";
-import type { QueueState } from "./queue.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { unwrap } from "../../result.ts";
+import { type BufferState, createBuffer } from "../memory/buffer.ts";
+import { Command, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import type { QueueState } from "../queue/queue.ts";
 
 /** NVIDIA counts a fill's offset and size in 32 bits: past that it fills the wrong bytes, or hangs. Its copies are right. */
 export function fillWouldWrap(queue: QueueState, byteOffset: number, byteSize: number): boolean {

@@ -1,9 +1,9 @@
-import { cl } from "../ffi/loader.ts";
-import { cString } from "../ffi/marshal.ts";
-import { NO_WARNINGS } from "../layout/c-text.ts";
-import { attempt } from "../result.ts";
-import { parametersOf } from "./parameters.ts";
-import { deviceArguments, type ProgramState, programFromSource } from "./program.ts";
+import { cl } from "../../ffi/loader.ts";
+import { cString } from "../../ffi/marshal.ts";
+import { NO_WARNINGS } from "../../layout/c-text.ts";
+import { attempt } from "../../result.ts";
+import { parametersOf } from "../program/parameters.ts";
+import { deviceArguments, type ProgramState, programFromSource } from "../program/program.ts";
 
 // Under -cl-kernel-arg-info, NVIDIA cannot assemble a program that has a kernel without parameters. Such a program is
 // built without the option, and learns its other kernels' parameters from a twin in which every kernel has one.

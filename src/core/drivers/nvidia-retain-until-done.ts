@@ -1,9 +1,9 @@
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { polledStatus } from "./event.ts";
-import type { Native } from "./native.ts";
-import { watch } from "./poll.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import type { Native } from "../object/native.ts";
+import { watch } from "../object/poll.ts";
+import { polledStatus } from "../queue/event.ts";
 
 // NVIDIA leaves a command behind a user event to a thread of its own, which has segfaulted when things that the
 // command used were released early. So there, its events, its kernel and its memory are kept until it has ended.

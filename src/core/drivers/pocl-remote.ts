@@ -1,5 +1,5 @@
-import { isAvailable } from "./abandon.ts";
-import { type DeviceState, devicesOn } from "./device.ts";
+import { type DeviceState, devicesOn } from "../device/device.ts";
+import { isAvailable } from "../queue/abandon.ts";
 
 // PoCL-Remote 6.0 connects all of a client's servers to each other, and each drops the client when that link breaks.
 // It does not tell the client: the devices stay available, their commands never end, and a call that needs the

@@ -1,9 +1,9 @@
-import { query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { number } from "./info.ts";
-import { soonOrLater } from "./poll.ts";
+import { query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { number } from "../object/info.ts";
+import { soonOrLater } from "../object/poll.ts";
 import type { Quirks } from "./quirks.ts";
 
 interface Part {

@@ -1,6 +1,6 @@
-import { NUMERIC_TYPES, type NumericType } from "../layout/elements.ts";
-import type { KernelParameter, ParameterKind } from "./parameters.ts";
-import { isUnresolved } from "./type-probe.ts";
+import { NUMERIC_TYPES, type NumericType } from "../../layout/elements.ts";
+import type { KernelParameter, ParameterKind } from "../program/parameters.ts";
+import { isUnresolved } from "../program/type-probe.ts";
 
 /** What a launch asks of each argument. Drivers do not retain them, so a released one would be a wild pointer. */
 export interface Argument {

@@ -1,9 +1,10 @@
-import { failure, invalid, type OpenCLError, show } from "../errors.ts";
-import { call } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { offsetAddress, word, words } from "../ffi/marshal.ts";
-import { check, STATUS, statusError } from "../ffi/status.ts";
+import { hostView, integer, listOf } from "../../check.ts";
+import { failure, invalid, type OpenCLError, show } from "../../errors.ts";
+import { call } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { offsetAddress, word, words } from "../../ffi/marshal.ts";
+import { check, STATUS, statusError } from "../../ffi/status.ts";
 import {
   type NumericName,
   type NumericType,
@@ -11,21 +12,20 @@ import {
   SCALARS,
   storeNumeric,
   type TypedArray,
-} from "../layout/elements.ts";
-import { attempt, DONE, type Result } from "../result.ts";
-import { type Buffer, BufferState, bufferStateOf } from "./buffer.ts";
-import { hostView, integer, listOf } from "./check.ts";
-import { leastOf } from "./device.ts";
-import { live, type Resource } from "./handle.ts";
-import { type Image, ImageState } from "./image.ts";
+} from "../../layout/elements.ts";
+import { attempt, DONE, type Result } from "../../result.ts";
+import { leastOf } from "../device/device.ts";
+import { type Buffer, BufferState, bufferStateOf } from "../memory/buffer.ts";
+import { type Image, ImageState } from "../memory/image.ts";
+import { type Pipe, PipeState } from "../memory/pipe.ts";
+import { type Sampler, SamplerState } from "../memory/sampler.ts";
+import { type Svm, SvmState } from "../memory/svm.ts";
+import { live, type Resource } from "../object/handle.ts";
+import type { ParameterKind } from "../program/parameters.ts";
+import { type Queue, QueueState } from "../queue/queue.ts";
+import { type Argument, PLAIN, type Slot, UNSET } from "./argument-slot.ts";
+import { quickBuffer, quickNumber } from "./fast-path.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
-import type { ParameterKind } from "./parameters.ts";
-import { type Pipe, PipeState } from "./pipe.ts";
-import { type Queue, QueueState } from "./queue.ts";
-import { quickBuffer, quickNumber } from "./quick.ts";
-import { type Sampler, SamplerState } from "./sampler.ts";
-import { type Argument, PLAIN, type Slot, UNSET } from "./slot.ts";
-import { type Svm, SvmState } from "./svm.ts";
 
 const SETTERS: Readonly<Record<ParameterKind, string>> = {
   value: "setArgValue or setArgBytes",

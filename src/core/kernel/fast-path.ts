@@ -1,11 +1,11 @@
-import { cl } from "../ffi/loader.ts";
-import { storeWord, wordCells } from "../ffi/marshal.ts";
-import { NULL } from "../ffi/symbols.ts";
-import { SCALARS } from "../layout/elements.ts";
-import type { BufferState } from "./buffer.ts";
+import { cl } from "../../ffi/loader.ts";
+import { storeWord, wordCells } from "../../ffi/marshal.ts";
+import { NULL } from "../../ffi/symbols.ts";
+import { SCALARS } from "../../layout/elements.ts";
+import type { BufferState } from "../memory/buffer.ts";
+import type { QueueState } from "../queue/queue.ts";
+import { PLAIN, type Slot } from "./argument-slot.ts";
 import type { KernelState } from "./kernel.ts";
-import type { QueueState } from "./queue.ts";
-import { PLAIN, type Slot } from "./slot.ts";
 
 // The usual launch, in as few instructions as it can be checked in: the driver's own code evicts ours from the caches
 // each time, so size is what costs. For anything else, and for any mistake, these give false.

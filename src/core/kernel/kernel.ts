@@ -1,20 +1,20 @@
-import { choices, failure, invalid } from "../errors.ts";
-import { call, create, listObjects, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { cString } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import type { Context, ContextState } from "./context.ts";
-import type { Device, DeviceState } from "./device.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
-import { type Info, number, numbers, readInfo, string } from "./info.ts";
-import { Native } from "./native.ts";
-import { type KernelParameter, parametersOf } from "./parameters.ts";
-import { builtProgram, type Program, type ProgramState } from "./program.ts";
-import { Slot, UNSET } from "./slot.ts";
-import type { SvmState } from "./svm.ts";
-import { isUnresolved, resolveTypes } from "./type-probe.ts";
+import { choices, failure, invalid } from "../../errors.ts";
+import { call, create, listObjects, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { cString } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import type { Context, ContextState } from "../device/context.ts";
+import type { Device, DeviceState } from "../device/device.ts";
+import type { SvmState } from "../memory/svm.ts";
+import { Handle, live, Resource, release } from "../object/handle.ts";
+import { type Info, number, numbers, readInfo, string } from "../object/info.ts";
+import { Native } from "../object/native.ts";
+import { type KernelParameter, parametersOf } from "../program/parameters.ts";
+import { builtProgram, type Program, type ProgramState } from "../program/program.ts";
+import { isUnresolved, resolveTypes } from "../program/type-probe.ts";
+import { Slot, UNSET } from "./argument-slot.ts";
 
 /** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
 export let kernelStateOf: (value: unknown) => KernelState | undefined;

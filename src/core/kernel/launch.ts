@@ -1,18 +1,18 @@
-import { failure, invalid } from "../errors.ts";
-import { cl } from "../ffi/loader.ts";
-import { bytesOf, nativeKernelBlock, words } from "../ffi/marshal.ts";
-import { check } from "../ffi/status.ts";
-import { type Address, NULL } from "../ffi/symbols.ts";
-import { attempt, caught, DONE, ok, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
-import { hostView, integer, listOf } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { grid, prepareGrid } from "./grid.ts";
-import { Resource } from "./handle.ts";
+import { hostView, integer, listOf } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { cl } from "../../ffi/loader.ts";
+import { bytesOf, nativeKernelBlock, words } from "../../ffi/marshal.ts";
+import { check } from "../../ffi/status.ts";
+import { type Address, NULL } from "../../ffi/symbols.ts";
+import { attempt, caught, DONE, ok, type Result } from "../../result.ts";
+import { type Buffer, BufferState } from "../memory/buffer.ts";
+import { Resource } from "../object/handle.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { Unretained } from "../queue/deferred-release.ts";
+import { hostQueue, type Queue, type QueueState, queueStateOf } from "../queue/queue.ts";
+import { quickLaunch } from "./fast-path.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
-import { hostQueue, type Queue, type QueueState, queueStateOf } from "./queue.ts";
-import { quickLaunch } from "./quick.ts";
-import { Unretained } from "./usage.ts";
+import { grid, prepareGrid } from "./nd-range.ts";
 
 /** Options of `enqueueKernel`. */
 export interface LaunchOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {

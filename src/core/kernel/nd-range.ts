@@ -1,11 +1,11 @@
-import { failure, invalid, type OpenCLError } from "../errors.ts";
-import { storeWord, wordCells } from "../ffi/marshal.ts";
-import { type Address, NULL } from "../ffi/symbols.ts";
-import { integer } from "./check.ts";
-import type { DeviceState } from "./device.ts";
-import { Resource } from "./handle.ts";
+import { integer } from "../../check.ts";
+import { failure, invalid, type OpenCLError } from "../../errors.ts";
+import { storeWord, wordCells } from "../../ffi/marshal.ts";
+import { type Address, NULL } from "../../ffi/symbols.ts";
+import type { DeviceState } from "../device/device.ts";
+import { Resource } from "../object/handle.ts";
+import { type Slot, UNSET } from "./argument-slot.ts";
 import type { KernelState, Limits } from "./kernel.ts";
-import { type Slot, UNSET } from "./slot.ts";
 
 // Everything that is checked before a kernel is launched or recorded. This runs for each launch, and allocates nothing.
 

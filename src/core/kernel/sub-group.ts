@@ -1,9 +1,9 @@
-import { call } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { loadWord, wordCells, words } from "../ffi/marshal.ts";
-import { attempt, type Result } from "../result.ts";
-import { integer, triple } from "./check.ts";
-import type { Device } from "./device.ts";
+import { integer, triple } from "../../check.ts";
+import { call } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { loadWord, wordCells, words } from "../../ffi/marshal.ts";
+import { attempt, type Result } from "../../result.ts";
+import type { Device } from "../device/device.ts";
 import { type Kernel, kernelOn } from "./kernel.ts";
 
 /** What `kernelSubGroupInfo` gives. */

@@ -1,13 +1,14 @@
-import { failure, invalid } from "../errors.ts";
-import { create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { propertyList, word, words } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { choice, hostView, integer, properties, within } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { leastOf } from "./device.ts";
-import { Handle, live, release } from "./handle.ts";
+import { choice, hostView, integer, properties, within } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { propertyList, word, words } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { leastOf } from "../device/device.ts";
+import { Parts } from "../drivers/sub-buffer-release.ts";
+import { Handle, live, release } from "../object/handle.ts";
 import {
   ACCESS,
   type Access,
@@ -17,7 +18,6 @@ import {
   memoryBits,
   memoryOptions,
 } from "./memory.ts";
-import { Parts } from "./parts.ts";
 
 /** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
 export let bufferStateOf: (value: unknown) => BufferState | undefined;

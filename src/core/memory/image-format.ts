@@ -1,12 +1,12 @@
-import { invalid } from "../errors.ts";
-import { listEntries } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { bytesOf } from "../ffi/marshal.ts";
-import { SCALARS, type Scalar } from "../layout/elements.ts";
-import { attempt, type Result } from "../result.ts";
-import { choice, known } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { live } from "./handle.ts";
+import { choice, known } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { listEntries } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { bytesOf } from "../../ffi/marshal.ts";
+import { SCALARS, type Scalar } from "../../layout/elements.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { live } from "../object/handle.ts";
 import { ACCESS, type Access, IMAGE_TYPES } from "./memory.ts";
 
 const CHANNEL_ORDERS = {

@@ -1,14 +1,15 @@
-import { invalid } from "../errors.ts";
-import { create, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { imageDescriptor, propertyList } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
+import { hostView, integer, known, properties, within } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { create, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { imageDescriptor, propertyList } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { leastOf } from "../device/device.ts";
+import { Handle, live, release } from "../object/handle.ts";
+import { type Info, number, readInfo } from "../object/info.ts";
 import { allocationSize, type Buffer, BufferState } from "./buffer.ts";
-import { hostView, integer, known, properties, within } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { leastOf } from "./device.ts";
-import { Handle, live, release } from "./handle.ts";
 import {
   alignedPixels,
   decodeFormat,
@@ -18,7 +19,6 @@ import {
   pixelOf,
   supportedFormats,
 } from "./image-format.ts";
-import { type Info, number, readInfo } from "./info.ts";
 import {
   ACCESS,
   type Access,

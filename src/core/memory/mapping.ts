@@ -1,8 +1,9 @@
-import { failure, invalid } from "../errors.ts";
-import { create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { nativeMemory } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
+import { choice, known } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { nativeMemory } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
 import {
   MAX_VIEW_BYTES,
   SCALARS,
@@ -10,17 +11,16 @@ import {
   type ScalarArrays,
   type ScalarName,
   type TypedArray,
-} from "../layout/elements.ts";
-import { attempt, type Result } from "../result.ts";
+} from "../../layout/elements.ts";
+import { attempt, type Result } from "../../result.ts";
+import { Handle, live, Resource, resourceOf } from "../object/handle.ts";
+import { Native } from "../object/native.ts";
+import { soonOrLater } from "../object/poll.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { hostQueue, type Queue, type QueueState } from "../queue/queue.ts";
+import type { Dependency } from "../queue/raw-enqueue.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
-import { choice, known } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import type { Dependency } from "./enqueue.ts";
-import { Handle, live, Resource, resourceOf } from "./handle.ts";
 import { type MappableState, MemoryState } from "./memory.ts";
-import { Native } from "./native.ts";
-import { soonOrLater } from "./poll.ts";
-import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { elementRange, type RangeOptions } from "./range.ts";
 
 /** Device memory as a typed array, without a copy. `unmap` or `using` ends it, and detaches the view. */

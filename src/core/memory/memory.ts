@@ -1,14 +1,14 @@
-import { call } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import type { Address } from "../ffi/symbols.ts";
+import { choice, flag, known, type Properties } from "../../check.ts";
+import { call } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import type { Context, ContextState } from "../device/context.ts";
+import { Resource } from "../object/handle.ts";
+import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "../object/info.ts";
+import { Native } from "../object/native.ts";
 import type { Buffer } from "./buffer.ts";
-import { choice, flag, known, type Properties } from "./check.ts";
-import type { Context, ContextState } from "./context.ts";
-import { Resource } from "./handle.ts";
 import type { Image } from "./image.ts";
-import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "./info.ts";
-import { Native } from "./native.ts";
 import type { Pipe } from "./pipe.ts";
 
 // What buffers, images and pipes have in common.

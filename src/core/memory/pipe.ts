@@ -1,13 +1,13 @@
-import { create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
+import { integer } from "../../check.ts";
+import { create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { leastOf } from "../device/device.ts";
+import { Handle, live, release } from "../object/handle.ts";
+import { type Info, number, numbers, readInfo } from "../object/info.ts";
 import { allocationSize } from "./buffer.ts";
-import { integer } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { leastOf } from "./device.ts";
-import { Handle, live, release } from "./handle.ts";
-import { type Info, number, numbers, readInfo } from "./info.ts";
 import { type MemoryInfo, MemoryState } from "./memory.ts";
 
 /** A queue of packets from one kernel to another. OpenCL 2.0. */

@@ -1,6 +1,6 @@
-import { failure, invalid } from "../errors.ts";
-import { hostView, integer, within } from "./check.ts";
-import type { EnqueueOptions } from "./command.ts";
+import { hostView, integer, within } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import type { EnqueueOptions } from "../queue/command.ts";
 
 // Turns the offsets and counts of a command into checked ranges of bytes.
 

@@ -1,15 +1,15 @@
-import { invalid } from "../errors.ts";
-import { call, create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { propertyList } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { choice, flag, known, type Properties, properties } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
-import { boolean, type Info, number, numbers, oneOf, readInfo } from "./info.ts";
-import { releaseAfterWork, Unretained } from "./usage.ts";
+import { choice, flag, known, type Properties, properties } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { call, create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { propertyList } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { Handle, live, Resource, release } from "../object/handle.ts";
+import { boolean, type Info, number, numbers, oneOf, readInfo } from "../object/info.ts";
+import { releaseAfterWork, Unretained } from "../queue/deferred-release.ts";
 
 /** How a kernel reads an image. */
 export class Sampler extends Handle<"Sampler"> {}

@@ -1,22 +1,22 @@
-import { failure } from "../errors.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { offsetAddress, word, words } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import type { ScalarArrays, ScalarName } from "../layout/elements.ts";
-import { attempt, type Result } from "../result.ts";
+import { choice, known } from "../../check.ts";
+import { failure } from "../../errors.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { offsetAddress, word, words } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import type { ScalarArrays, ScalarName } from "../../layout/elements.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { fillWouldWrap } from "../drivers/nvidia-large-fill.ts";
+import { Handle, live, release, resourceOf } from "../object/handle.ts";
+import type { Native } from "../object/native.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { type Destroy, Unretained } from "../queue/deferred-release.ts";
+import { hostQueue, type Queue, type QueueState } from "../queue/queue.ts";
 import { allocationSize } from "./buffer.ts";
-import { choice, known } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { type Context, ContextState } from "./context.ts";
-import { Handle, live, release, resourceOf } from "./handle.ts";
 import { type MapOptions, type Mapping, MappingState, mapRange } from "./mapping.ts";
 import { ACCESS, type Access, MappableState } from "./memory.ts";
-import type { Native } from "./native.ts";
-import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./range.ts";
-import { fillWouldWrap } from "./tiled-fill.ts";
-import { type Destroy, Unretained } from "./usage.ts";
 
 /** Shared virtual memory: host and device see it at one address, which is its `handle`. OpenCL 2.0. */
 export class Svm extends Handle<"Svm"> {

@@ -1,6 +1,6 @@
-import { failure, invalid, type OpenCLError } from "../errors.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
+import { failure, invalid, type OpenCLError } from "../../errors.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
 import type { Native } from "./native.ts";
 
 // An OpenCL object has three parts: the Handle that callers see, the Resource behind it with all that the checks

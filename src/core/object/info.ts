@@ -1,6 +1,6 @@
-import { isOpenCLError } from "../errors.ts";
-import { type QueryName, query, type Subject } from "../ffi/call.ts";
-import { decodeString, decodeWord, decodeWords } from "../ffi/marshal.ts";
+import { isOpenCLError } from "../../errors.ts";
+import { type QueryName, query, type Subject } from "../../ffi/call.ts";
+import { decodeString, decodeWord, decodeWords } from "../../ffi/marshal.ts";
 
 // Each object's queries are one table, from which its info type derives.
 

@@ -1,5 +1,5 @@
-import type { Address } from "../ffi/symbols.ts";
-import { ok, type Result } from "../result.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { ok, type Result } from "../../result.ts";
 
 let liveCount = 0;
 

@@ -1,4 +1,4 @@
-import { invalid } from "../errors.ts";
+import { invalid } from "../../errors.ts";
 import type { KernelParameter } from "./parameters.ts";
 
 // A driver's binary in a checksummed envelope, because PoCL segfaults on a damaged one. Users store these, so every

@@ -1,18 +1,18 @@
-import { failure, invalid } from "../errors.ts";
-import { call, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { addressesIn, bytesOf, decodeWords, pointersTo, words } from "../ffi/marshal.ts";
-import { statusError, statusName } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { flag, hostView, known, listOf } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import type { Device, DeviceState } from "./device.ts";
-import { live } from "./handle.ts";
-import { readInfo } from "./info.ts";
+import { flag, hostView, known, listOf } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { call, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { addressesIn, bytesOf, decodeWords, pointersTo, words } from "../../ffi/marshal.ts";
+import { statusError, statusName } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import type { Device, DeviceState } from "../device/device.ts";
+import { live } from "../object/handle.ts";
+import { readInfo } from "../object/info.ts";
+import { type Label, seal, unseal } from "./binary-format.ts";
 import { BUILD_INFO, deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
-import { type Label, seal, unseal } from "./seal.ts";
 import { resolveTypes } from "./type-probe.ts";
 
 /** What was built for one device. */

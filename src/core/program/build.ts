@@ -1,18 +1,18 @@
-import { failure, invalid, type OpenCLError } from "../errors.ts";
-import { query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { cString, pointersTo, words } from "../ffi/marshal.ts";
-import { keepingSignalHandlers } from "../ffi/signals.ts";
-import { STATUS, statusError, statusName } from "../ffi/status.ts";
-import { invokeOnThread } from "../ffi/thread.ts";
-import { attempt, attemptAsync, type Result } from "../result.ts";
-import { listOf, text } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import type { Device, DeviceState } from "./device.ts";
-import { live } from "./handle.ts";
-import { string } from "./info.ts";
-import { hasParameterlessKernel, learnFromTwin } from "./parameterless.ts";
+import { listOf, text } from "../../check.ts";
+import { failure, invalid, type OpenCLError } from "../../errors.ts";
+import { query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { cString, pointersTo, words } from "../../ffi/marshal.ts";
+import { keepingSignalHandlers } from "../../ffi/signals.ts";
+import { STATUS, statusError, statusName } from "../../ffi/status.ts";
+import { invokeOnThread } from "../../ffi/thread.ts";
+import { attempt, attemptAsync, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import type { Device, DeviceState } from "../device/device.ts";
+import { hasParameterlessKernel, learnFromTwin } from "../drivers/nvidia-parameterless-kernel.ts";
+import { live } from "../object/handle.ts";
+import { string } from "../object/info.ts";
 import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
 
 const BUILD_FAILURES: readonly number[] = [

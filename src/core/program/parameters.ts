@@ -1,12 +1,12 @@
-import { create, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { cString, word } from "../ffi/marshal.ts";
-import { STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { NUMERIC_TYPES, type NumericName } from "../layout/elements.ts";
-import { attempt } from "../result.ts";
-import { type Info, number, oneOf, readInfo, someOf, string } from "./info.ts";
+import { create, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { cString, word } from "../../ffi/marshal.ts";
+import { STATUS } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { NUMERIC_TYPES, type NumericName } from "../../layout/elements.ts";
+import { attempt } from "../../result.ts";
+import { type Info, number, oneOf, readInfo, someOf, string } from "../object/info.ts";
 import type { ProgramState } from "./program.ts";
 
 const ADDRESS_SPACES = {

@@ -1,18 +1,18 @@
-import { choices, failure, invalid } from "../errors.ts";
-import { call, create, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { cString, decodeString, pointersTo, words } from "../ffi/marshal.ts";
-import { keepingSignalHandlers } from "../ffi/signals.ts";
-import { orNone, STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { listOf, text } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import type { Device, DeviceState } from "./device.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
-import { boolean, type Info, number, numbers, oneOf, readInfo, separated, string } from "./info.ts";
-import { Native } from "./native.ts";
+import { listOf, text } from "../../check.ts";
+import { choices, failure, invalid } from "../../errors.ts";
+import { call, create, query } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { cString, decodeString, pointersTo, words } from "../../ffi/marshal.ts";
+import { keepingSignalHandlers } from "../../ffi/signals.ts";
+import { orNone, STATUS } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import type { Device, DeviceState } from "../device/device.ts";
+import { Handle, live, Resource, release } from "../object/handle.ts";
+import { boolean, type Info, number, numbers, oneOf, readInfo, separated, string } from "../object/info.ts";
+import { Native } from "../object/native.ts";
 import type { KernelParameter } from "./parameters.ts";
 
 /** Kernels' source or binary, and what was built from it. */

@@ -1,11 +1,11 @@
-import { invalid } from "../errors.ts";
-import { call, create } from "../ffi/call.ts";
-import { bytesOf } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { hostView, integer } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { live } from "./handle.ts";
+import { hostView, integer } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { call, create } from "../../ffi/call.ts";
+import { bytesOf } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { live } from "../object/handle.ts";
 import { idleProgram, type Program, ProgramState } from "./program.ts";
 
 const MAGIC = 0x07230203;

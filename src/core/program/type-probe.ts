@@ -1,14 +1,14 @@
-import { type Arguments, call, create, invoke } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { cString, word, words } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { invokeOnThread } from "../ffi/thread.ts";
-import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../layout/c-text.ts";
-import { NUMERIC_TYPES } from "../layout/elements.ts";
-import { attempt, attemptAsync } from "../result.ts";
-import type { DeviceState } from "./device.ts";
-import { Native } from "./native.ts";
+import { type Arguments, call, create, invoke } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { cString, word, words } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { invokeOnThread } from "../../ffi/thread.ts";
+import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../../layout/c-text.ts";
+import { NUMERIC_TYPES } from "../../layout/elements.ts";
+import { attempt, attemptAsync } from "../../result.ts";
+import type { DeviceState } from "../device/device.ts";
+import { Native } from "../object/native.ts";
 import { baseName, type KernelParameter, parametersOf, withType } from "./parameters.ts";
 import { deviceArguments, type ProgramState, programFromSource } from "./program.ts";
 

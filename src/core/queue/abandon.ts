@@ -1,11 +1,11 @@
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { attempt } from "../result.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { attempt } from "../../result.ts";
+import type { DeviceState } from "../device/device.ts";
+import { live } from "../object/handle.ts";
+import { watch } from "../object/poll.ts";
 import { enqueueMarker } from "./command.ts";
-import type { DeviceState } from "./device.ts";
 import { EventState } from "./event.ts";
-import { live } from "./handle.ts";
-import { watch } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
 import { hasEnded } from "./wait.ts";
 

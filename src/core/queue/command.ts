@@ -1,10 +1,17 @@
-import { call, invoke, type Leading, type SymbolName } from "../ffi/call.ts";
-import { cl } from "../ffi/loader.ts";
-import { addressesIn, bytesOf, loadWord, words } from "../ffi/marshal.ts";
-import { check, STATUS, statusError } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { flag, known, listOf } from "./check.ts";
+import { flag, known, listOf } from "../../check.ts";
+import { call, invoke, type Leading, type SymbolName } from "../../ffi/call.ts";
+import { cl } from "../../ffi/loader.ts";
+import { addressesIn, bytesOf, loadWord, words } from "../../ffi/marshal.ts";
+import { check, STATUS, statusError } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { enqueueFallible } from "../drivers/failed-event/dispatch.ts";
+import { keepUntilEnded } from "../drivers/nvidia-retain-until-done.ts";
+import { Resource } from "../object/handle.ts";
+import type { Native } from "../object/native.ts";
+import { type Event, EventState, nativeEvent } from "./event.ts";
+import { anyFailed, closedGates, type Gate, isFallible, NO_GATES, passGates } from "./gate.ts";
+import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import {
   addressesOf,
   barrier,
@@ -13,14 +20,7 @@ import {
   type EventArguments,
   eventFrom,
   marker,
-} from "./enqueue.ts";
-import { type Event, EventState, nativeEvent } from "./event.ts";
-import { enqueueFallible } from "./failure.ts";
-import { anyFailed, closedGates, type Gate, isFallible, NO_GATES, passGates } from "./gate.ts";
-import { Resource } from "./handle.ts";
-import { keepUntilEnded } from "./held-back.ts";
-import type { Native } from "./native.ts";
-import { hostQueue, type Queue, type QueueState } from "./queue.ts";
+} from "./raw-enqueue.ts";
 
 /** Options of every command that is enqueued. */
 export interface EnqueueOptions<WithEvent extends boolean = boolean> {

@@ -1,13 +1,13 @@
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt } from "../result.ts";
-import { eventFrom, marker } from "./enqueue.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt } from "../../result.ts";
+import { Native } from "../object/native.ts";
+import { soonOrLater } from "../object/poll.ts";
 import { polledStatus } from "./event.ts";
 import { closedGates } from "./gate.ts";
-import { Native } from "./native.ts";
-import { soonOrLater } from "./poll.ts";
 import type { QueueState } from "./queue.ts";
+import { eventFrom, marker } from "./raw-enqueue.ts";
 
 /** Destroys an object once `markers` have ended, and releases them. `queue` is one that used it, if any did. */
 export type Destroy = (address: Address, markers: readonly Address[], queue: QueueState | undefined) => void;

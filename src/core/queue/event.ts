@@ -1,18 +1,18 @@
-import { failure, invalid } from "../errors.ts";
-import { call, create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { word } from "../ffi/marshal.ts";
-import { STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { integer } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import { settleUserEvent } from "./failure.ts";
+import { integer } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { call, create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { word } from "../../ffi/marshal.ts";
+import { STATUS } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import { settleUserEvent } from "../drivers/failed-event/dispatch.ts";
+import { Handle, live, Resource, release } from "../object/handle.ts";
+import { type Info, nameOf, nanoseconds, number, oneOf, readInfo } from "../object/info.ts";
+import { Native } from "../object/native.ts";
 import { anyFailed, Gate } from "./gate.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
-import { type Info, nameOf, nanoseconds, number, oneOf, readInfo } from "./info.ts";
-import { Native } from "./native.ts";
 import type { Queue, QueueState } from "./queue.ts";
 
 /** The progress of one command, or a signal that the host gives. */

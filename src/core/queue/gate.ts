@@ -1,6 +1,6 @@
-import { failure } from "../errors.ts";
-import type { Address } from "../ffi/symbols.ts";
-import type { Native } from "./native.ts";
+import { failure } from "../../errors.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import type { Native } from "../object/native.ts";
 
 /**
  * Something that commands wait for, and that only JavaScript can bring about: an unset user event, or a transfer

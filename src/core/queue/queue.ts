@@ -1,21 +1,21 @@
-import { invalid } from "../errors.ts";
-import { call, create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { propertyList } from "../ffi/marshal.ts";
-import { check } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, type Result } from "../result.ts";
-import { flag, integer, known, type Properties, properties } from "./check.ts";
-import { type Context, ContextState } from "./context.ts";
-import type { Device, DeviceState } from "./device.ts";
-import { queueProperties } from "./device-info.ts";
+import { flag, integer, known, type Properties, properties } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { call, create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { propertyList } from "../../ffi/marshal.ts";
+import { check } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Context, ContextState } from "../device/context.ts";
+import type { Device, DeviceState } from "../device/device.ts";
+import { queueProperties } from "../device/device-info.ts";
+import { Handle, live, Resource, release } from "../object/handle.ts";
+import { type Info, number, numbers, readInfo } from "../object/info.ts";
+import { Native } from "../object/native.ts";
+import { markerOn, releaseAfterWork } from "./deferred-release.ts";
 import type { Event } from "./event.ts";
 import { closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
-import { Handle, live, Resource, release } from "./handle.ts";
-import { type Info, number, numbers, readInfo } from "./info.ts";
-import { Native } from "./native.ts";
-import { markerOn, releaseAfterWork } from "./usage.ts";
 
 /** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
 export let queueStateOf: (value: unknown) => QueueState | undefined;

@@ -1,16 +1,16 @@
-import { failure, invalid, type OpenCLError } from "../errors.ts";
-import { CL } from "../ffi/constants.ts";
-import { check, STATUS } from "../ffi/status.ts";
-import { attempt, attemptAsync, type Result } from "../result.ts";
-import { known, listOf } from "./check.ts";
+import { known, listOf } from "../../check.ts";
+import { failure, invalid, type OpenCLError } from "../../errors.ts";
+import { CL } from "../../ffi/constants.ts";
+import { check, STATUS } from "../../ffi/status.ts";
+import { attempt, attemptAsync, type Result } from "../../result.ts";
+import type { ContextState } from "../device/context.ts";
+import { live } from "../object/handle.ts";
+import { until } from "../object/poll.ts";
 import { Command } from "./command.ts";
-import type { ContextState } from "./context.ts";
-import { type Dependency, eventFrom, marker } from "./enqueue.ts";
 import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
 import { anyFailed, hurryGates, isFallible, NO_GATES, passGates } from "./gate.ts";
-import { live } from "./handle.ts";
-import { until } from "./poll.ts";
 import { hostQueue, type Queue } from "./queue.ts";
+import { type Dependency, eventFrom, marker } from "./raw-enqueue.ts";
 
 /** Options of every function that returns a promise. */
 export interface WaitOptions {

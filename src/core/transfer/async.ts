@@ -1,23 +1,23 @@
-import { failure, type OpenCLError } from "../errors.ts";
-import { call, create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { bytesOf, offsetAddress } from "../ffi/marshal.ts";
-import { statusError } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt, attemptAsync, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
-import { hostView, known } from "./check.ts";
-import { Command, eventOf } from "./command.ts";
-import { Gate, hurryGates } from "./gate.ts";
-import { type MappingState, mappingUnder } from "./mapping.ts";
-import { Native } from "./native.ts";
-import { until, watch } from "./poll.ts";
-import { hostQueue, type Queue } from "./queue.ts";
-import { type TransferOptions, transferOffset } from "./range.ts";
-import { CHUNK_BYTES, RING_BLOCKS, type StagingBlock } from "./staging.ts";
-import { type Direction, TRANSFER_CALLS } from "./transfer.ts";
-import { abortSignal, hasEnded, outcome, type Pending, type WaitOptions } from "./wait.ts";
+import { hostView, known } from "../../check.ts";
+import { failure, type OpenCLError } from "../../errors.ts";
+import { call, create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { cl } from "../../ffi/loader.ts";
+import { bytesOf, offsetAddress } from "../../ffi/marshal.ts";
+import { statusError } from "../../ffi/status.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { attempt, attemptAsync, type Result } from "../../result.ts";
+import { CHUNK_BYTES, RING_BLOCKS, type StagingBlock } from "../device/staging.ts";
+import { type Buffer, BufferState } from "../memory/buffer.ts";
+import { type MappingState, mappingUnder } from "../memory/mapping.ts";
+import { type TransferOptions, transferOffset } from "../memory/range.ts";
+import { Native } from "../object/native.ts";
+import { until, watch } from "../object/poll.ts";
+import { Command, eventOf } from "../queue/command.ts";
+import { Gate, hurryGates } from "../queue/gate.ts";
+import { hostQueue, type Queue } from "../queue/queue.ts";
+import { abortSignal, hasEnded, outcome, type Pending, type WaitOptions } from "../queue/wait.ts";
+import { type Direction, TRANSFER_CALLS } from "./buffer.ts";
 
 // A typed array can be collected, transferred or shrunk at any moment, or vanish with its Worker, so the driver never
 // gets one to keep. The data passes in chunks through a ring of staging blocks. Every chunk is enqueued at once, which

@@ -1,11 +1,10 @@
-import { invalid } from "../errors.ts";
-import { CL } from "../ffi/constants.ts";
-import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../layout/elements.ts";
-import { attempt, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
-import { hostView, integer, known } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { hostQueue, type Queue } from "./queue.ts";
+import { hostView, integer, known } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { CL } from "../../ffi/constants.ts";
+import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../../layout/elements.ts";
+import { attempt, type Result } from "../../result.ts";
+import { fillByTiles, fillWouldWrap } from "../drivers/nvidia-large-fill.ts";
+import { type Buffer, BufferState } from "../memory/buffer.ts";
 import {
   COPY_KEYS,
   type CopyRange,
@@ -15,8 +14,9 @@ import {
   type RangeOptions,
   type TransferOptions,
   transferOffset,
-} from "./range.ts";
-import { fillByTiles, fillWouldWrap } from "./tiled-fill.ts";
+} from "../memory/range.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { hostQueue, type Queue } from "../queue/queue.ts";
 
 // Reads and writes here block, and hand the driver the caller's own memory. That is what makes them safe without a copy.
 

@@ -1,18 +1,18 @@
-import { failure, invalid } from "../errors.ts";
-import { create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { bytesOf, loadWord, wordCells, words } from "../ffi/marshal.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../layout/elements.ts";
-import { attempt, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
-import { hostView, integer, known, triple, within } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { type Image, ImageState } from "./image.ts";
-import { alignedPixels } from "./image-format.ts";
-import { type MapOptions, type Mapping, MappingState, mapBits } from "./mapping.ts";
-import { hostQueue, type Queue } from "./queue.ts";
-import type { Direction } from "./transfer.ts";
+import { hostView, integer, known, triple, within } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { create } from "../../ffi/call.ts";
+import { CL } from "../../ffi/constants.ts";
+import { bytesOf, loadWord, wordCells, words } from "../../ffi/marshal.ts";
+import type { Address } from "../../ffi/symbols.ts";
+import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/elements.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Buffer, BufferState } from "../memory/buffer.ts";
+import { type Image, ImageState } from "../memory/image.ts";
+import { alignedPixels } from "../memory/image-format.ts";
+import { type MapOptions, type Mapping, MappingState, mapBits } from "../memory/mapping.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { hostQueue, type Queue } from "../queue/queue.ts";
+import type { Direction } from "./buffer.ts";
 
 /** A box of pixels. The layer of an image array is the axis after its last dimension. */
 export interface ImageRegion {

@@ -1,11 +1,11 @@
-import { CL } from "../ffi/constants.ts";
-import { words } from "../ffi/marshal.ts";
-import { attempt, type Result } from "../result.ts";
-import { flag, listOf } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { type Memory, MemoryState } from "./memory.ts";
-import { hostQueue, type Queue } from "./queue.ts";
-import { type Svm, usedSvm } from "./svm.ts";
+import { flag, listOf } from "../../check.ts";
+import { CL } from "../../ffi/constants.ts";
+import { words } from "../../ffi/marshal.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Memory, MemoryState } from "../memory/memory.ts";
+import { type Svm, usedSvm } from "../memory/svm.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { hostQueue, type Queue } from "../queue/queue.ts";
 
 /** Options of `migrateMemory` and `migrateSvm`. */
 export interface MigrateOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {

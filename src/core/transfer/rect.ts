@@ -1,12 +1,12 @@
-import { failure, invalid } from "../errors.ts";
-import { CL } from "../ffi/constants.ts";
-import { words } from "../ffi/marshal.ts";
-import { attempt, type Result } from "../result.ts";
-import { type Buffer, BufferState } from "./buffer.ts";
-import { hostView, integer, known, triple, within } from "./check.ts";
-import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./command.ts";
-import { hostQueue, type Queue } from "./queue.ts";
-import type { Direction } from "./transfer.ts";
+import { hostView, integer, known, triple, within } from "../../check.ts";
+import { failure, invalid } from "../../errors.ts";
+import { CL } from "../../ffi/constants.ts";
+import { words } from "../../ffi/marshal.ts";
+import { attempt, type Result } from "../../result.ts";
+import { type Buffer, BufferState } from "../memory/buffer.ts";
+import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
+import { hostQueue, type Queue } from "../queue/queue.ts";
+import type { Direction } from "./buffer.ts";
 
 /** Where a rectangle lies in linear memory. */
 export interface RectLayout {

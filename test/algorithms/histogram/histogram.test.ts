@@ -1,7 +1,7 @@
 import { describe, test } from "bun:test";
 import * as fc from "fast-check";
-import { histogram } from "../../src/algorithms/index.ts";
-import { expectElements, expectRefusal, sample, setUp } from "./support.ts";
+import { histogram } from "../../../src/algorithms/index.ts";
+import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, shapes, simulated, lengths } = setUp();
 

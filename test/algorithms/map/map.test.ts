@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { map } from "../../src/algorithms/index.ts";
-import { arrayOf, errorOf, expectElements, expectRefusal, sample, setUp } from "./support.ts";
+import { map } from "../../../src/algorithms/index.ts";
+import { arrayOf, errorOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, shapes, has, lengths, open } = setUp();
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
-import common from "../../src/algorithms/common.cl" with { type: "text" };
-import { random } from "../../src/algorithms/index.ts";
-import philoxSource from "../../src/algorithms/philox.cl" with { type: "text" };
-import { expectElements, expectRefusal, setUp } from "./support.ts";
+import { random } from "../../../src/algorithms/index.ts";
+import philoxSource from "../../../src/algorithms/random/philox.cl" with { type: "text" };
+import common from "../../../src/algorithms/shared/common.cl" with { type: "text" };
+import { expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, shapes, simulated, has } = setUp();
 

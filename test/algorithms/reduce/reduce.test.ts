@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { argmax, argmin, dot, max, min, reduce, sum } from "../../src/algorithms/index.ts";
-import { arrayOf, expectRefusal, sample, setUp } from "./support.ts";
+import { argmax, argmin, dot, max, min, reduce, sum } from "../../../src/algorithms/index.ts";
+import { arrayOf, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, shapes, simulated, has, lengths, open } = setUp();
 

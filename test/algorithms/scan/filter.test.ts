@@ -1,6 +1,6 @@
 import { describe, test } from "bun:test";
-import { filter } from "../../src/algorithms/index.ts";
-import { expectElements, expectRefusal, sample, setUp } from "./support.ts";
+import { filter } from "../../../src/algorithms/index.ts";
+import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, shapes, simulated, lengths } = setUp({ lookBack: true });
 

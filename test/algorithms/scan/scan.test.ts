@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { scan } from "../../src/algorithms/index.ts";
-import { expectElements, expectRefusal, sample, setUp } from "./support.ts";
+import { scan } from "../../../src/algorithms/index.ts";
+import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, shapes, simulated, lengths } = setUp({ lookBack: true });
 

@@ -2,10 +2,10 @@ import { expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { program } from "../../src/algorithms/program.ts";
-import { inChild } from "../support/child.ts";
-import { captureStandardError } from "./oclgrind.ts";
-import { setUp } from "./support.ts";
+import { program } from "../../../src/algorithms/shared/program.ts";
+import { inChild } from "../../support/child.ts";
+import { captureStandardError } from "../oclgrind.ts";
+import { setUp } from "../support.ts";
 
 const { gpu, simulated, open } = setUp();
 
@@ -27,7 +27,7 @@ test("the kernels' sources travel in a compiled executable", () => {
   const folder = mkdtempSync(join(tmpdir(), "algorithms-"));
   try {
     const executable = join(folder, "sum");
-    const entry = join(import.meta.dir, "compiled.ts");
+    const entry = join(import.meta.dir, "../compiled.ts");
     expect(
       Bun.spawnSync([process.execPath, "build", "--compile", entry, "--outfile", executable], { cwd: folder }).exitCode,
     ).toBe(0);
@@ -58,7 +58,7 @@ test("an algorithm's build prints no warning, and hides none of a later build", 
     console.error("the caller's build");
     return gpu.compile(`#warning mind_the_gap\nkernel void k${Date.now()}(global int* x) { x[0] = 1; }`).log;
   };
-  const { value, stderr } = await inChild(work, { input: join(import.meta.dir, "../../src") });
+  const { value, stderr } = await inChild(work, { input: join(import.meta.dir, "../../../src") });
   expect(stderr).not.toMatch(/generated.*the caller's build/s);
   expect(value).toContain("mind_the_gap");
 });

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { argmax, filter, sum } from "../../src/algorithms/index.ts";
-import { receive } from "../../src/algorithms/receive.ts";
-import { setShape, shapeOf } from "../../src/algorithms/shape.ts";
-import { createBuffer, unwrap } from "../../src/index.ts";
-import { expectElements, expectRefusal, setUp } from "./support.ts";
+import { argmax, filter, sum } from "../../../src/algorithms/index.ts";
+import { receive } from "../../../src/algorithms/shared/readback.ts";
+import { setShape, shapeOf } from "../../../src/algorithms/shared/target.ts";
+import { createBuffer, unwrap } from "../../../src/index.ts";
+import { expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, simulated, open } = setUp();
 

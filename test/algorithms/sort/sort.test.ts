@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { argsort, sort, sortByKey } from "../../src/algorithms/index.ts";
-import { anyBits, arrayOf, expectElements, expectRefusal, sample, setUp } from "./support.ts";
+import { argsort, sort, sortByKey } from "../../../src/algorithms/index.ts";
+import { anyBits, arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, shapes, simulated, lengths } = setUp();
 

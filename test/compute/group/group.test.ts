@@ -1,13 +1,13 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { cpSync, statSync, writeFileSync } from "node:fs";
 import * as fc from "fast-check";
-import { openGroup } from "../../src/compute/index.ts";
-import * as cl from "../../src/index.ts";
-import { runSquares, SQUARES, squaresOf, tally } from "../fixtures/squares.ts";
-import { scratchFolder } from "../support/cc.ts";
-import { inChild } from "../support/child.ts";
-import { device, info, platformName } from "../support/device.ts";
-import { openForTests } from "../support/gpu.ts";
+import { openGroup } from "../../../src/compute/index.ts";
+import * as cl from "../../../src/index.ts";
+import { runSquares, SQUARES, squaresOf, tally } from "../../fixtures/squares.ts";
+import { scratchFolder } from "../../support/cc.ts";
+import { inChild } from "../../support/child.ts";
+import { device, info, platformName } from "../../support/device.ts";
+import { openForTests } from "../../support/gpu.ts";
 
 /** One device opened twice is a group of two on any driver. */
 const openPair = (options = {}) => openGroup({ devices: [device, device], cache: false, ...options });
@@ -16,7 +16,7 @@ const group = openPair();
 const program = await group.compile(SQUARES);
 afterAll(() => group.dispose());
 
-const COMPUTE = import.meta.resolve("../../src/compute/index.ts");
+const COMPUTE = import.meta.resolve("../../../src/compute/index.ts");
 const BOTH_RIGHT = { length: 1000, wrong: 0, worked: [true, true] };
 const SECOND = `Device 1 (${info.name})`;
 
@@ -305,7 +305,7 @@ describe("mistakes", () => {
 describe("different devices", () => {
   /** Runs a job on every device that a new process with these variables sees. */
   async function onAllDevices(env) {
-    const input = { compute: COMPUTE, squares: import.meta.resolve("../fixtures/squares.ts") };
+    const input = { compute: COMPUTE, squares: import.meta.resolve("../../fixtures/squares.ts") };
     const { value } = await inChild(
       async (_, { compute, squares }) => {
         const group = (await import(compute)).openGroup({ cache: false });

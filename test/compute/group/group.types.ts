@@ -1,5 +1,5 @@
 import { expectTypeOf } from "bun:test";
-import { type DeviceArray, openGroup, type PerDevice } from "../../src/compute/index.ts";
+import { type DeviceArray, openGroup, type PerDevice } from "../../../src/compute/index.ts";
 
 const group = openGroup();
 const program = await group.compile("kernel void f(int n, global float* x) {}");

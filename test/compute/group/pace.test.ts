@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Pace } from "../../src/compute/group-pace.ts";
+import { Pace } from "../../../src/compute/group/pace.ts";
 
 /** A device runs `lanes` units at once, in `unitMs` times their cost, and each chunk takes `overheadMs` more. */
 const model = (lanes, unitMs, overheadMs = 0.05) => ({ lanes, unitMs, overheadMs });

@@ -1,10 +1,10 @@
 import { afterAll, expect, test } from "bun:test";
-import { struct } from "../../src/compute/index.ts";
-import { resourceOf } from "../../src/core/handle.ts";
-import * as cl from "../../src/index.ts";
-import { info } from "../support/device.ts";
-import { openForTests } from "../support/gpu.ts";
-import { expectRefused, expectThrown } from "../support/throws.ts";
+import { struct } from "../../../src/compute/index.ts";
+import { resourceOf } from "../../../src/core/object/handle.ts";
+import * as cl from "../../../src/index.ts";
+import { info } from "../../support/device.ts";
+import { openForTests } from "../../support/gpu.ts";
+import { expectRefused, expectThrown } from "../../support/throws.ts";
 
 const gpu = openForTests();
 afterAll(() => gpu.dispose());
@@ -239,7 +239,7 @@ test("a binary loads with its parameters, and a signature must agree with them",
 });
 
 test("SPIR-V loads with a signature, where the device takes it", async () => {
-  const spirv = await Bun.file(new URL("../fixtures/scale.spv", import.meta.url)).bytes();
+  const spirv = await Bun.file(new URL("../../fixtures/scale.spv", import.meta.url)).bytes();
   if (!info.ilVersion?.length) return void expectThrown(() => gpu.load(spirv), "Unsupported", "SPIR-V");
   const { kinds } = gpu.load(spirv, {
     signature: "kernel void kinds(global long* out, long wide, float real, local int* scratch);",

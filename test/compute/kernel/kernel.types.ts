@@ -6,8 +6,8 @@ import {
   type KernelArguments,
   open,
   struct,
-} from "../../src/compute/index.ts";
-import type { Buffer, Image, Sampler, Svm } from "../../src/index.ts";
+} from "../../../src/compute/index.ts";
+import type { Buffer, Image, Sampler, Svm } from "../../../src/index.ts";
 
 const gpu = open();
 const launch = { global: 1 };

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { open } from "../../src/compute/index.ts";
-import * as cl from "../../src/index.ts";
-import { expectRefused } from "../support/throws.ts";
+import { open } from "../../../src/compute/index.ts";
+import * as cl from "../../../src/index.ts";
+import { expectRefused } from "../../support/throws.ts";
 
 const directory = mkdtempSync(`${tmpdir()}/tune-`);
 const gpu = open({ cache: { directory } });

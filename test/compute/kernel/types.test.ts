@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { COMPILERS, makeProject } from "../support/project.ts";
+import { COMPILERS, makeProject } from "../../support/project.ts";
 
 const OPEN = `import { open } from "bun-opencl/compute";
 const gpu = open();
@@ -63,7 +63,7 @@ test.each(COMPILERS)("%s passes the type tests and large programs, and explains 
   using project = makeProject(files);
   const output = project.typeCheck(compiler, [
     "*.ts",
-    ...["compute", "layout"].map((folder) => join(import.meta.dir, "..", folder, "*.types.ts")),
+    ...["compute", "layout"].map((folder) => join(import.meta.dir, "../..", folder, "**/*.types.ts")),
   ]);
   const errors = output.trim().split(/\n(?=\S)/);
   expect(errors.map((error) => error.split(",")[0])).toEqual(MISTAKES.map((_, i) => `mistakes.ts(${i + 5}`));

@@ -1,10 +1,10 @@
 import { afterAll, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { struct } from "../../src/compute/index.ts";
-import { NUMERIC_TYPES } from "../../src/layout/elements.ts";
-import { info } from "../support/device.ts";
-import { openForTests } from "../support/gpu.ts";
-import { expectRefused } from "../support/throws.ts";
+import { struct } from "../../../src/compute/index.ts";
+import { NUMERIC_TYPES } from "../../../src/layout/elements.ts";
+import { info } from "../../support/device.ts";
+import { openForTests } from "../../support/gpu.ts";
+import { expectRefused } from "../../support/throws.ts";
 
 const gpu = openForTests();
 afterAll(() => gpu.dispose());

@@ -1,5 +1,5 @@
 import { expectTypeOf } from "bun:test";
-import { type DeviceArray, type HostArray, open, type Struct, struct } from "../../src/compute/index.ts";
+import { type DeviceArray, type HostArray, open, type Struct, struct } from "../../../src/compute/index.ts";
 
 const gpu = open();
 const Body = struct("Body", { position: "float2", id: "ulong" });

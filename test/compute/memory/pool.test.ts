@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import * as cl from "../../src/index.ts";
-import { info } from "../support/device.ts";
-import { openForTests } from "../support/gpu.ts";
-import { expectThrown } from "../support/throws.ts";
+import * as cl from "../../../src/index.ts";
+import { info } from "../../support/device.ts";
+import { openForTests } from "../../support/gpu.ts";
+import { expectThrown } from "../../support/throws.ts";
 
 test("a disposed array's block serves the next of its size", () => {
   using gpu = openForTests();

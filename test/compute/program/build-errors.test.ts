@@ -2,10 +2,10 @@
 
 import { afterAll, expect, test } from "bun:test";
 import { join } from "node:path";
-import { parseDiagnostics } from "../../src/compute/diagnostics.ts";
-import { struct } from "../../src/layout/struct.ts";
-import { openForTests } from "../support/gpu.ts";
-import { makeProject } from "../support/project.ts";
+import { parseDiagnostics } from "../../../src/compute/program/diagnostics.ts";
+import { struct } from "../../../src/layout/struct.ts";
+import { openForTests } from "../../support/gpu.ts";
+import { makeProject } from "../../support/project.ts";
 
 const gpu = openForTests();
 const project = makeProject({

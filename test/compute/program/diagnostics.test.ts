@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { formatDiagnostics, parseDiagnostics } from "../../src/compute/diagnostics.ts";
+import { formatDiagnostics, parseDiagnostics } from "../../../src/compute/program/diagnostics.ts";
 
 const text = '#define N 4\n#line 1 "my dir/é.cl"\nkernel void f(global int* a) {\n\t/* é漢 */ a[0] = zz;\n}';
 const message = "use of undeclared identifier 'zz'";

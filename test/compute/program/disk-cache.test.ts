@@ -10,10 +10,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { cacheKey, DiskCache, defaultCacheDirectory } from "../../src/compute/cache.ts";
-import { open } from "../../src/compute/index.ts";
-import { resourceOf } from "../../src/core/handle.ts";
-import { inChild } from "../support/child.ts";
+import { open } from "../../../src/compute/index.ts";
+import { cacheKey, DiskCache, defaultCacheDirectory } from "../../../src/compute/program/disk-cache.ts";
+import { resourceOf } from "../../../src/core/object/handle.ts";
+import { inChild } from "../../support/child.ts";
 
 const root = mkdtempSync(`${tmpdir()}/cache test `);
 afterAll(() => rmSync(root, { recursive: true }));
@@ -91,7 +91,7 @@ test("processes share a folder, and a driver's variables are part of the key", a
     using gpu = (await import(entry)).open();
     return gpu.compile(source, { defines: { VALUE: 1 } }).cached;
   };
-  const input = { entry: import.meta.resolve("../../src/compute/index.ts"), source: SOURCE };
+  const input = { entry: import.meta.resolve("../../../src/compute/index.ts"), source: SOURCE };
   const child = async (env) =>
     (await inChild(work, { input, env: { BUN_OPENCL_CACHE_DIR: `${root}/shared`, ...env } })).value;
   await Promise.all([child(), child(), child()]);

@@ -2,8 +2,8 @@ import { afterAll, expect, test } from "bun:test";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { inlineIncludes, readSource } from "../../src/compute/includes.ts";
-import { cleanSource } from "../../src/layout/c-text.ts";
+import { inlineIncludes, readSource } from "../../../src/compute/program/includes.ts";
+import { cleanSource } from "../../../src/layout/c-text.ts";
 
 const root = mkdtempSync(join(tmpdir(), "includes é "));
 afterAll(() => rmSync(root, { recursive: true }));

@@ -1,11 +1,11 @@
 import { CFunction } from "bun:ffi";
 import { describe, expect, test } from "bun:test";
-import { cl as native } from "../../src/ffi/loader.ts";
-import * as cl from "../../src/index.ts";
-import { countDevices, SOURCE } from "../fixtures/devices.ts";
-import { inChild } from "../support/child.ts";
-import { expectError, expectInvalid, workbench } from "../support/core.ts";
-import { device, info, platformName, version } from "../support/device.ts";
+import { countDevices, SOURCE } from "../../../fixtures/devices.ts";
+import { cl as native } from "../../../src/ffi/loader.ts";
+import * as cl from "../../../src/index.ts";
+import { inChild } from "../../support/child.ts";
+import { expectError, expectInvalid, workbench } from "../../support/core.ts";
+import { device, info, platformName, version } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, own, upload } = workbench();
@@ -54,7 +54,7 @@ describe("sub-devices", () => {
 const onPocl = test.if(platformName === "Portable Computing Language");
 
 onPocl("a context of two devices builds for both, or for one", async () => {
-  const [env, input] = [{ POCL_DEVICES: "pthread pthread" }, `${import.meta.dir}/../fixtures/devices.ts`];
+  const [env, input] = [{ POCL_DEVICES: "pthread pthread" }, `${import.meta.dir}/../../fixtures/devices.ts`];
   const { value } = await inChild(async (_, path) => (await import(path)).onTwoDevices(), { env, input });
   expect(value.counts).toEqual([2, 1, 2, 1]);
   expectInvalid(value.onFirst, "was not built for", "buildProgram");

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import * as cl from "../../src/index.ts";
-import { scratchFolder, sharedLibrary } from "../support/cc.ts";
-import { inChild } from "../support/child.ts";
-import { expectError, expectInvalid } from "../support/core.ts";
-import { device, info, platformName } from "../support/device.ts";
-import { makeProject } from "../support/project.ts";
+import * as cl from "../../../src/index.ts";
+import { scratchFolder, sharedLibrary } from "../../support/cc.ts";
+import { inChild } from "../../support/child.ts";
+import { expectError, expectInvalid } from "../../support/core.ts";
+import { device, info, platformName } from "../../support/device.ts";
+import { makeProject } from "../../support/project.ts";
 
 const { unwrap } = cl;
 const folder = scratchFolder();
@@ -48,7 +48,7 @@ describe("on the real driver", () => {
 });
 
 describe("among several platforms", async () => {
-  const source = await Bun.file(`${import.meta.dir}/../fixtures/platforms.c`).text();
+  const source = await Bun.file(`${import.meta.dir}/../../fixtures/platforms.c`).text();
   const env = { BUN_OPENCL_LIBRARY: sharedLibrary(`${folder}/platforms.so`, source) };
   const chosen = async (input) => (await inChild(choose, { env, input })).value;
   const expectChoices = async (cases) =>

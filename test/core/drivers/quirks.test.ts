@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
-import { resourceOf } from "../../src/core/handle.ts";
-import { hasParameterlessKernel, learnFromTwin } from "../../src/core/parameterless.ts";
-import { fillByTiles } from "../../src/core/tiled-fill.ts";
-import * as cl from "../../src/index.ts";
-import { workbench } from "../support/core.ts";
-import { info, openQueue, version } from "../support/device.ts";
+import { fillByTiles } from "../../../src/core/drivers/nvidia-large-fill.ts";
+import { hasParameterlessKernel, learnFromTwin } from "../../../src/core/drivers/nvidia-parameterless-kernel.ts";
+import { resourceOf } from "../../../src/core/object/handle.ts";
+import * as cl from "../../../src/index.ts";
+import { workbench } from "../../support/core.ts";
+import { info, openQueue, version } from "../../support/device.ts";
 
 // The ways around single drivers' faults, run on every driver.
 

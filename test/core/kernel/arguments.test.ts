@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
-import * as cl from "../../src/index.ts";
-import { SCALARS } from "../../src/layout/elements.ts";
-import { expectInvalid, iota, workbench } from "../support/core.ts";
-import { device, info, version } from "../support/device.ts";
+import * as cl from "../../../src/index.ts";
+import { SCALARS } from "../../../src/layout/elements.ts";
+import { expectInvalid, iota, workbench } from "../../support/core.ts";
+import { device, info, version } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();

@@ -1,9 +1,9 @@
 import { dlopen } from "bun:ffi";
 import { describe, expect, test } from "bun:test";
-import * as cl from "../../src/index.ts";
-import { scratchFolder, sharedLibrary } from "../support/cc.ts";
-import { expectError, expectInvalid, iota, workbench } from "../support/core.ts";
-import { device, info } from "../support/device.ts";
+import * as cl from "../../../src/index.ts";
+import { scratchFolder, sharedLibrary } from "../../support/cc.ts";
+import { expectError, expectInvalid, iota, workbench } from "../../support/core.ts";
+import { device, info } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();

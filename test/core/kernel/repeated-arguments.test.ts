@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { cl as driver } from "../../src/ffi/loader.ts";
-import * as cl from "../../src/index.ts";
-import { expectInvalid, workbench } from "../support/core.ts";
+import { cl as driver } from "../../../src/ffi/loader.ts";
+import * as cl from "../../../src/index.ts";
+import { expectInvalid, workbench } from "../../support/core.ts";
 
 // An argument that is set to what it already is does not reach the driver. None of this may show.
 

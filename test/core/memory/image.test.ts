@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
-import { alignedPixels, pixelOf } from "../../src/core/image-format.ts";
-import * as cl from "../../src/index.ts";
-import { expectError, expectInvalid, iota, workbench } from "../support/core.ts";
-import { info, platformName, version } from "../support/device.ts";
+import { alignedPixels, pixelOf } from "../../../src/core/memory/image-format.ts";
+import * as cl from "../../../src/index.ts";
+import { expectError, expectInvalid, iota, workbench } from "../../support/core.ts";
+import { info, platformName, version } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();

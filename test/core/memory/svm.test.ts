@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import * as cl from "../../src/index.ts";
-import { expectError, expectInvalid, workbench } from "../support/core.ts";
-import { info, platformName } from "../support/device.ts";
+import * as cl from "../../../src/index.ts";
+import { expectError, expectInvalid, workbench } from "../../support/core.ts";
+import { info, platformName } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench();

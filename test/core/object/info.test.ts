@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { DEVICE_INFO } from "../../src/core/device-info.ts";
-import { CL } from "../../src/ffi/constants.ts";
-import * as cl from "../../src/index.ts";
-import { expectError, workbench } from "../support/core.ts";
-import { device, info, version } from "../support/device.ts";
-import { constantGroups, macros } from "../support/headers.ts";
+import { DEVICE_INFO } from "../../../src/core/device/device-info.ts";
+import { CL } from "../../../src/ffi/constants.ts";
+import * as cl from "../../../src/index.ts";
+import { expectError, workbench } from "../../support/core.ts";
+import { device, info, version } from "../../support/device.ts";
+import { constantGroups, macros } from "../../support/headers.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, kernelsOf } = workbench({ profiling: true });

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { seal, unseal } from "../../src/core/seal.ts";
+import { seal, unseal } from "../../../src/core/program/binary-format.ts";
 
 // Users store sealed binaries, so this file must open in every later release. Never regenerate it.
-const stored = await Bun.file(`${import.meta.dir}/../fixtures/sealed-v1.bin`).bytes();
+const stored = await Bun.file(`${import.meta.dir}/../../fixtures/sealed-v1.bin`).bytes();
 
 const pointer = {
   name: "x",

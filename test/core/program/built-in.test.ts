@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import * as cl from "../../src/index.ts";
-import { scratchFolder } from "../support/cc.ts";
-import { inChild } from "../support/child.ts";
-import { expectError, workbench } from "../support/core.ts";
-import { device, info } from "../support/device.ts";
+import * as cl from "../../../src/index.ts";
+import { scratchFolder } from "../../support/cc.ts";
+import { inChild } from "../../support/child.ts";
+import { expectError, workbench } from "../../support/core.ts";
+import { device, info } from "../../support/device.ts";
 
 const { context } = workbench();
 const folder = scratchFolder();

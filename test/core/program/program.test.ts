@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { resourceOf } from "../../src/core/handle.ts";
-import { seal, unseal } from "../../src/core/seal.ts";
-import { cl as driver } from "../../src/ffi/loader.ts";
-import * as cl from "../../src/index.ts";
-import { expectError, expectInvalid, workbench } from "../support/core.ts";
-import { device, info, platformName, version } from "../support/device.ts";
+import { resourceOf } from "../../../src/core/object/handle.ts";
+import { seal, unseal } from "../../../src/core/program/binary-format.ts";
+import { cl as driver } from "../../../src/ffi/loader.ts";
+import * as cl from "../../../src/index.ts";
+import { expectError, expectInvalid, workbench } from "../../support/core.ts";
+import { device, info, platformName, version } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, build, upload, download } = workbench();
@@ -212,7 +212,7 @@ describe("binaries", () => {
 });
 
 describe("SPIR-V", async () => {
-  const il = await Bun.file(`${import.meta.dir}/../fixtures/scale.spv`).bytes();
+  const il = await Bun.file(`${import.meta.dir}/../../fixtures/scale.spv`).bytes();
   const hasSpirv = info.ilVersion?.length > 0;
 
   function scaled(program, ...constants) {

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "bun:test";
-import { resourceOf } from "../../src/core/handle.ts";
-import { cl as driver } from "../../src/ffi/loader.ts";
-import * as cl from "../../src/index.ts";
-import { inChild } from "../support/child.ts";
-import { expectError, expectInvalid, workbench } from "../support/core.ts";
-import { device, info, platformName } from "../support/device.ts";
-import { eventually } from "./safety/kit.ts";
+import { resourceOf } from "../../../src/core/object/handle.ts";
+import { cl as driver } from "../../../src/ffi/loader.ts";
+import * as cl from "../../../src/index.ts";
+import { inChild } from "../../support/child.ts";
+import { expectError, expectInvalid, workbench } from "../../support/core.ts";
+import { device, info, platformName } from "../../support/device.ts";
+import { eventually } from "../safety/kit.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, upload, download, kernelsOf } = workbench({ profiling: true });

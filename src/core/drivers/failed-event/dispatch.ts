@@ -1,15 +1,15 @@
-import { create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import { STATUS } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { addressesOf, type Dependency, type Enqueue, eventFrom, marker } from "./enqueue.ts";
-import { enqueueOnIntel } from "./failure-intel.ts";
-import { enqueueOnPocl, repairQueues } from "./failure-pocl.ts";
-import { type Gate, isFallible } from "./gate.ts";
-import { watch } from "./poll.ts";
-import type { QueueState } from "./queue.ts";
-import type { Quirks } from "./quirks.ts";
+import { create } from "../../../ffi/call.ts";
+import { CL } from "../../../ffi/constants.ts";
+import { cl } from "../../../ffi/loader.ts";
+import { STATUS } from "../../../ffi/status.ts";
+import type { Address } from "../../../ffi/symbols.ts";
+import { watch } from "../../object/poll.ts";
+import { type Gate, isFallible } from "../../queue/gate.ts";
+import type { QueueState } from "../../queue/queue.ts";
+import { addressesOf, type Dependency, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";
+import type { Quirks } from "../quirks.ts";
+import { enqueueOnIntel } from "./intel.ts";
+import { enqueueOnPocl, repairQueues } from "./pocl.ts";
 
 // The standard leaves to each driver what follows a failed user event. No two agree, and most can crash on it. Here a
 // command behind a failed user event never runs, on any driver: it waits for a latch of its own, a user event that

@@ -1,11 +1,11 @@
-import { call, create } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import { cl } from "../ffi/loader.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { barrier, type Enqueue, eventFrom, marker } from "./enqueue.ts";
-import { type Fallible, latchFor } from "./failure.ts";
-import { isFallible } from "./gate.ts";
-import { Native } from "./native.ts";
+import { call, create } from "../../../ffi/call.ts";
+import { CL } from "../../../ffi/constants.ts";
+import { cl } from "../../../ffi/loader.ts";
+import type { Address } from "../../../ffi/symbols.ts";
+import { Native } from "../../object/native.ts";
+import { isFallible } from "../../queue/gate.ts";
+import { barrier, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";
+import { type Fallible, latchFor } from "./dispatch.ts";
 
 // Intel's CPU runtime segfaults when a second failure reaches a command, its out-of-order queues' own hidden markers
 // included. It passes no failure along an in-order queue, so a marker there is a shield: it ends with the command

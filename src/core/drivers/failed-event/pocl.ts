@@ -1,12 +1,12 @@
-import { cl } from "../ffi/loader.ts";
-import type { Address } from "../ffi/symbols.ts";
-import { attempt } from "../result.ts";
-import { addressesOf, type Enqueue, eventFrom, marker } from "./enqueue.ts";
-import { polledStatus } from "./event.ts";
-import { type Fallible, latchFor } from "./failure.ts";
-import { isFallible } from "./gate.ts";
-import { watch } from "./poll.ts";
-import type { QueueState } from "./queue.ts";
+import { cl } from "../../../ffi/loader.ts";
+import type { Address } from "../../../ffi/symbols.ts";
+import { attempt } from "../../../result.ts";
+import { watch } from "../../object/poll.ts";
+import { polledStatus } from "../../queue/event.ts";
+import { isFallible } from "../../queue/gate.ts";
+import type { QueueState } from "../../queue/queue.ts";
+import { addressesOf, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";
+import { type Fallible, latchFor } from "./dispatch.ts";
 
 // PoCL ends a failed command at once, without regard to what else it waits for. That does three kinds of harm:
 // - Its queue forgets the commands before it, so the next one overtakes them. A marker puts the order back.
