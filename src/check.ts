@@ -44,7 +44,7 @@ export function listOf<T, U>(
 }
 
 /** An object of options. A misspelt one would otherwise be ignored in silence. */
-export function known<T extends object>(name: string, value: T, keys: readonly (keyof T & string)[]): T {
+export function checkKeys<T extends object>(name: string, value: T, keys: readonly (keyof T & string)[]): T {
   if (typeof value !== "object" || value === null || Array.isArray(value)) {
     throw invalid(name, value, `an object with some of ${choices(keys)}`);
   }

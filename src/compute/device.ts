@@ -1,4 +1,4 @@
-import { flag, hostView, known, text } from "../check.ts";
+import { checkKeys, flag, hostView, text } from "../check.ts";
 import { SELECTION_KEYS } from "../core/device/select.ts";
 import { failure, invalid } from "../errors.ts";
 import {
@@ -98,7 +98,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   ): CompiledProgram<NoInfer<Signature>, NoInfer<Structs>> {
     const runtime = this.#runtime.live();
     if (!(binary instanceof Uint8Array)) throw invalid("binary", binary, "a Uint8Array");
-    const declarations = declarationsOf(known("options", options, LOAD_KEYS), "");
+    const declarations = declarationsOf(checkKeys("options", options, LOAD_KEYS), "");
     const line = `${runtime.buildOptions} ${text("options", options.options ?? "")}`;
     return new CompiledProgram(runtime, buildBinary(runtime, hostView("binary", binary), line), declarations);
   }
@@ -166,7 +166,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   /** The device time of the commands so far, once they have ended. `reset` starts the next profile afresh. */
   async profile(options: { readonly reset?: boolean } = {}): Promise<Profile> {
     const { profiler } = this.#runtime;
-    const reset = flag("reset", known("options", options, ["reset"]).reset);
+    const reset = flag("reset", checkKeys("options", options, ["reset"]).reset);
     if (profiler === undefined) {
       throw failure("InvalidArgument", "This device records no times. Use open({ profiling: true }).");
     }
@@ -200,7 +200,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   }
 
   #prepare(source: string, options: CompileOptions) {
-    const input = assemble(source, known("options", options, COMPILE_KEYS), this.#runtime.live().buildOptions);
+    const input = assemble(source, checkKeys("options", options, COMPILE_KEYS), this.#runtime.live().buildOptions);
     return [input, declarationsOf(options, input.text)] as const;
   }
 }
@@ -214,7 +214,7 @@ export function selectionIn(options: DeviceSelection, overriddenBy: string | fal
 
 /** Opens the best device that fits the options and the environment: a GPU before a CPU. */
 export function open(options: OpenOptions = {}): ComputeDevice {
-  known("options", options, ["device", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
+  checkKeys("options", options, ["device", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
   const selection = selectionIn(options, options.device !== undefined && "device");
   return new ComputeDevice(new Runtime(options.device ?? unwrap(selectDevice(selection)), options));
 }

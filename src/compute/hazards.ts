@@ -16,7 +16,7 @@ interface Footprint {
 }
 
 /** Makes commands take effect in the order of the calls. */
-export interface Order {
+export interface HazardTracker {
   /** `enqueue` passes its options on to the command. */
   run(footprint: Footprint, enqueue: (options: EnqueueOptions) => Result<Event | undefined>): void;
   /** For a command that gives a promise, and no event. */
@@ -25,7 +25,7 @@ export interface Order {
 }
 
 /** The queue sees to it. */
-export const IN_ORDER: Order = {
+export const IN_ORDER: HazardTracker = {
   run: (_, enqueue) => void unwrap(enqueue({})),
   start: (_, enqueue) => enqueue({}),
   clear() {},
@@ -35,7 +35,7 @@ export const IN_ORDER: Order = {
 const WINDOW = 256;
 
 /** On an out-of-order queue, a command waits only for earlier ones that touch its memory, where either writes. */
-export class DataFlowOrder implements Order {
+export class OutOfOrderHazards implements HazardTracker {
   readonly #queue: Queue;
   readonly #uses = new Map<object, { writer: Event | undefined; readers: Event[] }>();
   readonly #events: Event[] = [];

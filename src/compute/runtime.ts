@@ -1,4 +1,4 @@
-import { flag, integer, known, text } from "../check.ts";
+import { checkKeys, flag, integer, text } from "../check.ts";
 import { hostQueue } from "../core/queue/queue.ts";
 import { failure } from "../errors.ts";
 import {
@@ -15,7 +15,7 @@ import {
   unwrap,
   type WaitOptions,
 } from "../index.ts";
-import { DataFlowOrder, IN_ORDER, type Order } from "./hazards.ts";
+import { type HazardTracker, IN_ORDER, OutOfOrderHazards } from "./hazards.ts";
 import { Pool, type PoolOptions } from "./memory/pool.ts";
 import { Profiler } from "./profile.ts";
 import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./program/disk-cache.ts";
@@ -39,7 +39,7 @@ export const DEVICE_OPTION_KEYS = ["profiling", "outOfOrder", "buildOptions", "c
 function openCache(options: boolean | CacheOptions = true): DiskCache | undefined {
   if (options === false) return undefined;
   const { directory, byteLimit = DEFAULT_CACHE_BYTES } =
-    options === true ? {} : known("cache", options, ["directory", "byteLimit"]);
+    options === true ? {} : checkKeys("cache", options, ["directory", "byteLimit"]);
   const folder =
     directory === undefined ? defaultCacheDirectory(process.platform, process.env) : text("cache.directory", directory);
   return new DiskCache(folder || ".", integer("cache.byteLimit", byteLimit));
@@ -53,7 +53,7 @@ export class Runtime {
   readonly context: Context;
   readonly queue: Queue;
   readonly pool: Pool;
-  readonly order: Order;
+  readonly hazards: HazardTracker;
   readonly cache: DiskCache | undefined;
   readonly profiler: Profiler | undefined;
   readonly buildOptions: string;
@@ -73,14 +73,15 @@ export class Runtime {
     this.info = unwrap(deviceInfo(device));
     this.buildOptions = text("buildOptions", buildOptions);
     this.cache = openCache(cache);
-    const { byteLimit = this.info.globalMemSize } = typeof pool === "boolean" ? {} : known("pool", pool, ["byteLimit"]);
+    const { byteLimit = this.info.globalMemSize } =
+      typeof pool === "boolean" ? {} : checkKeys("pool", pool, ["byteLimit"]);
     integer("pool.byteLimit", byteLimit);
     using onFailure = new DisposableStack();
     this.context = onFailure.use(unwrap(createContext([device])));
     this.queue = unwrap(createQueue(this.context, device, { profiling, outOfOrder }));
     onFailure.move();
     this.pool = new Pool(this.context, this.queue, this.info, pool !== false, byteLimit);
-    this.order = outOfOrder ? new DataFlowOrder(this.queue) : IN_ORDER;
+    this.hazards = outOfOrder ? new OutOfOrderHazards(this.queue) : IN_ORDER;
     const profiler = flag("profiling", profiling) ? new Profiler() : undefined;
     if (profiler) hostQueue(this.queue).observer = (name, event) => profiler.observe(name, event);
     this.profiler = profiler;
@@ -107,7 +108,7 @@ export class Runtime {
 
   /** The options of a wait, with the runtime's lifetime in their signal. */
   waitOptions(options: WaitOptions): WaitOptions {
-    const { signal } = known("options", options, ["signal"]);
+    const { signal } = checkKeys("options", options, ["signal"]);
     if (signal === undefined) return { signal: this.lifetime };
     return {
       signal: this.lifetime && signal instanceof AbortSignal ? AbortSignal.any([signal, this.lifetime]) : signal,
@@ -126,7 +127,7 @@ export class Runtime {
     // Or a script would end before its last kernel has printed.
     if (!this.abandoned) finish(this.queue);
     for (const reference of this.#owned.splice(0)) reference.deref()?.[Symbol.dispose]();
-    this.order.clear();
+    this.hazards.clear();
     this.profiler?.clear();
     this.pool.clear();
     this.queue[Symbol.dispose]();

@@ -1,6 +1,6 @@
 import { callable, choice } from "../check.ts";
 import { call } from "../ffi/call.ts";
-import { Mailbox } from "../ffi/callback-queue.ts";
+import { CallbackQueue } from "../ffi/callback-queue.ts";
 import { STATUS, statusError } from "../ffi/status.ts";
 import type { Address } from "../ffi/symbols.ts";
 import { attempt, err, ok, type Result } from "../result.ts";
@@ -21,21 +21,21 @@ function once(
   deliver: (failure: number) => void,
   givenUp?: () => boolean,
 ): void {
-  const mailbox = new Mailbox(kind);
+  const callbacks = new CallbackQueue(kind);
   try {
-    register(mailbox.callback, mailbox.address);
+    register(callbacks.callback, callbacks.address);
   } catch (thrown) {
-    mailbox.free();
+    callbacks.free();
     throw thrown;
   }
-  listen(mailbox, deliver, givenUp);
+  listen(callbacks, deliver, givenUp);
 }
 
 // A function of its own, so that the timer does not keep the watched object from its finalizer.
-function listen(mailbox: Mailbox, deliver: (failure: number) => void, givenUp?: () => boolean): void {
+function listen(callbacks: CallbackQueue, deliver: (failure: number) => void, givenUp?: () => boolean): void {
   watch(() => {
-    const { posted, failure } = mailbox;
-    if (posted > 0) mailbox.free();
+    const { posted, failure } = callbacks;
+    if (posted > 0) callbacks.free();
     else if (!givenUp?.()) return false;
     queueMicrotask(() => deliver(failure));
     return true;

@@ -1,4 +1,4 @@
-import { flag, known } from "../check.ts";
+import { checkKeys, flag } from "../check.ts";
 import { failure } from "../errors.ts";
 import { created, query } from "../ffi/call.ts";
 import { CL } from "../ffi/constants.ts";
@@ -121,7 +121,7 @@ export function recordKernel(
   return attempt(() => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const launched = state.queue.context.member(KernelState, "kernel", kernel);
-    prepareGrid(launched, state.queue.device, globalSize, localSize, known("options", options, ["offset"]).offset);
+    prepareGrid(launched, state.queue.device, globalSize, localSize, checkKeys("options", options, ["offset"]).offset);
     keepSharedMemory(launched, state.queue);
     if (grid.isEmpty) return;
     // PoCL 3.1 reads a kernel's arguments at each replay, so it is given a copy that nobody can change.
@@ -155,7 +155,7 @@ export function recordCopy(
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const from = state.queue.context.member(BufferState, "source", source);
     const to = state.queue.context.member(BufferState, "target", target);
-    const range = copyRange(from, to, known("options", options, COPY_KEYS));
+    const range = copyRange(from, to, checkKeys("options", options, COPY_KEYS));
     if (range[2] === 0) return;
     state.record("clCommandCopyBufferKHR", [from, to], (...sync) =>
       state.khr.clCommandCopyBufferKHR(state.address, null, null, from.address, to.address, ...range, ...sync),
@@ -173,7 +173,7 @@ export function recordFill(
   return attempt(() => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const memory = state.queue.context.member(BufferState, "buffer", buffer);
-    const range = fillRange("buffer", memory, pattern, known("options", options, ["offset", "count"]));
+    const range = fillRange("buffer", memory, pattern, checkKeys("options", options, ["offset", "count"]));
     if (range[1] === 0) return;
     state.record("clCommandFillBufferKHR", [memory], (...sync) =>
       state.khr.clCommandFillBufferKHR(

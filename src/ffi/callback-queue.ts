@@ -13,11 +13,11 @@ const SLOT_BYTES = 512;
 const COUNT_BYTES = 4;
 
 const SOURCE = `
-  typedef struct { volatile unsigned posted; char slots[${SLOTS}][${SLOT_BYTES}]; } Mailbox;
-  static void destroyed(void* object, Mailbox* box) { box->posted = 1; }
-  static void reached(void* event, int status, Mailbox* box) { box->posted = status < 0 ? status : 1; }
-  static void reported(const char* text, const void* data, unsigned long long size, Mailbox* box) {
-    if (!box) box = (Mailbox*)data; /* Oclgrind passes the user data in this place. */
+  typedef struct { volatile unsigned posted; char slots[${SLOTS}][${SLOT_BYTES}]; } CallbackQueue;
+  static void destroyed(void* object, CallbackQueue* box) { box->posted = 1; }
+  static void reached(void* event, int status, CallbackQueue* box) { box->posted = status < 0 ? status : 1; }
+  static void reported(const char* text, const void* data, unsigned long long size, CallbackQueue* box) {
+    if (!box) box = (CallbackQueue*)data; /* Oclgrind passes the user data in this place. */
     char* slot = box->slots[box->posted % ${SLOTS}];
     int i = 0;
     for (; text && text[i] && i < ${SLOT_BYTES - 1}; i++) slot[i] = text[i];
@@ -36,7 +36,7 @@ function compile(): NonNullable<typeof compiled> {
   const { mkdtempSync, rmSync, writeFileSync } = process.getBuiltinModule("node:fs");
   const folder = mkdtempSync(`${process.getBuiltinModule("node:os").tmpdir()}/bun-opencl-`);
   try {
-    const source = `${folder}/mailbox.c`;
+    const source = `${folder}/callback-queue.c`;
     writeFileSync(source, SOURCE);
     return cc({ source, flags: ["-nostdlib"], symbols: { callback: { args: ["i32"], returns: "ptr" } } });
   } catch (thrown) {
@@ -47,7 +47,7 @@ function compile(): NonNullable<typeof compiled> {
 }
 
 /** The receiving end of one driver callback. Give the driver `callback`, and `address` as its user data. */
-export class Mailbox {
+export class CallbackQueue {
   readonly callback: Address;
   readonly address: Address;
   readonly #memory: ArrayBuffer;

@@ -1,4 +1,4 @@
-import { choice, integer, known, text } from "../check.ts";
+import { checkKeys, choice, integer, text } from "../check.ts";
 import { ComputeDevice } from "../compute/device.ts";
 import { DeviceArray } from "../compute/memory/array.ts";
 import { type Element, elementOf } from "../compute/memory/element.ts";
@@ -118,7 +118,7 @@ function capacityOf({ info }: ComputeDevice, slotBytes: number, capacity: number
 
 export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
   if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
-  const { grid = 1, block = 1, sliceMs = 10, prelude = "", mode } = known("options", options, KEYS);
+  const { grid = 1, block = 1, sliceMs = 10, prelude = "", mode } = checkKeys("options", options, KEYS);
   const hasReplies = options.reply !== undefined;
   if (!hasReplies && options.maxReplies !== undefined) {
     throw failure("InvalidArgument", "maxReplies is given, but reply is not. Give the type of the replies too.");

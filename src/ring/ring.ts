@@ -1,4 +1,4 @@
-import { flag, known } from "../check.ts";
+import { checkKeys, flag } from "../check.ts";
 import type { ContentsOf, DataOf } from "../compute/memory/element.ts";
 import { until } from "../core/object/poll.ts";
 import { abortSignal, signalOf, type WaitOptions } from "../core/queue/wait.ts";
@@ -130,7 +130,7 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
 
   /** `reset` starts the next measurement afresh. */
   metrics(options: { readonly reset?: boolean } = {}): RingMetrics {
-    const reset = flag("reset", known("options", options, ["reset"]).reset);
+    const reset = flag("reset", checkKeys("options", options, ["reset"]).reset);
     this.#pump();
     return this.#engine.meter.read(reset);
   }

@@ -1,16 +1,16 @@
 import { afterAll, expect } from "bun:test";
-import { SHAPES, setShape, shapeOf } from "../../src/algorithms/shared/target.ts";
+import { setTarget, TARGETS, targetOf } from "../../src/algorithms/shared/target.ts";
 import { SCALARS } from "../../src/layout/elements.ts";
 import { openForTests } from "../support/gpu.ts";
 import { failOnFindings } from "./oclgrind.ts";
 
 /** A GPU's single-pass kernels without their PTX, and the same with every wait given up at once. */
-const LOOK_BACK_SHAPES = {
-  "look-back": { ...SHAPES.portable, patience: 100 },
-  impatient: { ...SHAPES.portable, patience: 0 },
+const LOOK_BACK_TARGETS = {
+  "look-back": { ...TARGETS.portable, maxSpins: 100 },
+  impatient: { ...TARGETS.portable, maxSpins: 0 },
 };
 
-/** Opens the device in its own shape, and again in each other shape that it can run. */
+/** Opens the device in its own target, and again in each other target that it can run. */
 export function setUp({ lookBack = false } = {}) {
   // Without the pool, an array ends where its allocation does, so Oclgrind sees an access past it.
   const open = (options = {}) => {
@@ -19,19 +19,19 @@ export function setUp({ lookBack = false } = {}) {
     return gpu;
   };
   const gpu = open();
-  const own = shapeOf(gpu);
+  const own = targetOf(gpu);
   const others = {
-    serial: SHAPES.serial,
-    portable: SHAPES.portable,
-    ...(lookBack && LOOK_BACK_SHAPES),
-    ...(lookBack && own.ptx && { impatient: { ...own, patience: 0 } }),
+    serial: TARGETS.serial,
+    portable: TARGETS.portable,
+    ...(lookBack && LOOK_BACK_TARGETS),
+    ...(lookBack && own.ptx && { impatient: { ...own, maxSpins: 0 } }),
   };
-  const shapes = [["own", gpu]];
-  for (const [name, shape] of Object.entries(others)) {
-    if (shape === own) continue;
+  const targets = [["own", gpu]];
+  for (const [name, target] of Object.entries(others)) {
+    if (target === own) continue;
     const other = open();
-    setShape(other, shape);
-    shapes.push([name, other]);
+    setTarget(other, target);
+    targets.push([name, other]);
   }
   const simulated = /oclgrind/i.test(gpu.info.name);
   if (simulated) failOnFindings();
@@ -48,7 +48,7 @@ export function setUp({ lookBack = false } = {}) {
     ...edges.flatMap((edge) => [edge - 1, edge, edge + 1]),
     ...(simulated ? [] : [300_007]),
   ];
-  return { gpu, shapes, simulated, has, lengths, open };
+  return { gpu, targets, simulated, has, lengths, open };
 }
 
 /** Seeded elements: any bits for an integer type, and within [-1, 1) for a floating one. */

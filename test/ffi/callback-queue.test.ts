@@ -1,6 +1,6 @@
 import { CFunction } from "bun:ffi";
 import { expect, test } from "bun:test";
-import { Mailbox } from "../../src/ffi/callback-queue.ts";
+import { CallbackQueue } from "../../src/ffi/callback-queue.ts";
 
 // No driver faults a command on demand, so the callback is called as a driver would.
 test.each([
@@ -8,9 +8,9 @@ test.each([
   [2, 0],
   [-5, -5],
 ])("an event's callback with the status %d leaves the failure %d", (status, failure) => {
-  const mailbox = new Mailbox("reached");
-  expect(mailbox.posted).toBe(0);
-  CFunction({ ptr: mailbox.callback, args: ["ptr", "i32", "ptr"] })(null, status, mailbox.address);
-  expect([mailbox.posted > 0, mailbox.failure]).toEqual([true, failure]);
-  mailbox.free();
+  const callbacks = new CallbackQueue("reached");
+  expect(callbacks.posted).toBe(0);
+  CFunction({ ptr: callbacks.callback, args: ["ptr", "i32", "ptr"] })(null, status, callbacks.address);
+  expect([callbacks.posted > 0, callbacks.failure]).toEqual([true, failure]);
+  callbacks.free();
 });

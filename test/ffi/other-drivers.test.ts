@@ -43,9 +43,9 @@ test("an algorithm says so when its kernel cannot have the device's largest grou
   const changes = { clGetKernelWorkGroupInfo: `if ((int)a2 == ${CL.KERNEL_WORK_GROUP_SIZE} && a4) *(long*)a4 = 128;` };
   const error = await withDriver(changes, async (_, root) => {
     const [{ open }, { sum }] = [await import(`${root}/compute/index.ts`), await import(`${root}/algorithms/index.ts`)];
-    const { SHAPES, setShape } = await import(`${root}/algorithms/shared/target.ts`);
+    const { TARGETS, setTarget } = await import(`${root}/algorithms/shared/target.ts`);
     const gpu = open({ cache: false });
-    setShape(gpu, SHAPES.portable);
+    setTarget(gpu, TARGETS.portable);
     return sum(gpu.zeros("int", 1)).catch((error) => error);
   });
   expectError({ error }, "Unsupported", "groups of at most 128", "needs 256");

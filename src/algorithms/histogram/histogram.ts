@@ -1,4 +1,4 @@
-import { integer, known } from "../../check.ts";
+import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
 import { SCALARS, type ScalarName } from "../../layout/elements.ts";
@@ -7,7 +7,7 @@ import inputsSource from "../shared/inputs.cl" with { type: "text" };
 import { bind, expressionFunction, type Inputs } from "../shared/inputs.ts";
 import { program } from "../shared/program.ts";
 import { type FloatName, isFloat, sizeOf } from "../shared/scalars.ts";
-import { localBytesOf, shapeOf, share } from "../shared/target.ts";
+import { localBytesOf, share, targetOf } from "../shared/target.ts";
 import source from "./histogram.cl" with { type: "text" };
 
 /** Options of `histogram`. */
@@ -31,7 +31,7 @@ const MOST_BINS = 2 ** 24;
 export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions): DeviceArray<"uint"> {
   const { gpu, type, length: n } = checkArray("x", x);
   if (n > MOST_COUNTED) throw invalid("x.length", n, `at most ${MOST_COUNTED}, so that the counts fit a uint`);
-  known("options", options, ["bins", "min", "max", "out"]);
+  checkKeys("options", options, ["bins", "min", "max", "out"]);
   const bins = integer("bins", options.bins, 1, MOST_BINS);
   const { expression, scalars } = isFloat(type) ? floatBins(type, options) : integerBins(type, options);
   const inputs = bind({ x, ...scalars });
@@ -41,7 +41,7 @@ export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions)
     defines: [inputs.defines, { T: "uint", LOCAL_BINS: isLocal }],
   });
   // A run is long enough to be worth the group's adding its counts to the whole.
-  const { group } = shapeOf(gpu);
+  const { group } = targetOf(gpu);
   const { groups, run } = share(n / inputs.pack, group === 1 ? 4096 : 8 * group, 8 * gpu.info.maxComputeUnits);
   return withOutput(options.out, { gpu, type: "uint", length: bins }, (counts) => {
     checkApart(counts, [x]);

@@ -1,11 +1,11 @@
-import { known } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/elements.ts";
 import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
 import inputsSource from "../shared/inputs.cl" with { type: "text" };
 import { bindNamed, expressionFunction, type Inputs, type WidestOf } from "../shared/inputs.ts";
 import { program } from "../shared/program.ts";
-import { shapeOf } from "../shared/target.ts";
+import { targetOf } from "../shared/target.ts";
 import source from "./map.cl" with { type: "text" };
 
 /** Options of `map`. */
@@ -33,9 +33,9 @@ export function map<Given extends Inputs, Type extends ScalarName = WidestOf<Giv
   options: MapOptions<Type> = {},
 ): DeviceArray<NoInfer<Type>> {
   checkExpression("expression", expression);
-  known("options", options, ["type", "out"]);
+  checkKeys("options", options, ["type", "out"]);
   const bound = bindNamed(inputs, options.type ?? (options.out && checkArray("out", options.out).type));
-  const { group } = shapeOf(bound.gpu);
+  const { group } = targetOf(bound.gpu);
   const items = group === 1 ? ITEMS.serial : ITEMS.parallel;
   const launch = program(bound.gpu, FILES, {
     functions: [expressionFunction(bound, bound.type, expression)],

@@ -1,6 +1,6 @@
 import type { ComputeDevice } from "../../compute/index.ts";
 import type { Defines } from "../shared/program.ts";
-import { shapeOf } from "../shared/target.ts";
+import { targetOf } from "../shared/target.ts";
 
 /** The part of C that a work-group makes, and that each of its work-items makes. See matmul.cl. */
 interface Tile {
@@ -28,7 +28,7 @@ const TILES = {
 /** The tile that wastes least of an m by n result, and that the device has room for. */
 export function chooseTile(gpu: ComputeDevice, m: number, n: number, byteSize: number): Tile {
   const { info } = gpu;
-  const large = shapeOf(gpu).ptx && byteSize === 4 ? TILES.roomy : TILES.large;
+  const large = targetOf(gpu).ptx && byteSize === 4 ? TILES.roomy : TILES.large;
   const thin = TILES.thin.find((tile) => Math.min(m, n) <= tile.n);
   const fillsDevice = m * n >= large.m * large.n * info.maxComputeUnits;
   let tile: Tile = thin ?? (fillsDevice ? large : TILES.small);

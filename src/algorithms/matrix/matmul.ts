@@ -1,4 +1,4 @@
-import { flag, integer, known } from "../../check.ts";
+import { checkKeys, flag, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
 import { checkApart, checkMatrix, type ScalarArray, withOutput } from "../shared/array-checks.ts";
@@ -34,7 +34,7 @@ export function matmul<Type extends "float" | "double">(
   b: DeviceArray<NoInfer<Type>>,
   options: MatmulOptions<NoInfer<Type>>,
 ): DeviceArray<Type> {
-  known("options", options, ["m", "n", "k", "transposeA", "transposeB", "out"]);
+  checkKeys("options", options, ["m", "n", "k", "transposeA", "transposeB", "out"]);
   const m = integer("m", options.m, 0, LONGEST_SIDE);
   const n = integer("n", options.n, 0, LONGEST_SIDE);
   const k = integer("k", options.k, 0, LONGEST_SIDE);

@@ -1,4 +1,4 @@
-import { integer, known } from "../../check.ts";
+import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/elements.ts";
 import { checkApart, checkMatrix, withOutput } from "../shared/array-checks.ts";
@@ -22,7 +22,7 @@ export function transpose<Type extends ScalarName>(
   x: DeviceArray<Type>,
   options: TransposeOptions<NoInfer<Type>>,
 ): DeviceArray<Type> {
-  known("options", options, ["rows", "columns", "out"]);
+  checkKeys("options", options, ["rows", "columns", "out"]);
   const rows = integer("rows", options.rows);
   const columns = integer("columns", options.columns);
   const { gpu, type } = checkMatrix("x", x, rows, columns);

@@ -1,4 +1,4 @@
-import { integer, known } from "../../check.ts";
+import { checkKeys, integer } from "../../check.ts";
 import { ComputeDevice } from "../../compute/device.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
@@ -6,7 +6,7 @@ import { SCALARS, type ScalarName } from "../../layout/elements.ts";
 import { withOutput } from "../shared/array-checks.ts";
 import { type Defines, type Files, program } from "../shared/program.ts";
 import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "../shared/scalars.ts";
-import { shapeOf } from "../shared/target.ts";
+import { targetOf } from "../shared/target.ts";
 import normal from "./normal.cl" with { type: "text" };
 import philox from "./philox.cl" with { type: "text" };
 import source from "./random.cl" with { type: "text" };
@@ -61,7 +61,7 @@ export function random<Type extends ScalarName>(
   const seed = scalarValue("seed", options.seed ?? crypto.getRandomValues(new BigUint64Array(1))[0], "ulong");
   const stream = scalarValue("stream", options.stream ?? 0, "ulong");
 
-  const { group } = shapeOf(gpu);
+  const { group } = targetOf(gpu);
   const items = group === 1 ? ITEMS.serial : ITEMS.parallel;
   const files = { philox, ...method.files, random: source };
   const defines = { T: type, BITS: sizeOf(type) === 8 ? "ulong" : "uint", ITEMS: items };
@@ -75,7 +75,7 @@ export function random<Type extends ScalarName>(
 function methodFor(type: ScalarName, options: Options): Method {
   const isNormal = options?.distribution === "normal";
   const own = isNormal ? (["mean", "deviation"] as const) : (["min", "max"] as const);
-  known("options", options, ["seed", "stream", "distribution", "out", ...own]);
+  checkKeys("options", options, ["seed", "stream", "distribution", "out", ...own]);
   const { distribution = "uniform" } = options;
   if (distribution === "uniform") return isFloat(type) ? uniformFloats(type, options) : uniformIntegers(type, options);
   if (isNormal && isFloat(type)) return normalFloats(type, options);

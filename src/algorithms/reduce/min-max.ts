@@ -4,7 +4,7 @@ import type { ScalarName } from "../../layout/elements.ts";
 import type { ValueOf } from "../../layout/values.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
 import { operator } from "../shared/operator.ts";
-import { orderOf } from "../shared/radix-key.ts";
+import { radixKeyOf } from "../shared/radix-key.ts";
 import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
 import { type Folding, foldKnown } from "./plan.ts";
 
@@ -59,7 +59,7 @@ const MOST = 2n ** 64n - 1n;
 /** Finds the least pair of rank and index, from an element's bits. Packed, the pair is one integer. */
 function pairFolding(type: ScalarName, end: End, packed: boolean): Folding {
   // Adding one wraps NaN round from the highest rank to the lowest.
-  const rank = `(${bitsOf(type)})((${orderOf(type, end === "max").rank}) + ${isFloat(type) ? 1 : 0})`;
+  const rank = `(${bitsOf(type)})((${radixKeyOf(type, end === "max").rank}) + ${isFloat(type) ? 1 : 0})`;
   if (packed) {
     return {
       expression: `(ulong)${rank} << 32 | (uint)i`,

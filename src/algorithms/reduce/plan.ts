@@ -8,7 +8,7 @@ import { combineFunction, type Operator } from "../shared/operator.ts";
 import { keyOf, program, type Recipe } from "../shared/program.ts";
 import receiveSource from "../shared/readback.cl" with { type: "text" };
 import { receive } from "../shared/readback.ts";
-import { shapeOf, share } from "../shared/target.ts";
+import { share, targetOf } from "../shared/target.ts";
 import groupSource from "../shared/work-group.cl" with { type: "text" };
 import source from "./reduce.cl" with { type: "text" };
 
@@ -56,7 +56,7 @@ export function foldKnown(name: string, describe: () => Folding, x: ScalarArray,
 
 function planFor(inputs: Bound, { expression, operator }: Folding): Plan {
   const { gpu, pack } = inputs;
-  const { group } = shapeOf(gpu);
+  const { group } = targetOf(gpu);
   const { items, groups, unroll } = group === 1 ? TUNING.serial : TUNING.parallel;
   const recipe = {
     functions: [expressionFunction(inputs, operator.type, expression), combineFunction(operator)],

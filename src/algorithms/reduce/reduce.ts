@@ -1,4 +1,4 @@
-import { known } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/elements.ts";
 import type { ValueOf } from "../../layout/values.ts";
@@ -33,7 +33,7 @@ export function reduce<Given extends Inputs, Type extends ScalarName = WidestOf<
   options: ReduceOptions<Type> & { readonly map: string },
 ): Promise<ValueOf<NoInfer<Type>>>;
 export async function reduce(inputs: unknown, options: ReduceOptions<ScalarName>): Promise<number | bigint> {
-  known("options", options, ["op", "identity", "map", "type"]);
+  checkKeys("options", options, ["op", "identity", "map", "type"]);
   const alone = inputs instanceof DeviceArray || ArrayBuffer.isView(inputs);
   const bound = bindNamed(alone ? { x: inputs } : inputs, options.type);
   const expression = checkExpression("map", options.map ?? (alone ? "x" : undefined));

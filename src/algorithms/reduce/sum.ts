@@ -1,4 +1,4 @@
-import { known } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
 import type { ScalarName } from "../../layout/elements.ts";
@@ -48,7 +48,7 @@ async function addUp(
 ): Promise<number | bigint> {
   const { gpu, type: element } = checkArray("x", x);
   if (name === "dot") checkArray("y", y, x);
-  const asked = known("options", options, ["type"]).type;
+  const asked = checkKeys("options", options, ["type"]).type;
   const type = asked === undefined ? roomyType(element) : arithmeticType(gpu, "type", asked);
   const describe = () => ({ expression: TERMS[name](type), operator: addition(type) });
   const total = (await foldKnown(`${name} in ${type}`, describe, x, y))[0] as number | bigint;

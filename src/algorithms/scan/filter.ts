@@ -1,4 +1,4 @@
-import { known } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import { type DeviceArray, truncateArray } from "../../compute/memory/array.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName, TypedArray } from "../../layout/elements.ts";
@@ -35,7 +35,7 @@ export async function filter<Type extends ScalarName>(
 ): Promise<DeviceArray<Type>> {
   const { gpu, length } = checkArray("x", x);
   checkExpression("condition", condition);
-  known("options", options, ["with", "out"]);
+  checkKeys("options", options, ["with", "out"]);
   const { with: others = {} } = options;
   if (typeof others !== "object" || others === null || "x" in others) {
     throw invalid("with", others, 'an object of names other than "x"');

@@ -1,4 +1,4 @@
-import { flag, known } from "../../check.ts";
+import { checkKeys, flag } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/elements.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
@@ -26,7 +26,7 @@ export function scan<Element extends ScalarName, Type extends ScalarName = Eleme
   options: ScanOptions<Type> = {},
 ): DeviceArray<NoInfer<Type>> {
   const { gpu, length } = checkArray("x", x);
-  known("options", options, ["exclusive", "op", "identity", "type", "out"]);
+  checkKeys("options", options, ["exclusive", "op", "identity", "type", "out"]);
   const { op, identity } = options;
   const exclusive = flag("exclusive", options.exclusive);
   const type = arithmeticType(gpu, "type", options.type ?? checkArray("out", options.out ?? x).type);

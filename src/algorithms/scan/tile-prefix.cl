@@ -73,9 +73,9 @@ INLINE void post(CARRIES posts, uint state, T value) {
   for (uint w = 0; w < WORDS; w++) store_word(posts + get_group_id(0) * WORDS + w, upsample(state, bits.words[w]));
 }
 
-// Gives the state of a tile's post, and its value in `bits`; NO_POST after PATIENCE tries.
+// Gives the state of a tile's post, and its value in `bits`; NO_POST after MAX_SPINS tries.
 INLINE uint await_post(CARRIES posts, uint tile, Words* bits) {
-  for (int tries = 0; tries < PATIENCE; tries++) {
+  for (int tries = 0; tries < MAX_SPINS; tries++) {
     uint state = NO_POST;
     for (uint w = 0; w < WORDS; w++) {
       const ulong word = load_word(posts + tile * WORDS + w);

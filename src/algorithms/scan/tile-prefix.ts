@@ -7,7 +7,7 @@ import { type Bound, bind, expressionFunction } from "../shared/inputs.ts";
 import { combineFunction, type Operator } from "../shared/operator.ts";
 import { type Files, program } from "../shared/program.ts";
 import { sizeOf } from "../shared/scalars.ts";
-import { shapeOf } from "../shared/target.ts";
+import { targetOf } from "../shared/target.ts";
 import group from "../shared/work-group.cl" with { type: "text" };
 import scan from "./scan.cl" with { type: "text" };
 import source from "./tile-prefix.cl" with { type: "text" };
@@ -29,19 +29,19 @@ export function launchCarried(
   const { gpu, length: n } = inputs;
   const { operator } = kernel;
   const { type, identity } = operator;
-  const shape = shapeOf(gpu);
-  // A group that runs out of patience reads another's input, which must then still be there.
-  const lookBack = shape.patience !== undefined && !inputs.arrays.some((array) => overlap(array, args.out));
+  const target = targetOf(gpu);
+  // A group that has waited too long reads another's input, which must then still be there.
+  const lookBack = target.maxSpins !== undefined && !inputs.arrays.some((array) => overlap(array, args.out));
   const items = itemsFor(gpu, [type, args.out.type]);
   const files = { inputs: inputsSource, group, carry: source, ...kernel.files };
   const launch = program(gpu, files, {
     functions: [expressionFunction(inputs, kernel.expressionType, kernel.expression), combineFunction(operator)],
     defines: [
       inputs.defines,
-      { T: type, OUT: args.out.type, ITEMS: items, LOOK_BACK: lookBack, PATIENCE: shape.patience ?? 0 },
+      { T: type, OUT: args.out.type, ITEMS: items, LOOK_BACK: lookBack, MAX_SPINS: target.maxSpins ?? 0 },
     ],
   });
-  const tiles = Math.ceil(n / (shape.group * items));
+  const tiles = Math.ceil(n / (target.group * items));
   if (tiles === 0) return;
 
   using carries = lookBack ? gpu.zeros("ulong", tiles * Math.ceil(sizeOf(type) / 4)) : gpu.empty(type, tiles);
@@ -54,7 +54,7 @@ export function launchCarried(
 
 /** Elements for each work-item. In a group it is an odd number below 32, as carry.cl and filter.cl need. */
 function itemsFor(gpu: ComputeDevice, types: ScalarName[]): number {
-  const { group, ptx } = shapeOf(gpu);
+  const { group, ptx } = targetOf(gpu);
   if (group === 1) return 8192;
   const bytes = ptx ? 128 : 64;
   return bytes / Math.max(4, ...types.map(sizeOf)) - 1;

@@ -6,7 +6,7 @@ import { kernelWorkGroupInfo, unwrap } from "../../index.ts";
 import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../../layout/c-text.ts";
 import { remember } from "../../memo.ts";
 import common from "./common.cl" with { type: "text" };
-import { shapeOf } from "./target.ts";
+import { targetOf } from "./target.ts";
 
 /** A C function that returns an expression. */
 export type CFunction = readonly [type: string, name: string, parameters: string, expression: string];
@@ -19,16 +19,16 @@ export interface Recipe {
   /** These come before any macro of ours, so none can capture a caller's name. */
   readonly functions?: readonly CFunction[];
   readonly defines: readonly Defines[];
-  /** The work-group size, if it is not that of the device's shape. */
+  /** The work-group size, if it is not that of the device's target. */
   readonly group?: number;
 }
 
 /** Enqueues one of a program's kernels on `groups` work-groups, times `slices` in the second dimension. */
-export type Launch = (kernel: string, groups: number, args: Record<string, unknown>, slices?: number) => void;
+export type Dispatch = (kernel: string, groups: number, args: Record<string, unknown>, slices?: number) => void;
 
 interface Entry {
   readonly compiled: CompiledProgram<string>;
-  readonly launch: Launch;
+  readonly launch: Dispatch;
   lastUse: number;
 }
 
@@ -42,7 +42,12 @@ export function keyOf(files: Files, recipe: Recipe): string {
 }
 
 /** Compiles a program once for each device, and keeps the most recently used. */
-export function program(gpu: ComputeDevice, files: Files, recipe: Recipe, key: string = keyOf(files, recipe)): Launch {
+export function program(
+  gpu: ComputeDevice,
+  files: Files,
+  recipe: Recipe,
+  key: string = keyOf(files, recipe),
+): Dispatch {
   const memo = remember(memos, gpu, () => new Map<string, Entry>());
   let entry = memo.get(key);
   if (entry === undefined) {
@@ -61,7 +66,7 @@ function dropOldest(memo: Map<string, Entry>): void {
 }
 
 function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...recipe }: Recipe): Entry {
-  const { ptx, group: usualGroup } = shapeOf(gpu);
+  const { ptx, group: usualGroup } = targetOf(gpu);
   const group = recipe.group ?? usualGroup;
   const source = [
     ENABLE_FLOAT_TYPES,
@@ -74,7 +79,7 @@ function build(gpu: ComputeDevice, files: Files, { functions = [], defines, ...r
   ].join("\n");
   const compiled = gpu.compile(NO_WARNINGS + source);
   requireGroup(gpu, compiled, group);
-  const launch: Launch = (kernel, groups, args, slices = 1) =>
+  const launch: Dispatch = (kernel, groups, args, slices = 1) =>
     compiled.kernels[kernel](
       args,
       slices === 1 ? { global: groups * group, local: group } : { global: [groups * group, slices], local: [group, 1] },

@@ -2,7 +2,7 @@ import type { ScalarName } from "../../layout/elements.ts";
 import { bitsOf, type FloatName, isFloat, isSigned, sizeOf } from "./scalars.ts";
 
 /** An order on the elements of a type, in terms of their bits, so that it needs no floating-point support. */
-export interface Order {
+export interface RadixKey {
   /** An unsigned expression in the bits `x` that rises along the order. Every NaN has the highest rank. */
   readonly rank: string;
   /** Bits that have the highest rank. */
@@ -12,7 +12,7 @@ export interface Order {
 const INFINITIES: Record<FloatName, bigint> = { half: 0x7c00n, float: 0x7f800000n, double: 0x7ff0000000000000n };
 
 /** Ascending, this is the order of a typed array's own sort: -0 comes before 0, and NaN last. */
-export function orderOf(type: ScalarName, descending: boolean): Order {
+export function radixKeyOf(type: ScalarName, descending: boolean): RadixKey {
   const sign = 1n << BigInt(8 * sizeOf(type) - 1);
   const all = 2n * sign - 1n;
   const flip = descending ? all : 0n;

@@ -5,7 +5,7 @@ import { failure } from "../../errors.ts";
 import { type Buffer, createQueue, flush, mapBuffer, ok, unwrap } from "../../index.ts";
 import { type NumericName, numericType, type TypedArray } from "../../layout/elements.ts";
 import { remember } from "../../memo.ts";
-import { type Shape, shapeOf } from "./target.ts";
+import { type Target, targetOf } from "./target.ts";
 
 /** The layout of a slot, as in receive.cl. */
 const SLOT_WORDS = 8;
@@ -25,7 +25,7 @@ class Inbox implements Disposable {
   #words: Uint32Array;
   readonly #handles: DisposableStack;
 
-  constructor(gpu: ComputeDevice, create: NonNullable<Shape["hostBuffer"]>) {
+  constructor(gpu: ComputeDevice, create: NonNullable<Target["hostBuffer"]>) {
     using handles = new DisposableStack();
     // Mapping blocks, so it takes a queue with nothing in it.
     const queue = handles.use(unwrap(createQueue(gpu.context, gpu.device)));
@@ -70,7 +70,7 @@ export function receive(
   type: NumericName,
   enqueue: (slots: DeviceArray<"uint"> | Buffer, slot: number) => void,
 ): Promise<TypedArray> {
-  const { hostBuffer } = shapeOf(gpu);
+  const { hostBuffer } = targetOf(gpu);
   const inbox = hostBuffer && remember(inboxes, gpu, () => new Inbox(gpu, hostBuffer));
   const { scalar, lanes } = numericType("type", type);
   const decode = (words: Uint32Array) => new scalar.array(words.buffer, 0, lanes);

@@ -4,8 +4,8 @@ import type { Buffer, Context } from "../../index.ts";
 import { remember } from "../../memo.ts";
 
 /** Which form of the kernels a device runs. */
-export interface Shape {
-  /** Work-items in a group. A group of 1 is the serial shape, in which each work-item takes a long run. */
+export interface Target {
+  /** Work-items in a group. A group of 1 is the serial target, in which each work-item takes a long run. */
   readonly group: 1 | 256;
   /** Warps talk through NVIDIA's inline PTX, and not through local memory and barriers. */
   readonly ptx: boolean;
@@ -13,19 +13,19 @@ export interface Shape {
    * With this, scan and filter take one pass: a group polls an earlier one this many times, then does its work
    * itself. Without it they take two.
    */
-  readonly patience?: number;
+  readonly maxSpins?: number;
   /** Makes a buffer whose mapping shows what a kernel stores, where the device has such a thing. */
   readonly hostBuffer?: (context: Context, byteSize: number) => Buffer;
 }
 
-export const SHAPES = {
+export const TARGETS = {
   serial: { group: 1, ptx: false },
   portable: { group: 256, ptx: false },
-  // NVIDIA starts groups in order and never parks one, so the patience, about a millisecond, is not used up.
-  nvidia: { group: 256, ptx: true, patience: 4096, hostBuffer: createHostBuffer },
-} as const satisfies Record<string, Shape>;
+  // NVIDIA starts groups in order and never parks one, so these spins, about a millisecond, are not used up.
+  nvidia: { group: 256, ptx: true, maxSpins: 4096, hostBuffer: createHostBuffer },
+} as const satisfies Record<string, Target>;
 
-/** The local memory that OpenCL 1.2 promises, and that the portable shape keeps within. */
+/** The local memory that OpenCL 1.2 promises, and that the portable target keeps within. */
 const PORTABLE_LOCAL_BYTES = 32 * 1024;
 
 /** What a work-group may use. A device of the embedded profile can have as little as 1 KiB. */
@@ -33,27 +33,27 @@ export function localBytesOf({ info }: ComputeDevice): number {
   return Math.min(PORTABLE_LOCAL_BYTES, 2 ** Math.floor(Math.log2(info.localMemSize)));
 }
 
-const shapes = new WeakMap<ComputeDevice, Shape>();
+const targets = new WeakMap<ComputeDevice, Target>();
 
-export function shapeOf(gpu: ComputeDevice): Shape {
-  return remember(shapes, gpu, () => bestShape(gpu));
+export function targetOf(gpu: ComputeDevice): Target {
+  return remember(targets, gpu, () => bestTarget(gpu));
 }
 
 /** Tests call this to run a GPU's kernels on a CPU. */
-export function setShape(gpu: ComputeDevice, shape: Shape): void {
-  shapes.set(gpu, shape);
+export function setTarget(gpu: ComputeDevice, target: Target): void {
+  targets.set(gpu, target);
 }
 
-function bestShape({ info }: ComputeDevice): Shape {
+function bestTarget({ info }: ComputeDevice): Target {
   const widest = Math.min(info.maxWorkGroupSize, info.maxWorkItemSizes[0] as number);
-  const fits = widest >= SHAPES.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
-  if (info.deviceType === "cpu" || !fits) return SHAPES.serial;
+  const fits = widest >= TARGETS.portable.group && info.localMemSize >= PORTABLE_LOCAL_BYTES;
+  if (info.deviceType === "cpu" || !fits) return TARGETS.serial;
   // Only NVIDIA's own driver has them.
-  return hasHostBuffers(info) ? SHAPES.nvidia : SHAPES.portable;
+  return hasHostBuffers(info) ? TARGETS.nvidia : TARGETS.portable;
 }
 
 export function isSerial(gpu: ComputeDevice): boolean {
-  return shapeOf(gpu).group === 1;
+  return targetOf(gpu).group === 1;
 }
 
 /** Shares `count` things among at most `mostGroups` groups, in equal runs that are a whole number of `unit`. */

@@ -1,4 +1,4 @@
-import { flag, known } from "../../check.ts";
+import { checkKeys, flag } from "../../check.ts";
 import { type DeviceArray, overlap } from "../../compute/memory/array.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/elements.ts";
@@ -6,9 +6,9 @@ import { scanInto } from "../scan/tile-prefix.ts";
 import { checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { addition, combineFunction } from "../shared/operator.ts";
 import { program } from "../shared/program.ts";
-import { orderOf } from "../shared/radix-key.ts";
+import { radixKeyOf } from "../shared/radix-key.ts";
 import { bitsOf, sizeOf } from "../shared/scalars.ts";
-import { type Shape, shapeOf, share } from "../shared/target.ts";
+import { share, type Target, targetOf } from "../shared/target.ts";
 import group from "../shared/work-group.cl" with { type: "text" };
 import source from "./sort.cl" with { type: "text" };
 
@@ -57,7 +57,7 @@ export function sortByKey<Key extends ScalarName, Value extends ScalarName>(
   checkArray("values", values, { gpu: keys.gpu, length: keys.length });
   const { out } = options;
   if (out !== undefined) {
-    known("out", out, ["keys", "values"]);
+    checkKeys("out", out, ["keys", "values"]);
     if (overlap(checkArray("out.keys", out.keys, keys), checkArray("out.values", out.values, values))) {
       throw failure("InvalidArgument", "out.keys overlaps out.values; expected two arrays apart from each other.");
     }
@@ -75,7 +75,7 @@ const MOST_KEYS = 2 ** 32 - 1;
 function checkSort(name: string, keys: unknown, options: SortOptions<unknown>): boolean {
   const { length } = checkArray(name, keys);
   if (length > MOST_KEYS) throw invalid(`${name}.length`, length, `at most ${MOST_KEYS}; sort it in parts`);
-  known("options", options, ["descending", "out"]);
+  checkKeys("options", options, ["descending", "out"]);
   return flag("descending", options.descending);
 }
 
@@ -88,7 +88,7 @@ const FILES = { group, sort: source };
 const RADIX = 256;
 
 /** Keys for each work-item in a tile, as far as registers and local memory go, and groups for each compute unit. */
-function tuningFor({ group, ptx }: Shape, isWide: boolean): { items: number; groups: number } {
+function tuningFor({ group, ptx }: Target, isWide: boolean): { items: number; groups: number } {
   if (group === 1) return { items: 16384, groups: 8 };
   return ptx ? { items: isWide ? 16 : 28, groups: 64 } : { items: 8, groups: 16 };
 }
@@ -97,9 +97,9 @@ function tuningFor({ group, ptx }: Shape, isWide: boolean): { items: number; gro
 function radixSort(from: Side, to: Side, descending: boolean): void {
   const { gpu, type, length: n } = from.keys;
   if (n === 0) return;
-  const shape = shapeOf(gpu);
-  const tuning = tuningFor(shape, to.values !== undefined || sizeOf(type) === 8);
-  const { rank, last } = orderOf(type, descending);
+  const target = targetOf(gpu);
+  const tuning = tuningFor(target, to.values !== undefined || sizeOf(type) === 8);
+  const { rank, last } = radixKeyOf(type, descending);
   const counting = addition("uint");
   const key = bitsOf(type);
   const values = { VALUE: bitsOf(to.values?.type ?? type), WITH_VALUES: to.values !== undefined };
@@ -108,7 +108,7 @@ function radixSort(from: Side, to: Side, descending: boolean): void {
     defines: [{ T: counting.type, KEY: key, LAST_KEY: last, ITEMS: tuning.items }, values],
   });
 
-  const { groups, run } = share(n, shape.group * tuning.items, gpu.info.maxComputeUnits * tuning.groups);
+  const { groups, run } = share(n, target.group * tuning.items, gpu.info.maxComputeUnits * tuning.groups);
   using counts = gpu.empty("uint", RADIX * groups);
   using starts = gpu.empty("uint", RADIX * groups);
   using spareKeys = gpu.empty(type, n);

@@ -1,4 +1,4 @@
-import { callable, known, listOf, text } from "../../check.ts";
+import { callable, checkKeys, listOf, text } from "../../check.ts";
 import { DeviceState } from "../../core/device/device.ts";
 import { SELECTION_KEYS } from "../../core/device/select.ts";
 import { deadServerFinder } from "../../core/drivers/pocl-remote.ts";
@@ -115,7 +115,7 @@ function ownOption({ platform }: DeviceState, earlier: readonly DeviceState[]): 
 
 /** Opens every device, on any platform, that fits the options and the environment. The best comes first. */
 export function openGroup(options: GroupOptions = {}): DeviceGroup {
-  const { devices } = known("options", options, ["devices", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
+  const { devices } = checkKeys("options", options, ["devices", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
   const selection = selectionIn(options, devices !== undefined && "devices");
   const chosen = devices === undefined ? unwrap(selectDevices(selection)) : devices;
   const states = listOf("devices", chosen, (device, name) => live(DeviceState, name, device), 1);

@@ -1,4 +1,4 @@
-import { callable, integer, known } from "../../check.ts";
+import { callable, checkKeys, integer } from "../../check.ts";
 import { isOpenCLError, type OpenCLError } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
 import type { ComputeDevice } from "../device.ts";
@@ -53,7 +53,7 @@ export class Job<T> {
   #done = 0;
 
   constructor(options: RunOptions, work: (chunk: Chunk) => T) {
-    this.#options = { ...known("options", options, RUN_KEYS) };
+    this.#options = { ...checkKeys("options", options, RUN_KEYS) };
     const { length, multipleOf = 1, maxCount = Number.MAX_SAFE_INTEGER, timeoutMs } = this.#options;
     this.#work = callable("work", work);
     this.#unit = integer("multipleOf", multipleOf, 1);

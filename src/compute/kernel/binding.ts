@@ -115,7 +115,7 @@ export class Binding {
   bind(values: Values, localSize: readonly number[]): void {
     for (const parameter of this.#parameters) {
       const value = values[parameter.index];
-      const isPlain = this.#runtime.order === IN_ORDER && !precedesSibling(value, values);
+      const isPlain = this.#runtime.hazards === IN_ORDER && !precedesSibling(value, values);
       if (!isPlain || !this.bindQuickly(parameter.index, value)) unwrap(this.#bindOne(parameter, values, localSize));
     }
   }

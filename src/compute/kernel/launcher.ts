@@ -1,4 +1,4 @@
-import { known } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import { quickLaunch } from "../../core/kernel/fast-path.ts";
 import { KernelState } from "../../core/kernel/kernel.ts";
 import { live } from "../../core/object/handle.ts";
@@ -87,7 +87,7 @@ export class Launcher {
     if (sizes?.global === undefined) {
       throw invalid(`The second argument of ${this.name}`, sizes, "its sizes, such as { global: 1024 }");
     }
-    const global = axes(known("launch", sizes, LAUNCH_KEYS).global);
+    const global = axes(checkKeys("launch", sizes, LAUNCH_KEYS).global);
     const local =
       sizes.local === undefined
         ? (this.tuned.size > 0 && this.tuned.get(String(global))) || DRIVERS_CHOICE
@@ -95,10 +95,10 @@ export class Launcher {
     const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);
     try {
       binding.bind(values, local);
-      if (runtime.order === IN_ORDER && offset === undefined) {
+      if (runtime.hazards === IN_ORDER && offset === undefined) {
         unwrap(enqueueKernel(runtime.queue, handle, global, local));
       } else {
-        runtime.order.run(binding, (options) =>
+        runtime.hazards.run(binding, (options) =>
           enqueueKernel(runtime.queue, handle, global, local, { ...options, offset }),
         );
       }

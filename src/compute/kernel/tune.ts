@@ -1,4 +1,4 @@
-import { flag, known, listOf, triple } from "../../check.ts";
+import { checkKeys, flag, listOf, triple } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import {
   createQueue,
@@ -152,7 +152,7 @@ function measure(launcher: Launcher, values: Values, grids: readonly Grid[]): Tu
 export function tune(launcher: Launcher, programKey: string | undefined, args: unknown, options: TuneOptions): Tuning {
   const { cache } = launcher.runtime.live();
   const values = launcher.values(args);
-  const global = axes(known("options", options, ["global", "offset", "candidates", "force"]).global);
+  const global = axes(checkKeys("options", options, ["global", "offset", "candidates", "force"]).global);
   triple("global", global, 1);
   const offset = options.offset === undefined ? undefined : axes(options.offset);
   const candidates =

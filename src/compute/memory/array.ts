@@ -140,7 +140,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     const view = this.#destination(into);
     const offset = this.#offsetIn(view);
     runtime.settle(
-      await runtime.order.start({ reads: [buffer] }, ({ waitFor }) =>
+      await runtime.hazards.start({ reads: [buffer] }, ({ waitFor }) =>
         readBufferAsync(runtime.queue, buffer, view, { offset, waitFor, signal }),
       ),
     );
@@ -152,9 +152,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   readSync(into: ViewOf<Type> | HostArray<Type>): ViewOf<Type>;
   readSync(into?: unknown): unknown {
     const { buffer } = this;
-    const { order, queue } = this.#lease.runtime;
+    const { hazards, queue } = this.#lease.runtime;
     const view = this.#destination(into);
-    order.run({ reads: [buffer] }, (options) =>
+    hazards.run({ reads: [buffer] }, (options) =>
       readBuffer(queue, buffer, view, { ...options, offset: this.#offsetIn(view) }),
     );
     return into === undefined ? this.#element.decode(view) : view;
@@ -163,9 +163,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** Replaces every element, and blocks until that is done. To write a part, write to a slice. */
   write(data: DataOf<Type> | HostArray<Type>): this {
     const { buffer } = this;
-    const { order, queue } = this.#lease.runtime;
+    const { hazards, queue } = this.#lease.runtime;
     const view = this.#hostView("data", data);
-    order.run({ writes: [buffer] }, (options) =>
+    hazards.run({ writes: [buffer] }, (options) =>
       writeBuffer(queue, buffer, view, { ...options, offset: this.#offsetIn(view) }),
     );
     return this;
@@ -179,7 +179,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     const view = this.#hostView("data", data);
     const offset = this.#offsetIn(view);
     runtime.settle(
-      await runtime.order.start({ writes: [buffer] }, ({ waitFor }) =>
+      await runtime.hazards.start({ writes: [buffer] }, ({ waitFor }) =>
         writeBufferAsync(runtime.queue, buffer, view, { offset, waitFor, signal }),
       ),
     );
@@ -188,11 +188,11 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** Sets every element to one value. */
   fill(value: InputOf<Type>): this {
     const { buffer, length } = this;
-    const { order, queue } = this.#lease.runtime;
+    const { hazards, queue } = this.#lease.runtime;
     const pattern = this.#element.encodeOne("value", value);
     const offset = this.#byteOffset / pattern.byteLength;
     if (MAX_PATTERN_BYTES % pattern.byteLength === 0 && Number.isInteger(offset)) {
-      order.run({ writes: [buffer] }, (options) =>
+      hazards.run({ writes: [buffer] }, (options) =>
         fillBuffer(queue, buffer, pattern, { ...options, offset, count: length }),
       );
     } else if (length > 0) {
@@ -221,13 +221,13 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
       throw failure("InvalidArgument", "target is on another opened device. Read this array, and write to that one.");
     }
     const [from, to] = [this.buffer, target.buffer];
-    const { order, queue } = this.#lease.runtime;
+    const { hazards, queue } = this.#lease.runtime;
     const range = { sourceByteOffset: this.#byteOffset, targetByteOffset: target.#byteOffset, byteSize: this.byteSize };
     if (overlap(this, target)) {
       using apart = this.copy();
       return apart.copyTo(target);
     }
-    order.run({ reads: [from], writes: [to] }, (options) => copyBuffer(queue, from, to, { ...options, ...range }));
+    hazards.run({ reads: [from], writes: [to] }, (options) => copyBuffer(queue, from, to, { ...options, ...range }));
     return target;
   }
 

@@ -1,4 +1,4 @@
-import { known } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import { type ChannelScalar, pixelOf } from "../../core/memory/image-format.ts";
 import { invalid } from "../../errors.ts";
 import {
@@ -54,8 +54,8 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
     runtime: Runtime,
     options: ImageOptions<Type>,
   ) {
-    const { data, ...shape } = known("options", options, ["format", "width", "height", "depth", "layers", "data"]);
-    const { order = "rgba", type = "unormInt8" } = known("format", shape.format ?? {}, ["order", "type"]);
+    const { data, ...shape } = checkKeys("options", options, ["format", "width", "height", "depth", "layers", "data"]);
+    const { order = "rgba", type = "unormInt8" } = checkKeys("format", shape.format ?? {}, ["order", "type"]);
     const format = { order, type } as ImageFormat;
     const { width, height = 1, depth = 1, layers = 1 } = shape;
     const { scalar, byteSize } = pixelOf(format);
@@ -82,11 +82,11 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** Reads into memory of the same length, which for a host array is at bus speed. */
   read(into: Pixels<Type>, options?: WaitOptions): Promise<PixelsOf<Type>>;
   async read(...args: unknown[]): Promise<unknown> {
-    const { order, queue } = this.#runtime;
+    const { hazards, queue } = this.#runtime;
     // By way of an array, because the functional API reads images only by blocking.
     using flat = this.gpu.empty(this.#scalar.name, this.#length);
     const { buffer } = flat;
-    order.run({ reads: [this.image], writes: [buffer] }, (events) =>
+    hazards.run({ reads: [this.image], writes: [buffer] }, (events) =>
       copyImageToBuffer(queue, this.image, buffer, events),
     );
     return await flat.read(...(args as []));
@@ -94,24 +94,24 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
 
   /** `read`, blocking until the pixels are there. */
   readSync(into?: Pixels<Type>): PixelsOf<Type> {
-    const { order, queue } = this.#runtime.live();
+    const { hazards, queue } = this.#runtime.live();
     const pixels = into === undefined ? new this.#scalar.array(this.#length) : this.#channels("into", into);
-    order.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
+    hazards.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
     return pixels as PixelsOf<Type>;
   }
 
   /** Replaces every pixel, and blocks until that is done. */
   write(data: TypedArray | HostArray): this {
-    const { order, queue } = this.#runtime.live();
+    const { hazards, queue } = this.#runtime.live();
     const pixels = this.#channels("data", data);
-    order.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, pixels, options));
+    hazards.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, pixels, options));
     return this;
   }
 
   /** Paints every pixel in one color, as a kernel would write it. */
   fill(color: readonly [red: number, green: number, blue: number, alpha: number]): this {
-    const { order, queue } = this.#runtime.live();
-    order.run({ writes: [this.image] }, (options) => fillImage(queue, this.image, color, options));
+    const { hazards, queue } = this.#runtime.live();
+    hazards.run({ writes: [this.image] }, (options) => fillImage(queue, this.image, color, options));
     return this;
   }
 
@@ -123,8 +123,8 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** Copies the pixels to an image of the same format, and gives that image. */
   copyTo(target: DeviceImage<Type>): DeviceImage<Type> {
     if (!(target instanceof DeviceImage)) throw invalid("target", target, "a DeviceImage");
-    const { order, queue } = this.#runtime.live();
-    order.run({ reads: [this.image], writes: [target.image] }, (options) =>
+    const { hazards, queue } = this.#runtime.live();
+    hazards.run({ reads: [this.image], writes: [target.image] }, (options) =>
       copyImage(queue, this.image, target.image, options),
     );
     return target;

@@ -1,7 +1,7 @@
-import { callable, flag, known, listOf, type Properties, properties } from "../../check.ts";
+import { callable, checkKeys, flag, listOf, type Properties, properties } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { call, create, query } from "../../ffi/call.ts";
-import { Mailbox } from "../../ffi/callback-queue.ts";
+import { CallbackQueue } from "../../ffi/callback-queue.ts";
 import { CL } from "../../ffi/constants.ts";
 import { startingDriver } from "../../ffi/driver-start.ts";
 import { cl } from "../../ffi/loader.ts";
@@ -127,10 +127,10 @@ export class ContextState extends Resource {
   }
 }
 
-/** The mailbox is never freed: a driver may report for as long as its own references to the context last. */
-function forwardReports(mailbox: Mailbox, context: Native, onError: (message: string) => void): void {
+/** The queue is never freed: a driver may report for as long as its own references to the context last. */
+function forwardReports(callbacks: CallbackQueue, context: Native, onError: (message: string) => void): void {
   watch(() => {
-    for (const report of mailbox.collect()) queueMicrotask(() => onError(report));
+    for (const report of callbacks.collect()) queueMicrotask(() => onError(report));
     return context.destroyed;
   });
 }
@@ -140,12 +140,14 @@ type Opener = (properties: BigInt64Array, callback: Address | null, userData: Ad
 function openContext(devices: readonly DeviceState[], options: ContextOptions, open: Opener): Context {
   for (const device of devices) device.requireVersion(OLDEST_VERSION, "a context");
   const { platform } = devices[0] as DeviceState;
-  const { onError, interopUserSync } = known("options", options, ["onError", "interopUserSync", "properties"]);
+  const { onError, interopUserSync } = checkKeys("options", options, ["onError", "interopUserSync", "properties"]);
   const list = [CL.CONTEXT_PLATFORM, platform.address, ...properties(options.properties)];
   if (flag("interopUserSync", interopUserSync)) list.push(CL.CONTEXT_INTEROP_USER_SYNC, CL.TRUE);
-  const mailbox = onError !== undefined && callable("onError", onError) ? new Mailbox("reported") : undefined;
-  const context = startingDriver(() => open(propertyList(list), mailbox?.callback ?? null, mailbox?.address ?? null));
-  if (mailbox && onError) forwardReports(mailbox, context.native, onError);
+  const callbacks = onError !== undefined && callable("onError", onError) ? new CallbackQueue("reported") : undefined;
+  const context = startingDriver(() =>
+    open(propertyList(list), callbacks?.callback ?? null, callbacks?.address ?? null),
+  );
+  if (callbacks && onError) forwardReports(callbacks, context.native, onError);
   return context.handle;
 }
 

@@ -1,4 +1,4 @@
-import { choice, integer, known, listOf } from "../../check.ts";
+import { checkKeys, choice, integer, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { call, listObjects, query } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -137,7 +137,7 @@ export type Partition =
   | { readonly affinity: keyof typeof AFFINITY_DOMAINS };
 
 function partitionProperties(device: DeviceState, partition: Partition): number[] {
-  const schemes = Object.keys(known("partition", partition, Object.keys(PARTITIONS) as never[]));
+  const schemes = Object.keys(checkKeys("partition", partition, Object.keys(PARTITIONS) as never[]));
   const [scheme] = schemes as (keyof typeof PARTITIONS)[];
   if (scheme === undefined || schemes.length > 1) {
     throw invalid("partition", partition, "one of equally, counts or affinity");

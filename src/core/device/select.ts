@@ -1,4 +1,4 @@
-import { choice, flag, integer, known, listOf, text } from "../../check.ts";
+import { checkKeys, choice, flag, integer, listOf, text } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import { attempt, ok, type Result } from "../../result.ts";
 import { type Device, type DeviceState, devicesOn } from "./device.ts";
@@ -128,7 +128,7 @@ function noDevices(problem: string, listings: ReadonlyMap<PlatformState, Result<
 /** Every device, on any platform, that fits the selection and the environment. The best comes first. */
 export function selectDevices(selection: DeviceSelection = {}): Result<Device[]> {
   return attempt(() => {
-    const { bound = "compute" } = known("selection", selection, SELECTION_KEYS);
+    const { bound = "compute" } = checkKeys("selection", selection, SELECTION_KEYS);
     if (bound !== "compute" && bound !== "memory") throw invalid("bound", bound, '"compute" or "memory"');
     // One driver's failure to list its devices must not hide those of the others.
     const listings = new Map(allPlatforms().map((platform) => [platform, attempt(() => listed(platform, selection))]));

@@ -1,4 +1,4 @@
-import { choice, known } from "../../check.ts";
+import { checkKeys, choice } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { listEntries } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -75,7 +75,11 @@ export function pixelOf(format: ImageFormat): Pixel {
   if (format === undefined) {
     throw invalid("format", format, '{ order, type }, such as { order: "rgba", type: "unormInt8" }');
   }
-  const [order, channels] = choice("format.order", known("format", format, ["order", "type"]).order, CHANNEL_ORDERS);
+  const [order, channels] = choice(
+    "format.order",
+    checkKeys("format", format, ["order", "type"]).order,
+    CHANNEL_ORDERS,
+  );
   const [type, stored, color, packed] = choice("format.type", format.type, CHANNEL_TYPES);
   const scalar = SCALARS[stored];
   return { encoded: Uint32Array.of(order, type), byteSize: scalar.byteSize * (packed ? 1 : channels), scalar, color };

@@ -1,4 +1,4 @@
-import { hostView, integer, known, properties, within } from "../../check.ts";
+import { checkKeys, hostView, integer, properties, within } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { create, query } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -141,7 +141,15 @@ export function createImage(
   return attempt(() => {
     const owner = live(ContextState, "context", context);
     const keys = ["format", "width", "height", "depth", "layers", "data", "buffer"] as const;
-    const { format, width, height = 1, depth = 1, layers = 1, data, buffer } = known("description", description, keys);
+    const {
+      format,
+      width,
+      height = 1,
+      depth = 1,
+      layers = 1,
+      data,
+      buffer,
+    } = checkKeys("description", description, keys);
     const parent = buffer === undefined ? undefined : owner.member(BufferState, "buffer", buffer);
     const options = memoryOptions(flags);
     const access = imageAccess(options, parent);

@@ -1,4 +1,4 @@
-import { choice, known } from "../../check.ts";
+import { checkKeys, choice } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { create } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -138,7 +138,7 @@ export function mapRange(
     name,
     memory,
     scalar.byteSize,
-    known("options", options, ["offset", "count", "access", "waitFor"]),
+    checkKeys("options", options, ["offset", "count", "access", "waitFor"]),
   );
   if (byteSize === 0 || byteSize > MAX_VIEW_BYTES) {
     throw invalid(

@@ -1,4 +1,4 @@
-import { choice, flag, known, type Properties } from "../../check.ts";
+import { checkKeys, choice, flag, type Properties } from "../../check.ts";
 import { call } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
 import { cl } from "../../ffi/loader.ts";
@@ -47,7 +47,7 @@ export interface MemoryOptions {
 export function memoryOptions(flags: Access | MemoryOptions): MemoryOptions {
   return typeof flags === "string"
     ? { access: flags }
-    : known("flags", flags, ["access", "hostAccess", "pinned", "properties"]);
+    : checkKeys("flags", flags, ["access", "hostAccess", "pinned", "properties"]);
 }
 
 export function memoryBits({ access = "readWrite", hostAccess = "readWrite", pinned }: MemoryOptions): number {

@@ -1,4 +1,4 @@
-import { choice, flag, known, type Properties, properties } from "../../check.ts";
+import { checkKeys, choice, flag, type Properties, properties } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { call, create } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -70,7 +70,7 @@ export class SamplerState extends Resource {
 export function createSampler(context: Context, options: SamplerOptions = {}): Result<Sampler> {
   return attempt(() => {
     const owner = live(ContextState, "context", context);
-    const { addressing = "clampToEdge", filter = "nearest" } = known("options", options, [
+    const { addressing = "clampToEdge", filter = "nearest" } = checkKeys("options", options, [
       "normalized",
       "addressing",
       "filter",

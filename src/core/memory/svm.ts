@@ -1,4 +1,4 @@
-import { choice, known } from "../../check.ts";
+import { checkKeys, choice } from "../../check.ts";
 import { failure } from "../../errors.ts";
 import { CL } from "../../ffi/constants.ts";
 import { cl } from "../../ffi/loader.ts";
@@ -89,7 +89,7 @@ export function usedSvm(queue: QueueState, name: string, value: Svm): SvmState {
 export function createSvm(context: Context, byteSize: number, options: SvmOptions = {}): Result<Svm> {
   return attempt(() => {
     const owner = live(ContextState, "context", context);
-    const { sharing = "coarse", access = "readWrite" } = known("options", options, ["sharing", "access"]);
+    const { sharing = "coarse", access = "readWrite" } = checkKeys("options", options, ["sharing", "access"]);
     const bits = choice("sharing", sharing, SHARING) | choice("access", access, ACCESS);
     owner.require(
       ({ facts }) => facts.svmCapabilities?.includes(sharing),

@@ -7,7 +7,7 @@ const TURN_MS = 1;
 /** For this long after a wait begins, poll on every turn. That takes a whole core; afterwards a timer takes over. */
 const EAGER_MS = 2;
 /** The timer's period grows with the wait, as this share of it. */
-const PATIENCE = 1 / 32;
+const BACKOFF = 1 / 32;
 const MAX_PERIOD_MS = 8;
 const WATCH_PERIOD_MS = 10;
 
@@ -34,7 +34,7 @@ function pollWaiters(): void {
   if (waiters.size === 0) return;
   const waited = lastTurn - newestWait;
   if (waited < EAGER_MS) pollNextTurn();
-  else timer = setTimeout(pollWaiters, Math.min(MAX_PERIOD_MS, waited * PATIENCE));
+  else timer = setTimeout(pollWaiters, Math.min(MAX_PERIOD_MS, waited * BACKOFF));
 }
 
 function pollNextTurn(): void {

@@ -1,4 +1,4 @@
-import { flag, hostView, known, listOf } from "../../check.ts";
+import { checkKeys, flag, hostView, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { call, query } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -28,7 +28,7 @@ export interface BinaryOptions {
 }
 
 function isRaw(options: BinaryOptions): boolean {
-  return flag("raw", known("options", options, ["raw"]).raw);
+  return flag("raw", checkKeys("options", options, ["raw"]).raw);
 }
 
 /** A built or compiled program's binaries, one for each device that it was built for. */
@@ -73,7 +73,7 @@ export function createProgramFromBinaries(
     const owner = live(ContextState, "context", context);
     const raw = isRaw(options);
     const open = (entry: ProgramBinary, name: string) => {
-      const device = owner.device(`${name}.device`, known(name, entry, ["device", "bytes"]).device);
+      const device = owner.device(`${name}.device`, checkKeys(name, entry, ["device", "bytes"]).device);
       const bytes = bytesOf(hostView(`${name}.bytes`, entry.bytes));
       if (bytes.length === 0) throw invalid(`${name}.bytes`, bytes, "a program binary");
       const { label, binary } = raw ? { label: undefined, binary: bytes } : unseal(`${name}.bytes`, bytes);

@@ -1,4 +1,4 @@
-import { flag, known, listOf } from "../../check.ts";
+import { checkKeys, flag, listOf } from "../../check.ts";
 import { call, invoke, type Leading, type SymbolName } from "../../ffi/call.ts";
 import { cl } from "../../ffi/loader.ts";
 import { addressesIn, bytesOf, loadWord, words } from "../../ffi/marshal.ts";
@@ -35,7 +35,7 @@ export type Enqueued<WithEvent extends boolean> = WithEvent extends true ? Event
 
 /** Checks a command's options, of which `keys` are its own. */
 export function commandOptions<T extends EnqueueOptions>(options: T, ...keys: (keyof T & string)[]): T {
-  return known("options", options, [...keys, "waitFor", "event"]);
+  return checkKeys("options", options, [...keys, "waitFor", "event"]);
 }
 
 /** One command on its way into a queue: its wait list, its event, and the gates ahead of it. */

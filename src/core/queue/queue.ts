@@ -1,4 +1,4 @@
-import { flag, integer, known, type Properties, properties } from "../../check.ts";
+import { checkKeys, flag, integer, type Properties, properties } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { call, create } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -172,7 +172,7 @@ export function createQueue(context: Context, device: Device, options: QueueOpti
   return attempt(() => {
     const owner = live(ContextState, "context", context);
     const target = owner.device("device", device);
-    const { onDevice, byteSize } = known("options", options, [
+    const { onDevice, byteSize } = checkKeys("options", options, [
       "outOfOrder",
       "profiling",
       "onDevice",

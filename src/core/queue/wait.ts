@@ -1,4 +1,4 @@
-import { known, listOf } from "../../check.ts";
+import { checkKeys, listOf } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import { CL } from "../../ffi/constants.ts";
 import { check, STATUS } from "../../ffi/status.ts";
@@ -55,7 +55,7 @@ export function abortSignal(signal: AbortSignal | undefined): AbortSignal | unde
 
 /** The signal in the options of a wait. */
 export function signalOf(options: WaitOptions | undefined): AbortSignal | undefined {
-  return options === undefined ? undefined : abortSignal(known("options", options, ["signal"]).signal);
+  return options === undefined ? undefined : abortSignal(checkKeys("options", options, ["signal"]).signal);
 }
 
 function hasFailed({ gates }: Pending): boolean {

@@ -1,4 +1,4 @@
-import { hostView, known } from "../../check.ts";
+import { checkKeys, hostView } from "../../check.ts";
 import { failure, type OpenCLError } from "../../errors.ts";
 import { call, create } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -197,7 +197,7 @@ async function transferAsync(
 ): Promise<void> {
   const state = hostQueue(queue);
   const memory = state.context.member(BufferState, "buffer", buffer);
-  const signal = abortSignal(known("options", options, ["offset", "waitFor", "signal"]).signal);
+  const signal = abortSignal(checkKeys("options", options, ["offset", "waitFor", "signal"]).signal);
   const command = new Command(state, options);
   const byteOffset = transferOffset(
     "buffer",

@@ -1,4 +1,4 @@
-import { hostView, integer, known } from "../../check.ts";
+import { checkKeys, hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { CL } from "../../ffi/constants.ts";
 import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../../layout/elements.ts";
@@ -82,7 +82,7 @@ function readerOf<Name extends "float" | "int">(name: Name) {
   ): Result<ScalarArrays[Name]> =>
     attempt(() => {
       const { array, byteSize } = (NUMERIC_TYPES.get(name) as NumericType).scalar;
-      const { offset } = known("options", options, ["offset", "waitFor"]);
+      const { offset } = checkKeys("options", options, ["offset", "waitFor"]);
       // Checked before the array is made, so that an absurd count is refused and not allocated.
       const memory = hostQueue(queue).context.member(BufferState, "buffer", buffer);
       const room = elementRange("buffer", memory, byteSize, { offset })[1] / byteSize;

@@ -1,4 +1,4 @@
-import { hostView, integer, known, triple, within } from "../../check.ts";
+import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { create } from "../../ffi/call.ts";
 import { CL } from "../../ffi/constants.ts";
@@ -200,7 +200,7 @@ export function mapImage(queue: Queue, image: Image, options: ImageRegion & MapO
       cells,
       size,
       byteSize: packedSize,
-    } = box(memory, known("options", options, ["origin", "region", "access", "waitFor"]));
+    } = box(memory, checkKeys("options", options, ["origin", "region", "access", "waitFor"]));
     integer("The region's size in bytes", packedSize, 1, MAX_VIEW_BYTES / 2);
     const bits = mapBits(options);
     const pitches = [wordCells(1), wordCells(1)] as const;

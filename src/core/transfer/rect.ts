@@ -1,4 +1,4 @@
-import { hostView, integer, known, triple, within } from "../../check.ts";
+import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { CL } from "../../ffi/constants.ts";
 import { words } from "../../ffi/marshal.ts";
@@ -29,7 +29,7 @@ export interface RectOptions<WithEvent extends boolean = boolean> extends Enqueu
 type Region = [bytes: number, rows: number, slices: number];
 
 function place(name: string, capacity: number, [width, rows, slices]: Region, layout: RectLayout = {}, shift = 0) {
-  known(name, layout, ["byteOrigin", "rowBytePitch", "sliceBytePitch"]);
+  checkKeys(name, layout, ["byteOrigin", "rowBytePitch", "sliceBytePitch"]);
   const [x, y, z] = triple(`${name}.byteOrigin`, layout.byteOrigin ?? [0], 0);
   const row = integer(`${name}.rowBytePitch`, layout.rowBytePitch ?? width, width);
   const slice = integer(`${name}.sliceBytePitch`, layout.sliceBytePitch ?? row * rows, row * rows);

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { histogram } from "../../../src/algorithms/index.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated, lengths } = setUp();
+const { gpu, targets, simulated, lengths } = setUp();
 
 function counted(values, { bins, min = 0, max = min + bins }) {
   const counts = new Uint32Array(bins);
@@ -14,7 +14,7 @@ function counted(values, { bins, min = 0, max = min + bins }) {
   return counts;
 }
 
-describe.each(shapes)("histogram, %s shape", (_, gpu) => {
+describe.each(targets)("histogram, %s target", (_, gpu) => {
   test.each([100, 7936, 7937])("counts into %i bins at every length", async (bins) => {
     for (const n of bins === 100 ? lengths(16, 16384) : [5003]) {
       const values = sample("short", n).map((value) => value >> 2);

@@ -2,9 +2,9 @@ import { describe, expect, test } from "bun:test";
 import { map } from "../../../src/algorithms/index.ts";
 import { arrayOf, errorOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, has, lengths, open } = setUp();
+const { gpu, targets, has, lengths, open } = setUp();
 
-describe.each(shapes)("map, %s shape", (_, gpu) => {
+describe.each(targets)("map, %s target", (_, gpu) => {
   test("mixes types, scalars and the index at every length", async () => {
     for (const n of lengths(4, 16, 2048, 4096)) {
       const [xs, ys] = [sample("int", n), sample("uchar", n)];

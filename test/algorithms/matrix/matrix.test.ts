@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { matmul, transpose } from "../../../src/algorithms/index.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated } = setUp();
+const { gpu, targets, simulated } = setUp();
 
 async function checkProduct(gpu, type, options) {
   const { m, n, k, transposeA, transposeB } = options;
@@ -21,7 +21,7 @@ async function checkProduct(gpu, type, options) {
   await expectElements(matmul(a, b, { ...options, out }), expected, (x, y) => Math.abs(x - y) <= tolerance);
 }
 
-describe.each(shapes)("%s shape", (_, gpu) => {
+describe.each(targets)("%s target", (_, gpu) => {
   // Among them these take each tile, each way that an operand lies, rows with and without whole quads, and a split k.
   test.each([
     ["float", { m: 193, n: 131, k: 19 }],

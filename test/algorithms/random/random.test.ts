@@ -4,7 +4,7 @@ import philoxSource from "../../../src/algorithms/random/philox.cl" with { type:
 import common from "../../../src/algorithms/shared/common.cl" with { type: "text" };
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated, has } = setUp();
+const { gpu, targets, simulated, has } = setUp();
 
 /** Counter, key and result, from the kat_vectors file of the Random123 library. */
 const KNOWN_ANSWERS = [
@@ -59,7 +59,7 @@ test("Philox gives the published answers, here and on the device", async () => {
   }
 });
 
-describe.each(shapes)("random, %s shape", (_, gpu) => {
+describe.each(targets)("random, %s target", (_, gpu) => {
   test("uniform floats are the top 24 bits of each word, at every length", async () => {
     for (const n of [0, 1, 2, 3, 4, 37, 8191, 8192, 8193, 16383, 16384, 16385, 16389]) {
       await expectElements(

@@ -2,11 +2,11 @@ import { describe, expect, test } from "bun:test";
 import { argmax, argmin, dot, max, min, reduce, sum } from "../../../src/algorithms/index.ts";
 import { arrayOf, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated, has, lengths, open } = setUp();
+const { gpu, targets, simulated, has, lengths, open } = setUp();
 
 const exactSum = (values) => values.reduce((total, value) => total + BigInt(value), 0n);
 
-describe.each(shapes)("reductions, %s shape", (_, gpu) => {
+describe.each(targets)("reductions, %s target", (_, gpu) => {
   test("an integer sum is exact at every length", async () => {
     for (const n of lengths(16, 1024, 8192, 16384)) {
       const values = sample("int", n);

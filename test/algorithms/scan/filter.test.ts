@@ -2,11 +2,11 @@ import { describe, test } from "bun:test";
 import { filter } from "../../../src/algorithms/index.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated, lengths } = setUp({ lookBack: true });
+const { gpu, targets, simulated, lengths } = setUp({ lookBack: true });
 
 const above = (x, least, options = {}) => filter(x, "x > least", { with: { least }, ...options });
 
-describe.each(shapes)("filter, %s shape", (_, gpu) => {
+describe.each(targets)("filter, %s target", (_, gpu) => {
   test("keeps none, few, half or all, in order, at every length", async () => {
     const leasts = [0, -2, 0.96875, 2];
     for (const [turn, n] of (simulated ? lengths(3840, 8192) : lengths(3840, 7936, 8192, 33 * 7936)).entries()) {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { scan } from "../../../src/algorithms/index.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated, lengths } = setUp({ lookBack: true });
+const { gpu, targets, simulated, lengths } = setUp({ lookBack: true });
 
 function scanned(values, combine, total, exclusive = false) {
   return Array.from(values, (value) => {
@@ -20,7 +20,7 @@ const COMPOSE = {
 const low = (value) => BigInt.asUintN(32, value);
 const compose = (a, b) => (low((a >> 32n) * (b >> 32n)) << 32n) | low(low(a) * (b >> 32n) + b);
 
-describe.each(shapes)("scan, %s shape", (_, gpu) => {
+describe.each(targets)("scan, %s target", (_, gpu) => {
   test("integer sums are exact and wrap, at every length", async () => {
     for (const n of simulated ? lengths(3840, 8192) : lengths(3840, 7936, 8192, 33 * 3840, 33 * 7936)) {
       const values = sample("int", n);

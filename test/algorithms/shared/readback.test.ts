@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { argmax, filter, sum } from "../../../src/algorithms/index.ts";
 import { receive } from "../../../src/algorithms/shared/readback.ts";
-import { setShape, shapeOf } from "../../../src/algorithms/shared/target.ts";
+import { setTarget, targetOf } from "../../../src/algorithms/shared/target.ts";
 import { createBuffer, unwrap } from "../../../src/index.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
@@ -11,7 +11,7 @@ const { gpu, simulated, open } = setUp();
 function openWithInbox() {
   const gpu = open();
   const hostBuffer = (context, byteSize) => unwrap(createBuffer(context, byteSize));
-  setShape(gpu, { hostBuffer, ...shapeOf(gpu) });
+  setTarget(gpu, { hostBuffer, ...targetOf(gpu) });
   return gpu;
 }
 

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { argsort, sort, sortByKey } from "../../../src/algorithms/index.ts";
 import { anyBits, arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, shapes, simulated, lengths } = setUp();
+const { gpu, targets, simulated, lengths } = setUp();
 
 /** The stable order of the keys, with -0 below 0 and NaN last. */
 function order(keys, descending = false) {
@@ -12,7 +12,7 @@ function order(keys, descending = false) {
   return Array.from(keys.keys()).sort((i, j) => compare(keys[i], keys[j]));
 }
 
-describe.each(shapes)("sort, %s shape", (_, gpu) => {
+describe.each(targets)("sort, %s target", (_, gpu) => {
   test("orders floats of any bits as a typed array does, at every length", async () => {
     for (const n of simulated ? [0, 1, 37, 2049] : lengths(2048, 7168, 16384)) {
       const values = anyBits("float", n);
