@@ -182,5 +182,5 @@ export {
   writeBufferRect,
 } from "./core/transfer/rect.ts";
 export { type ErrorKind, isOpenCLError, type OpenCLError } from "./errors.ts";
-export type { NumericName, ScalarName, TypedArray, VectorName } from "./layout/elements.ts";
+export type { NumericName, ScalarName, TypedArray, VectorName } from "./layout/index.ts";
 export { err, ok, type Result, unwrap } from "./result.ts";

@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
-import { distinctOptions } from "../compute/program/build.ts";
-import { type Diagnostic, formatDiagnostics, parseDiagnostics } from "../compute/program/diagnostics.ts";
-import { readSource } from "../compute/program/includes.ts";
-import { assemble, type SourceOptions } from "../compute/program/source.ts";
+import {
+  assemble,
+  type Diagnostic,
+  distinctOptions,
+  formatDiagnostics,
+  parseDiagnostics,
+  readSource,
+  type SourceOptions,
+} from "../compute/internal.ts";
 import { isOpenCLError } from "../errors.ts";
 import {
   buildProgram,

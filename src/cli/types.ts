@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { inlineIncludes, readSource } from "../compute/program/includes.ts";
-import { assemble, type SourceOptions } from "../compute/program/source.ts";
-import { baseName } from "../core/program/parameters.ts";
+import { assemble, inlineIncludes, readSource, type SourceOptions } from "../compute/internal.ts";
+import { baseName } from "../core/internal.ts";
 import { failure } from "../errors.ts";
 import { createKernels, type KernelParameter, kernelParameters, type Program, selectDevice, unwrap } from "../index.ts";
 import { buildFile, describeFiles, sourceOptions } from "./build-file.ts";

@@ -1,5 +1,5 @@
 import { checkKeys, flag, hostView, text } from "../check.ts";
-import { SELECTION_KEYS } from "../core/device/select.ts";
+import { SELECTION_KEYS } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Context,
@@ -18,8 +18,8 @@ import {
   unwrap,
   type WaitOptions,
 } from "../index.ts";
-import { scalarOfArray } from "../layout/elements.ts";
-import type { ElementType, Struct } from "../layout/struct.ts";
+import type { ElementType, Struct } from "../layout/index.ts";
+import { scalarOfArray } from "../layout/index.ts";
 import { allocateArray, type DeviceArray } from "./memory/array.ts";
 import { type DataOf, type ElementOf, elementOf } from "./memory/element.ts";
 import { HostArray } from "./memory/host-array.ts";

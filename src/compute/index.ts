@@ -8,7 +8,7 @@ export {
   type StructFields,
   struct,
   type ValueOf,
-} from "../layout/struct.ts";
+} from "../layout/index.ts";
 export { type ComputeDevice, type OpenOptions, open } from "./device.ts";
 export { type DeviceGroup, type GroupOptions, openGroup } from "./group/group.ts";
 export type { Chunk, RunOptions } from "./group/job.ts";

@@ -1,5 +1,5 @@
 import { checkKeys, flag, integer, text } from "../check.ts";
-import { hostQueue } from "../core/queue/queue.ts";
+import { hostQueue } from "../core/internal.ts";
 import { failure } from "../errors.ts";
 import {
   type Context,

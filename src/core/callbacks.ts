@@ -1,8 +1,6 @@
 import { callable, choice } from "../check.ts";
-import { call } from "../ffi/call.ts";
-import { CallbackQueue } from "../ffi/callback-queue.ts";
-import { STATUS, statusError } from "../ffi/status.ts";
-import type { Address } from "../ffi/symbols.ts";
+import type { Address } from "../ffi/index.ts";
+import { CallbackQueue, call, STATUS, statusError } from "../ffi/index.ts";
 import { attempt, err, ok, type Result } from "../result.ts";
 import { type Context, ContextState } from "./device/context.ts";
 import { type Memory, MemoryState } from "./memory/memory.ts";

@@ -1,12 +1,17 @@
 import { checkKeys, flag } from "../check.ts";
 import { failure } from "../errors.ts";
-import { created, query } from "../ffi/call.ts";
-import { CL } from "../ffi/constants.ts";
-import type { Library } from "../ffi/library.ts";
-import { extensionLibrary } from "../ffi/loader.ts";
-import { propertyList, word } from "../ffi/marshal.ts";
-import { check } from "../ffi/status.ts";
-import { type Address, COMMAND_BUFFER_SYMBOLS } from "../ffi/symbols.ts";
+import type { Library } from "../ffi/index.ts";
+import {
+  type Address,
+  CL,
+  COMMAND_BUFFER_SYMBOLS,
+  check,
+  created,
+  extensionLibrary,
+  propertyList,
+  query,
+  word,
+} from "../ffi/index.ts";
 import { attempt, type Result } from "../result.ts";
 import type { DeviceState } from "./device/device.ts";
 import { type Kernel, KernelState } from "./kernel/kernel.ts";

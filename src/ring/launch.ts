@@ -1,7 +1,7 @@
-import type { ComputeDevice } from "../compute/device.ts";
+import type { ComputeDevice } from "../compute/index.ts";
 import { failure } from "../errors.ts";
 import { createQueue, type DeviceInfo, finishAsync, type Kernel, unwrap } from "../index.ts";
-import type { ElementType } from "../layout/struct.ts";
+import type { ElementType } from "../layout/index.ts";
 import { attempt } from "../result.ts";
 import { calibrate, firstBudget, handshake, idleSlice } from "./budget.ts";
 import { Engine } from "./engine.ts";

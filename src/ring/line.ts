@@ -1,4 +1,4 @@
-import { abortError } from "../core/queue/wait.ts";
+import { abortError } from "../core/internal.ts";
 
 /** What an attempt gives when it must be tried again. */
 export const NOT_YET: unique symbol = Symbol("not yet");

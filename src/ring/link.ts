@@ -1,12 +1,16 @@
-import type { ComputeDevice } from "../compute/device.ts";
-import { createHostBuffer, hasHostBuffers } from "../core/drivers/nvidia-host-buffer.ts";
-import { BufferState } from "../core/memory/buffer.ts";
-import { live } from "../core/object/handle.ts";
-import { Command } from "../core/queue/command.ts";
-import { EventState } from "../core/queue/event.ts";
-import { hostQueue } from "../core/queue/queue.ts";
-import { hasEnded } from "../core/queue/wait.ts";
-import { type Direction, TRANSFER_CALLS } from "../core/transfer/buffer.ts";
+import type { ComputeDevice } from "../compute/index.ts";
+import {
+  BufferState,
+  Command,
+  createHostBuffer,
+  type Direction,
+  EventState,
+  hasEnded,
+  hasHostBuffers,
+  hostQueue,
+  live,
+  TRANSFER_CALLS,
+} from "../core/internal.ts";
 import {
   type Buffer,
   createBuffer,

@@ -1,14 +1,10 @@
 import { checkKeys, choice, integer, text } from "../check.ts";
-import { ComputeDevice } from "../compute/device.ts";
-import { DeviceArray } from "../compute/memory/array.ts";
-import { type Element, elementOf } from "../compute/memory/element.ts";
-import { PlatformState } from "../core/device/platform.ts";
-import type { Quirks } from "../core/drivers/quirks.ts";
-import { live } from "../core/object/handle.ts";
+import { DeviceArray } from "../compute/index.ts";
+import { ComputeDevice, type Element, elementOf } from "../compute/internal.ts";
+import type { Quirks } from "../core/internal.ts";
+import { live, PlatformState } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
-import { checkIdentifier } from "../layout/c-text.ts";
-import { numericType } from "../layout/elements.ts";
-import { type ElementType, isStruct } from "../layout/struct.ts";
+import { checkIdentifier, type ElementType, isStruct, numericType } from "../layout/index.ts";
 
 /** A persistent kernel stays running between messages. An event-driven one is launched, empties the queue and exits. */
 export type RingMode = "persistent" | "eventDriven";

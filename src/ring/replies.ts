@@ -1,5 +1,5 @@
-import type { Element } from "../compute/memory/element.ts";
-import { NUMERIC_TYPES, type TypedArray } from "../layout/elements.ts";
+import type { Element } from "../compute/internal.ts";
+import { NUMERIC_TYPES, type TypedArray } from "../layout/index.ts";
 
 /** Replies that have left the mailbox, and that nobody has received yet. */
 export class Replies {

@@ -1,10 +1,9 @@
 import { checkKeys, flag } from "../check.ts";
-import type { ContentsOf, DataOf } from "../compute/memory/element.ts";
-import { until } from "../core/object/poll.ts";
-import { abortSignal, signalOf, type WaitOptions } from "../core/queue/wait.ts";
+import type { ContentsOf, DataOf } from "../compute/index.ts";
+import { abortSignal, signalOf, until } from "../core/internal.ts";
 import { failure } from "../errors.ts";
-import type { TypedArray } from "../layout/elements.ts";
-import type { ElementType, InputOf, ValueOf } from "../layout/struct.ts";
+import type { WaitOptions } from "../index.ts";
+import type { ElementType, InputOf, TypedArray, ValueOf } from "../layout/index.ts";
 import type { Engine } from "./engine.ts";
 import { type Attempt, Line, NOT_YET } from "./line.ts";
 import type { RingTransport } from "./link.ts";

@@ -1,4 +1,4 @@
-import { hostQueue } from "../core/queue/queue.ts";
+import { hostQueue } from "../core/internal.ts";
 import { failure } from "../errors.ts";
 import {
   type Event,

@@ -1,7 +1,6 @@
 /// <reference path="../cl.d.ts" />
-import { elementOf } from "../compute/memory/element.ts";
-import { cleanSource, ENABLE_FLOAT_TYPES, lineDirective, NO_WARNINGS } from "../layout/c-text.ts";
-import { isStruct } from "../layout/struct.ts";
+import { elementOf } from "../compute/internal.ts";
+import { cleanSource, ENABLE_FLOAT_TYPES, isStruct, lineDirective, NO_WARNINGS } from "../layout/index.ts";
 import { CONTROL, layoutOf, ROW, ROW_WORDS } from "./mailbox.ts";
 import type { Plan } from "./options.ts";
 import loop from "./ring.cl" with { type: "text" };

@@ -1,4 +1,4 @@
-import { until } from "../core/object/poll.ts";
+import { until } from "../core/internal.ts";
 import { attempt, type Result, unwrap } from "../result.ts";
 
 /** Work that yields wherever it waits for the device. Unlike an async function, it can be driven from a spin. */

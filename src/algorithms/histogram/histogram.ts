@@ -1,7 +1,7 @@
 import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
-import { SCALARS, type ScalarName } from "../../layout/elements.ts";
+import { SCALARS, type ScalarName } from "../../layout/index.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
 import inputsSource from "../shared/inputs.cl" with { type: "text" };
 import { bind, expressionFunction, type Inputs } from "../shared/inputs.ts";

@@ -1,6 +1,6 @@
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
 import inputsSource from "../shared/inputs.cl" with { type: "text" };
 import { bindNamed, expressionFunction, type Inputs, type WidestOf } from "../shared/inputs.ts";

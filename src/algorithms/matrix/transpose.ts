@@ -1,6 +1,6 @@
 import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import { checkApart, checkMatrix, withOutput } from "../shared/array-checks.ts";
 import { program } from "../shared/program.ts";
 import { bitsOf, sizeOf } from "../shared/scalars.ts";

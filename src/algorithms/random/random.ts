@@ -1,8 +1,8 @@
 import { checkKeys, integer } from "../../check.ts";
-import { ComputeDevice } from "../../compute/device.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { ComputeDevice } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { SCALARS, type ScalarName } from "../../layout/elements.ts";
+import { SCALARS, type ScalarName } from "../../layout/index.ts";
 import { withOutput } from "../shared/array-checks.ts";
 import { type Defines, type Files, program } from "../shared/program.ts";
 import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "../shared/scalars.ts";

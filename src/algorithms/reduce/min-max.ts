@@ -1,7 +1,6 @@
 import type { DeviceArray } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
-import type { ScalarName } from "../../layout/elements.ts";
-import type { ValueOf } from "../../layout/values.ts";
+import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
 import { operator } from "../shared/operator.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";

@@ -1,5 +1,5 @@
 import type { ComputeDevice } from "../../compute/index.ts";
-import type { NumericName, TypedArray } from "../../layout/elements.ts";
+import type { NumericName, TypedArray } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
 import type { ScalarArray } from "../shared/array-checks.ts";
 import inputsSource from "../shared/inputs.cl" with { type: "text" };

@@ -1,7 +1,6 @@
 import { checkKeys } from "../../check.ts";
 import { DeviceArray } from "../../compute/index.ts";
-import type { ScalarName } from "../../layout/elements.ts";
-import type { ValueOf } from "../../layout/values.ts";
+import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { checkExpression } from "../shared/array-checks.ts";
 import { bindNamed, type Inputs, type WidestOf } from "../shared/inputs.ts";
 import { operator } from "../shared/operator.ts";

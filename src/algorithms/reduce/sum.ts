@@ -1,8 +1,7 @@
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
-import type { ScalarName } from "../../layout/elements.ts";
-import type { ValueOf } from "../../layout/values.ts";
+import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
 import { addition } from "../shared/operator.ts";
 import { arithmeticType, isFloat, isSigned, sizeOf } from "../shared/scalars.ts";

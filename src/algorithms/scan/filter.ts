@@ -1,7 +1,8 @@
 import { checkKeys } from "../../check.ts";
-import { type DeviceArray, truncateArray } from "../../compute/memory/array.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { truncateArray } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import type { ScalarName, TypedArray } from "../../layout/elements.ts";
+import type { ScalarName, TypedArray } from "../../layout/index.ts";
 import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
 import { bindNamed, type Inputs } from "../shared/inputs.ts";
 import { addition } from "../shared/operator.ts";

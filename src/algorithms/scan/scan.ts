@@ -1,6 +1,6 @@
 import { checkKeys, flag } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
 import { addition, operator } from "../shared/operator.ts";
 import { arithmeticType } from "../shared/scalars.ts";

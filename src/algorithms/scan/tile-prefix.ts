@@ -1,6 +1,6 @@
 import type { ComputeDevice } from "../../compute/index.ts";
-import { overlap } from "../../compute/memory/array.ts";
-import type { ScalarName } from "../../layout/elements.ts";
+import { overlap } from "../../compute/internal.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import type { ScalarArray } from "../shared/array-checks.ts";
 import inputsSource from "../shared/inputs.cl" with { type: "text" };
 import { type Bound, bind, expressionFunction } from "../shared/inputs.ts";

@@ -1,7 +1,7 @@
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { overlap } from "../../compute/memory/array.ts";
+import { overlap } from "../../compute/internal.ts";
 import { failure, invalid } from "../../errors.ts";
-import { SCALARS, type ScalarName } from "../../layout/elements.ts";
+import { SCALARS, type ScalarName } from "../../layout/index.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
 

@@ -1,7 +1,7 @@
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
-import { checkIdentifier } from "../../layout/c-text.ts";
-import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarName } from "../../layout/index.ts";
+import { checkIdentifier } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "./array-checks.ts";
 import type { CFunction, Defines } from "./program.ts";
 import { arithmeticType, isFloat, scalarValue, sizeOf, type Widest, wider } from "./scalars.ts";

@@ -1,5 +1,5 @@
-import type { NumericName, ScalarName } from "../../layout/elements.ts";
-import { SCALARS } from "../../layout/elements.ts";
+import type { NumericName, ScalarName } from "../../layout/index.ts";
+import { SCALARS } from "../../layout/index.ts";
 import { checkExpression } from "./array-checks.ts";
 import type { CFunction } from "./program.ts";
 import { bitsOf, isFloat, scalarValue } from "./scalars.ts";

@@ -1,4 +1,4 @@
-import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import { bitsOf, type FloatName, isFloat, isSigned, sizeOf } from "./scalars.ts";
 
 /** An order on the elements of a type, in terms of their bits, so that it needs no floating-point support. */

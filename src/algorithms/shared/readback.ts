@@ -1,9 +1,9 @@
-import { runtimeOf } from "../../compute/device.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { until } from "../../core/object/poll.ts";
+import { runtimeOf } from "../../compute/internal.ts";
+import { until } from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
 import { type Buffer, createQueue, flush, mapBuffer, ok, unwrap } from "../../index.ts";
-import { type NumericName, numericType, type TypedArray } from "../../layout/elements.ts";
+import { type NumericName, numericType, type TypedArray } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
 import { type Target, targetOf } from "./target.ts";
 

@@ -1,6 +1,6 @@
 import type { ComputeDevice } from "../../compute/index.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../../layout/elements.ts";
+import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
 
 export type FloatName = "half" | "float" | "double";
 type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";

@@ -1,5 +1,5 @@
 import type { ComputeDevice } from "../../compute/index.ts";
-import { createHostBuffer, hasHostBuffers } from "../../core/drivers/nvidia-host-buffer.ts";
+import { createHostBuffer, hasHostBuffers } from "../../core/internal.ts";
 import type { Buffer, Context } from "../../index.ts";
 import { remember } from "../../memo.ts";
 

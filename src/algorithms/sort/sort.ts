@@ -1,7 +1,8 @@
 import { checkKeys, flag } from "../../check.ts";
-import { type DeviceArray, overlap } from "../../compute/memory/array.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { overlap } from "../../compute/internal.ts";
 import { failure, invalid } from "../../errors.ts";
-import type { ScalarName } from "../../layout/elements.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import { scanInto } from "../scan/tile-prefix.ts";
 import { checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { addition, combineFunction } from "../shared/operator.ts";

@@ -1,12 +1,16 @@
 import { callable, checkKeys, listOf, text } from "../../check.ts";
-import { DeviceState } from "../../core/device/device.ts";
-import { SELECTION_KEYS } from "../../core/device/select.ts";
-import { deadServerFinder } from "../../core/drivers/pocl-remote.ts";
-import { live } from "../../core/object/handle.ts";
-import { abortError, abortSignal, signalOf } from "../../core/queue/wait.ts";
+import {
+  abortError,
+  abortSignal,
+  DeviceState,
+  deadServerFinder,
+  live,
+  SELECTION_KEYS,
+  signalOf,
+} from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
 import { type Device, type DeviceSelection, selectDevices, unwrap, type WaitOptions } from "../../index.ts";
-import type { Struct } from "../../layout/struct.ts";
+import type { Struct } from "../../layout/index.ts";
 import { type ComputeDevice, selectionIn, type TypedBy } from "../device.ts";
 import type { CompiledProgram, CompileOptions } from "../program/program.ts";
 import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "../runtime.ts";

@@ -1,7 +1,5 @@
-import type { DeviceState } from "../../core/device/device.ts";
-import { deadServerFinder } from "../../core/drivers/pocl-remote.ts";
-import { abandonQueue, isAvailable } from "../../core/queue/abandon.ts";
-import { hostQueue, type QueueState } from "../../core/queue/queue.ts";
+import type { DeviceState } from "../../core/internal.ts";
+import { abandonQueue, deadServerFinder, hostQueue, isAvailable, type QueueState } from "../../core/internal.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
 import { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";

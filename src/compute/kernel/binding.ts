@@ -1,9 +1,6 @@
 import { integer } from "../../check.ts";
-import type { Slot } from "../../core/kernel/argument-slot.ts";
-import { quickBuffer, quickNumber } from "../../core/kernel/fast-path.ts";
-import type { KernelState } from "../../core/kernel/kernel.ts";
-import { bufferStateOf } from "../../core/memory/buffer.ts";
-import { resourceOf } from "../../core/object/handle.ts";
+import type { KernelState, Slot } from "../../core/internal.ts";
+import { bufferStateOf, quickBuffer, quickNumber, resourceOf } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
@@ -25,7 +22,7 @@ import {
   setArgValue,
   unwrap,
 } from "../../index.ts";
-import { packOne, sameStruct } from "../../layout/struct.ts";
+import { packOne, sameStruct } from "../../layout/index.ts";
 import { IN_ORDER } from "../hazards.ts";
 import { DeviceArray, overlap, plainBuffer } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";

@@ -1,8 +1,5 @@
 import { checkKeys } from "../../check.ts";
-import { quickLaunch } from "../../core/kernel/fast-path.ts";
-import { KernelState } from "../../core/kernel/kernel.ts";
-import { live } from "../../core/object/handle.ts";
-import { hostQueue, type QueueState } from "../../core/queue/queue.ts";
+import { hostQueue, KernelState, live, type QueueState, quickLaunch } from "../../core/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../../index.ts";
 import { IN_ORDER } from "../hazards.ts";

@@ -1,8 +1,7 @@
-import { baseName, withType } from "../../core/program/parameters.ts";
+import { baseName, withType } from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
 import type { KernelParameter } from "../../index.ts";
-import type { ParameterDeclaration } from "../../layout/signature.ts";
-import type { Struct } from "../../layout/struct.ts";
+import type { ParameterDeclaration, Struct } from "../../layout/index.ts";
 
 /** What a program's author said about its kernels, besides what the driver knows. */
 export interface Declarations {

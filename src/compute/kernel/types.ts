@@ -1,7 +1,13 @@
 import type { Buffer, Image, Pipe, Queue, Sampler, Svm } from "../../index.ts";
-import type { NumericName } from "../../layout/elements.ts";
-import type { ParameterType, Signatures, SignatureType } from "../../layout/signature-types.ts";
-import type { ElementType, InputOf, Struct } from "../../layout/struct.ts";
+import type {
+  ElementType,
+  InputOf,
+  NumericName,
+  ParameterType,
+  Signatures,
+  SignatureType,
+  Struct,
+} from "../../layout/index.ts";
 import type { DeviceArray } from "../memory/array.ts";
 import type { DeviceImage } from "../memory/image.ts";
 import type { Kernel } from "./kernel.ts";

@@ -1,7 +1,6 @@
 import { integer } from "../../check.ts";
-import type { BufferState } from "../../core/memory/buffer.ts";
-import { MAX_PATTERN_BYTES } from "../../core/memory/range.ts";
-import { resourceOf } from "../../core/object/handle.ts";
+import type { BufferState } from "../../core/internal.ts";
+import { MAX_PATTERN_BYTES, resourceOf } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
@@ -14,8 +13,7 @@ import {
   writeBuffer,
   writeBufferAsync,
 } from "../../index.ts";
-import { MAX_VIEW_BYTES } from "../../layout/elements.ts";
-import { type ElementType, type InputOf, sameStruct } from "../../layout/struct.ts";
+import { type ElementType, type InputOf, MAX_VIEW_BYTES, sameStruct } from "../../layout/index.ts";
 import type { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";

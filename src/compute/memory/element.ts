@@ -1,19 +1,24 @@
 import { hostView } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import {
+  type ElementType,
+  type InputOf,
+  isStruct,
   NUMERIC_TYPES,
   type NumericName,
   type NumericType,
   numericArray,
+  packOne,
   SCALARS,
   type Scalar,
   type ScalarArrays,
   type ScalarName,
   type ScalarOf,
+  type Struct,
   storeNumeric,
   type TypedArray,
-} from "../../layout/elements.ts";
-import { type ElementType, type InputOf, isStruct, packOne, type Struct, type ValueOf } from "../../layout/struct.ts";
+  type ValueOf,
+} from "../../layout/index.ts";
 
 /** A table, and not a computed type, so that a `DeviceArray<"float">` is a `DeviceArray`. */
 type Views = { [Name in NumericName]: ScalarArrays[ScalarOf<Name>] };

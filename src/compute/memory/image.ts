@@ -1,5 +1,5 @@
 import { checkKeys } from "../../check.ts";
-import { type ChannelScalar, pixelOf } from "../../core/memory/image-format.ts";
+import { type ChannelScalar, pixelOf } from "../../core/internal.ts";
 import { invalid } from "../../errors.ts";
 import {
   copyImage,
@@ -15,7 +15,7 @@ import {
   type WaitOptions,
   writeImage,
 } from "../../index.ts";
-import { type Scalar, type ScalarArrays, scalarOfArray } from "../../layout/elements.ts";
+import { type Scalar, type ScalarArrays, scalarOfArray } from "../../layout/index.ts";
 import type { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";
 import { HostArray } from "./host-array.ts";

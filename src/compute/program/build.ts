@@ -1,5 +1,4 @@
-import { isSpirv } from "../../core/program/spirv.ts";
-import { warmUp } from "../../core/program/warm-up.ts";
+import { isSpirv, warmUp } from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
 import {
   buildProgram,

@@ -1,4 +1,4 @@
-import { blankComments } from "../../layout/c-text.ts";
+import { blankComments } from "../../layout/index.ts";
 import { UNNAMED_SOURCE } from "./includes.ts";
 
 /** One message from the compiler. */

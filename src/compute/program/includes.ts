@@ -4,7 +4,7 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../errors.ts";
-import { blankComments, cleanSource, lineDirective } from "../../layout/c-text.ts";
+import { blankComments, cleanSource, lineDirective } from "../../layout/index.ts";
 
 const MOST_INCLUDED_MIB = 16;
 const DEEPEST_NESTING = 200;

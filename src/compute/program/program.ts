@@ -1,8 +1,7 @@
 import { text } from "../../check.ts";
 import { choices, invalid } from "../../errors.ts";
 import { createKernels, getProgramBinaries, ok, type Program, type ProgramBinary, unwrap } from "../../index.ts";
-import { parseSignatures } from "../../layout/signature.ts";
-import { type Struct, structsDeclaredIn } from "../../layout/struct.ts";
+import { parseSignatures, type Struct, structsDeclaredIn } from "../../layout/index.ts";
 import { type Kernel, typedKernel } from "../kernel/kernel.ts";
 import type { Declarations } from "../kernel/parameters.ts";
 import type { Kernels } from "../kernel/types.ts";

@@ -1,7 +1,6 @@
 import { listOf, text } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import { lineDirective } from "../../layout/c-text.ts";
-import { isStruct, type Struct } from "../../layout/struct.ts";
+import { isStruct, lineDirective, type Struct } from "../../layout/index.ts";
 import { inlineIncludes } from "./includes.ts";
 
 /** What goes into a build besides the source. */

@@ -1,12 +1,18 @@
 import { callable, checkKeys, flag, listOf, type Properties, properties } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { call, create, query } from "../../ffi/call.ts";
-import { CallbackQueue } from "../../ffi/callback-queue.ts";
-import { CL } from "../../ffi/constants.ts";
-import { startingDriver } from "../../ffi/driver-start.ts";
-import { cl } from "../../ffi/loader.ts";
-import { addressesIn, propertyList, words } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import {
+  addressesIn,
+  CallbackQueue,
+  CL,
+  call,
+  cl,
+  create,
+  propertyList,
+  query,
+  startingDriver,
+  words,
+} from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import type { Quirks } from "../drivers/quirks.ts";
 import { Handle, live, Resource, type ResourceClass, release } from "../object/handle.ts";

@@ -1,4 +1,4 @@
-import { CL } from "../../ffi/constants.ts";
+import { CL } from "../../ffi/index.ts";
 import {
   boolean,
   type Info,

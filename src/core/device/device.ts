@@ -1,12 +1,7 @@
 import { checkKeys, choice, integer, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { call, listObjects, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { startingDriver } from "../../ffi/driver-start.ts";
-import { cl } from "../../ffi/loader.ts";
-import { propertyList } from "../../ffi/marshal.ts";
-import { orNone, STATUS } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, call, cl, listObjects, orNone, propertyList, query, STATUS, startingDriver } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { readInfo, string, versionIn } from "../object/info.ts";

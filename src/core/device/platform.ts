@@ -1,12 +1,17 @@
 import { text } from "../../check.ts";
 import { failure } from "../../errors.ts";
-import { installAdvice } from "../../ffi/advice.ts";
-import { call, listObjects, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { startingDriver } from "../../ffi/driver-start.ts";
-import { extensionAddress } from "../../ffi/loader.ts";
-import { orNone, STATUS } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import {
+  CL,
+  call,
+  extensionAddress,
+  installAdvice,
+  listObjects,
+  orNone,
+  query,
+  STATUS,
+  startingDriver,
+} from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Quirks, quirksOf } from "../drivers/quirks.ts";
 import { Handle, live, Resource } from "../object/handle.ts";

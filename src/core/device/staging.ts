@@ -1,9 +1,5 @@
-import { create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { allocate, libc } from "../../ffi/libc.ts";
-import { cl } from "../../ffi/loader.ts";
-import { nativeMemory } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { allocate, CL, cl, create, libc, nativeMemory } from "../../ffi/index.ts";
 import { attempt } from "../../result.ts";
 import type { DeviceState } from "./device.ts";
 

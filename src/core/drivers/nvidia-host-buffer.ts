@@ -1,6 +1,4 @@
-import { created } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { extensionLibrary } from "../../ffi/loader.ts";
+import { CL, created, extensionLibrary } from "../../ffi/index.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { DeviceFacts } from "../device/device-info.ts";
 import { allocationSize, type Buffer, BufferState } from "../memory/buffer.ts";

@@ -1,4 +1,4 @@
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
 import { unwrap } from "../../result.ts";
 import { type BufferState, createBuffer } from "../memory/buffer.ts";
 import { Command, type Enqueued, type EnqueueOptions } from "../queue/command.ts";

@@ -1,6 +1,5 @@
-import { cl } from "../../ffi/loader.ts";
-import { cString } from "../../ffi/marshal.ts";
-import { NO_WARNINGS } from "../../layout/c-text.ts";
+import { cl, cString } from "../../ffi/index.ts";
+import { NO_WARNINGS } from "../../layout/index.ts";
 import { attempt } from "../../result.ts";
 import { parametersOf } from "../program/parameters.ts";
 import { deviceArguments, type ProgramState, programFromSource } from "../program/program.ts";

@@ -1,7 +1,5 @@
-import { query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, cl, query } from "../../ffi/index.ts";
 import { number } from "../object/info.ts";
 import { soonOrLater } from "../object/poll.ts";
 import type { Quirks } from "./quirks.ts";

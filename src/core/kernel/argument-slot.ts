@@ -1,4 +1,4 @@
-import { NUMERIC_TYPES, type NumericType } from "../../layout/elements.ts";
+import { NUMERIC_TYPES, type NumericType } from "../../layout/index.ts";
 import type { KernelParameter, ParameterKind } from "../program/parameters.ts";
 import { isUnresolved } from "../program/type-probe.ts";
 

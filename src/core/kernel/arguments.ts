@@ -1,10 +1,6 @@
 import { hostView, integer, listOf } from "../../check.ts";
 import { failure, invalid, type OpenCLError, show } from "../../errors.ts";
-import { call } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { offsetAddress, word, words } from "../../ffi/marshal.ts";
-import { check, STATUS, statusError } from "../../ffi/status.ts";
+import { CL, call, check, cl, offsetAddress, STATUS, statusError, word, words } from "../../ffi/index.ts";
 import {
   type NumericName,
   type NumericType,
@@ -12,7 +8,7 @@ import {
   SCALARS,
   storeNumeric,
   type TypedArray,
-} from "../../layout/elements.ts";
+} from "../../layout/index.ts";
 import { attempt, DONE, type Result } from "../../result.ts";
 import { leastOf } from "../device/device.ts";
 import { type Buffer, BufferState, bufferStateOf } from "../memory/buffer.ts";

@@ -1,7 +1,5 @@
-import { cl } from "../../ffi/loader.ts";
-import { storeWord, wordCells } from "../../ffi/marshal.ts";
-import { NULL } from "../../ffi/symbols.ts";
-import { SCALARS } from "../../layout/elements.ts";
+import { cl, NULL, storeWord, wordCells } from "../../ffi/index.ts";
+import { SCALARS } from "../../layout/index.ts";
 import type { BufferState } from "../memory/buffer.ts";
 import type { QueueState } from "../queue/queue.ts";
 import { PLAIN, type Slot } from "./argument-slot.ts";

@@ -1,9 +1,6 @@
 import { choices, failure, invalid } from "../../errors.ts";
-import { call, create, listObjects, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { cString } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, call, cl, create, cString, listObjects, query } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import type { Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";

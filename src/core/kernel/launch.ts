@@ -1,9 +1,6 @@
 import { hostView, integer, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { cl } from "../../ffi/loader.ts";
-import { bytesOf, nativeKernelBlock, words } from "../../ffi/marshal.ts";
-import { check } from "../../ffi/status.ts";
-import { type Address, NULL } from "../../ffi/symbols.ts";
+import { type Address, bytesOf, check, cl, NULL, nativeKernelBlock, words } from "../../ffi/index.ts";
 import { attempt, caught, DONE, ok, type Result } from "../../result.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Resource } from "../object/handle.ts";

@@ -1,7 +1,6 @@
 import { integer } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import { storeWord, wordCells } from "../../ffi/marshal.ts";
-import { type Address, NULL } from "../../ffi/symbols.ts";
+import { type Address, NULL, storeWord, wordCells } from "../../ffi/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import { Resource } from "../object/handle.ts";
 import { type Slot, UNSET } from "./argument-slot.ts";

@@ -1,7 +1,5 @@
 import { integer, triple } from "../../check.ts";
-import { call } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { loadWord, wordCells, words } from "../../ffi/marshal.ts";
+import { CL, call, loadWord, wordCells, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import type { Device } from "../device/device.ts";
 import { type Kernel, kernelOn } from "./kernel.ts";

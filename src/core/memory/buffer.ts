@@ -1,9 +1,7 @@
 import { choice, hostView, integer, properties, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { propertyList, word, words } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, create, propertyList, word, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";

@@ -1,9 +1,7 @@
 import { checkKeys, choice } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import { listEntries } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { bytesOf } from "../../ffi/marshal.ts";
-import { SCALARS, type Scalar } from "../../layout/elements.ts";
+import { bytesOf, CL, listEntries } from "../../ffi/index.ts";
+import { SCALARS, type Scalar } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";

@@ -1,9 +1,7 @@
 import { checkKeys, hostView, integer, properties, within } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import { create, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { imageDescriptor, propertyList } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, create, imageDescriptor, propertyList, query } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";

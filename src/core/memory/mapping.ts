@@ -1,9 +1,7 @@
 import { checkKeys, choice } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { nativeMemory } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, create, nativeMemory } from "../../ffi/index.ts";
 import {
   MAX_VIEW_BYTES,
   SCALARS,
@@ -11,7 +9,7 @@ import {
   type ScalarArrays,
   type ScalarName,
   type TypedArray,
-} from "../../layout/elements.ts";
+} from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { Handle, live, Resource, resourceOf } from "../object/handle.ts";
 import { Native } from "../object/native.ts";

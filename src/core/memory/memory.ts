@@ -1,8 +1,6 @@
 import { checkKeys, choice, flag, type Properties } from "../../check.ts";
-import { call } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, call, cl } from "../../ffi/index.ts";
 import type { Context, ContextState } from "../device/context.ts";
 import { Resource } from "../object/handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "../object/info.ts";

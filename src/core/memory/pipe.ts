@@ -1,7 +1,6 @@
 import { integer } from "../../check.ts";
-import { create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, create } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";

@@ -1,10 +1,7 @@
 import { checkKeys, choice, flag, type Properties, properties } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import { call, create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { propertyList } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, call, cl, create, propertyList } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";

@@ -1,10 +1,8 @@
 import { checkKeys, choice } from "../../check.ts";
 import { failure } from "../../errors.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { offsetAddress, word, words } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
-import type { ScalarArrays, ScalarName } from "../../layout/elements.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, cl, offsetAddress, word, words } from "../../ffi/index.ts";
+import type { ScalarArrays, ScalarName } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { fillWouldWrap } from "../drivers/nvidia-large-fill.ts";

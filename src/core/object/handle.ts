@@ -1,5 +1,5 @@
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import type { Native } from "./native.ts";
 

@@ -1,6 +1,5 @@
 import { isOpenCLError } from "../../errors.ts";
-import { type QueryName, query, type Subject } from "../../ffi/call.ts";
-import { decodeString, decodeWord, decodeWords } from "../../ffi/marshal.ts";
+import { decodeString, decodeWord, decodeWords, type QueryName, query, type Subject } from "../../ffi/index.ts";
 
 // Each object's queries are one table, from which its info type derives.
 

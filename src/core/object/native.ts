@@ -1,4 +1,4 @@
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
 import { ok, type Result } from "../../result.ts";
 
 let liveCount = 0;

@@ -1,11 +1,19 @@
 import { checkKeys, flag, hostView, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { call, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { addressesIn, bytesOf, decodeWords, pointersTo, words } from "../../ffi/marshal.ts";
-import { statusError, statusName } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import {
+  addressesIn,
+  bytesOf,
+  CL,
+  call,
+  cl,
+  decodeWords,
+  pointersTo,
+  query,
+  statusError,
+  statusName,
+  words,
+} from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";

@@ -1,12 +1,18 @@
 import { listOf, text } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import { query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { cString, pointersTo, words } from "../../ffi/marshal.ts";
-import { keepingSignalHandlers } from "../../ffi/signals.ts";
-import { STATUS, statusError, statusName } from "../../ffi/status.ts";
-import { invokeOnThread } from "../../ffi/thread.ts";
+import {
+  CL,
+  cl,
+  cString,
+  invokeOnThread,
+  keepingSignalHandlers,
+  pointersTo,
+  query,
+  STATUS,
+  statusError,
+  statusName,
+  words,
+} from "../../ffi/index.ts";
 import { attempt, attemptAsync, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";

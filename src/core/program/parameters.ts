@@ -1,10 +1,6 @@
-import { create, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { cString, word } from "../../ffi/marshal.ts";
-import { STATUS } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
-import { NUMERIC_TYPES, type NumericName } from "../../layout/elements.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, cl, create, cString, query, STATUS, word } from "../../ffi/index.ts";
+import { NUMERIC_TYPES, type NumericName } from "../../layout/index.ts";
 import { attempt } from "../../result.ts";
 import { type Info, number, oneOf, readInfo, someOf, string } from "../object/info.ts";
 import type { ProgramState } from "./program.ts";

@@ -1,12 +1,20 @@
 import { listOf, text } from "../../check.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { call, create, query } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { cString, decodeString, pointersTo, words } from "../../ffi/marshal.ts";
-import { keepingSignalHandlers } from "../../ffi/signals.ts";
-import { orNone, STATUS } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import {
+  CL,
+  call,
+  cl,
+  create,
+  cString,
+  decodeString,
+  keepingSignalHandlers,
+  orNone,
+  pointersTo,
+  query,
+  STATUS,
+  words,
+} from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";

@@ -1,8 +1,7 @@
 import { hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import { call, create } from "../../ffi/call.ts";
-import { bytesOf } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { bytesOf, call, create } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";

@@ -1,11 +1,6 @@
-import { type Arguments, call, create, invoke } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { cString, word, words } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
-import { invokeOnThread } from "../../ffi/thread.ts";
-import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../../layout/c-text.ts";
-import { NUMERIC_TYPES } from "../../layout/elements.ts";
+import type { Address } from "../../ffi/index.ts";
+import { type Arguments, CL, call, cl, create, cString, invoke, invokeOnThread, word, words } from "../../ffi/index.ts";
+import { ENABLE_FLOAT_TYPES, NO_WARNINGS, NUMERIC_TYPES } from "../../layout/index.ts";
 import { attempt, attemptAsync } from "../../result.ts";
 import type { DeviceState } from "../device/device.ts";
 import { Native } from "../object/native.ts";

@@ -1,6 +1,4 @@
-import { CL } from "../../ffi/constants.ts";
-import { wordCells } from "../../ffi/marshal.ts";
-import { invokeOnThread } from "../../ffi/thread.ts";
+import { CL, invokeOnThread, wordCells } from "../../ffi/index.ts";
 import { builtProgram, type Program } from "./program.ts";
 import { resolveTypesAsync } from "./type-probe.ts";
 

@@ -1,5 +1,4 @@
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
+import { CL, cl } from "../../ffi/index.ts";
 import { attempt } from "../../result.ts";
 import type { DeviceState } from "../device/device.ts";
 import { live } from "../object/handle.ts";

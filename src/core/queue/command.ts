@@ -1,9 +1,19 @@
 import { checkKeys, flag, listOf } from "../../check.ts";
-import { call, invoke, type Leading, type SymbolName } from "../../ffi/call.ts";
-import { cl } from "../../ffi/loader.ts";
-import { addressesIn, bytesOf, loadWord, words } from "../../ffi/marshal.ts";
-import { check, STATUS, statusError } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import {
+  addressesIn,
+  bytesOf,
+  call,
+  check,
+  cl,
+  invoke,
+  type Leading,
+  loadWord,
+  STATUS,
+  type SymbolName,
+  statusError,
+  words,
+} from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { enqueueFallible } from "../drivers/failed-event/dispatch.ts";
 import { keepUntilEnded } from "../drivers/nvidia-retain-until-done.ts";

@@ -1,6 +1,5 @@
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, cl } from "../../ffi/index.ts";
 import { attempt } from "../../result.ts";
 import { Native } from "../object/native.ts";
 import { soonOrLater } from "../object/poll.ts";

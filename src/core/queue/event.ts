@@ -1,11 +1,7 @@
 import { integer } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { call, create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { word } from "../../ffi/marshal.ts";
-import { STATUS } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { CL, call, cl, create, STATUS, word } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { settleUserEvent } from "../drivers/failed-event/dispatch.ts";

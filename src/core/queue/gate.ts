@@ -1,5 +1,5 @@
 import { failure } from "../../errors.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
 import type { Native } from "../object/native.ts";
 
 /**

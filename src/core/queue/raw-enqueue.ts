@@ -1,8 +1,5 @@
-import { call } from "../../ffi/call.ts";
-import { cl } from "../../ffi/loader.ts";
-import { loadWord, wordCells, words } from "../../ffi/marshal.ts";
-import { check } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { call, check, cl, loadWord, wordCells, words } from "../../ffi/index.ts";
 import type { Gate } from "./gate.ts";
 import type { QueueState } from "./queue.ts";
 

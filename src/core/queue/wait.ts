@@ -1,7 +1,6 @@
 import { checkKeys, listOf } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import { CL } from "../../ffi/constants.ts";
-import { check, STATUS } from "../../ffi/status.ts";
+import { CL, check, STATUS } from "../../ffi/index.ts";
 import { attempt, attemptAsync, type Result } from "../../result.ts";
 import type { ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";

@@ -1,11 +1,7 @@
 import { checkKeys, hostView } from "../../check.ts";
 import { failure, type OpenCLError } from "../../errors.ts";
-import { call, create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { cl } from "../../ffi/loader.ts";
-import { bytesOf, offsetAddress } from "../../ffi/marshal.ts";
-import { statusError } from "../../ffi/status.ts";
-import type { Address } from "../../ffi/symbols.ts";
+import type { Address } from "../../ffi/index.ts";
+import { bytesOf, CL, call, cl, create, offsetAddress, statusError } from "../../ffi/index.ts";
 import { attempt, attemptAsync, type Result } from "../../result.ts";
 import { CHUNK_BYTES, RING_BLOCKS, type StagingBlock } from "../device/staging.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";

@@ -1,7 +1,7 @@
 import { checkKeys, hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import { CL } from "../../ffi/constants.ts";
-import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../../layout/elements.ts";
+import { CL } from "../../ffi/index.ts";
+import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { fillByTiles, fillWouldWrap } from "../drivers/nvidia-large-fill.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";

@@ -1,10 +1,8 @@
 import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { create } from "../../ffi/call.ts";
-import { CL } from "../../ffi/constants.ts";
-import { bytesOf, loadWord, wordCells, words } from "../../ffi/marshal.ts";
-import type { Address } from "../../ffi/symbols.ts";
-import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/elements.ts";
+import type { Address } from "../../ffi/index.ts";
+import { bytesOf, CL, create, loadWord, wordCells, words } from "../../ffi/index.ts";
+import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type Image, ImageState } from "../memory/image.ts";

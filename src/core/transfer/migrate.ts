@@ -1,6 +1,5 @@
 import { flag, listOf } from "../../check.ts";
-import { CL } from "../../ffi/constants.ts";
-import { words } from "../../ffi/marshal.ts";
+import { CL, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Memory, MemoryState } from "../memory/memory.ts";
 import { type Svm, usedSvm } from "../memory/svm.ts";

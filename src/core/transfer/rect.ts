@@ -1,7 +1,6 @@
 import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { CL } from "../../ffi/constants.ts";
-import { words } from "../../ffi/marshal.ts";
+import { CL, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";

@@ -1,8 +1,5 @@
-import { create } from "../../../ffi/call.ts";
-import { CL } from "../../../ffi/constants.ts";
-import { cl } from "../../../ffi/loader.ts";
-import { STATUS } from "../../../ffi/status.ts";
-import type { Address } from "../../../ffi/symbols.ts";
+import type { Address } from "../../../ffi/index.ts";
+import { CL, cl, create, STATUS } from "../../../ffi/index.ts";
 import { watch } from "../../object/poll.ts";
 import { type Gate, isFallible } from "../../queue/gate.ts";
 import type { QueueState } from "../../queue/queue.ts";

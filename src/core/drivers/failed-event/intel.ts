@@ -1,7 +1,5 @@
-import { call, create } from "../../../ffi/call.ts";
-import { CL } from "../../../ffi/constants.ts";
-import { cl } from "../../../ffi/loader.ts";
-import type { Address } from "../../../ffi/symbols.ts";
+import type { Address } from "../../../ffi/index.ts";
+import { CL, call, cl, create } from "../../../ffi/index.ts";
 import { Native } from "../../object/native.ts";
 import { isFallible } from "../../queue/gate.ts";
 import { barrier, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";

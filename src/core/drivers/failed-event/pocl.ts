@@ -1,5 +1,5 @@
-import { cl } from "../../../ffi/loader.ts";
-import type { Address } from "../../../ffi/symbols.ts";
+import type { Address } from "../../../ffi/index.ts";
+import { cl } from "../../../ffi/index.ts";
 import { attempt } from "../../../result.ts";
 import { watch } from "../../object/poll.ts";
 import { polledStatus } from "../../queue/event.ts";

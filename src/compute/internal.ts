@@ -1,0 +1,9 @@
+// What the layers above need of compute besides ./index.ts. Users cannot import it.
+
+export { ComputeDevice, runtimeOf } from "./device.ts";
+export { overlap, truncateArray } from "./memory/array.ts";
+export { type Element, elementOf } from "./memory/element.ts";
+export { distinctOptions } from "./program/build.ts";
+export { type Diagnostic, formatDiagnostics, parseDiagnostics } from "./program/diagnostics.ts";
+export { inlineIncludes, readSource } from "./program/includes.ts";
+export { assemble, type SourceOptions } from "./program/source.ts";

@@ -1,0 +1,43 @@
+// How data lies in memory, and what kernels declare. Nothing here needs a driver.
+
+export {
+  blankComments,
+  checkIdentifier,
+  cleanSource,
+  ENABLE_FLOAT_TYPES,
+  lineDirective,
+  NO_WARNINGS,
+} from "./c-text.ts";
+export {
+  expectedScalar,
+  MAX_VIEW_BYTES,
+  NUMERIC_TYPES,
+  type NumericName,
+  type NumericType,
+  numericArray,
+  numericType,
+  SCALARS,
+  type Scalar,
+  type ScalarArrays,
+  type ScalarName,
+  type ScalarOf,
+  scalarOfArray,
+  storeNumeric,
+  type TypedArray,
+  toScalar,
+  type VectorName,
+} from "./elements.ts";
+export { type ParameterDeclaration, parseSignatures } from "./signature.ts";
+export type { ParameterType, Signatures, SignatureType } from "./signature-types.ts";
+export {
+  type ElementType,
+  type FieldType,
+  isStruct,
+  packOne,
+  type Struct,
+  type StructFields,
+  sameStruct,
+  struct,
+  structsDeclaredIn,
+} from "./struct.ts";
+export type { InputOf, ValueOf } from "./values.ts";
