@@ -1,4 +1,4 @@
-import { choices, failure, invalid } from "./errors.ts";
+import { choices, failure, invalid, show } from "./errors.ts";
 
 // Checks on callers' plain values. Each returns the value, or throws an InvalidArgument that names it.
 
@@ -43,9 +43,23 @@ export function listOf<T, U>(
   return Array.from(value, (entry: T, index) => item(entry, `${name}[${index}]`));
 }
 
+/** Whether a value can be an object of names. Lists, typed arrays, promises, handles and device arrays cannot. */
+export function isRecord(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === Object.prototype || prototype === null) return true;
+  return !Array.isArray(value) && !(Symbol.toStringTag in value) && !(Symbol.dispose in value);
+}
+
+/** Refuses arguments after the last that a function takes, which would otherwise be ignored in silence. */
+export function noMore(call: string, extra: readonly unknown[], advice: string): void {
+  if (extra.every((value) => value === undefined)) return;
+  throw failure("InvalidArgument", `${call} was given an argument too many, ${show(extra[0])}. ${advice}.`);
+}
+
 /** An object of options. A misspelt one would otherwise be ignored in silence. */
 export function checkKeys<T extends object>(name: string, value: T, keys: readonly (keyof T & string)[]): T {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+  if (!isRecord(value)) {
     throw invalid(name, value, `an object with some of ${choices(keys)}`);
   }
   for (const key in value) {

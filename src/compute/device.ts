@@ -1,4 +1,4 @@
-import { checkKeys, flag, hostView, text } from "../check.ts";
+import { callable, checkKeys, flag, noMore } from "../check.ts";
 import { SELECTION_KEYS } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import {
@@ -19,16 +19,17 @@ import {
   type WaitOptions,
 } from "../index.ts";
 import type { ElementType, Struct } from "../layout/index.ts";
-import { scalarOfArray } from "../layout/index.ts";
+import { checkShape, checkShapeFor, type InputOf, isStruct, scalarOfArray } from "../layout/index.ts";
+import { compile, compileAsync, load } from "./compile.ts";
 import { allocateArray, type DeviceArray } from "./memory/array.ts";
 import { type DataOf, type ElementOf, elementOf } from "./memory/element.ts";
 import { HostArray } from "./memory/host-array.ts";
 import { DeviceImage, type ImageOptions } from "./memory/image.ts";
+import { flatten, type Nested } from "./memory/nested-lists.ts";
 import type { MemoryPool } from "./memory/pool.ts";
+import { inScope } from "./memory/scope.ts";
 import type { Profile } from "./profile.ts";
-import { build, buildAsync, buildBinary } from "./program/build.ts";
-import { CompiledProgram, type CompileOptions, declarationsOf, type LoadOptions } from "./program/program.ts";
-import { assemble } from "./program/source.ts";
+import type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
 import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "./runtime.ts";
 
 /** Options of `open`: which device, and how it works. */
@@ -40,11 +41,14 @@ export interface OpenOptions extends DeviceSelection, DeviceOptions {
 /** The text that a program's types follow. */
 export type TypedBy<Source extends string, Signature extends string> = [Signature] extends [never] ? Source : Signature;
 
-const LOAD_KEYS = ["signature", "structs", "options"] as const;
-const COMPILE_KEYS = [...LOAD_KEYS, "includes", "defines", "file"] as const;
+/** Options of `gpu.array`. */
+export interface ArrayOptions {
+  /** The sizes of its axes, of which one may be -1 for whatever is left. The default is the shape of the data. */
+  readonly shape?: readonly number[] | undefined;
+}
 
-/** For the layers above, whose handles must be released with the device. */
-export let runtimeOf: (gpu: ComputeDevice) => Runtime;
+/** The package's own way into an opened device. Users have no name for it. */
+const RUNTIME: unique symbol = Symbol("runtime");
 
 /** An opened device. Its commands take effect in the order of the calls. Disposing it releases all that it made. */
 export class ComputeDevice implements Disposable, AsyncDisposable {
@@ -65,17 +69,14 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     this.pool = runtime.pool;
   }
 
-  static {
-    runtimeOf = (gpu) => gpu.#runtime;
-  }
+  static readonly [RUNTIME] = (gpu: ComputeDevice): Runtime => gpu.#runtime;
 
   /** Compiles OpenCL C, or takes its binary from the disk cache. For a literal source, tsc knows the kernels. */
   compile<Source extends string, const Structs extends readonly Struct[] = [], Signature extends string = never>(
     source: Source,
     options: CompileOptions<Structs, Signature> = {},
   ): CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>> {
-    const [input, declarations] = this.#prepare(source, options);
-    return new CompiledProgram(this.#runtime, build(this.#runtime, input), declarations);
+    return compile(this.#runtime, source, options) as never;
   }
 
   /** `compile`, leaving the event loop running. */
@@ -87,8 +88,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     source: Source,
     options: CompileOptions<Structs, Signature> = {},
   ): Promise<CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>>> {
-    const [input, declarations] = this.#prepare(source, options);
-    return new CompiledProgram(this.#runtime, await buildAsync(this.#runtime, input), declarations);
+    return (await compileAsync(this.#runtime, source, options)) as never;
   }
 
   /** Loads SPIR-V, or what `CompiledProgram.binary` gave. `signature` types it, and names what the driver cannot. */
@@ -96,26 +96,32 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     binary: Uint8Array,
     options: LoadOptions<Structs, Signature> = {},
   ): CompiledProgram<NoInfer<Signature>, NoInfer<Structs>> {
-    const runtime = this.#runtime.live();
-    if (!(binary instanceof Uint8Array)) throw invalid("binary", binary, "a Uint8Array");
-    const declarations = declarationsOf(checkKeys("options", options, LOAD_KEYS), "");
-    const line = `${runtime.buildOptions} ${text("options", options.options ?? "")}`;
-    return new CompiledProgram(runtime, buildBinary(runtime, hostView("binary", binary), line), declarations);
+    return load(this.#runtime, binary, options) as never;
   }
 
   /** A copy of a typed array on the device. */
-  array<View extends TypedArray>(data: View): DeviceArray<ElementOf<View>>;
-  /** An array of any type, from its typed array or from plain values, which are range-checked. */
-  array<const Type extends ElementType>(type: Type, data: NoInfer<DataOf<Type>>): DeviceArray<Type>;
-  array(first: unknown, second?: unknown): unknown {
-    const [type, data] = second === undefined ? [scalarOfArray(first)?.name, first] : [first, second];
+  array<View extends TypedArray>(data: View, options?: ArrayOptions): DeviceArray<ElementOf<View>>;
+  /** An array of any type, from its typed array, from bare bytes, or from plain values in lists, which may nest. */
+  array<const Type extends ElementType>(
+    type: Type,
+    data: NoInfer<DataOf<Type> | Nested<InputOf<Type>>> | ArrayBufferLike,
+    options?: ArrayOptions,
+  ): DeviceArray<Type>;
+  array(...args: unknown[]): unknown {
+    const isNamed = (typeof args[0] === "string" || isStruct(args[0])) && args[1] !== undefined;
+    const [type, data, options = {}, ...extra] = isNamed ? args : [scalarOfArray(args[0])?.name, ...args];
     if (type === undefined) {
       throw invalid("data", data, 'a typed array; name the type of other data, as in array("float", [1, 2])');
     }
     if (typeof data === "number") throw invalid("data", data, "the elements; for a length, use zeros() or empty()");
+    noMore("array", extra, "To copy a part of a typed array, pass its subarray()");
+    const { shape } = checkKeys("options", options as ArrayOptions, ["shape"]);
     const element = elementOf(type);
-    const view = element.encode("data", data);
-    const array = allocateArray(this, this.#runtime, element, view.byteLength / element.byteSize);
+    const [nested, flat = data] = flatten("data", data, element) ?? [];
+    const view = element.encode("data", flat);
+    const length = view.byteLength / element.byteSize;
+    const sizes = shape === undefined ? (nested ?? [length]) : checkShapeFor(length, shape);
+    const array = allocateArray(this, this.#runtime, element, sizes);
     try {
       return array.write(view as DataOf<ElementType>);
     } catch (error) {
@@ -124,21 +130,53 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     }
   }
 
-  /** An array whose elements are undefined until they are written. */
-  empty<const Type extends ElementType>(type: Type, length: number): DeviceArray<Type> {
-    return allocateArray(this, this.#runtime, elementOf(type), length);
+  /** An array of a length or a shape, whose elements are undefined until they are written. */
+  empty<const Type extends ElementType>(
+    type: Type,
+    shape: number | readonly number[],
+    ...extra: []
+  ): DeviceArray<Type> {
+    noMore("empty", extra, 'Give the sizes as one list, as in empty("float", [2, 3])');
+    return allocateArray(this, this.#runtime, elementOf(type), checkShape("shape", shape));
   }
 
-  /** An array of zeros. */
-  zeros<const Type extends ElementType>(type: Type, length: number): DeviceArray<Type> {
-    const array = this.empty(type, length);
-    if (array.byteSize % 4 === 0) array.as("uint").fill(0);
-    else array.as("uchar").fill(0);
+  /** An array of zeros, of a length or a shape. */
+  zeros<const Type extends ElementType>(
+    type: Type,
+    shape: number | readonly number[],
+    ...extra: []
+  ): DeviceArray<Type> {
+    noMore("zeros", extra, 'Give the sizes as one list, as in zeros("float", [2, 3])');
+    const array = this.empty(type, shape);
+    array
+      .reshape(array.length)
+      .as(array.byteSize % 4 === 0 ? "uint" : "uchar")
+      .fill(0);
     return array;
   }
 
+  /**
+   * Runs `work`, and then disposes the arrays that it made on this device, except those in what it returns. If it is
+   * async, that happens when its promise settles.
+   *
+   * @example gpu.scope(() => sum(map({ m }, "m * m"), { axis: 0 }))
+   */
+  scope<T>(work: () => T): T {
+    return inScope(this.#runtime.live(), callable("work", work));
+  }
+
+  /**
+   * `scope`, with the programs that algorithms need compiled on another thread. At each one that is missing, `work` is
+   * stopped, and starts again once the program is built. So it must be safe to repeat: it should only make new arrays.
+   */
+  async prepare<T>(work: () => T): Promise<Awaited<T>> {
+    callable("work", work);
+    return this.#runtime.programs.prepare(() => this.scope(work));
+  }
+
   /** Pinned host memory, zeroed. It is slow to allocate and quick to transfer, so keep it and reuse it. */
-  hostArray<const Type extends ElementType>(type: Type, length: number): HostArray<Type> {
+  hostArray<const Type extends ElementType>(type: Type, length: number, ...extra: []): HostArray<Type> {
+    noMore("hostArray", extra, "It is flat, so give the number of elements");
     return new HostArray(this.#runtime.live(), elementOf(type), length);
   }
 
@@ -155,12 +193,14 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   /** Resolves once the commands so far have ended. */
   async finish(options: WaitOptions = {}): Promise<void> {
     const runtime = this.#runtime.live();
-    runtime.settle(await finishAsync(this.queue, runtime.waitOptions(options)));
+    const limits = runtime.waitOptions(options);
+    await runtime.faults.after(async () => runtime.settle(await finishAsync(this.queue, limits)));
   }
 
   /** Blocks until the commands so far have ended. */
   finishSync(): void {
     unwrap(finish(this.#runtime.live().queue));
+    this.#runtime.faults.checkSync();
   }
 
   /** The device time of the commands so far, once they have ended. `reset` starts the next profile afresh. */
@@ -198,12 +238,10 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return this.toString();
   }
-
-  #prepare(source: string, options: CompileOptions) {
-    const input = assemble(source, checkKeys("options", options, COMPILE_KEYS), this.#runtime.live().buildOptions);
-    return [input, declarationsOf(options, input.text)] as const;
-  }
 }
+
+/** For the layers above, whose handles must be released with the device. */
+export const runtimeOf = ComputeDevice[RUNTIME];
 
 /** The selection among some options. There must be none if the option `overriddenBy` is given. */
 export function selectionIn(options: DeviceSelection, overriddenBy: string | false): DeviceSelection {

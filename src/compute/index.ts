@@ -9,7 +9,7 @@ export {
   struct,
   type ValueOf,
 } from "../layout/index.ts";
-export { type ComputeDevice, type OpenOptions, open } from "./device.ts";
+export { type ArrayOptions, type ComputeDevice, type OpenOptions, open } from "./device.ts";
 export { type DeviceGroup, type GroupOptions, openGroup } from "./group/group.ts";
 export type { Chunk, RunOptions } from "./group/job.ts";
 export type { PerDevice } from "./group/per-device.ts";
@@ -17,10 +17,11 @@ export type { Kernel } from "./kernel/kernel.ts";
 export type { Launch, Sizes } from "./kernel/launcher.ts";
 export type { TuneOptions, Tuning } from "./kernel/tune.ts";
 export type { KernelArguments, Kernels, LocalMemory } from "./kernel/types.ts";
-export { DeviceArray } from "./memory/array.ts";
+export { type AxisOptions, DeviceArray, type SliceOptions } from "./memory/array.ts";
 export type { ContentsOf, DataOf, ViewOf } from "./memory/element.ts";
 export type { HostArray } from "./memory/host-array.ts";
 export type { DeviceImage, ImageOptions } from "./memory/image.ts";
+export type { Nested } from "./memory/nested-lists.ts";
 export type { MemoryPool, PoolOptions, PoolStats } from "./memory/pool.ts";
 export type { Profile, ProfiledCommand, ProfileRow } from "./profile.ts";
 export type { CacheOptions } from "./program/disk-cache.ts";

@@ -1,7 +1,7 @@
 // What the layers above need of compute besides ./index.ts. Users cannot import it.
 
 export { ComputeDevice, runtimeOf } from "./device.ts";
-export { overlap, truncateArray } from "./memory/array.ts";
+export { asOwner, overlap } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
 export { distinctOptions } from "./program/build.ts";
 export { type Diagnostic, formatDiagnostics, parseDiagnostics } from "./program/diagnostics.ts";

@@ -15,8 +15,12 @@ import {
   unwrap,
   type WaitOptions,
 } from "../index.ts";
+import { Ambient } from "./ambient.ts";
+import { Faults } from "./faults.ts";
+import { GeneratedPrograms } from "./generated-programs.ts";
 import { type HazardTracker, IN_ORDER, OutOfOrderHazards } from "./hazards.ts";
 import { Pool, type PoolOptions } from "./memory/pool.ts";
+import type { Scope } from "./memory/scope.ts";
 import { Profiler } from "./profile.ts";
 import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./program/disk-cache.ts";
 
@@ -49,6 +53,7 @@ type Releasable = Pick<Handle, "released" | typeof Symbol.dispose>;
 
 /** What an opened device shares with its arrays, images and kernels, and keeps from its users. */
 export class Runtime {
+  readonly device: Device;
   readonly info: DeviceInfo;
   readonly context: Context;
   readonly queue: Queue;
@@ -57,6 +62,10 @@ export class Runtime {
   readonly cache: DiskCache | undefined;
   readonly profiler: Profiler | undefined;
   readonly buildOptions: string;
+  readonly faults: Faults = new Faults(this);
+  readonly programs: GeneratedPrograms = new GeneratedPrograms(this);
+  /** The innermost `gpu.scope` around the code that is running. */
+  readonly scope: Ambient<Scope> = new Ambient();
   closed = false;
   /** The caller gave up on some work, so closing does not wait for it either. */
   abandoned = false;
@@ -66,10 +75,8 @@ export class Runtime {
   #owned: WeakRef<Releasable>[] = [];
   #sweepAt = 64;
 
-  constructor(
-    readonly device: Device,
-    { profiling, outOfOrder, buildOptions = "", cache, pool = true }: DeviceOptions,
-  ) {
+  constructor(device: Device, { profiling, outOfOrder, buildOptions = "", cache, pool = true }: DeviceOptions) {
+    this.device = device;
     this.info = unwrap(deviceInfo(device));
     this.buildOptions = text("buildOptions", buildOptions);
     this.cache = openCache(cache);

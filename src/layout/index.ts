@@ -27,6 +27,17 @@ export {
   toScalar,
   type VectorName,
 } from "./elements.ts";
+export {
+  checkAxis,
+  checkShape,
+  checkShapeFor,
+  lengthOf,
+  MOST_AXES,
+  requireBroadcast,
+  requireShape,
+  type Shape,
+  showShape,
+} from "./shape.ts";
 export { type ParameterDeclaration, parseSignatures } from "./signature.ts";
 export type { ParameterType, Signatures, SignatureType } from "./signature-types.ts";
 export {
@@ -41,3 +52,18 @@ export {
   structsDeclaredIn,
 } from "./struct.ts";
 export type { InputOf, ValueOf } from "./values.ts";
+export {
+  broadcastStrides,
+  isContiguous,
+  mergeAxes,
+  permuted,
+  picked,
+  reinterpreted,
+  repeatsElements,
+  reshaped,
+  rowMajorView,
+  sliced,
+  type View,
+  viewsOverlap,
+} from "./view.ts";
+export { planWalk, type WalkForm } from "./walk.ts";

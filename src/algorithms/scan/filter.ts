@@ -1,6 +1,6 @@
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { truncateArray } from "../../compute/internal.ts";
+import { asOwner } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName, TypedArray } from "../../layout/index.ts";
 import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
@@ -57,5 +57,5 @@ export async function filter<Type extends ScalarName>(
   if (options.out !== undefined) return room.slice(0, kept);
   if (kept < length * LEAST_FILL) return room.slice(0, kept).copy();
   unlessKept.move();
-  return truncateArray(room, kept);
+  return asOwner(room.slice(0, kept));
 }

@@ -1,11 +1,11 @@
 /// <reference path="../../cl.d.ts" />
 
+import common from "../../codegen/common.cl" with { type: "text" };
 import type { CompiledProgram, ComputeDevice } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
 import { kernelWorkGroupInfo, unwrap } from "../../index.ts";
 import { ENABLE_FLOAT_TYPES, NO_WARNINGS } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
-import common from "./common.cl" with { type: "text" };
 import { targetOf } from "./target.ts";
 
 /** A C function that returns an expression. */

@@ -1,6 +1,5 @@
-import { integer } from "../../check.ts";
-import type { BufferState } from "../../core/internal.ts";
-import { MAX_PATTERN_BYTES, resourceOf } from "../../core/internal.ts";
+import { checkKeys, integer, isRecord, noMore } from "../../check.ts";
+import { type BufferState, MAX_PATTERN_BYTES } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
@@ -13,81 +12,109 @@ import {
   writeBuffer,
   writeBufferAsync,
 } from "../../index.ts";
-import { type ElementType, type InputOf, MAX_VIEW_BYTES, sameStruct } from "../../layout/index.ts";
+import {
+  broadcastStrides,
+  checkAxis,
+  checkShape,
+  checkShapeFor,
+  type ElementType,
+  type InputOf,
+  isContiguous,
+  lengthOf,
+  MAX_VIEW_BYTES,
+  permuted,
+  picked,
+  reinterpreted,
+  repeatsElements,
+  requireBroadcast,
+  requireShape,
+  reshaped,
+  rowMajorView,
+  type Shape,
+  sameStruct,
+  showShape,
+  sliced,
+  type ValueOf,
+  type View,
+  viewsOverlap,
+} from "../../layout/index.ts";
 import type { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";
 import { HostArray } from "./host-array.ts";
-import type { Pool } from "./pool.ts";
+import { Lease } from "./lease.ts";
+import { flatten, type Nested, nest } from "./nested-lists.ts";
+import { copyStrided } from "./strided-copy.ts";
 
-/** A block of the pool, shared by an array and its views until the array is disposed. */
-interface Lease {
-  readonly gpu: ComputeDevice;
-  readonly runtime: Runtime;
-  readonly block: Buffer;
-  readonly state: BufferState;
-  returned: boolean;
+/** Options of `DeviceArray.at`. */
+export interface AxisOptions {
+  /** The default is 0. A negative axis counts from the last. */
+  readonly axis?: number | undefined;
 }
 
-const forgotten = new FinalizationRegistry<[Pool, Buffer]>(([pool, block]) => pool.give(block));
-
-function sameType(a: ElementType, b: ElementType): boolean {
-  return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));
+/** Options of `DeviceArray.slice`. */
+export interface SliceOptions extends AxisOptions {
+  /** Takes every `step`th index, and runs backwards if it is negative. The default is 1. */
+  readonly step?: number | undefined;
 }
 
-export function overlap(a: DeviceArray, b: DeviceArray): boolean {
-  if (a.length === 0 || b.length === 0 || a.buffer !== b.buffer) return false;
-  return a.byteOffset < b.byteOffset + b.byteSize && b.byteOffset < a.byteOffset + a.byteSize;
-}
+/** What can be written to an array. Nested lists must have its shape; anything else is taken in row-major order. */
+type Writable<Type extends ElementType> = DataOf<Type> | HostArray<Type> | Nested<InputOf<Type>> | ArrayBuffer;
 
-// These reach into an array, and are no methods so that they stay out of the public interface.
-export let allocateArray: <Type extends ElementType>(
-  gpu: ComputeDevice,
-  runtime: Runtime,
-  element: Element,
-  length: number,
-) => DeviceArray<Type>;
-/** Shortens an array in place, for a result whose length is known only once it is written. */
-export let truncateArray: <Type extends ElementType>(array: DeviceArray<Type>, length: number) => DeviceArray<Type>;
+/** The package's own way into an array. Users have no name for it. */
+const INTERNALS: unique symbol = Symbol("internals");
 
-/** The buffer of a live array of this runtime and type that starts where its buffer does; otherwise undefined. */
-export let plainBuffer: (value: unknown, runtime: Runtime, type: ElementType | undefined) => BufferState | undefined;
+type Access = "reads" | "writes";
+
+let arraysMade = 0;
 
 /** Elements on a device. Disposing an array returns its memory to the pool, and ends its views too. */
 export class DeviceArray<out Type extends ElementType = ElementType> implements Disposable {
+  /** With no property of its own, an array would equal every other in the eyes of a test's `toEqual`. */
+  protected readonly serialNumber: number = ++arraysMade;
   readonly #lease: Lease;
   readonly #element: Element;
-  readonly #byteOffset: number;
-  readonly #isView: boolean;
-  #length: number;
+  readonly #view: View;
+  readonly #length: number;
+  readonly #isContiguous: boolean;
+  /** Disposing it returns the block. Otherwise it is a view. */
+  #isOwner: boolean;
   #disposed = false;
 
-  private constructor(lease: Lease, element: Element, byteOffset: number, length: number, isView: boolean) {
+  private constructor(lease: Lease, element: Element, view: View, isOwner: boolean) {
     this.#lease = lease;
     this.#element = element;
-    this.#byteOffset = byteOffset;
-    this.#length = length;
-    this.#isView = isView;
+    this.#view = view;
+    this.#length = lengthOf(view.shape);
+    this.#isContiguous = isContiguous(view);
+    this.#isOwner = isOwner;
   }
 
-  static {
-    allocateArray = (gpu, runtime, element, length) => {
-      const block = runtime.live().pool.take(integer("length", length) * element.byteSize);
-      const lease: Lease = { gpu, runtime, block, state: resourceOf(block) as BufferState, returned: false };
-      forgotten.register(lease, [runtime.pool, block], lease);
-      return new DeviceArray(lease, element, 0, length, false);
-    };
-    plainBuffer = (value, runtime, type) => {
+  static readonly [INTERNALS] = {
+    allocateArray<Type extends ElementType>(
+      gpu: ComputeDevice,
+      runtime: Runtime,
+      element: Element,
+      shape: Shape,
+    ): DeviceArray<Type> {
+      const lease = new Lease(gpu, runtime, lengthOf(shape) * element.byteSize);
+      return new DeviceArray(lease, element, rowMajorView(shape, element.byteSize), true);
+    },
+    /** Makes a view's disposal free the memory, for one that is handed out in place of its array. */
+    asOwner<Type extends ElementType>(array: DeviceArray<Type>): DeviceArray<Type> {
+      array.#isOwner = true;
+      return array;
+    },
+    leaseOf: (array: DeviceArray): Lease => array.#lease,
+    viewOf: (array: DeviceArray): View => array.#view,
+    /** The buffer of a live, contiguous array of this runtime and type that starts where its buffer does. */
+    plainBuffer(value: unknown, runtime: Runtime, type: ElementType | undefined): BufferState | undefined {
       if (typeof value !== "object" || value === null || !(#lease in value)) return undefined;
       const lease = value.#lease;
-      const fits = lease.runtime === runtime && value.#element.type === type && value.#byteOffset === 0;
-      return fits && !value.#disposed && !lease.returned ? lease.state : undefined;
-    };
-    truncateArray = (array, length) => {
-      array.#length = integer("length", length, 0, array.#length);
-      return array;
-    };
-  }
+      const fits = lease.runtime === runtime && value.#element.type === type && value.#view.byteOffset === 0;
+      return fits && value.#isContiguous && !value.#disposed && !lease.returned ? lease.state : undefined;
+    },
+  };
 
   /** The device that it is on. */
   get gpu(): ComputeDevice {
@@ -98,7 +125,22 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     return this.#element.type as Type;
   }
 
-  /** In elements. */
+  /** The size of each axis, from the outermost. */
+  get shape(): readonly number[] {
+    return this.#view.shape.slice();
+  }
+
+  /** For each axis, how many elements apart its neighbours lie in `buffer`. */
+  get strides(): readonly number[] {
+    return this.#view.strides.slice();
+  }
+
+  /** Whether the elements lie in row-major order with no gaps, as a hand-written kernel needs. */
+  get isContiguous(): boolean {
+    return this.#isContiguous;
+  }
+
+  /** The number of elements, over all axes. */
   get length(): number {
     return this.#length;
   }
@@ -107,9 +149,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     return this.#length * this.#element.byteSize;
   }
 
-  /** Where it starts in `buffer`. */
+  /** Where its first element is in `buffer`. */
   get byteOffset(): number {
-    return this.#byteOffset;
+    return this.#view.byteOffset;
   }
 
   /** The core buffer under it, which may be larger. It belongs to the pool: use it only while the array lives. */
@@ -118,7 +160,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     this.#lease.runtime.live();
     throw failure(
       "InvalidArgument",
-      `${this} cannot be used. Dispose of an array after the last use of it and of its views.`,
+      `${this} cannot be used. Dispose of an array after the last use of it and of its views, and return it from a scope that it must outlive.`,
     );
   }
 
@@ -126,140 +168,186 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     return this.#disposed || this.#lease.returned || this.#lease.runtime.closed;
   }
 
-  /** The elements as they are after the commands so far. The event loop keeps running. */
+  /** The elements as they are after the commands so far, flat and in row-major order. The event loop keeps running. */
   read(options?: WaitOptions): Promise<ContentsOf<Type>>;
+  read(into: undefined, options?: WaitOptions): Promise<ContentsOf<Type>>;
   /** Reads into memory of the same length, which for a host array is at bus speed. */
-  read(into: ViewOf<Type> | HostArray<Type>, options?: WaitOptions): Promise<ViewOf<Type>>;
-  async read(first?: unknown, second: WaitOptions = {}): Promise<unknown> {
-    const into = ArrayBuffer.isView(first) || first instanceof HostArray ? first : undefined;
-    const { buffer } = this;
+  read(into: ViewOf<Type> | HostArray<Type> | ArrayBuffer, options?: WaitOptions): Promise<ViewOf<Type>>;
+  read(
+    into: ViewOf<Type> | HostArray<Type> | undefined,
+    options?: WaitOptions,
+  ): Promise<ContentsOf<Type> | ViewOf<Type>>;
+  async read(first?: unknown, second?: unknown): Promise<unknown> {
+    const hasInto = first !== undefined && first !== null && (second !== undefined || !isRecord(first));
+    void this.buffer;
     const { runtime } = this.#lease;
-    const { signal } = runtime.waitOptions(into === undefined ? ((first as WaitOptions) ?? second) : second);
-    const view = this.#destination(into);
-    const offset = this.#offsetIn(view);
-    runtime.settle(
-      await runtime.hazards.start({ reads: [buffer] }, ({ waitFor }) =>
-        readBufferAsync(runtime.queue, buffer, view, { offset, waitFor, signal }),
-      ),
-    );
-    return into === undefined ? this.#element.decode(view) : view;
+    const { signal } = runtime.waitOptions((hasInto ? second : (first ?? second)) ?? {});
+    const view = this.#destination(hasInto ? first : undefined);
+    await runtime.faults.after(() => {
+      using gathered = this.#isContiguous ? undefined : this.copy();
+      return (gathered ?? this).#transferAsync("reads", readBufferAsync, view, signal);
+    });
+    return hasInto ? view : this.#element.decode(view);
   }
 
   /** `read`, blocking until the elements are there. */
   readSync(): ContentsOf<Type>;
-  readSync(into: ViewOf<Type> | HostArray<Type>): ViewOf<Type>;
-  readSync(into?: unknown): unknown {
-    const { buffer } = this;
-    const { hazards, queue } = this.#lease.runtime;
+  readSync(into: ViewOf<Type> | HostArray<Type> | ArrayBuffer): ViewOf<Type>;
+  readSync(into?: unknown, ...extra: unknown[]): unknown {
+    noMore("readSync", extra, "To read a part, read a slice()");
     const view = this.#destination(into);
-    hazards.run({ reads: [buffer] }, (options) =>
-      readBuffer(queue, buffer, view, { ...options, offset: this.#offsetIn(view) }),
-    );
+    using gathered = this.#isContiguous ? undefined : this.copy();
+    (gathered ?? this).#transfer("reads", readBuffer, view);
+    this.#lease.runtime.faults.checkSync();
     return into === undefined ? this.#element.decode(view) : view;
   }
 
-  /** Replaces every element, and blocks until that is done. To write a part, write to a slice. */
-  write(data: DataOf<Type> | HostArray<Type>): this {
-    const { buffer } = this;
-    const { hazards, queue } = this.#lease.runtime;
+  /** The elements as nested lists, one level for each axis. For the shape `[]` that is the one value. */
+  async toList(options: WaitOptions = {}): Promise<Nested<ValueOf<Type>> | ValueOf<Type>> {
+    const values = this.#element.valuesOf(await this.read(undefined, options));
+    return nest(values, this.#view.shape) as Nested<ValueOf<Type>>;
+  }
+
+  /** One element, by an index for each axis. An array of one element needs none. */
+  async item(...indices: number[]): Promise<ValueOf<Type>> {
+    const { shape } = this.#view;
+    if (indices.length !== shape.length && (indices.length > 0 || this.#length !== 1)) {
+      throw invalid("The number of indices", indices.length, `${shape.length}, for the shape ${showShape(shape)}`);
+    }
+    const view = indices.reduceRight((view, index, axis) => picked(view, axis, `Index ${axis}`, index), this.#view);
+    return this.#element.valuesOf(await this.#with(view).read())[0] as ValueOf<Type>;
+  }
+
+  /** Replaces every element. It blocks until that, and so the commands before it, are done. */
+  write(data: Writable<Type>, ...extra: []): this {
+    noMore("write", extra, "To write a part, write to a slice()");
     const view = this.#hostView("data", data);
-    hazards.run({ writes: [buffer] }, (options) =>
-      writeBuffer(queue, buffer, view, { ...options, offset: this.#offsetIn(view) }),
-    );
+    using packed = this.#writable().#isContiguous ? undefined : this.#emptyLike();
+    (packed ?? this).#transfer("writes", writeBuffer, view);
+    packed?.copyTo(this);
     return this;
   }
 
-  /** `write`, leaving the event loop running. Later commands see the data; leave it unchanged until this resolves. */
-  async writeAsync(data: DataOf<Type> | HostArray<Type>, options: WaitOptions = {}): Promise<void> {
-    const { buffer } = this;
-    const { runtime } = this.#lease;
-    const { signal } = runtime.waitOptions(options);
+  /** `write`, leaving the event loop running. Later commands see the data. It reads `data` until it has settled. */
+  async writeAsync(data: Writable<Type>, options: WaitOptions = {}): Promise<void> {
+    const { signal } = this.#writable().#lease.runtime.waitOptions(options);
     const view = this.#hostView("data", data);
-    const offset = this.#offsetIn(view);
-    runtime.settle(
-      await runtime.hazards.start({ writes: [buffer] }, ({ waitFor }) =>
-        writeBufferAsync(runtime.queue, buffer, view, { offset, waitFor, signal }),
-      ),
-    );
+    using packed = this.#isContiguous ? undefined : this.#emptyLike();
+    const written = (packed ?? this).#transferAsync("writes", writeBufferAsync, view, signal);
+    packed?.copyTo(this);
+    await written;
   }
 
   /** Sets every element to one value. */
-  fill(value: InputOf<Type>): this {
-    const { buffer, length } = this;
-    const { hazards, queue } = this.#lease.runtime;
+  fill(value: InputOf<Type>, ...extra: []): this {
+    noMore("fill", extra, "To fill a part, fill a slice(start, end)");
+    const { buffer, length, byteOffset } = this.#writable();
+    const { gpu, runtime } = this.#lease;
     const pattern = this.#element.encodeOne("value", value);
-    const offset = this.#byteOffset / pattern.byteLength;
-    if (MAX_PATTERN_BYTES % pattern.byteLength === 0 && Number.isInteger(offset)) {
-      hazards.run({ writes: [buffer] }, (options) =>
-        fillBuffer(queue, buffer, pattern, { ...options, offset, count: length }),
+    const offset = byteOffset / pattern.byteLength;
+    // OpenCL fills with patterns whose size is a power of two only.
+    const isPattern = MAX_PATTERN_BYTES % pattern.byteLength === 0;
+    if (isPattern && this.#isContiguous && Number.isInteger(offset)) {
+      runtime.hazards.run({ writes: [buffer] }, (options) =>
+        fillBuffer(runtime.queue, buffer, pattern, { ...options, offset, count: length }),
       );
     } else if (length > 0) {
-      // OpenCL fills with powers of two only. Any other struct is written once, and then doubled.
-      this.slice(0, 1).write(pattern as DataOf<Type>);
-      for (let done = 1; done < length; done *= 2) {
-        this.slice(0, Math.min(done, length - done)).copyTo(this.slice(done, 2 * done));
-      }
+      using one = allocateArray<Type>(gpu, runtime, this.#element, []);
+      (isPattern ? one.fill(value) : one.write(pattern as DataOf<Type>)).broadcastTo(this.#view.shape).copyTo(this);
     }
     return this;
   }
 
-  /** A new array with the same elements. */
-  copy(): DeviceArray<Type> {
-    const { gpu, runtime } = this.#lease;
-    // The slice fails for a disposed array, before anything is allocated.
-    return this.slice().copyTo(allocateArray(gpu, runtime, this.#element, this.#length));
+  /** A new, contiguous array with the same shape and elements. */
+  copy(...extra: []): DeviceArray<Type> {
+    noMore("copy", extra, "To copy into an array, use copyTo(target)");
+    using onFailure = new DisposableStack();
+    const copy = this.copyTo(onFailure.use(this.#emptyLike()));
+    onFailure.move();
+    return copy;
   }
 
-  /** Copies the elements to an array of the same device, type and length, and gives that array. */
-  copyTo(target: DeviceArray<Type>): DeviceArray<Type> {
-    if (!(target instanceof DeviceArray) || !sameType(target.type, this.type) || target.length !== this.#length) {
+  /** Copies the elements to an array of the same device, type and shape, and gives that array. */
+  copyTo(target: DeviceArray<Type>, ...extra: []): DeviceArray<Type> {
+    noMore("copyTo", extra, "To copy a part, or to a part, use slice()");
+    const isFlat = this.#view.shape.length === 1;
+    if (
+      !(target instanceof DeviceArray) ||
+      !sameType(target.type, this.type) ||
+      (isFlat && target.length !== this.#length)
+    ) {
       throw invalid("target", target, `a DeviceArray of ${this.#length} ${this.#element.name}`);
     }
     if (target.gpu !== this.gpu) {
       throw failure("InvalidArgument", "target is on another opened device. Read this array, and write to that one.");
     }
-    const [from, to] = [this.buffer, target.buffer];
-    const { hazards, queue } = this.#lease.runtime;
-    const range = { sourceByteOffset: this.#byteOffset, targetByteOffset: target.#byteOffset, byteSize: this.byteSize };
+    requireShape(["target", target.#view.shape], ["this array", this.#view.shape]);
+    const [from, to] = [this.buffer, target.#writable().buffer];
+    const { runtime } = this.#lease;
     if (overlap(this, target)) {
       using apart = this.copy();
       return apart.copyTo(target);
     }
-    hazards.run({ reads: [from], writes: [to] }, (options) => copyBuffer(queue, from, to, { ...options, ...range }));
+    if (this.#isContiguous && target.#isContiguous) {
+      const range = { sourceByteOffset: this.byteOffset, targetByteOffset: target.byteOffset, byteSize: this.byteSize };
+      runtime.hazards.run({ reads: [from], writes: [to] }, (options) =>
+        copyBuffer(runtime.queue, from, to, { ...options, ...range }),
+      );
+    } else copyStrided(runtime, [from, this.#view], [to, target.#view]);
     return target;
   }
 
-  /** A view of some elements, not a copy. Indices work as in a typed array's `subarray`. It needs no disposal. */
-  slice(start = 0, end: number = this.#length): DeviceArray<Type> {
-    const position = (name: string, index: number): number =>
-      integer(name, index, Number.MIN_SAFE_INTEGER) < 0
-        ? Math.max(0, this.#length + index)
-        : Math.min(index, this.#length);
-    const first = position("start", start);
-    return this.#view(this.#element, first * this.#element.byteSize, Math.max(0, position("end", end) - first));
+  /**
+   * A view of the indices from `start` up to `end` of one axis. A negative index counts from the end, as in a typed
+   * array's `subarray`. Like every view, it copies nothing and needs no disposal.
+   */
+  slice(start?: number, end?: number, options: SliceOptions = {}): DeviceArray<Type> {
+    const { axis = 0, step = 1 } = checkKeys("options", options, ["axis", "step"]);
+    if (integer("step", step, Number.MIN_SAFE_INTEGER) === 0) throw invalid("step", step, "an integer other than 0");
+    return this.#with(sliced(this.#view, checkAxis("axis", axis, this.#view.shape), start, end, step));
   }
 
-  /** A view of the same bytes as elements of another type. Nothing is converted. */
-  as<Other extends ElementType>(type: Other): DeviceArray<Other> {
+  /** A view of one index of an axis, which the view then lacks: `matrix.at(0)` is the first row. */
+  at(index: number, options: AxisOptions = {}): DeviceArray<Type> {
+    const { axis = 0 } = checkKeys("options", options, ["axis"]);
+    return this.#with(picked(this.#view, checkAxis("axis", axis, this.#view.shape), "index", index));
+  }
+
+  /** A view of the same elements, in the same order, under another shape. One size may be -1, for whatever is left. */
+  reshape(shape: number | readonly number[], ...extra: []): DeviceArray<Type> {
+    noMore("reshape", extra, "Give the sizes as one list, as in reshape([2, 3])");
+    return this.#with(reshaped(this.#view, checkShapeFor(this.#length, shape)));
+  }
+
+  /** A view with the axes in another order. By default they are reversed, which transposes a matrix. */
+  permute(axes: readonly number[] = [...this.#view.shape.keys()].reverse()): DeviceArray<Type> {
+    return this.#with(permuted(this.#view, axes));
+  }
+
+  /** A read-only view that repeats the elements along new leading axes, and along those of size 1. */
+  broadcastTo(shape: number | readonly number[], ...extra: []): DeviceArray<Type> {
+    noMore("broadcastTo", extra, "Give the sizes as one list, as in broadcastTo([2, 3])");
+    const sizes = checkShape("shape", shape);
+    requireBroadcast(["This array", this.#view.shape], ["the result", sizes]);
+    return this.#with({ ...this.#view, shape: sizes, strides: broadcastStrides(this.#view, sizes) });
+  }
+
+  /** A view of the same bytes as elements of another type. Nothing is converted; the last axis grows or shrinks. */
+  as<Other extends ElementType>(type: Other, ...extra: []): DeviceArray<Other> {
+    noMore("as", extra, "To view a part, use slice() first");
     const element = elementOf(type);
-    if (this.byteSize % element.byteSize !== 0 || this.#byteOffset % element.alignment !== 0) {
-      throw invalid(
-        "type",
-        type,
-        `one that ${this.byteSize} bytes at byte ${this.#byteOffset} hold a whole, aligned number of`,
-      );
+    const view = reinterpreted(this.#view, element.byteSize);
+    if (view === undefined || this.byteOffset % element.alignment !== 0) {
+      const where = `the last axis of ${this}, from byte ${this.byteOffset},`;
+      throw invalid("type", type, `one that ${where} holds a whole, aligned number of with no gaps`);
     }
-    return this.#view(element, 0, this.byteSize / element.byteSize);
+    return this.#with(view, element);
   }
 
   /** Queued commands may still use the array. Disposing a view ends only that view. */
   dispose(): void {
     this.#disposed = true;
-    const lease = this.#lease;
-    if (this.#isView || lease.returned) return;
-    lease.returned = true;
-    forgotten.unregister(lease);
-    lease.runtime.pool.give(lease.block);
+    if (this.#isOwner) this.#lease.return();
   }
 
   [Symbol.dispose](): void {
@@ -267,24 +355,57 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 
   toString(): string {
-    return `DeviceArray<${this.#element.name}>(${this.#length}${this.disposed ? ", disposed" : ""})`;
+    const facts = [this.#view.shape.join("×"), this.disposed ? "disposed" : ""];
+    return `DeviceArray<${this.#element.name}>(${facts.filter(Boolean).join(", ")})`;
   }
 
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return this.toString();
   }
 
-  #view<Other extends ElementType>(element: Element, byteOffset: number, length: number): DeviceArray<Other> {
+  #with<Other extends ElementType = Type>(view: View, element = this.#element): DeviceArray<Other> {
     void this.buffer;
-    return new DeviceArray(this.#lease, element, this.#byteOffset + byteOffset, length, true);
+    return new DeviceArray(this.#lease, element, view, false);
   }
 
-  #offsetIn(view: TypedArray): number {
-    return this.#byteOffset / view.BYTES_PER_ELEMENT;
+  #emptyLike(): DeviceArray<Type> {
+    void this.buffer;
+    return allocateArray(this.gpu, this.#lease.runtime, this.#element, this.#view.shape);
+  }
+
+  #writable(): this {
+    void this.buffer;
+    if (this.#isContiguous || !repeatsElements(this.#view)) return this;
+    throw failure("InvalidArgument", `${this} is broadcast, so it cannot be written. Write to a copy() of it.`);
+  }
+
+  #transfer(access: Access, transfer: typeof readBuffer, view: TypedArray): void {
+    const { buffer } = this;
+    const { hazards, queue } = this.#lease.runtime;
+    const offset = this.byteOffset / view.BYTES_PER_ELEMENT;
+    hazards.run({ [access]: [buffer] }, (options) => transfer(queue, buffer, view, { ...options, offset }));
+  }
+
+  #transferAsync(
+    access: Access,
+    transfer: typeof readBufferAsync,
+    view: TypedArray,
+    signal: WaitOptions["signal"],
+  ): Promise<void> {
+    const { buffer } = this;
+    const { runtime } = this.#lease;
+    const offset = this.byteOffset / view.BYTES_PER_ELEMENT;
+    return runtime.hazards
+      .start({ [access]: [buffer] }, ({ waitFor }) =>
+        transfer(runtime.queue, buffer, view, { offset, waitFor, signal }),
+      )
+      .then((result) => runtime.settle(result));
   }
 
   #hostView(name: string, data: unknown): TypedArray {
-    const view = this.#element.encode(name, data instanceof HostArray ? data.view : data);
+    const [shape, flat = data] = flatten(name, data, this.#element) ?? [];
+    if (shape !== undefined) requireShape([name, shape], ["this array", this.#view.shape]);
+    const view = this.#element.encode(name, flat instanceof HostArray ? flat.view : flat);
     if (view.byteLength === this.byteSize) return view;
     throw invalid(
       `The length of ${name}`,
@@ -306,4 +427,15 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     }
     return new storage.array(this.byteSize / storage.byteSize);
   }
+}
+
+export const { allocateArray, asOwner, leaseOf, viewOf, plainBuffer } = DeviceArray[INTERNALS];
+
+function sameType(a: ElementType, b: ElementType): boolean {
+  return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));
+}
+
+/** Whether two arrays may share memory. */
+export function overlap(a: DeviceArray, b: DeviceArray): boolean {
+  return leaseOf(a) === leaseOf(b) && viewsOverlap(viewOf(a), viewOf(b));
 }

@@ -43,29 +43,53 @@ export interface Element {
   readonly name: string;
   readonly byteSize: number;
   readonly alignment: number;
+  /** The components of a vector, and otherwise 1. */
+  readonly width: number;
   /** The scalar of its `ViewOf`. */
   readonly storage: Scalar;
   /** Checked data as a view of whole elements. A view is not copied. */
   encode(argument: string, data: unknown): TypedArray;
   encodeOne(argument: string, value: unknown): TypedArray;
   decode(view: TypedArray): unknown;
+  /** What `decode` gave, as one plain value for each element. */
+  valuesOf(contents: unknown): unknown[];
+}
+
+/** Bare bytes as a typed array of `scalar`, which copies nothing. Anything else stays as it is. */
+function typed(argument: string, data: unknown, scalar: Scalar): unknown {
+  if (!(data instanceof ArrayBuffer || data instanceof SharedArrayBuffer)) return data;
+  if ((data as ArrayBuffer).detached) throw invalid(argument, data, "an ArrayBuffer that has not been transferred");
+  if (data.byteLength % scalar.byteSize === 0) return new scalar.array(data);
+  throw invalid(
+    `${argument}.byteLength`,
+    data.byteLength,
+    `a multiple of ${scalar.byteSize}, the size of a ${scalar.name}`,
+  );
 }
 
 function numericElement(type: NumericType): Element {
-  const { name, byteSize, scalar } = type;
+  const { name, byteSize, scalar, width, lanes } = type;
   return {
     type: name,
     name,
     byteSize,
     alignment: byteSize,
+    width,
     storage: scalar,
-    encode: (argument, data) => hostView(argument, numericArray(type, argument, data)),
+    encode: (argument, data) => hostView(argument, numericArray(type, argument, typed(argument, data, scalar))),
     encodeOne(argument, value) {
       const view = new scalar.array(type.lanes);
       storeNumeric(type, view, 0, argument, value);
       return view;
     },
     decode: (view) => view,
+    valuesOf(contents) {
+      const flat = Array.from<unknown>(contents as TypedArray);
+      if (width === 1) return flat;
+      return Array.from({ length: flat.length / lanes }, (_, index) =>
+        flat.slice(index * lanes, index * lanes + width),
+      );
+    },
   };
 }
 
@@ -76,14 +100,17 @@ function structElement(type: Struct): Element {
     name,
     byteSize,
     alignment,
+    width: 1,
     storage: SCALARS.uchar,
-    encode(argument, data) {
+    encode(argument, given) {
+      const data = typed(argument, given, SCALARS.uchar);
       if (Array.isArray(data)) return type.pack(data);
       if (data instanceof Uint8Array && data.length % byteSize === 0) return hostView(argument, data);
       throw invalid(argument, data, `an array of ${name} objects, or a Uint8Array of a multiple of ${byteSize} bytes`);
     },
     encodeOne: (argument, value) => packOne(type, argument, value),
     decode: (view) => type.unpack(view),
+    valuesOf: (contents) => contents as unknown[],
   };
 }
 

@@ -8,18 +8,16 @@ import type { Element, ViewOf } from "./element.ts";
 /** Pinned host memory, which moves to and from the device at bus speed. Disposing it detaches the view. */
 export class HostArray<out Type extends ElementType = ElementType> implements Disposable {
   readonly type: Type;
+  readonly length: number;
   /** Use it like any typed array, but do not transfer its `buffer`. */
   readonly view: ViewOf<Type>;
   /** The mapped core buffer. */
   readonly buffer: Buffer;
 
-  constructor(
-    runtime: Runtime,
-    element: Element,
-    readonly length: number,
-  ) {
+  constructor(runtime: Runtime, element: Element, length: number) {
     const byteSize = integer("length", length, 0, Math.floor(MAX_VIEW_BYTES / element.byteSize)) * element.byteSize;
     const { storage } = element;
+    this.length = length;
     this.type = element.type as Type;
     using onFailure = new DisposableStack();
     this.buffer = onFailure.use(

@@ -1,4 +1,4 @@
-import { checkKeys } from "../../check.ts";
+import { checkKeys, noMore } from "../../check.ts";
 import { type ChannelScalar, pixelOf } from "../../core/internal.ts";
 import { invalid } from "../../errors.ts";
 import {
@@ -36,8 +36,13 @@ export interface ImageOptions<Type extends ChannelType = ChannelType>
   readonly data?: TypedArray;
 }
 
+let imagesMade = 0;
+
 /** An image on a device, for a kernel's `image2d_t` parameter and its like. */
 export class DeviceImage<Type extends ChannelType = ChannelType> implements Disposable {
+  /** With no number of its own, an image would equal every other of its size in the eyes of a test's `toEqual`. */
+  protected readonly serialNumber: number = ++imagesMade;
+  readonly gpu: ComputeDevice;
   /** The core image. */
   readonly image: Image;
   readonly format: ImageFormat;
@@ -49,16 +54,13 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** In channels. */
   readonly #length: number;
 
-  constructor(
-    readonly gpu: ComputeDevice,
-    runtime: Runtime,
-    options: ImageOptions<Type>,
-  ) {
+  constructor(gpu: ComputeDevice, runtime: Runtime, options: ImageOptions<Type>) {
     const { data, ...shape } = checkKeys("options", options, ["format", "width", "height", "depth", "layers", "data"]);
     const { order = "rgba", type = "unormInt8" } = checkKeys("format", shape.format ?? {}, ["order", "type"]);
     const format = { order, type } as ImageFormat;
     const { width, height = 1, depth = 1, layers = 1 } = shape;
     const { scalar, byteSize } = pixelOf(format);
+    this.gpu = gpu;
     this.format = format;
     this.width = width;
     this.height = height;
@@ -80,7 +82,7 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** The pixels as they are after the commands so far. The event loop keeps running. */
   read(options?: WaitOptions): Promise<PixelsOf<Type>>;
   /** Reads into memory of the same length, which for a host array is at bus speed. */
-  read(into: Pixels<Type>, options?: WaitOptions): Promise<PixelsOf<Type>>;
+  read(into: Pixels<Type> | ArrayBuffer | undefined, options?: WaitOptions): Promise<PixelsOf<Type>>;
   async read(...args: unknown[]): Promise<unknown> {
     const { hazards, queue } = this.#runtime;
     // By way of an array, because the functional API reads images only by blocking.
@@ -93,15 +95,18 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   }
 
   /** `read`, blocking until the pixels are there. */
-  readSync(into?: Pixels<Type>): PixelsOf<Type> {
+  readSync(into?: Pixels<Type>, ...extra: []): PixelsOf<Type> {
+    noMore("readSync", extra, "To read a part, use readImage of the functional API");
     const { hazards, queue } = this.#runtime.live();
     const pixels = into === undefined ? new this.#scalar.array(this.#length) : this.#channels("into", into);
     hazards.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
+    this.#runtime.faults.checkSync();
     return pixels as PixelsOf<Type>;
   }
 
   /** Replaces every pixel, and blocks until that is done. */
-  write(data: TypedArray | HostArray): this {
+  write(data: TypedArray | HostArray, ...extra: []): this {
+    noMore("write", extra, "To write a part, use writeImage of the functional API");
     const { hazards, queue } = this.#runtime.live();
     const pixels = this.#channels("data", data);
     hazards.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, pixels, options));
@@ -109,19 +114,22 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   }
 
   /** Paints every pixel in one color, as a kernel would write it. */
-  fill(color: readonly [red: number, green: number, blue: number, alpha: number]): this {
+  fill(color: readonly [red: number, green: number, blue: number, alpha: number], ...extra: []): this {
+    noMore("fill", extra, "Give the color as one list. To fill a part, use fillImage of the functional API");
     const { hazards, queue } = this.#runtime.live();
     hazards.run({ writes: [this.image] }, (options) => fillImage(queue, this.image, color, options));
     return this;
   }
 
   /** A new image with the same pixels. */
-  copy(): DeviceImage<Type> {
+  copy(...extra: []): DeviceImage<Type> {
+    noMore("copy", extra, "To copy into an image, use copyTo(target)");
     return this.copyTo(this.gpu.image(this.#shape));
   }
 
   /** Copies the pixels to an image of the same format, and gives that image. */
-  copyTo(target: DeviceImage<Type>): DeviceImage<Type> {
+  copyTo(target: DeviceImage<Type>, ...extra: []): DeviceImage<Type> {
+    noMore("copyTo", extra, "To copy a part, use copyImage of the functional API");
     if (!(target instanceof DeviceImage)) throw invalid("target", target, "a DeviceImage");
     const { hazards, queue } = this.#runtime.live();
     hazards.run({ reads: [this.image], writes: [target.image] }, (options) =>

@@ -17,12 +17,16 @@ import {
   memoryOptions,
 } from "./memory.ts";
 
+/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
+export let bufferStateOf: (value: unknown) => BufferState | undefined;
+
 /** Bytes on a device. */
 export class Buffer extends Handle<"Buffer"> {
   readonly #state: BufferState;
 
-  static stateOf(value: unknown): BufferState | undefined {
-    return typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+  static {
+    bufferStateOf = (value) =>
+      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: BufferState) {
@@ -35,9 +39,6 @@ export class Buffer extends Handle<"Buffer"> {
     return this.#state.byteSize;
   }
 }
-
-/** `resourceOf` for the fast path: it sees one class only, so it compiles to a few instructions. */
-export const bufferStateOf = Buffer.stateOf;
 
 export class BufferState extends MemoryState {
   static override readonly expected = "a Buffer from createBuffer";

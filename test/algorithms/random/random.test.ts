@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { random } from "../../../src/algorithms/index.ts";
 import philoxSource from "../../../src/algorithms/random/philox.cl" with { type: "text" };
-import common from "../../../src/algorithms/shared/common.cl" with { type: "text" };
+import common from "../../../src/codegen/common.cl" with { type: "text" };
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, targets, simulated, has } = setUp();

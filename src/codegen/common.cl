@@ -1,4 +1,4 @@
-// Leads every program. GROUP is the work-group size, and is 1 in the serial target.
+// Leads every template. GROUP is the work-group size, which is 1 for the serial target.
 
 #define INLINE static inline __attribute__((always_inline))
 #define GROUPED __attribute__((reqd_work_group_size(GROUP, 1, 1)))

@@ -1,0 +1,57 @@
+import { expect, test } from "bun:test";
+import { lengthOf } from "../../src/layout/shape.ts";
+import { permuted, reshaped, rowMajorView, sliced, viewsOverlap } from "../../src/layout/view.ts";
+import { NumPy } from "../support/numpy.ts";
+
+const random = new NumPy();
+
+/** Where each element starts, in row-major order. */
+function placesOf({ shape, strides, byteOffset, elementBytes }) {
+  const along = (starts, size, axis) =>
+    starts.flatMap((start) => Array.from({ length: size }, (_, index) => start + index * strides[axis] * elementBytes));
+  return shape.reduce(along, [byteOffset]);
+}
+
+function anyView() {
+  const end = () => random.choose([undefined, undefined, random.below(13) - 6]);
+  let view = rowMajorView([4, 6, 4], 4);
+  for (const axis of [0, 1, 2]) view = sliced(view, axis, end(), end(), random.choose([1, 1, 1, 2, -1]));
+  return random.below(3) ? view : permuted(view, random.shuffled([0, 1, 2]));
+}
+
+test("views that are said to be apart share no element", () => {
+  let apart = 0;
+  for (let round = 0; round < 3000; round++) {
+    const [a, b] = [anyView(), anyView()];
+    if (viewsOverlap(a, b)) continue;
+    apart++;
+    expect(new Set(placesOf(a)).isDisjointFrom(new Set(placesOf(b)))).toBe(true);
+  }
+  expect(apart).toBeGreaterThan(1000);
+});
+
+test("different columns, and even and odd elements, are apart", () => {
+  const [matrix, flat] = [rowMajorView([5, 4], 4), rowMajorView([9], 4)];
+  expect(viewsOverlap(sliced(matrix, 1, 0, 2, 1), sliced(matrix, 1, 2, 4, 1))).toBe(false);
+  expect(viewsOverlap(sliced(flat, 0, 0, 9, 2), sliced(flat, 0, 1, 9, 2))).toBe(false);
+});
+
+test("a reshaped view has the same elements in the same order", () => {
+  let succeeded = 0;
+  for (let round = 0; round < 3000; round++) {
+    const view = anyView();
+    const length = lengthOf(view.shape);
+    const first = random.choose([1, 2, 3, 4, 6, 8].filter((size) => length % size === 0));
+    const second = random.choose([1, 2, 3, 4].filter((size) => (length / first) % size === 0));
+    let result = view;
+    try {
+      result = reshaped(view, [first, second, length / first / second]);
+    } catch (error) {
+      expect(error.message).toContain("copy()");
+      continue;
+    }
+    succeeded++;
+    expect(placesOf(result)).toEqual(placesOf(view));
+  }
+  expect(succeeded).toBeGreaterThan(1000);
+});
