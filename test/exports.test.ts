@@ -25,8 +25,8 @@ test("every export has a doc comment", () => {
   expect(bare.map(({ name }) => name)).toEqual([]);
 });
 
-test("what was exported still is", async () => {
-  const released = await Bun.file(`${root}test/fixtures/exports.json`).json();
+test("the exports are those of the list", async () => {
+  const listed = await Bun.file(`${root}test/fixtures/exports.json`).json();
   const current = Object.fromEntries(
     entries.map((entry) => [
       entry,
@@ -36,5 +36,5 @@ test("what was exported still is", async () => {
     ]),
   );
   // A name may be added to the fixture, and is then there for good.
-  expect(current).toEqual(released);
+  expect(current).toEqual(listed);
 });

@@ -1,0 +1,2 @@
+typedef REAL real;
+typedef struct { real by; int add; } Step;
