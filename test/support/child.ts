@@ -1,12 +1,14 @@
-const INDEX = JSON.stringify(Bun.fileURLToPath(new URL("../../src/index.ts", import.meta.url)));
+const importOf = (path) => `(await import(${JSON.stringify(Bun.fileURLToPath(new URL(path, import.meta.url)))}))`;
 
 /**
  * Runs `work(cl, input)` in a new Bun, for what is read once for each process, such as a driver's variables.
  * It travels as text, so it sees nothing around it. An error arrives as `{ kind, message }`.
+ * `quirks` are forced before it starts.
  */
-export async function inChild(work, { env = {}, input = null, cwd = process.cwd() } = {}) {
+export async function inChild(work, { env = {}, input = null, cwd = process.cwd(), quirks = null } = {}) {
   const script = `
-    const value = await (${work})(await import(${INDEX}), ${JSON.stringify(input)});
+    ${quirks ? `${importOf("./quirks.ts")}.forceQuirks(${JSON.stringify(quirks)});` : ""}
+    const value = await (${work})(${importOf("../../src/index.ts")}, ${JSON.stringify(input)});
     const plain = (_, part) => (part instanceof Error ? { ...part, message: part.message } : part);
     console.log(JSON.stringify(value ?? null, plain));`;
   const child = Bun.spawn([process.execPath, "-e", script], {

@@ -3,6 +3,7 @@ import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, call, cl, listObjects, orNone, propertyList, query, STATUS, startingDriver } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
+import type { Quirks } from "../drivers/quirks.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { readInfo, string, versionIn } from "../object/info.ts";
 import { Native } from "../object/native.ts";
@@ -78,6 +79,11 @@ type Limit = {
 /** A limit that holds on all of these devices. */
 export function leastOf(devices: readonly DeviceState[], limit: Limit): number {
   return Math.min(...devices.map(({ facts }) => facts[limit] ?? 0));
+}
+
+/** What sets the device's driver apart. */
+export function quirksOf(device: Device): Quirks {
+  return live(DeviceState, "device", device).platform.quirks;
 }
 
 const rootDevices = new Map<Address, DeviceState>();

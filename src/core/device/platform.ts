@@ -13,7 +13,7 @@ import {
   startingDriver,
 } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
-import { type Quirks, quirksOf } from "../drivers/quirks.ts";
+import { detectQuirks, type Quirks } from "../drivers/quirks.ts";
 import { Handle, live, Resource } from "../object/handle.ts";
 import {
   type Info,
@@ -58,7 +58,8 @@ export class PlatformState extends Resource {
   readonly name: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_NAME));
   readonly #versionText: string = string(query("clGetPlatformInfo", [this.address], CL.PLATFORM_VERSION));
   readonly version: number = versionIn(this.#versionText);
-  readonly quirks: Quirks = quirksOf(this.name, this.#versionText);
+  /** A context keeps those that hold when it is made. Only tests replace them. */
+  quirks: Quirks = detectQuirks(this.name, this.#versionText);
 
   override describe(): string {
     return this.name;

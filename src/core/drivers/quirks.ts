@@ -38,7 +38,7 @@ const QUIRKS = {
 
 export type Quirks = { readonly [Name in keyof typeof QUIRKS]: boolean };
 
-export function quirksOf(name: string, version: string): Quirks {
+export function detectQuirks(name: string, version: string): Quirks {
   const entries = Object.entries(QUIRKS).map(([quirk, driver]) => [quirk, driver.test(`${name}; ${version}`)]);
   return Object.fromEntries(entries);
 }

@@ -17,16 +17,12 @@ import {
   memoryOptions,
 } from "./memory.ts";
 
-/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
-export let bufferStateOf: (value: unknown) => BufferState | undefined;
-
 /** Bytes on a device. */
 export class Buffer extends Handle<"Buffer"> {
   readonly #state: BufferState;
 
-  static {
-    bufferStateOf = (value) =>
-      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+  static stateOf(value: unknown): BufferState | undefined {
+    return typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: BufferState) {
@@ -39,6 +35,9 @@ export class Buffer extends Handle<"Buffer"> {
     return this.#state.byteSize;
   }
 }
+
+/** `resourceOf` for the fast path: it sees one class only, so it compiles to a few instructions. */
+export const bufferStateOf = Buffer.stateOf;
 
 export class BufferState extends MemoryState {
   static override readonly expected = "a Buffer from createBuffer";

@@ -35,16 +35,16 @@ export abstract class Resource {
   }
 }
 
-/** The Resource behind a value, or undefined if it is no handle. A copy of a handle is none. */
-export let resourceOf: (value: unknown) => Resource | undefined;
+const SERIAL = Symbol("serial");
+let handlesMade = 0;
 
 /** An OpenCL object. `using` releases it, and releasing it twice is harmless. */
 export class Handle<Kind extends string = string> implements Disposable {
   readonly #resource: Resource;
 
-  static {
-    resourceOf = (value) =>
-      typeof value === "object" && value !== null && #resource in value ? value.#resource : undefined;
+  /** Users get the handle classes as types only, so static methods are the package's own. */
+  static resourceOf(value: unknown): Resource | undefined {
+    return typeof value === "object" && value !== null && #resource in value ? value.#resource : undefined;
   }
 
   constructor(
@@ -53,6 +53,8 @@ export class Handle<Kind extends string = string> implements Disposable {
     resource: Resource,
   ) {
     this.#resource = resource;
+    // A test's `toEqual` cannot see private fields, and would find any two handles of one kind equal.
+    (this as { [SERIAL]?: number })[SERIAL] = ++handlesMade;
   }
 
   /** The raw OpenCL handle, for other native libraries. It is 0 once released. */
@@ -78,6 +80,9 @@ export class Handle<Kind extends string = string> implements Disposable {
     return this.toString();
   }
 }
+
+/** The Resource behind a value, or undefined if it is no handle. A copy of a handle is none. */
+export const resourceOf = Handle.resourceOf;
 
 /** A class of Resource. `expected` names its handle in messages. */
 export type ResourceClass<R extends Resource> = (abstract new (...args: never[]) => R) & { readonly expected: string };

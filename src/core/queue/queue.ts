@@ -13,16 +13,12 @@ import { markerOn, releaseAfterWork } from "./deferred-release.ts";
 import type { Event } from "./event.ts";
 import { closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
 
-/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
-export let queueStateOf: (value: unknown) => QueueState | undefined;
-
 /** A queue of commands for one device. */
 export class Queue extends Handle<"Queue"> {
   readonly #state: QueueState;
 
-  static {
-    queueStateOf = (value) =>
-      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+  static stateOf(value: unknown): QueueState | undefined {
+    return typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: QueueState) {
@@ -30,6 +26,9 @@ export class Queue extends Handle<"Queue"> {
     this.#state = state;
   }
 }
+
+/** `resourceOf` for the fast path: it sees one class only, so it compiles to a few instructions. */
+export const queueStateOf = Queue.stateOf;
 
 /** Options of `createQueue`. */
 export interface QueueOptions {

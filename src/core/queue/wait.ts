@@ -1,7 +1,7 @@
 import { checkKeys, listOf } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import { CL, check, STATUS } from "../../ffi/index.ts";
-import { attempt, attemptAsync, type Result } from "../../result.ts";
+import { attempt, attemptAsync, type Result, unwrap } from "../../result.ts";
 import type { ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { until } from "../object/poll.ts";
@@ -86,6 +86,13 @@ export function wait(events: readonly Event[]): Result<void> {
       check(outcome(event), "clWaitForEvents");
     }
   });
+}
+
+/** Whether an event has completed, without blocking or flushing its queue. Throws if it has failed. */
+export function hasCompleted(event: Event): boolean {
+  if (!hasEnded(live(EventState, "event", event))) return false;
+  unwrap(wait([event]));
+  return true;
 }
 
 /** Resolves once the events have completed, or one has failed. It never rejects, and keeps the process alive. */

@@ -1,8 +1,8 @@
 import { CFunction } from "bun:ffi";
 import { describe, expect, test } from "bun:test";
-import { countDevices, SOURCE } from "../../../fixtures/devices.ts";
 import { cl as native } from "../../../src/ffi/loader.ts";
 import * as cl from "../../../src/index.ts";
+import { countDevices, SOURCE } from "../../fixtures/devices.ts";
 import { inChild } from "../../support/child.ts";
 import { expectError, expectInvalid, workbench } from "../../support/core.ts";
 import { device, info, platformName, version } from "../../support/device.ts";
