@@ -26,7 +26,6 @@ export class Member {
     this.#label = `Device ${index} (${runtime.info.name})`;
     this.#devices = devices;
     this.#findDeadServer = deadServerFinder(this.#queue.device);
-    this.#queue.context.native.isCutOff = this.#findDeadServer;
     runtime.lifetime = this.#lifetime.signal;
   }
 
