@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import manifest from "../package.json";
 
@@ -45,18 +45,37 @@ function makeFolder(name) {
   return path;
 }
 
-function packTarball() {
-  const folder = makeFolder("packed");
-  bun(checkout, "pm", "pack", "--destination", folder);
-  return join(folder, readdirSync(folder)[0]);
+/** A copy of the working tree, since the checkout's own commits may lag behind it. */
+function copyCheckout(name) {
+  const folder = makeFolder(name);
+  const paths = ["package.json", ".gitignore", "tsconfig.json", "tsconfig.declarations.json", "bunfig.toml"];
+  for (const path of [...paths, "scripts", "src"]) cpSync(join(checkout, path), join(folder, path), { recursive: true });
+  return folder;
 }
 
-/** A repository of the working tree, since the checkout's own commits may lag behind it. */
+/** A copy in which the tools work, and in which an interrupted pack has left wrong declarations. */
+function copyWithStaleTypes(name) {
+  const folder = copyCheckout(name);
+  symlinkSync(join(checkout, "node_modules"), join(folder, "node_modules"), "junction");
+  mkdirSync(join(folder, "types"));
+  for (const file of ["index.d.ts", "stale.d.ts"]) writeFileSync(join(folder, "types", file), "export {};");
+  return folder;
+}
+
+const tarballIn = (folder) =>
+  join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith(".tgz")),
+  );
+
+function packTarball() {
+  const folder = copyWithStaleTypes("packed");
+  bun(folder, "pm", "pack");
+  return tarballIn(folder);
+}
+
 function commitToRepository() {
-  const folder = makeFolder("bun-opencl.git");
-  for (const path of ["package.json", "tsconfig.json", "bunfig.toml", "src"]) {
-    cpSync(join(checkout, path), join(folder, path), { recursive: true });
-  }
+  const folder = copyCheckout("bun-opencl.git");
   const settings = ["user.name=test", "user.email=test@localhost", "commit.gpgsign=false"];
   const git = (...args) => run(folder, "git", ...settings.flatMap((setting) => ["-c", setting]), ...args);
   git("init");
@@ -64,6 +83,10 @@ function commitToRepository() {
   git("commit", "--no-verify", "-m", "The package");
   return `git+${pathToFileURL(folder)}`;
 }
+
+// In place of the registry's.
+const acornFolder = makeFolder("acorn");
+bun(join(checkout, "node_modules/acorn"), "pm", "pack", "--ignore-scripts", "--destination", acornFolder);
 
 function createProject(name, dependency) {
   const project = makeFolder(name);
@@ -74,26 +97,60 @@ function createProject(name, dependency) {
   // `bun init` downloads these unless they are listed. The checkout lends its own.
   writeManifest({ devDependencies: { "@types/bun": "*" }, peerDependencies: { typescript: "*" } });
   bun(project, "init", "--yes");
-  writeManifest({ type: "module" });
+  writeManifest({ type: "module", overrides: { acorn: `file:${tarballIn(acornFolder)}` } });
   bun(project, "add", dependency);
   symlinkSync(join(checkout, "node_modules/@types"), join(project, "node_modules/@types"), "junction");
   bun(project, "run", "bun-opencl", "types", "kernels/scale.cl");
   return project;
 }
 
+const COMPILERS = [
+  ["5.9", "typescript-5"],
+  ["7", "typescript"],
+];
+const tscOf = (compiler) => join(checkout, "node_modules", compiler, "bin/tsc");
+
+/** Changes to the settings of `bun init`. Our source passes none of them, so they need the declarations. */
+const OTHER_SETTINGS = [
+  "--allowImportingTsExtensions false",
+  "--erasableSyntaxOnly",
+  "--exactOptionalPropertyTypes",
+  "--strict false --noUncheckedIndexedAccess false",
+  "--module nodenext --moduleResolution nodenext --noPropertyAccessFromIndexSignature --skipLibCheck false",
+];
+
+test.each([
+  ["bun pm pack", [process.execPath, "pm", "pack"]],
+  ["npm pack", ["npm", "pack", "--offline", "--cache", join(scratch, "npm cache")]],
+])("%s puts fresh declarations in the tarball, and leaves none behind", async (name, command) => {
+  const folder = copyWithStaleTypes(name);
+  run(folder, ...command);
+  const files = await new Bun.Archive(await Bun.file(tarballIn(folder)).bytes()).files();
+  const targets = Object.values(manifest.exports).flatMap((entry) => entry.types ?? []);
+  expect(targets.filter((target) => !files.has(posix.join("package", target)))).toEqual([]);
+  expect(await files.get("package/types/index.d.ts").text()).toContain("selectDevice");
+  expect([files.has("package/types/stale.d.ts"), existsSync(join(folder, "types"))]).toEqual([false, false]);
+});
+
+test("stale declarations do not shadow the source in a checkout", () => {
+  const folder = copyWithStaleTypes("stale");
+  writeFileSync(join(folder, "scripts/user.ts"), 'export { selectDevice } from "bun-opencl";');
+  expect(bun(folder, tscOf("typescript"))).toBe("");
+});
+
 describe.each([
-  ["a tarball", packTarball],
-  ["a git URL", commitToRepository],
-])("installed from %s", (source, publish) => {
+  ["a tarball", packTarball, ["", ...OTHER_SETTINGS]],
+  ["a git URL", commitToRepository, [""]],
+])("installed from %s", (source, publish, settings) => {
   let project = "";
   beforeAll(() => {
     project = createProject(`from ${source}`, publish());
   });
 
-  test("it has every entry point, and brings no other package", () => {
+  test("it has every entry point, and brings no package but acorn", () => {
     const installed = join(project, "node_modules");
-    expect(readdirSync(installed).filter((name) => !/^[.@]/.test(name))).toEqual(["bun-opencl"]);
-    const files = [...Object.values(manifest.exports), ...Object.values(manifest.bin)];
+    expect(readdirSync(installed).filter((name) => !/^[.@]/.test(name)).sort()).toEqual(["acorn", "bun-opencl"]);
+    const files = Object.values({ ...manifest.exports, ...manifest.bin }).map((entry) => entry.default ?? entry);
     expect(files.filter((file) => !existsSync(join(installed, "bun-opencl", file)))).toEqual([]);
   });
 
@@ -118,13 +175,16 @@ describe.each([
     }
   });
 
-  test.each([
-    ["5.9", "typescript-5"],
-    ["7", "typescript"],
-  ])("the project passes TypeScript %s with the tsconfig of bun init", (version, compiler) => {
-    const tsc = join(checkout, "node_modules", compiler, "bin/tsc");
-    expect(bun(project, tsc, "--version")).toStartWith(`Version ${version}.`);
-    expect(bun(project, tsc)).toBe("");
+  describe.each(COMPILERS)("TypeScript %s", (version, compiler) => {
+    test.each(settings)("passes the project, with the settings of bun init %s", (flags) => {
+      expect(bun(project, tscOf(compiler), "--version")).toStartWith(`Version ${version}.`);
+      expect(bun(project, tscOf(compiler), ...flags.split(" ").filter(Boolean))).toBe("");
+    });
+  });
+
+  test("a bundle of one function leaves the rest out", () => {
+    writeFileSync(join(project, "one.js"), 'import { getPlatforms } from "bun-opencl"; console.log(getPlatforms());');
+    expect(bun(project, "build", "one.js", "--target=bun", "--minify").length).toBeLessThan(32 * 1024);
   });
 
   // A real cross-compile downloads that system's Bun. What it does to our code is to fix `process.platform`.

@@ -1,10 +1,11 @@
 // A user's program. package.test.ts copies this folder into a project that has installed the package.
+// It imports scale.cl.ts as scale.cl.js, which tsc takes under any settings.
 import * as cl from "bun-opencl";
 import { unwrap } from "bun-opencl";
 import { map, scan, sum } from "bun-opencl/algorithms";
 import { type ComputeDevice, open } from "bun-opencl/compute";
 import { launch } from "bun-opencl/ring";
-import generated from "./kernels/scale.cl.ts";
+import generated from "./kernels/scale.cl.js";
 
 /** A callback needs Bun's C compiler and an async build needs a Worker, in a single-file executable too. */
 async function throughCore(): Promise<number[]> {

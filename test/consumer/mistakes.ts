@@ -1,6 +1,6 @@
 // Never run. The project's tsc must refuse these lines, or the installed types have decayed to `any`.
 import { open } from "bun-opencl/compute";
-import generated from "./kernels/scale.cl.ts";
+import generated from "./kernels/scale.cl.js";
 
 using gpu = open();
 const { kernels } = gpu.compile(generated);
