@@ -49,7 +49,8 @@ function makeFolder(name) {
 function copyCheckout(name) {
   const folder = makeFolder(name);
   const paths = ["package.json", ".gitignore", "tsconfig.json", "tsconfig.declarations.json", "bunfig.toml"];
-  for (const path of [...paths, "scripts", "src"]) cpSync(join(checkout, path), join(folder, path), { recursive: true });
+  for (const path of [...paths, "scripts", "src"])
+    cpSync(join(checkout, path), join(folder, path), { recursive: true });
   return folder;
 }
 
@@ -149,7 +150,11 @@ describe.each([
 
   test("it has every entry point, and brings no package but acorn", () => {
     const installed = join(project, "node_modules");
-    expect(readdirSync(installed).filter((name) => !/^[.@]/.test(name)).sort()).toEqual(["acorn", "bun-opencl"]);
+    expect(
+      readdirSync(installed)
+        .filter((name) => !/^[.@]/.test(name))
+        .sort(),
+    ).toEqual(["acorn", "bun-opencl"]);
     const files = Object.values({ ...manifest.exports, ...manifest.bin }).map((entry) => entry.default ?? entry);
     expect(files.filter((file) => !existsSync(join(installed, "bun-opencl", file)))).toEqual([]);
   });
