@@ -8,5 +8,5 @@ export { type ReduceOptions, reduce } from "./reduce/reduce.ts";
 export { dot, type SumOptions, sum } from "./reduce/sum.ts";
 export { type FilterOptions, filter } from "./scan/filter.ts";
 export { type ScanOptions, scan } from "./scan/scan.ts";
-export type { Inputs, TypedScalar } from "./shared/inputs.ts";
+export type { Inputs, TypedScalar } from "./shared/flat-inputs.ts";
 export { argsort, type Pairs, type SortOptions, sort, sortByKey } from "./sort/sort.ts";

@@ -1,4 +1,6 @@
 // Everything that writes OpenCL C. Nothing here needs a driver.
 
-export { templateSource } from "./template.ts";
-export { walkSource } from "./walk.ts";
+export type { Files } from "./assemble.ts";
+export { type Code, formulaSource, makeCode } from "./formula.ts";
+export { expressionFunction, type Recipe, templateSource } from "./template.ts";
+export { type TrackCode, walkSource } from "./walk.ts";

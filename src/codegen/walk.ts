@@ -28,7 +28,7 @@ export type ParameterCode = readonly [type: string, name: string];
 const pointerTo = (type: string, { role }: TrackCode): string => `global ${role === "read" ? "const " : ""}${type}*`;
 const count = (length: number, first = 0): number[] => Array.from({ length }, (_, index) => first + index);
 
-function inline(heading: string, ...body: string[]): string {
+export function inline(heading: string, ...body: string[]): string {
   return `INLINE ${heading} {\n${body.map((line) => `${line.startsWith("#") ? "" : "  "}${line}\n`).join("")}}\n`;
 }
 

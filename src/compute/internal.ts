@@ -1,7 +1,8 @@
 // What the layers above need of compute besides ./index.ts. Users cannot import it.
 
 export { ComputeDevice, runtimeOf } from "./device.ts";
-export { asOwner, overlap } from "./memory/array.ts";
+export { dispatch, parameterNames } from "./dispatch.ts";
+export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
 export { distinctOptions } from "./program/build.ts";
 export { type Diagnostic, formatDiagnostics, parseDiagnostics } from "./program/diagnostics.ts";

@@ -1,5 +1,6 @@
 import { checkKeys, flag, integer, text } from "../check.ts";
 import { hostQueue } from "../core/internal.ts";
+import { isDebugging } from "../debugging.ts";
 import { failure } from "../errors.ts";
 import {
   type Context,
@@ -79,7 +80,9 @@ export class Runtime {
     this.device = device;
     this.info = unwrap(deviceInfo(device));
     this.buildOptions = text("buildOptions", buildOptions);
-    this.cache = openCache(cache);
+    const diskCache = openCache(cache);
+    // `bun-opencl debug` must see each source, and each array in a buffer of its exact size.
+    this.cache = isDebugging() ? undefined : diskCache;
     const { byteLimit = this.info.globalMemSize } =
       typeof pool === "boolean" ? {} : checkKeys("pool", pool, ["byteLimit"]);
     integer("pool.byteLimit", byteLimit);
@@ -87,7 +90,7 @@ export class Runtime {
     this.context = onFailure.use(unwrap(createContext([device])));
     this.queue = unwrap(createQueue(this.context, device, { profiling, outOfOrder }));
     onFailure.move();
-    this.pool = new Pool(this.context, this.queue, this.info, pool !== false, byteLimit);
+    this.pool = new Pool(this.context, this.queue, this.info, pool !== false && !isDebugging(), byteLimit);
     this.hazards = outOfOrder ? new OutOfOrderHazards(this.queue) : IN_ORDER;
     const profiler = flag("profiling", profiling) ? new Profiler() : undefined;
     if (profiler) hostQueue(this.queue).observer = (name, event) => profiler.observe(name, event);

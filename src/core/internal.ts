@@ -1,6 +1,6 @@
 // What the layers above need of core besides the functional API in ../index.ts. Users cannot import it.
 
-export { DeviceState } from "./device/device.ts";
+export { DeviceState, quirksOf } from "./device/device.ts";
 export { PlatformState } from "./device/platform.ts";
 export { SELECTION_KEYS } from "./device/select.ts";
 export { createHostBuffer, hasHostBuffers } from "./drivers/nvidia-host-buffer.ts";

@@ -28,13 +28,16 @@ export {
   type VectorName,
 } from "./elements.ts";
 export {
+  broadcastShapes,
   checkAxis,
   checkShape,
   checkShapeFor,
   lengthOf,
   MOST_AXES,
+  type NamedShape,
   requireBroadcast,
   requireShape,
+  rowMajorStrides,
   type Shape,
   showShape,
 } from "./shape.ts";
@@ -62,8 +65,9 @@ export {
   repeatsElements,
   reshaped,
   rowMajorView,
+  sameView,
   sliced,
   type View,
   viewsOverlap,
 } from "./view.ts";
-export { planWalk, type WalkForm } from "./walk.ts";
+export { planWalk, type Track, type WalkForm } from "./walk.ts";

@@ -1,5 +1,6 @@
 import { afterAll, expect } from "bun:test";
 import { setTarget, TARGETS, targetOf } from "../../src/algorithms/shared/target.ts";
+import { runtimeOf } from "../../src/compute/device.ts";
 import { SCALARS } from "../../src/layout/elements.ts";
 import { openForTests } from "../support/gpu.ts";
 import { failOnFindings } from "./oclgrind.ts";
@@ -99,4 +100,15 @@ export async function expectRefusal(call, message, kind = "InvalidArgument") {
   const error = await errorOf(call);
   expect(error.message).toMatch(message);
   expect(error.kind).toBe(kind);
+}
+
+/** A set that gathers the source of each generated program that the device uses from now on. */
+export function sourcesUsedBy(gpu) {
+  const { programs } = runtimeOf(gpu);
+  const [sources, get] = [new Set(), programs.get.bind(programs)];
+  programs.get = (source) => {
+    sources.add(source);
+    return get(source);
+  };
+  return sources;
 }

@@ -3,8 +3,8 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
-import inputsSource from "../shared/inputs.cl" with { type: "text" };
-import { bind, expressionFunction, type Inputs } from "../shared/inputs.ts";
+import inputsSource from "../shared/flat-inputs.cl" with { type: "text" };
+import { bind, expressionFunction, type Inputs } from "../shared/flat-inputs.ts";
 import { program } from "../shared/program.ts";
 import { type FloatName, isFloat, sizeOf } from "../shared/scalars.ts";
 import { localBytesOf, share, targetOf } from "../shared/target.ts";
@@ -43,7 +43,7 @@ export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions)
   // A run is long enough to be worth the group's adding its counts to the whole.
   const { group } = targetOf(gpu);
   const { groups, run } = share(n / inputs.pack, group === 1 ? 4096 : 8 * group, 8 * gpu.info.maxComputeUnits);
-  return withOutput(options.out, { gpu, type: "uint", length: bins }, (counts) => {
+  return withOutput(options.out, { gpu, type: "uint", shape: [bins] }, (counts) => {
     checkApart(counts, [x]);
     counts.fill(0);
     launch("histogram", groups, { n, run, bins, counts, own: { local: isLocal ? bins : 1 }, ...inputs.args });

@@ -1,11 +1,12 @@
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import { checkApart, checkArray, checkExpression, withOutput } from "../shared/array-checks.ts";
-import inputsSource from "../shared/inputs.cl" with { type: "text" };
-import { bindNamed, expressionFunction, type Inputs, type WidestOf } from "../shared/inputs.ts";
-import { program } from "../shared/program.ts";
-import { targetOf } from "../shared/target.ts";
+import { requireBroadcast } from "../../layout/index.ts";
+import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
+import { formula } from "../shared/formula.ts";
+import { checkInputs, type Inputs, type WidestOf } from "../shared/inputs.ts";
+import { template } from "../shared/template.ts";
+import { walk } from "../shared/walk.ts";
 import source from "./map.cl" with { type: "text" };
 
 /** Options of `map`. */
@@ -16,10 +17,13 @@ export interface MapOptions<Type extends ScalarName> {
   readonly out?: DeviceArray<Type>;
 }
 
-const FILES = { inputs: inputsSource, map: source };
-
 /** Packs for each work-item. */
-const ITEMS = { serial: 256, parallel: 2 };
+const itemsFor = (group: number, pack: number): number => (group === 1 ? 4096 / pack : pack === 1 ? 4 : 2);
+
+const mapProgram = template(({ type, pack }: { type: string; pack: number }, { group }) => ({
+  defines: { T: type, ITEMS: itemsFor(group, pack), put: "store_out0", put_pack: "store_pack_out0" },
+  files: { "map.cl": source },
+}));
 
 /**
  * Evaluates an OpenCL C expression at every index, in one kernel. The expression names the keys of `inputs`, and the
@@ -32,17 +36,18 @@ export function map<Given extends Inputs, Type extends ScalarName = WidestOf<Giv
   expression: string,
   options: MapOptions<Type> = {},
 ): DeviceArray<NoInfer<Type>> {
-  checkExpression("expression", expression);
   checkKeys("options", options, ["type", "out"]);
-  const bound = bindNamed(inputs, options.type ?? (options.out && checkArray("out", options.out).type));
-  const { group } = targetOf(bound.gpu);
-  const items = group === 1 ? ITEMS.serial : ITEMS.parallel;
-  const launch = program(bound.gpu, FILES, {
-    functions: [expressionFunction(bound, bound.type, expression)],
-    defines: [bound.defines, { T: bound.type, ITEMS: items }],
-  });
-  return withOutput(options.out, bound, (out) => {
-    checkApart(out, bound.arrays, { inPlace: true });
-    launch("map", Math.ceil(bound.length / (group * items * bound.pack)), { n: bound.length, out, ...bound.args });
+  const checked = checkInputs(inputs);
+  const { gpu } = checked;
+  const given = options.out === undefined ? undefined : checkArray("out", options.out);
+  const mapping = formula(checked, expression, { name: "expression", type: options.type ?? given?.type });
+  const shape = given?.shape ?? checked.shape;
+  if (given) requireBroadcast(["The result", checked.shape], ["out", shape]);
+  return withOutput(given, { gpu, type: mapping.type, shape }, (out) => {
+    checkApart(out, checked.arrays, { inPlace: true });
+    const walked = walk({ gpu, shape, formula: mapping, arrays: [{ name: "out0", array: out, role: "write" }] });
+    const { pack, columns: count } = walked;
+    const { target, dispatch } = mapProgram(gpu, { type: mapping.code.resultType, pack }, walked);
+    dispatch("map", Math.ceil(count / (target.group * itemsFor(target.group, pack) * pack)), { count });
   });
 }

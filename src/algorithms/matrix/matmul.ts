@@ -45,7 +45,7 @@ export function matmul<Type extends "float" | "double">(
   arithmeticType(gpu, "a.type", type);
   checkMatrix("b", b, transposeB ? n : k, transposeB ? k : n, { gpu, type });
 
-  return withOutput(options.out, { gpu, type, length: m * n }, (c) => {
+  return withOutput(options.out, { gpu, type, shape: [m * n] }, (c) => {
     checkApart(c, [a, b]);
     const multiply = isSerial(gpu) ? multiplySerial : multiplyParallel;
     if (m * n * k === 0) c.fill(0);

@@ -67,7 +67,7 @@ export function random<Type extends ScalarName>(
   const defines = { T: type, BITS: sizeOf(type) === 8 ? "ulong" : "uint", ITEMS: items };
   const launch = program(gpu, files, { defines: [defines, method.defines] });
   const groups = Math.ceil((length * method.defines.DRAW_BYTES) / (16 * group * items));
-  return withOutput(options.out, { gpu, type, length }, (out) =>
+  return withOutput(options.out, { gpu, type, shape: [length] }, (out) =>
     launch("generate", groups, { n: length, seed, stream, ...method.args, out }),
   );
 }

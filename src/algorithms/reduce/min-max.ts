@@ -2,7 +2,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { operator } from "../shared/operator.ts";
+import { operator } from "../shared/flat-operator.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
 import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
 import { type Folding, foldKnown } from "./plan.ts";

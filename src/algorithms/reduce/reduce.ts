@@ -1,9 +1,9 @@
 import { checkKeys } from "../../check.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
-import { checkExpression } from "../shared/array-checks.ts";
-import { bindNamed, type Inputs, type WidestOf } from "../shared/inputs.ts";
-import { operator } from "../shared/operator.ts";
+import { checkExpression } from "../shared/expression.ts";
+import { bindNamed, type Inputs, type WidestOf } from "../shared/flat-inputs.ts";
+import { operator } from "../shared/flat-operator.ts";
 import { fold } from "./plan.ts";
 
 /** Options of `reduce`. */

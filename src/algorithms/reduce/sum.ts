@@ -3,7 +3,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { addition } from "../shared/operator.ts";
+import { addition } from "../shared/flat-operator.ts";
 import { arithmeticType, isFloat, isSigned, sizeOf } from "../shared/scalars.ts";
 import { foldKnown } from "./plan.ts";
 

@@ -2,7 +2,7 @@ import { checkKeys, flag } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
-import { addition, operator } from "../shared/operator.ts";
+import { addition, operator } from "../shared/flat-operator.ts";
 import { arithmeticType } from "../shared/scalars.ts";
 import { scanInto } from "./tile-prefix.ts";
 
@@ -31,7 +31,7 @@ export function scan<Element extends ScalarName, Type extends ScalarName = Eleme
   const exclusive = flag("exclusive", options.exclusive);
   const type = arithmeticType(gpu, "type", options.type ?? checkArray("out", options.out ?? x).type);
   const combine = op === undefined && identity === undefined ? addition(type) : operator(type, op, identity);
-  return withOutput(options.out, { gpu, type, length }, (out) => {
+  return withOutput(options.out, { gpu, type, shape: [length] }, (out) => {
     checkApart(out, [x], { inPlace: true });
     scanInto(out, x, combine, exclusive);
   });

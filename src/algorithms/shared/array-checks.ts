@@ -1,39 +1,52 @@
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { overlap } from "../../compute/internal.ts";
-import { failure, invalid } from "../../errors.ts";
-import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { overlap, sameType, viewOf } from "../../compute/internal.ts";
+import { failure, invalid, show } from "../../errors.ts";
+import {
+  type ElementType,
+  repeatsElements,
+  requireShape,
+  SCALARS,
+  type ScalarName,
+  type Shape,
+  sameView,
+} from "../../layout/index.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
-
-export function checkExpression(name: string, given: unknown): string {
-  if (typeof given !== "string" || given.trim() === "") throw invalid(name, given, "an expression in OpenCL C");
-  return given;
-}
 
 /** What an array must have in common with the others in a call. */
 export interface Expected {
   readonly gpu?: ComputeDevice | undefined;
-  readonly type?: ScalarName | undefined;
-  readonly length?: number | undefined;
+  readonly type?: ElementType | undefined;
+  readonly shape?: Shape | undefined;
 }
 
-/** A device array of scalars. */
-export function checkArray(name: string, given: unknown, { gpu, type, length }: Expected = {}): ScalarArray {
+/** A live device array of any element type. `like` names the array that `expected` was taken from. */
+export function checkElements(name: string, given: unknown, expected: Expected = {}, like = "the result"): DeviceArray {
+  const { gpu, type, shape } = expected;
   if (!(given instanceof DeviceArray)) throw invalid(name, given, "a DeviceArray, such as gpu.array(values) gives");
   if (given.disposed) throw invalid(name, given, "an array that is still alive; dispose of it after its last use");
-  if (typeof given.type !== "string" || !Object.hasOwn(SCALARS, given.type)) {
-    throw invalid(
-      `${name}.type`,
-      given.type,
-      'a scalar type; .as("float") or the like views other elements as scalars',
-    );
-  }
   if (gpu !== undefined && given.gpu !== gpu) {
     throw failure("InvalidArgument", `${name} is on another opened device; every array of a call must be on one.`);
   }
-  if (type !== undefined && given.type !== type) throw invalid(`${name}.type`, given.type, `"${type}"`);
-  if (length !== undefined && given.length !== length) throw invalid(`${name}.length`, given.length, `${length}`);
-  return given as ScalarArray;
+  if (type !== undefined && !sameType(given.type, type)) {
+    throw invalid(`${name}.type`, given.type, `${show(type)}, as ${like} has; cast() converts an array`);
+  }
+  if (shape !== undefined) requireShape([name, viewOf(given).shape], [like, shape]);
+  return given;
+}
+
+/** `checkElements`, for an array of scalars. */
+export function checkArray(name: string, given: unknown, expected?: Expected, like?: string): ScalarArray {
+  const { type } = checkElements(name, given, expected, like);
+  if (typeof type === "string" && Object.hasOwn(SCALARS, type)) return given as ScalarArray;
+  throw invalid(`${name}.type`, type, 'a scalar type; .as("float") or the like views other elements as scalars');
+}
+
+/** `checkElements`, for an array that will be written. */
+export function checkWritable(name: string, given: unknown, expected?: Expected, like?: string): DeviceArray {
+  const array = checkElements(name, given, expected, like);
+  if (array.isContiguous || !repeatsElements(viewOf(array))) return array;
+  throw failure("InvalidArgument", `${name} is broadcast, so it cannot be written. Pass a copy() of it.`);
 }
 
 export function checkMatrix(name: string, given: unknown, rows: number, columns: number, like?: Expected): ScalarArray {
@@ -45,25 +58,24 @@ export function checkMatrix(name: string, given: unknown, rows: number, columns:
 }
 
 /** Refuses an `out` that a kernel would write while it still needs to read an input there. */
-export function checkApart(out: ScalarArray, inputs: readonly ScalarArray[], { inPlace = false } = {}): void {
+export function checkApart(out: DeviceArray, inputs: readonly DeviceArray[], { inPlace = false } = {}): void {
   for (const input of inputs) {
-    if (!overlap(out, input)) continue;
-    if (inPlace && out.byteOffset === input.byteOffset && out.byteSize === input.byteSize) continue;
+    if (!overlap(out, input) || (inPlace && sameView(viewOf(out), viewOf(input)))) continue;
     const expected = inPlace ? "that very array, or one apart from it" : "an array apart from the inputs";
     throw failure("InvalidArgument", `out overlaps an input; expected ${expected}.`);
   }
 }
 
-/** Has `fill` write the caller's `out`, or else a new array, which is freed if that fails. */
-export function withOutput<Type extends ScalarName>(
+/** Has `fill` write the caller's `out`, which may be any view, or else a new array, which is freed if that fails. */
+export function withOutput<Type extends ElementType>(
   out: unknown,
-  expected: { readonly gpu: ComputeDevice; readonly type: ScalarName; readonly length: number },
+  expected: { readonly gpu: ComputeDevice; readonly type: ElementType; readonly shape: Shape },
   fill: (out: ScalarArray) => void,
 ): DeviceArray<Type> {
   const array =
-    out === undefined ? expected.gpu.empty(expected.type, expected.length) : checkArray("out", out, expected);
+    out === undefined ? expected.gpu.empty(expected.type, expected.shape) : checkWritable("out", out, expected);
   try {
-    fill(array);
+    fill(array as ScalarArray);
   } catch (error) {
     if (out === undefined) array.dispose();
     throw error;

@@ -1,29 +1,52 @@
-import type { NumericName, ScalarName } from "../../layout/index.ts";
-import { SCALARS } from "../../layout/index.ts";
-import { checkExpression } from "./array-checks.ts";
-import type { CFunction } from "./program.ts";
-import { bitsOf, isFloat, scalarValue } from "./scalars.ts";
+// The associative operators of reductions and scans.
 
-/** An associative operator on `a` and `b`, and the value that it leaves the other operand unchanged by. */
-export interface Operator<Type extends NumericName = ScalarName> {
-  readonly type: Type;
-  readonly op: string;
-  readonly identity: number | bigint | readonly bigint[];
+import { type Code, expressionFunction, makeCode } from "../../codegen/index.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
+import { type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
+import { rememberSome } from "../../memo.ts";
+import { checkExpression } from "./expression.ts";
+import { bitsOf, isFloat, scalarValue, valueType } from "./scalars.ts";
+
+export interface Operator {
+  /** Of its operands and its result, as a kernel holds them. */
+  readonly type: NumericName;
+  readonly code: Code;
+  /** For the code's parameters. */
+  readonly values: readonly unknown[];
+  /** The value that leaves the other operand unchanged. */
+  readonly identity: number | bigint | readonly (number | bigint)[];
+}
+
+const codes = new Map<string, Code>();
+
+/** An operator from an expression in `a` and `b` that is known to be good. */
+export function expressionOperator(type: NumericName, op: string, identity: Operator["identity"]): Operator {
+  const code = rememberSome(codes, `${type} ${op}`, () =>
+    makeCode({
+      sources: [expressionFunction(type, "operation", `${type} a, ${type} b`, op)],
+      name: "operation",
+      resultType: type,
+      arguments: ["a", "b"],
+      parameters: [],
+    }),
+  );
+  return { type, code, values: [], identity };
 }
 
 /** Signed overflow is undefined in C, so integers add as unsigned, which wraps. */
-export function addition(type: ScalarName): Operator {
-  return { type, op: isFloat(type) ? "a + b" : `(${bitsOf(type)})a + (${bitsOf(type)})b`, identity: 0 };
+export function addition(gpu: ComputeDevice, type: ScalarName): Operator {
+  const op = isFloat(type) ? "a + b" : `(${bitsOf(type)})a + (${bitsOf(type)})b`;
+  return expressionOperator(valueType(gpu, type), op, 0);
 }
 
 /** A caller's operator. For an integer type, an infinite identity stands for that end of its range. */
-export function operator(type: ScalarName, op: unknown, identity: unknown): Operator {
+export function operator(
+  gpu: ComputeDevice,
+  type: ScalarName,
+  given: { readonly op?: unknown; readonly identity?: unknown },
+): Operator {
+  const { op, identity } = given;
   const [least, most] = SCALARS[type].range ?? [-Infinity, Infinity];
   const finite = identity === Infinity ? most : identity === -Infinity ? least : identity;
-  return { type, op: checkExpression("op", op), identity: scalarValue("identity", finite, type) };
-}
-
-/** The operator as the C function combine(). */
-export function combineFunction({ type, op }: Operator<NumericName>): CFunction {
-  return [type, "combine", `${type} a, ${type} b`, op];
+  return expressionOperator(valueType(gpu, type), checkExpression("op", op), scalarValue("identity", finite, type));
 }

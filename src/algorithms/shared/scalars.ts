@@ -36,18 +36,24 @@ export function bitsOf(type: ScalarName): UnsignedName {
   return (["uchar", "ushort", "uint", "ulong"] as const)[Math.log2(sizeOf(type))] as UnsignedName;
 }
 
-const NEEDED_EXTENSIONS: Partial<Record<ScalarName, string>> = { half: "cl_khr_fp16", double: "cl_khr_fp64" };
+export function hasDoubles(gpu: ComputeDevice): boolean {
+  return gpu.info.extensions.includes("cl_khr_fp64");
+}
 
-/** The type that a caller named, if the device can calculate in it. */
+/** The type that a caller named, if the device can work in it. */
 export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown): ScalarName {
   if (typeof given !== "string" || !Object.hasOwn(SCALARS, given)) {
     throw invalid(name, given, `one of ${choices(Object.keys(SCALARS))}`);
   }
-  const extension = NEEDED_EXTENSIONS[given as ScalarName];
-  if (extension !== undefined && !gpu.info.extensions.includes(extension)) {
-    throw failure("Unsupported", `${gpu.info.name} cannot calculate in ${given}: it lacks ${extension}. Use float.`);
+  if (given === "double" && !hasDoubles(gpu)) {
+    throw failure("Unsupported", `${gpu.info.name} cannot calculate in double: it lacks cl_khr_fp64. Use float.`);
   }
   return given as ScalarName;
+}
+
+/** The type that a kernel holds an element in. Every device can store a `half`, but most must calculate in `float`. */
+export function valueType(gpu: ComputeDevice, type: ScalarName): ScalarName {
+  return type === "half" && !gpu.info.extensions.includes("cl_khr_fp16") ? "float" : type;
 }
 
 /** A caller's value, if `type` holds it. */

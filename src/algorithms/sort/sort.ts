@@ -5,7 +5,7 @@ import { failure, invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { scanInto } from "../scan/tile-prefix.ts";
 import { checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
-import { addition, combineFunction } from "../shared/operator.ts";
+import { addition, combineFunction } from "../shared/flat-operator.ts";
 import { program } from "../shared/program.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
 import { bitsOf, sizeOf } from "../shared/scalars.ts";
@@ -42,7 +42,7 @@ export function argsort(
   options: SortOptions<DeviceArray<"uint">> = {},
 ): DeviceArray<"uint"> {
   const descending = checkSort("x", x, options);
-  return withOutput(options.out, { gpu: x.gpu, type: "uint", length: x.length }, (values) => {
+  return withOutput(options.out, { gpu: x.gpu, type: "uint", shape: x.shape }, (values) => {
     using keys = x.gpu.empty(x.type, x.length);
     radixSort({ keys: x }, { keys, values }, descending);
   });
@@ -55,7 +55,7 @@ export function sortByKey<Key extends ScalarName, Value extends ScalarName>(
   options: SortOptions<Pairs<NoInfer<Key>, NoInfer<Value>>> = {},
 ): Pairs<Key, Value> {
   const descending = checkSort("keys", keys, options);
-  checkArray("values", values, { gpu: keys.gpu, length: keys.length });
+  checkArray("values", values, { gpu: keys.gpu, shape: keys.shape }, "keys");
   const { out } = options;
   if (out !== undefined) {
     checkKeys("out", out, ["keys", "values"]);

@@ -431,7 +431,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
 
 export const { allocateArray, asOwner, leaseOf, viewOf, plainBuffer } = DeviceArray[INTERNALS];
 
-function sameType(a: ElementType, b: ElementType): boolean {
+export function sameType(a: ElementType, b: ElementType): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));
 }
 

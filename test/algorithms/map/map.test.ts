@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { map } from "../../../src/algorithms/index.ts";
-import { arrayOf, errorOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { NumPy } from "../../support/numpy.ts";
+import { arrayOf, errorOf, expectElements, expectRefusal, sample, setUp, sourcesUsedBy } from "../support.ts";
 
 const { gpu, targets, has, lengths, open } = setUp();
 
@@ -17,6 +18,49 @@ describe.each(targets)("map, %s target", (_, gpu) => {
       expect(await x.read()).toEqual(xs);
     }
   });
+
+  test("broadcasts random views into a random view, as NumPy does", async () => {
+    const np = new NumPy();
+    for (const [type, shape] of [
+      ["int", []],
+      ["int", [0, 3]],
+      ["half", np.shape(2, 3000)],
+      ["int", np.shape(3, 3000)],
+      ["long", np.shape(5)],
+    ]) {
+      const [x, out] = [np.input(gpu, type, shape), np.input(gpu, type, shape)];
+      const y = np.input(
+        gpu,
+        "short",
+        shape.slice(1).map((size) => np.choose([size, 1])),
+      );
+      map({ x: x.array, y: y.array }, "x * y + i % 7", { out: out.array });
+      np.run(`${out.name}[...] = ${x.name} * ${y.name} + np.arange(${x.name}.size).reshape(${x.name}.shape) % 7`);
+      np.expect(out.whole, `${out.name}_whole`);
+    }
+    const [m, row, column] = [[70, 136], [136], [70, 1]].map((shape) =>
+      np.input(gpu, "half", shape, { isPlain: true }),
+    );
+    np.expect(
+      map({ m: m.array, row: row.array, column: column.array }, "m + row * column"),
+      `${m.name} + ${row.name} * ${column.name}`,
+    );
+    await np.check();
+  });
+});
+
+test("a large whole number beside a float array keeps its digits, and its other uses", async () => {
+  using id = gpu.array("int", [100_000_000, 100_000_001]);
+  using score = gpu.array("float", [1, 2]);
+  await expectElements(map({ id, score, wanted: 100_000_001 }, "id == wanted ? score : 0"), [0, 2]);
+  await expectElements(map({ id, score, whole: 200_000_000 }, "id / whole + score"), [1.5, 2.5]);
+  await expectElements(map({ id, score, most: 1e9 }, "fmin(score, most)"), [1, 2]);
+});
+
+test("an expression may have 4096 operators, and no more", async () => {
+  using x = gpu.array("int", [1]);
+  await expectElements(map({ x }, `x${"+x".repeat(4096)}`), [4097]);
+  await expectRefusal(() => map({ x }, `x${"+x".repeat(50_000)}`), /more than 4096 operators/);
 });
 
 test("works in place and on views, and leaves their neighbours alone", async () => {
@@ -29,7 +73,7 @@ test("works in place and on views, and leaves their neighbours alone", async () 
 test.each(["char", "ulong", "half", "double"])("calculates in %s, or says that the device cannot", async (type) => {
   using x = gpu.array(arrayOf(type, [1, 2, 3]));
   const call = () => map({ x, a: 2 }, "a * x");
-  if (has(type)) await expectElements(call(), arrayOf(type, [2, 4, 6]));
+  if (type === "half" || has(type)) await expectElements(call(), arrayOf(type, [2, 4, 6]));
   else await expectRefusal(call, /lacks cl_khr_fp/, "Unsupported");
 });
 
@@ -49,17 +93,12 @@ test("lets the caller use any name that the kernels use", async () => {
 
 test("compiles once for an expression and its types, whatever the scalars and the length", async () => {
   const gpu = open();
-  const compile = gpu.compile.bind(gpu);
-  let builds = 0;
-  gpu.compile = (...args) => {
-    builds++;
-    return compile(...args);
-  };
+  const sources = sourcesUsedBy(gpu);
   for (const a of [1, 2.5, 3]) {
     using x = gpu.array(new Float32Array(Math.ceil(a)).fill(2));
     await expectElements(map({ x, a }, "a * x"), Array(x.length).fill(2 * a));
   }
-  expect(builds).toBe(1);
+  expect(sources.size).toBe(1);
 });
 
 test("a bad expression is a BuildError that points into it", async () => {
@@ -73,7 +112,7 @@ test("refuses what does not fit", async () => {
   using x = gpu.zeros("int", 4);
   using other = open().zeros("int", 4);
   using vectors = gpu.zeros("float4", 1);
-  await expectRefusal(() => map({ x, y: x.slice(1) }, "x"), /y\.length is 3; expected 4/);
+  await expectRefusal(() => map({ x, y: x.slice(1) }, "x"), /x has the shape \[4\] and y has \[3\]: on axis -1/);
   await expectRefusal(() => map({ x, other }, "x"), /other is on another opened device/);
   await expectRefusal(() => map({ x, y: new Int32Array(4) }, "x"), /y is Int32Array\(4\); expected a DeviceArray/);
   await expectRefusal(() => map({ vectors }, "1"), /expected a scalar type/);
@@ -86,9 +125,10 @@ test("refuses what does not fit", async () => {
   await expectRefusal(() => map({ x, half: 1 }, "x"), /does not reserve/);
   await expectRefusal(() => map({ x, a: 0.5 }, "x"), /\{ float: 0\.5 \}/);
   await expectRefusal(() => map({ x, a: "1" }, "x"), /a typed scalar/);
-  await expectRefusal(() => map({ x }, (x) => x), /an expression in OpenCL C/);
+  await expectRefusal(() => map({ x }, 1), /an expression in OpenCL C/);
+  await expectRefusal(() => map({ x }, "x", x), /options is DeviceArray/);
   await expectRefusal(() => map({ x }, "x", { into: x }), /"into"; expected one of "type", "out"/);
   await expectRefusal(() => map({ x }, "x", { type: "f32" }), /"float"/);
-  await expectRefusal(() => map({ x }, "x", { out: x.slice(1) }), /out\.length is 3/);
+  await expectRefusal(() => map({ x }, "x", { out: x.slice(1) }), /\[4\] and out has \[3\]/);
   await expectRefusal(() => map({ x: x.slice(0, 3) }, "x", { out: x.slice(1) }), /out overlaps an input/);
 });

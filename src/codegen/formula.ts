@@ -1,0 +1,61 @@
+// Joins a caller's code to a walk (walk.ts). A formula makes one value from the inputs at a place, and an operator makes
+// one from two. A kernel reaches them through:
+//
+//   element(Place place ARGUMENTS)           the formula's value there
+//   elements(values, Place place ARGUMENTS)  its values for a whole pack
+//   combine(a, b)
+
+import { forEachLane, inline, type ParameterCode, type TrackCode } from "./walk.ts";
+
+/** A caller's expression or function, as a C function. */
+export interface Code {
+  /** Stands for all the rest in keys. */
+  readonly id: number;
+  /** The C function, with what it needs. If the first does not compile, the next is tried. */
+  readonly sources: readonly string[];
+  readonly name: string;
+  readonly resultType: string;
+  /** What it is called with: the names of a walk's tracks, of `parameters`, or an operator's `a` and `b`. */
+  readonly arguments: readonly string[];
+  /** What it needs from the host besides the walked arrays. */
+  readonly parameters: readonly ParameterCode[];
+  readonly usesIndex: boolean;
+}
+
+let codesMade = 0;
+
+export function makeCode(code: Omit<Code, "id" | "usesIndex">): Code {
+  return { ...code, id: codesMade++, usesIndex: code.arguments.includes("index") };
+}
+
+function elementFunctions(formula: Code, tracks: readonly TrackCode[]): string[] {
+  const inputs = tracks.filter(({ name, role }) => role === "read" && formula.arguments.includes(name));
+  const call = (index: string, input: (name: string) => string): string => {
+    const value = (name: string) =>
+      name === "index" ? index : inputs.some((track) => track.name === name) ? input(name) : name;
+    return `${formula.name}(${formula.arguments.map(value).join(", ")})`;
+  };
+  return [
+    inline(
+      `${formula.resultType} element(Place place PARAMETERS)`,
+      `return ${call("place.index", (name) => `load_${name}(place)`)};`,
+    ),
+    inline(
+      `void elements(${formula.resultType}* values, Place place PARAMETERS)`,
+      ...inputs.flatMap(({ name, value }) => [
+        `${value} ${name}_pack[PACK];`,
+        `load_pack_${name}(${name}_pack, place);`,
+      ]),
+      ...forEachLane(`values[lane] = ${call("further(place, lane ARGUMENTS).index", (name) => `${name}_pack[lane]`)};`),
+    ),
+  ];
+}
+
+export function formulaSource(
+  formula: Code | undefined,
+  operator: Code | undefined,
+  tracks: readonly TrackCode[],
+): string {
+  const combine = operator ? `#define combine(a, b) ${operator.name}(${operator.arguments.join(", ")})\n` : "";
+  return [combine, ...(formula ? elementFunctions(formula, tracks) : [])].join("\n");
+}
