@@ -3,12 +3,12 @@ import type { Address } from "../ffi/index.ts";
 import { CallbackQueue, call, STATUS, statusError } from "../ffi/index.ts";
 import { attempt, err, ok, type Result } from "../result.ts";
 import { type Context, ContextState } from "./device/context.ts";
+import { callAfterOwnRelease } from "./drivers/nvidia-context-callback.ts";
 import { type Memory, MemoryState } from "./memory/memory.ts";
 import { live } from "./object/handle.ts";
-import type { Native } from "./object/native.ts";
 import { watch } from "./object/poll.ts";
 import { EVENT_STATUSES, type Event, EventState } from "./queue/event.ts";
-import { anyFailed, type Gate, isFallible } from "./queue/gate.ts";
+import { anyFailed, type Gate, isUnsetUserEvent } from "./queue/gate.ts";
 
 // The driver's own callbacks. They arrive from the event loop within about 10 ms, and do not keep the process alive.
 
@@ -16,7 +16,7 @@ import { anyFailed, type Gate, isFallible } from "./queue/gate.ts";
 function once(
   kind: "destroyed" | "reached",
   register: (callback: Address, userData: Address) => void,
-  deliver: (failure: number) => void,
+  deliver: (errorStatus: number) => void,
   givenUp?: () => boolean,
 ): void {
   const callbacks = new CallbackQueue(kind);
@@ -30,12 +30,12 @@ function once(
 }
 
 // A function of its own, so that the timer does not keep the watched object from its finalizer.
-function listen(callbacks: CallbackQueue, deliver: (failure: number) => void, givenUp?: () => boolean): void {
+function listen(callbacks: CallbackQueue, deliver: (errorStatus: number) => void, givenUp?: () => boolean): void {
   watch(() => {
-    const { posted, failure } = callbacks;
+    const { posted, errorStatus } = callbacks;
     if (posted > 0) callbacks.free();
     else if (!givenUp?.()) return false;
-    queueMicrotask(() => deliver(failure));
+    queueMicrotask(() => deliver(errorStatus));
     return true;
   });
 }
@@ -47,13 +47,13 @@ function listenFor(
   gates: readonly Gate[],
   callback: (reached: Result<void>) => void,
 ): void {
-  // After a failure PoCL 3 never calls back, and PoCL 7 calls back with success.
+  // After a failed user event PoCL 3 never calls back, and PoCL 7 calls back with success.
   const failed = (): boolean => {
-    for (const gate of gates.filter(isFallible)) gate.hurry();
+    for (const gate of gates.filter(isUnsetUserEvent)) gate.tryOpen();
     return anyFailed(gates);
   };
-  const deliver = (failure: number): void => {
-    const code = failed() ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : failure;
+  const deliver = (errorStatus: number): void => {
+    const code = failed() ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : errorStatus;
     callback(code < 0 ? err(statusError(code, "The event")) : ok(undefined));
   };
   once("reached", (...receiver) => call("clSetEventCallback", event, status, ...receiver), deliver, failed);
@@ -93,14 +93,6 @@ export function onMemoryDestroyed(memory: Memory, callback: () => void): Result<
   });
 }
 
-/** With a destructor callback, NVIDIA can hang in the release of a context that has waited for a user event. */
-function listenToOwnRelease(context: Native, callback: () => void): void {
-  watch(() => {
-    if (context.destroyed) queueMicrotask(callback);
-    return context.destroyed;
-  });
-}
-
 /** Calls back once the driver has destroyed a context. OpenCL 3.0. */
 export function onContextDestroyed(context: Context, callback: () => void): Result<void> {
   return attempt(() => {
@@ -109,7 +101,7 @@ export function onContextDestroyed(context: Context, callback: () => void): Resu
     callable("callback", callback);
     const register = (...receiver: [Address, Address]): void =>
       call("clSetContextDestructorCallback", state.address, ...receiver);
-    if (state.quirks.hangsAfterContextCallback) listenToOwnRelease(state.native, callback);
+    if (state.quirks.hangsAfterContextCallback) callAfterOwnRelease(state.native, callback);
     else once("destroyed", register, withoutArguments(callback));
   });
 }

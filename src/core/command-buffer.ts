@@ -24,6 +24,7 @@ import { number } from "./object/info.ts";
 import { Native } from "./object/native.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "./queue/command.ts";
 import { EventState } from "./queue/event.ts";
+import { isUnsetUserEvent } from "./queue/gate.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue/queue.ts";
 
 /** Commands that are recorded once and replayed in one call, in the order of recording. Needs `cl_khr_command_buffer`. */
@@ -61,7 +62,7 @@ class CommandBufferState extends Resource {
   static readonly expected = "a CommandBuffer from createCommandBuffer";
   readonly handle: CommandBuffer = new CommandBuffer("CommandBuffer", this);
   finalized = false;
-  /** Kept on an out-of-order queue only. */
+  /** The event of the latest replay, which the next waits for. An in-order queue needs none. */
   lastReplay: EventState | undefined;
   #lastSyncPoint: Uint32Array | null = null;
 
@@ -209,6 +210,10 @@ export function enqueueCommandBuffer<WithEvent extends boolean = false>(
     state.finalized = true;
     // Replays that overlap are undefined, unless the driver has simultaneous use.
     if (lastReplay) command.after(lastReplay);
+    queue.device.require(
+      queue.context.strategy.canGateCommandBuffers || !command.gates.some(isUnsetUserEvent),
+      "command buffers that wait behind an unset user event",
+    );
     const event = command
       .uses([state])
       .submit("command buffer", (...events) =>

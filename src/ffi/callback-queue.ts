@@ -14,15 +14,15 @@ const COUNT_BYTES = 4;
 
 const SOURCE = `
   typedef struct { volatile unsigned posted; char slots[${SLOTS}][${SLOT_BYTES}]; } CallbackQueue;
-  static void destroyed(void* object, CallbackQueue* box) { box->posted = 1; }
-  static void reached(void* event, int status, CallbackQueue* box) { box->posted = status < 0 ? status : 1; }
-  static void reported(const char* text, const void* data, unsigned long long size, CallbackQueue* box) {
-    if (!box) box = (CallbackQueue*)data; /* Oclgrind passes the user data in this place. */
-    char* slot = box->slots[box->posted % ${SLOTS}];
+  static void destroyed(void* object, CallbackQueue* queue) { queue->posted = 1; }
+  static void reached(void* event, int status, CallbackQueue* queue) { queue->posted = status < 0 ? status : 1; }
+  static void reported(const char* text, const void* data, unsigned long long size, CallbackQueue* queue) {
+    if (!queue) queue = (CallbackQueue*)data; /* Oclgrind passes the user data in this place. */
+    char* slot = queue->slots[queue->posted % ${SLOTS}];
     int i = 0;
     for (; text && text[i] && i < ${SLOT_BYTES - 1}; i++) slot[i] = text[i];
     slot[i] = 0;
-    box->posted++;
+    queue->posted++;
   }
   void* callback(int index) { return index == 0 ? (void*)destroyed : index == 1 ? (void*)reached : (void*)reported; }
 `;
@@ -67,7 +67,7 @@ export class CallbackQueue {
   }
 
   /** The negative status of an event that failed, which stands in place of the count. Otherwise 0. */
-  get failure(): number {
+  get errorStatus(): number {
     return Math.min(this.posted | 0, 0);
   }
 

@@ -21,7 +21,7 @@ function handlerOf(action: Uint8Array): number {
   return decodeWord(action.subarray(0, 8));
 }
 
-/** Other threads set handlers meanwhile, and put back Bun's after a driver of their own. Those must stay. */
+/** Whether a handler is a library's. One in Bun's own code was set by another thread meanwhile, and must stay. */
 function isForeign(handler: number): boolean {
   if (handler <= SIG_IGN) return false;
   return process.platform !== "linux" || Math.abs(handler - Number(libc.getauxval(AT_ENTRY))) > MAX_EXECUTABLE_BYTES;

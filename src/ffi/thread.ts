@@ -18,7 +18,8 @@ export async function invokeOnThread<Name extends SymbolName>(name: Name, ...val
   workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
   const worker = new Worker(workerUrl);
   try {
-    // On Arm, PoCL takes them in its first build. Only on Linux can its handlers be told from those set meanwhile.
+    // On Arm, PoCL replaces the signal handlers in its first build. The program may set its own while it waits,
+    // and only on Linux can those be told from the driver's.
     using _handlers = process.platform === "linux" ? savedSignalHandlers() : undefined;
     const status = await new Promise<number>((resolve, reject) => {
       worker.onmessage = (event) => resolve(event.data);

@@ -14,11 +14,15 @@ import {
   words,
 } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
+import { guardAgainstDeadServers } from "../drivers/pocl-remote.ts";
+import { releaseContextBeforeDevices } from "../drivers/pocl-sub-device-release.ts";
 import type { Quirks } from "../drivers/quirks.ts";
+import { strategyFor } from "../drivers/strategy.ts";
 import { Handle, live, Resource, type ResourceClass, release } from "../object/handle.ts";
 import { type Info, number, numbers, readInfo } from "../object/info.ts";
 import { Native } from "../object/native.ts";
-import { soonOrLater, watch } from "../object/poll.ts";
+import { watch } from "../object/poll.ts";
+import type { QueueStrategy } from "../queue/strategy.ts";
 import { type Device, DeviceState, type DeviceType, deviceTypeBits, requireDevices, rootDevice } from "./device.ts";
 import { OLDEST_VERSION, type Platform, PlatformState } from "./platform.ts";
 import { StagingPool } from "./staging.ts";
@@ -47,24 +51,13 @@ export interface ContextInfo extends Info<typeof CONTEXT_INFO> {
   readonly devices: Device[];
 }
 
-/** PoCL 7 frees a sub-device under the commands that still run on it. Those hold references to their context. */
-function releaseBefore(context: Address, subDevices: readonly Address[]): void {
-  for (const device of subDevices) cl.clRetainDevice(device);
-  soonOrLater(() => {
-    if (number(query("clGetContextInfo", [context], CL.CONTEXT_REFERENCE_COUNT)) > 1) return false;
-    cl.clReleaseContext(context);
-    for (const device of subDevices) cl.clReleaseDevice(device);
-    return true;
-  });
-}
-
-// A function of its own, so that the closure cannot see the state.
+// Apart from the state, which its closure must not keep alive: see Native.
 function nativeContext(address: Address, devices: readonly DeviceState[], staging: StagingPool): Native {
   const destroy = (): void => {
     staging.clear();
     const subDevices = devices.filter((device) => device.parent).map((device) => device.address);
     if (subDevices.length === 0) cl.clReleaseContext(address);
-    else releaseBefore(address, subDevices);
+    else releaseContextBeforeDevices(address, subDevices);
   };
   return new Native(
     address,
@@ -78,7 +71,8 @@ export class ContextState extends Resource {
   readonly handle: Context = new Context("Context", this);
   readonly platform: PlatformState;
   readonly quirks: Quirks;
-  /** What every device speaks. */
+  readonly strategy: QueueStrategy;
+  /** The OpenCL version that all of its devices have. */
   readonly version: number;
   readonly staging: StagingPool;
   /** Its memory objects, by their addresses. */
@@ -94,6 +88,8 @@ export class ContextState extends Resource {
     staging.prepare(devices[0] as DeviceState);
     this.platform = (devices[0] as DeviceState).platform;
     this.quirks = this.platform.quirks;
+    this.strategy = strategyFor(this.quirks);
+    guardAgainstDeadServers(this.native, devices);
     this.version = Math.min(...devices.map((device) => device.version));
   }
 
@@ -133,7 +129,7 @@ export class ContextState extends Resource {
   }
 }
 
-/** The queue is never freed: a driver may report for as long as its own references to the context last. */
+/** `callbacks` is never freed: a driver may report for as long as its own references to the context last. */
 function forwardReports(callbacks: CallbackQueue, context: Native, onError: (message: string) => void): void {
   watch(() => {
     for (const report of callbacks.collect()) queueMicrotask(() => onError(report));

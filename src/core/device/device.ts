@@ -30,9 +30,9 @@ export interface DeviceInfo extends DeviceFacts {
 export class DeviceState extends Resource {
   static readonly expected = "a Device from getDevices or selectDevice";
   readonly handle: Device = new Device("Device", this);
-  /** What both the device and its platform speak. */
+  /** The OpenCL version that both the device and its platform have. */
   readonly version: number;
-  /** The checks' own copy, which no caller can change. */
+  /** A copy of `deviceInfo` for the package's own checks, which no caller can change. */
   readonly facts: DeviceFacts;
 
   constructor(
@@ -84,6 +84,13 @@ export function leastOf(devices: readonly DeviceState[], limit: Limit): number {
 /** What sets the device's driver apart. */
 export function quirksOf(device: Device): Quirks {
   return live(DeviceState, "device", device).platform.quirks;
+}
+
+const availableCell = new Uint32Array(1);
+
+/** When its server dies, PoCL-Remote refuses every query about a device, and never ends the commands that it has. */
+export function isAvailable({ address }: DeviceState): boolean {
+  return cl.clGetDeviceInfo(address, CL.DEVICE_AVAILABLE, 4, availableCell, null) === 0 && availableCell[0] !== 0;
 }
 
 const rootDevices = new Map<Address, DeviceState>();

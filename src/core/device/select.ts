@@ -1,4 +1,5 @@
 import { checkKeys, choice, flag, integer, listOf, text } from "../../check.ts";
+import { isDebugging } from "../../debugging.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import { attempt, ok, type Result } from "../../result.ts";
 import { type Device, type DeviceState, devicesOn } from "./device.ts";
@@ -95,6 +96,11 @@ function* filters(selection: DeviceSelection): Generator<Filter> {
   yield [`OpenCL ${OLDEST_VERSION} or later`, ({ version }) => version >= OLDEST_VERSION];
 }
 
+/** Intel's runtimes may list software on the CPU as an "accelerator", which would otherwise win over the CPU itself. */
+function isEmulator({ name }: DeviceFacts): boolean {
+  return name.includes("FPGA Emulation");
+}
+
 /** Higher is better, and earlier entries weigh more. OpenCL reports no speeds, so these stand in for them. */
 function merit(facts: DeviceFacts, { bound = "compute", dataBytes = Infinity }: DeviceSelection): number[] {
   const isCpu = facts.deviceType === "cpu";
@@ -103,6 +109,7 @@ function merit(facts: DeviceFacts, { bound = "compute", dataBytes = Infinity }: 
   const rest = bound === "memory" ? [facts.globalMemSize, speed] : [speed, facts.globalMemSize];
   return [
     Number(facts.available && facts.compilerAvailable),
+    Number(!isEmulator(facts)),
     Number(kind),
     Number(facts.hostUnifiedMemory === false),
     ...rest,
@@ -135,6 +142,8 @@ export function selectDevices(selection: DeviceSelection = {}): Result<Device[]>
     let devices = [...listings.values()].flatMap((listing) => (listing.ok ? listing.value : []));
     if (devices.length === 0) throw noDevices("No driver has a device. The drivers are:", listings);
     for (const [wanted, keep] of filters(selection)) {
+      // Under `bun-opencl debug` the simulator stands in for whichever device the script asks for.
+      if (isDebugging()) continue;
       devices = devices.filter(keep);
       if (devices.length === 0) throw noDevices(`No device matches ${wanted}. The choices are:`, listings);
     }

@@ -30,7 +30,7 @@ export class StagingPool {
     this.#context = context;
   }
 
-  /** Pins one transfer's blocks now. Beside the making of a context that is nothing; in a first transfer it is a stall. */
+  /** Pins the blocks for one transfer now, while the context is made, so that the first transfer does not stall. */
   prepare(device: DeviceState): void {
     if (device.facts.deviceType === "cpu") return;
     const blocks = Array.from({ length: RING_BLOCKS }, () => attempt(() => this.take(CHUNK_BYTES, device)));

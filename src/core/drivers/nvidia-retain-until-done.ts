@@ -1,19 +1,19 @@
-import type { Address } from "../../ffi/index.ts";
-import { CL, cl } from "../../ffi/index.ts";
+import { type Address, addressesIn, bytesOf, CL, cl, loadWord } from "../../ffi/index.ts";
 import type { Native } from "../object/native.ts";
 import { watch } from "../object/poll.ts";
-import { polledStatus } from "../queue/event.ts";
+import { polledStatus } from "../queue/event-status.ts";
+import type { GatedCommand, QueueStrategy } from "../queue/strategy.ts";
 
-// NVIDIA leaves a command behind a user event to a thread of its own, which has segfaulted when things that the
-// command used were released early. So there, its events, its kernel and its memory are kept until it has ended.
+// NVIDIA hands a command that waits for a user event to a thread of its own. That thread has segfaulted when things
+// that the command used were released early. So the command's events, kernel and memory are kept until it has ended.
 
-interface HeldBack {
-  /** The command's own comes first. */
+interface Retained {
+  /** The command's own event, then those of its wait list. */
   readonly events: readonly Address[];
   readonly objects: readonly Native[];
 }
 
-const commands = new Set<HeldBack>();
+const commands = new Set<Retained>();
 
 function sweep(): boolean {
   for (const command of commands) {
@@ -25,9 +25,21 @@ function sweep(): boolean {
   return commands.size === 0;
 }
 
-export function keepUntilEnded(event: Address, waitList: readonly Address[], objects: readonly Native[]): void {
+function retainUntilDone(event: Address, waitList: readonly Address[], objects: readonly Native[]): void {
   watch(sweep);
   const events = [event, ...waitList];
   for (const each of events) cl.clRetainEvent(each);
   commands.add({ events, objects: objects.map((object) => object.hold()) });
+}
+
+/** Wraps the C call itself, because only there is the final wait list known, with any latch in it. */
+export function retainingUntilDone(enqueueGated: QueueStrategy["enqueueGated"]): QueueStrategy["enqueueGated"] {
+  return (command) => {
+    const run: GatedCommand["run"] = (queue, count, waitList, eventCell) => {
+      command.run(queue, count, waitList, eventCell);
+      const awaited = waitList ? addressesIn(bytesOf(waitList)) : [];
+      retainUntilDone(loadWord(eventCell as Uint32Array) as Address, awaited, command.objects);
+    };
+    return enqueueGated({ ...command, run });
+  };
 }

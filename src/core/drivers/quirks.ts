@@ -1,6 +1,7 @@
-// What sets each driver apart. The code that reads a quirk says what would go wrong without it.
+// What sets each driver apart: mostly faults, and a few abilities. The workarounds are in the files beside this one.
 
 // These match a platform's name and version, as in "Oclgrind; OpenCL 1.2 (Oclgrind 21.10)".
+const APPLE = /^Apple;/;
 const NVIDIA = /^NVIDIA CUDA;/;
 const INTEL_CPU = /^Intel\(R\) OpenCL;/;
 const OCLGRIND = /^Oclgrind;/;
@@ -10,29 +11,53 @@ const POCL_TO_6 = /; OpenCL \S+ PoCL [0-6]\./i;
 const POCL_FROM_7 = /; OpenCL \S+ PoCL (?![0-6]\.)/i;
 
 const QUIRKS = {
+  /** Profiling times may be in Mach ticks, not in nanoseconds. */
+  countsMachTicks: APPLE,
+  /** A fill is unreliable unless it asks for an event. */
+  fillsNeedEvent: APPLE,
+
+  /** A buffer gets its memory in the first command that uses it, so a lack of memory shows only then. */
   allocatesOnFirstUse: NVIDIA,
+  /** It refuses a copy between a buffer and any but the first layer of a 1D image array. */
   copiesFirstLayerOnly: NVIDIA,
+  /** Once a queue has waited for a user event, a thread of the driver's runs it, and can segfault on a migration. */
   crashesOnDeferredMigration: NVIDIA,
-  dropsHeldBackObjects: NVIDIA,
+  /** A fill's offset and size are counted in 32 bits. */
   fillsIn32Bits: NVIDIA,
+  /** It segfaults when a sub-buffer is released before a newer one that overlaps it. */
   freesNewestSubBufferFirst: NVIDIA,
+  /** With a destructor callback, the release of a context that has waited for a user event can hang. */
   hangsAfterContextCallback: NVIDIA,
+  /** Under -cl-kernel-arg-info, a kernel without parameters fails to build. */
   needsKernelParameters: NVIDIA,
+  /** It can segfault when the events, kernel or memory of a command that waits for a user event are released early. */
+  needsObjectsUntilDone: NVIDIA,
+  /** Kernels may contain `asm` in PTX, the assembly language of NVIDIA's GPUs. */
   takesInlinePtx: NVIDIA,
+  /** A kernel can run in larger work-groups than the driver reports for it. */
   understatesWorkGroupSize: NVIDIA,
 
-  crashesOnSecondFailure: INTEL_CPU,
+  /** It segfaults when two failed events reach one command. */
+  crashesOnSecondFailedEvent: INTEL_CPU,
 
-  dropsWorkBeforeFailure: OCLGRIND,
+  /** When a command fails, the commands before it in its queue never run. */
+  dropsWorkBeforeFailedEvent: OCLGRIND,
   /** Commands run on the thread that flushes or waits, which spins while a user event is unset. */
   runsOnCallingThread: OCLGRIND,
 
+  /** A command ends as soon as one event in its wait list fails, without waiting for the others. */
   endsFailedCommandsEarly: POCL,
+  /** A linked program has argument info only if the link, too, asks for it. */
   linksWithoutArgumentInfo: POCL,
+  /** A marker waits for every earlier command, even when it has a wait list. */
   markersWaitForAll: POCL,
+  /** Devices of one model share a kernel's compiled code. */
   sharesCodeBetweenDevices: POCL,
+  /** It aborts when its own thread frees a sub-buffer while another thread enqueues a command on the parent. */
   freesSubBuffersUnlocked: POCL_FROM_7,
+  /** It segfaults on a sub-buffer in a copy of a rectangle or of pixels. */
   copiesWholeBuffersOnly: POCL_TO_6,
+  /** It may run a command that has failed, and then aborts. Inside a command buffer, nothing can prevent that. */
   runsFailedCommands: POCL_TO_3,
 };
 

@@ -1,39 +1,42 @@
 import type { Address } from "../../ffi/index.ts";
 import { CL, cl, query } from "../../ffi/index.ts";
 import { number } from "../object/info.ts";
-import { soonOrLater } from "../object/poll.ts";
+import { tryThenWatch } from "../object/poll.ts";
 import type { Quirks } from "./quirks.ts";
 
-interface Part {
+// Two drivers crash if a sub-buffer is released at the wrong moment. There, the release is put off until it is safe.
+
+interface SubBuffer {
   readonly address: Address;
   readonly start: number;
   readonly end: number;
+  /** Its owner has released it. */
   unused: boolean;
 }
 
 /** Whether it is too early to give a sub-buffer back. `newer` are those made after it that the driver still has. */
-type MustWait = (part: Part, newer: readonly Part[]) => boolean;
+type MustWait = (part: SubBuffer, newer: readonly SubBuffer[]) => boolean;
 
-/** NVIDIA segfaults when one goes before a newer one that overlaps it. */
+/** NVIDIA segfaults when one is released before a newer one that overlaps it. */
 const isOverlapped: MustWait = (part, newer) => newer.some(({ start, end }) => start < part.end && part.start < end);
 
 /** PoCL 7 aborts when its own thread frees one, as a command ends, while this thread enqueues another on the parent. */
 const isInUse: MustWait = ({ address }) => number(query("clGetMemObjectInfo", [address], CL.MEM_REFERENCE_COUNT)) > 1;
 
-/** One buffer's sub-buffers, on a driver that cannot take them back at just any time. */
-export class Parts {
+/** Releases the sub-buffers of one buffer, each as soon as that is safe. */
+export class SubBufferReleaser {
   readonly #mustWait: MustWait;
   /** The newest comes first. */
-  #parts: Part[] = [];
+  #parts: SubBuffer[] = [];
 
   private constructor(mustWait: MustWait) {
     this.#mustWait = mustWait;
   }
 
-  /** Undefined for any other driver. */
-  static ifNeeded(quirks: Quirks): Parts | undefined {
-    if (quirks.freesNewestSubBufferFirst) return new Parts(isOverlapped);
-    return quirks.freesSubBuffersUnlocked ? new Parts(isInUse) : undefined;
+  /** Undefined for a driver that needs none. */
+  static ifNeeded(quirks: Quirks): SubBufferReleaser | undefined {
+    if (quirks.freesNewestSubBufferFirst) return new SubBufferReleaser(isOverlapped);
+    return quirks.freesSubBuffersUnlocked ? new SubBufferReleaser(isInUse) : undefined;
   }
 
   /** Notes a new sub-buffer, and gives the function that releases it. */
@@ -42,13 +45,13 @@ export class Parts {
     this.#parts.unshift(part);
     return () => {
       part.unused = true;
-      soonOrLater(this.#sweep);
+      tryThenWatch(this.#sweep);
     };
   }
 
   /** Releases those that may go, and tells whether none is left waiting. */
   readonly #sweep = (): boolean => {
-    const kept: Part[] = [];
+    const kept: SubBuffer[] = [];
     for (const part of this.#parts) {
       if (!part.unused || this.#mustWait(part, kept)) kept.push(part);
       else cl.clReleaseMemObject(part.address);

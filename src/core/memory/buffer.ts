@@ -5,7 +5,7 @@ import { CL, create, propertyList, word, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";
-import { Parts } from "../drivers/sub-buffer-release.ts";
+import { SubBufferReleaser } from "../drivers/sub-buffer-release.ts";
 import { Handle, live, release } from "../object/handle.ts";
 import {
   ACCESS,
@@ -44,7 +44,7 @@ export class BufferState extends MemoryState {
   readonly handle: Buffer = new Buffer(this);
   /** Its address, as a kernel's argument. */
   readonly cell: Uint32Array = word(this.address).slice();
-  #parts: Parts | undefined;
+  #releaser: SubBufferReleaser | undefined;
 
   constructor(
     address: Address,
@@ -55,12 +55,12 @@ export class BufferState extends MemoryState {
     /** Where a sub-buffer starts in its parent. */
     readonly origin = 0,
   ) {
-    super(address, context, bits, parent, parent?.parts?.add(address, origin, byteSize));
+    super(address, context, bits, parent, parent?.releaser?.add(address, origin, byteSize));
   }
 
-  get parts(): Parts | undefined {
-    this.#parts ??= Parts.ifNeeded(this.context.quirks);
-    return this.#parts;
+  get releaser(): SubBufferReleaser | undefined {
+    this.#releaser ??= SubBufferReleaser.ifNeeded(this.context.quirks);
+    return this.#releaser;
   }
 
   /** Whether two ranges of this length share memory, which they can through a parent. */
@@ -71,13 +71,6 @@ export class BufferState extends MemoryState {
 
   sharesMemoryWith(other: BufferState): boolean {
     return this.overlaps(0, other, 0, (this.origin < other.origin ? this : other).byteSize);
-  }
-
-  /** The buffer to name in a copy of a rectangle or of pixels, and where this one starts in it. */
-  get forCopy(): [address: Address, byteOffset: number] {
-    const { parent, context } = this;
-    // PoCL 3.1 segfaults on a sub-buffer there.
-    return parent && context.quirks.copiesWholeBuffersOnly ? [parent.address, this.origin] : [this.address, 0];
   }
 
   override describe(): string {

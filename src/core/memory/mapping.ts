@@ -13,7 +13,7 @@ import {
 import { attempt, type Result } from "../../result.ts";
 import { Handle, live, Resource, resourceOf } from "../object/handle.ts";
 import { Native } from "../object/native.ts";
-import { soonOrLater } from "../object/poll.ts";
+import { tryThenWatch } from "../object/poll.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { hostQueue, type Queue, type QueueState } from "../queue/queue.ts";
 import type { Dependency } from "../queue/raw-enqueue.ts";
@@ -120,7 +120,7 @@ export class MappingState extends Resource {
 
   /** A disposal cannot report an error, so it tries again for as long as the view is busy. */
   override release(): void {
-    soonOrLater(() => this.released || attempt(() => this.unmap({})).ok || this.released);
+    tryThenWatch(() => this.released || attempt(() => this.unmap({})).ok || this.released);
   }
 }
 

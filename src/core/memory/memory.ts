@@ -107,7 +107,7 @@ export abstract class MappableState extends Resource {
   }
 }
 
-// A function of its own, so that the closure cannot see the state.
+// Apart from the state, which its closure must not keep alive: see Native.
 function nativeMemoryObject(
   address: Address,
   parent: Native,

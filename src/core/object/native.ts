@@ -3,19 +3,24 @@ import { ok, type Result } from "../../result.ts";
 
 let liveCount = 0;
 
+interface Postponement {
+  readonly applies: () => boolean;
+  /** Objects that would have been destroyed by now. */
+  readonly waiting: Native[];
+}
+
 /**
  * The driver's side of an object. It is destroyed once its owner, the objects made from it and the work that needs it
  * have all let go. So the driver sees children go before parents, whatever order the caller releases them in.
  *
- * It must never refer to the handle, because the handle's finalizer holds it.
+ * The handle's finalizer holds it, so it must never refer to the handle or its state, not even through a closure.
+ * That is why each `destroy` is made in a function of its own, where no state is in scope.
  */
 export class Native {
-  /** Once this is true the driver would not answer, so neither this nor anything made from it is destroyed. */
-  isCutOff: (() => unknown) | undefined;
   #holders = 1;
   readonly #destroy: (address: Address) => unknown;
   readonly #parents: Native[];
-  #postponed: { count: number; readonly dropped: Native[] } | undefined;
+  #postponements: Set<Postponement> | undefined;
 
   constructor(
     public address: Address,
@@ -57,26 +62,25 @@ export class Native {
     if (--this.#holders === 0) this.#end();
   }
 
-  /** Neither this nor anything made from it is destroyed until the returned function is called. */
-  postpone(): () => void {
-    this.#postponed ??= { count: 0, dropped: [] };
-    const postponed = this.#postponed;
-    postponed.count++;
+  /** Until the returned function is called, neither this nor anything made from it is destroyed while `applies`. */
+  postpone(applies = (): boolean => true): () => void {
+    const postponement: Postponement = { applies, waiting: [] };
+    this.#postponements ??= new Set();
+    this.#postponements.add(postponement);
     return () => {
-      if (--postponed.count > 0) return;
-      this.#postponed = undefined;
-      for (const native of postponed.dropped) native.#end();
+      this.#postponements?.delete(postponement);
+      for (const native of postponement.waiting.splice(0)) native.#end();
     };
   }
 
-  #waitingList(): Native[] | undefined {
-    let list = this.isCutOff?.() ? [] : this.#postponed?.dropped;
-    for (const parent of this.#parents) list ??= parent.#waitingList();
-    return list;
+  #postponement(): Postponement | undefined {
+    let found = this.#postponements?.values().find(({ applies }) => applies());
+    for (const parent of this.#parents) found ??= parent.#postponement();
+    return found;
   }
 
   #end(): void {
-    if (this.#waitingList()?.push(this)) return;
+    if (this.#postponement()?.waiting.push(this)) return;
     liveCount--;
     try {
       this.#destroy(this.address);

@@ -1,4 +1,4 @@
-// Waiting by polling. Event callbacks are slower (over 70 µs on NVIDIA), and PoCL gets them wrong after a failure.
+// Waiting by polling. Event callbacks are slower (over 70 µs on NVIDIA), and PoCL gets them wrong after a failed event.
 
 /** A short kernel ends within this long, sooner than a turn of the event loop would notice. */
 const SPIN_MS = 0.1;
@@ -76,6 +76,6 @@ export function watch(check: () => boolean): void {
 }
 
 /** `watch`, after a first try right now. */
-export function soonOrLater(check: () => boolean): void {
+export function tryThenWatch(check: () => boolean): void {
   if (!check()) watch(check);
 }

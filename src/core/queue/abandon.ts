@@ -1,19 +1,11 @@
-import { CL, cl } from "../../ffi/index.ts";
 import { attempt } from "../../result.ts";
-import type { DeviceState } from "../device/device.ts";
+import { isAvailable } from "../device/device.ts";
 import { live } from "../object/handle.ts";
 import { watch } from "../object/poll.ts";
 import { enqueueMarker } from "./command.ts";
 import { EventState } from "./event.ts";
 import type { QueueState } from "./queue.ts";
 import { hasEnded } from "./wait.ts";
-
-const availableCell = new Uint32Array(1);
-
-/** When its server dies, PoCL-Remote refuses every query about a device, and never ends the commands that it has. */
-export function isAvailable({ address }: DeviceState): boolean {
-  return cl.clGetDeviceInfo(address, CL.DEVICE_AVAILABLE, 4, availableCell, null) === 0 && availableCell[0] !== 0;
-}
 
 /**
  * Gives up on a queue's commands. Nothing of its context goes back to the driver until they have ended, which may be

@@ -1,26 +1,11 @@
 import { checkKeys, flag, listOf } from "../../check.ts";
 import type { Address } from "../../ffi/index.ts";
-import {
-  addressesIn,
-  bytesOf,
-  call,
-  check,
-  cl,
-  invoke,
-  type Leading,
-  loadWord,
-  STATUS,
-  type SymbolName,
-  statusError,
-  words,
-} from "../../ffi/index.ts";
+import { call, check, cl, invoke, type Leading, STATUS, type SymbolName, statusError, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
-import { enqueueFallible } from "../drivers/failed-event/dispatch.ts";
-import { keepUntilEnded } from "../drivers/nvidia-retain-until-done.ts";
 import { Resource } from "../object/handle.ts";
 import type { Native } from "../object/native.ts";
 import { type Event, EventState, nativeEvent } from "./event.ts";
-import { anyFailed, closedGates, type Gate, isFallible, NO_GATES, passGates } from "./gate.ts";
+import { anyFailed, closedGates, type Gate, NO_GATES, requireOpen } from "./gate.ts";
 import { hostQueue, type Queue, type QueueState } from "./queue.ts";
 import {
   addressesOf,
@@ -48,18 +33,17 @@ export function commandOptions<T extends EnqueueOptions>(options: T, ...keys: (k
   return checkKeys("options", options, [...keys, "waitFor", "event"]);
 }
 
-/** One command on its way into a queue: its wait list, its event, and the gates ahead of it. */
+/** One command on its way into a queue: its wait list, its event, and the gates that it waits for. */
 export class Command<WithEvent extends boolean> {
+  readonly queue: QueueState;
   gates: readonly Gate[];
   readonly #waitList: Dependency[] = [];
   readonly #wantsEvent: boolean;
   #waitsForAll = false;
   #objects: Native[] | undefined;
 
-  constructor(
-    readonly queue: QueueState,
-    options: EnqueueOptions<WithEvent>,
-  ) {
+  constructor(queue: QueueState, options: EnqueueOptions<WithEvent>) {
+    this.queue = queue;
     this.#wantsEvent = flag("event", options.event);
     this.gates = queue.gatesAhead();
     if (options.waitFor !== undefined) listOf("waitFor", options.waitFor, (event, name) => this.#waitFor(event, name));
@@ -85,34 +69,33 @@ export class Command<WithEvent extends boolean> {
 
   /** Declares that the call blocks until the command has run. */
   blocking(): this {
-    passGates(this.gates);
+    requireOpen(this.gates);
     if (anyFailed(this.gates)) throw statusError(STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "Waiting");
     return this;
   }
 
-  /** Enqueues, and gives the raw event. This one time, the command also waits for the user event `extra`. */
+  /** Enqueues, and gives the raw event. A transfer calls this for each chunk, with that chunk's user event as `extra`. */
   issue(run: Enqueue, extra?: Address): Address {
     const { queue, gates } = this;
     const dependencies =
       extra === undefined ? this.#waitList : [...this.#waitList, { address: extra, queue: undefined, gates: NO_GATES }];
     if (gates.length === 0) return eventFrom(run, queue.address, addressesOf(dependencies));
     const isBarrier = run === barrier;
-    const kept = queue.context.quirks.dropsHeldBackObjects ? this.#keeping(run) : run;
-    const event = gates.some(isFallible)
-      ? enqueueFallible({ queue, gates, dependencies, waitsForAll: this.#waitsForAll, isBarrier, run: kept })
-      : eventFrom(kept, queue.address, addressesOf(dependencies));
+    const objects = this.#objects ?? [];
+    const waitsForAll = this.#waitsForAll;
+    const event = queue.context.strategy.enqueueGated({
+      queue,
+      gates,
+      dependencies,
+      objects,
+      waitsForAll,
+      isBarrier,
+      run,
+    });
     queue.holdBehind(gates, isBarrier);
     // The standard leaves it undefined to release what a command uses while that waits for a user event.
-    for (const gate of gates) for (const object of this.#objects ?? []) gate.keep(object);
+    for (const gate of gates) for (const object of objects) gate.keep(object);
     return event;
-  }
-
-  #keeping(run: Enqueue): Enqueue {
-    return (queue, count, waitList, cell) => {
-      run(queue, count, waitList, cell);
-      const [event, awaited] = [loadWord(cell as Uint32Array), waitList ? addressesIn(bytesOf(waitList)) : []];
-      keepUntilEnded(event as Address, awaited, this.#objects ?? []);
-    };
   }
 
   /** Names what the command uses: resources, or memory by its address. `enqueue` names its own arguments. */
@@ -126,10 +109,10 @@ export class Command<WithEvent extends boolean> {
     return this;
   }
 
-  #submit(label: string, run: Enqueue): Enqueued<WithEvent> {
+  #submit(label: string, run: Enqueue, needsEvent = false): Enqueued<WithEvent> {
     const { queue, gates } = this;
     const { observer } = queue;
-    if (!this.#wantsEvent && observer === undefined && gates.length === 0) {
+    if (!this.#wantsEvent && !needsEvent && observer === undefined && gates.length === 0) {
       run(queue.address, this.#waitList.length, words(addressesOf(this.#waitList)), null);
       return undefined as Enqueued<WithEvent>;
     }
@@ -142,28 +125,21 @@ export class Command<WithEvent extends boolean> {
 
   /** Enqueues through `run`, which throws if the driver refuses. `label` names the command in a profile. */
   submit(label: string, run: (...events: EventArguments) => void): Enqueued<WithEvent> {
-    // Of what comes this way, only a command buffer can be fallible. PoCL 3.1 aborts when a command inside one fails.
-    const wouldAbort = this.gates.some(isFallible) && this.queue.context.quirks.runsFailedCommands;
-    this.queue.device.require(!wouldAbort, "command buffers that wait behind an unset user event");
     return this.#submit(label, (_, ...events) => run(...events));
   }
 
   /** Enqueues through a C function that takes the queue first. */
   enqueue<Name extends SymbolName>(label: string, name: Name, ...args: AfterQueue<Name>): Enqueued<WithEvent> {
     this.uses(args);
-    return this.#submit(label, (queue, ...events) => check(invoke(name, queue, ...args, ...events), name));
+    const run: Enqueue = (queue, ...events) => check(invoke(name, queue, ...args, ...events), name);
+    return this.#submit(label, run, this.queue.context.strategy.callsNeedingEvent.includes(name));
   }
 
-  /** Waits for everything before it, unless it has a wait list. */
+  /** Enqueues a marker or a barrier. It waits for its wait list, or without one for every earlier command. */
   synchronize(label: "marker" | "barrier" = "marker"): Enqueued<WithEvent> {
     const { queue } = this;
-    if (this.#waitList.length === 0) {
-      this.afterAll();
-    }
-    // PoCL's markers wait for everything even when they have one.
-    else if (label === "marker" && queue.context.quirks.markersWaitForAll) {
-      this.gates = closedGates(this.gates, queue.gates);
-    }
+    if (this.#waitList.length === 0) this.afterAll();
+    else if (label === "marker") this.gates = queue.context.strategy.markerGates(queue, this.gates);
     return this.#submit(label, label === "marker" ? marker : barrier);
   }
 
@@ -176,7 +152,7 @@ export class Command<WithEvent extends boolean> {
     return this;
   }
 
-  /** For a command with nothing to do, which drivers disagree about. */
+  /** For a command of size zero, which some drivers refuse. A marker gives its event, and honours its wait list. */
   skip(): Enqueued<WithEvent> {
     return this.#wantsEvent || this.#waitList.length > 0 ? this.synchronize() : (undefined as Enqueued<WithEvent>);
   }

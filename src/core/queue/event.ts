@@ -1,15 +1,17 @@
 import { integer } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl, create, STATUS, word } from "../../ffi/index.ts";
+import { CL, call, cl, create, STATUS } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
-import { settleUserEvent } from "../drivers/failed-event/dispatch.ts";
+import { settleUserEvent } from "../drivers/failed-event/latch.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { type Info, nameOf, nanoseconds, number, oneOf, readInfo } from "../object/info.ts";
 import { Native } from "../object/native.ts";
+import { polledStatus } from "./event-status.ts";
 import { anyFailed, Gate } from "./gate.ts";
 import type { Queue, QueueState } from "./queue.ts";
+import type { QueueStrategy } from "./strategy.ts";
 
 /** The progress of one command, or a signal that the host gives. */
 export class Event extends Handle<"Event"> {}
@@ -77,19 +79,6 @@ const PROFILE_INFO = {
 /** A command's times, in nanoseconds on the device's clock. */
 export interface EventProfile extends Info<typeof PROFILE_INFO> {}
 
-const statusCell = new Int32Array(1);
-
-/** CL_COMPLETE or negative once the command has ended. Intel reports a failed command as complete. */
-export function polledStatus(event: Address): number {
-  const queried = cl.clGetEventInfo(event, CL.EVENT_COMMAND_EXECUTION_STATUS, 4, statusCell, null);
-  return queried === 0 ? (statusCell[0] as number) : queried;
-}
-
-/** Blocks until the command has ended. This is the one status that every driver gets right after a failure. */
-export function finalStatus(event: Address): number {
-  return cl.clWaitForEvents(1, word(event));
-}
-
 export class EventState extends Resource {
   static readonly expected = "an Event, from createUserEvent or from an enqueue with { event: true }";
   readonly handle: Event = new Event("Event", this);
@@ -98,7 +87,7 @@ export class EventState extends Resource {
     native: Native,
     readonly context: ContextState,
     readonly queue: QueueState | undefined,
-    /** Those that were closed ahead of the command when it was enqueued. A user event has its own. */
+    /** The gates that the command waited for when it was enqueued. A user event has one: itself. */
     readonly gates: readonly Gate[],
   ) {
     super(native);
@@ -109,7 +98,7 @@ export class EventState extends Resource {
   }
 
   override release(): void {
-    if (this.queue === undefined) abandon(this.address, this.gates[0] as Gate);
+    if (this.queue === undefined) failIfUnset(this.address, this.gates[0] as Gate, this.context.strategy);
     super.release();
   }
 }
@@ -119,21 +108,21 @@ export function nativeEvent(address: Address, queue: QueueState): Native {
 }
 
 /** Nobody can set the event any more, so what waits for it fails rather than hangs. */
-function abandon(event: Address, gate: Gate): void {
+function failIfUnset(event: Address, gate: Gate, strategy: QueueStrategy): void {
   if (gate.state !== "closed") return;
   cl.clSetUserEventStatus(event, STATUS.INVALID_EVENT);
-  settleUserEvent(gate, STATUS.INVALID_EVENT);
+  settleUserEvent(gate, STATUS.INVALID_EVENT, strategy);
 }
 
-// A function of its own, so that the closures cannot see the state.
-function nativeUserEvent(address: Address, context: Native): [Native, Gate] {
+// Apart from the state, which its closure must not keep alive: see Native.
+function nativeUserEvent(address: Address, context: Native, strategy: QueueStrategy): [Native, Gate] {
   const gate: Gate = new Gate(() => {
     // Another native library may have set it through the raw handle.
     const status = polledStatus(address);
-    if (status <= CL.COMPLETE) settleUserEvent(gate, status);
+    if (status <= CL.COMPLETE) settleUserEvent(gate, status, strategy);
   }, address);
   const destroy = (): void => {
-    abandon(address, gate);
+    failIfUnset(address, gate, strategy);
     cl.clReleaseEvent(address);
   };
   return [new Native(address, destroy, [context]), gate];
@@ -143,7 +132,7 @@ function nativeUserEvent(address: Address, context: Native): [Native, Gate] {
 export function createUserEvent(context: Context): Result<Event> {
   return attempt(() => {
     const owner = live(ContextState, "context", context);
-    const [native, gate] = nativeUserEvent(create("clCreateUserEvent", owner.address), owner.native);
+    const [native, gate] = nativeUserEvent(create("clCreateUserEvent", owner.address), owner.native, owner.strategy);
     return new EventState(native, owner, undefined, [gate]).handle;
   });
 }
@@ -151,7 +140,7 @@ export function createUserEvent(context: Context): Result<Event> {
 /** Completes a user event with 0, or fails it, and the commands that wait for it, with a negative code. */
 export function setUserEventStatus(event: Event, status: number): Result<void> {
   return attempt(() => {
-    const { address, queue, gates } = live(EventState, "event", event);
+    const { address, context, queue, gates } = live(EventState, "event", event);
     if (queue !== undefined) throw invalid("event", event, "an event from createUserEvent");
     integer("status", status, -(2 ** 31), 0);
     const gate = gates[0] as Gate;
@@ -159,7 +148,7 @@ export function setUserEventStatus(event: Event, status: number): Result<void> {
       throw failure("InvalidArgument", `event is ${event}, which is already set. Create a new one.`);
     }
     call("clSetUserEventStatus", address, status);
-    settleUserEvent(gate, status);
+    settleUserEvent(gate, status, context.strategy);
   });
 }
 
@@ -176,8 +165,14 @@ export function eventInfo(event: Event): Result<EventInfo> {
 /** The times of a completed command, from a queue with `profiling`. */
 export function eventProfile(event: Event): Result<EventProfile> {
   return attempt(() => {
-    const { address, context } = live(EventState, "event", event);
-    return readInfo("clGetEventProfilingInfo", [address], PROFILE_INFO, context.version);
+    const { address, context, queue } = live(EventState, "event", event);
+    const times = readInfo("clGetEventProfilingInfo", [address], PROFILE_INFO, context.version);
+    if (queue === undefined) return times;
+    const converted = Object.entries(times).map(([name, time]) => [
+      name,
+      context.strategy.nanoseconds(time, queue.device),
+    ]);
+    return Object.fromEntries(converted) as EventProfile;
   });
 }
 

@@ -4,38 +4,43 @@ import type { Native } from "../object/native.ts";
 
 /**
  * Something that commands wait for, and that only JavaScript can bring about: an unset user event, or a transfer
- * that is being fed in chunks. Commands and events carry the gates ahead of them, so that a blocking call can tell
- * beforehand that it would never return.
+ * that is being fed in chunks. Commands and events remember the gates that they wait for, directly or through other
+ * commands. So a blocking call can tell beforehand that it would never return.
  */
 export class Gate {
   state: "closed" | "open" | "failed" = "closed";
-  readonly #waiting = new Set<Native>();
-  #shadow: Gate | undefined;
+  /** Opens the gate now, if that can be done without the event loop. */
+  readonly tryOpen: () => void;
+  /** The user event, if it is one. Only those can fail. */
+  readonly event: Address | undefined;
+  readonly #kept = new Set<Native>();
+  #orderingOnly: Gate | undefined;
 
-  constructor(
-    /** Opens the gate now, if there is any way to without the event loop. */
-    readonly hurry: () => void,
-    /** The user event, if it is one. Only those can fail. */
-    readonly event?: Address,
-  ) {}
-
-  /** For commands that it may hold up, though they do not depend on it: closed for as long, but it never fails. */
-  get shadow(): Gate {
-    if (this.event === undefined) return this;
-    this.#shadow ??= new Gate(this.hurry);
-    return this.#shadow;
+  constructor(tryOpen: () => void, event?: Address) {
+    this.tryOpen = tryOpen;
+    this.event = event;
   }
 
-  /** Keeps a driver object until the gate opens. Releasing a queue flushes it, which could block. */
+  /**
+   * A gate that stays closed for as long as this one, but opens even if this one fails. It is for a command that does
+   * not depend on the user event, and that a driver may still run only after one that does.
+   */
+  get orderingOnly(): Gate {
+    if (this.event === undefined) return this;
+    this.#orderingOnly ??= new Gate(this.tryOpen);
+    return this.#orderingOnly;
+  }
+
+  /** Keeps a driver object while the gate is closed. Releasing a queue flushes it, which could block. */
   keep(native: Native): void {
-    if (this.state === "closed" && !this.#waiting.has(native)) this.#waiting.add(native.hold());
+    if (this.state === "closed" && !this.#kept.has(native)) this.#kept.add(native.hold());
   }
 
   settle(state: "open" | "failed"): void {
     this.state = state;
-    for (const native of this.#waiting) native.drop();
-    this.#waiting.clear();
-    this.#shadow?.settle("open");
+    for (const native of this.#kept) native.drop();
+    this.#kept.clear();
+    this.#orderingOnly?.settle("open");
   }
 }
 
@@ -47,7 +52,7 @@ export function closedGates(gates: readonly Gate[], more: readonly Gate[] = NO_G
   return [...new Set([...gates, ...more])].filter((gate) => gate.state === "closed");
 }
 
-export function isFallible(gate: Gate): boolean {
+export function isUnsetUserEvent(gate: Gate): boolean {
   return gate.event !== undefined && gate.state === "closed";
 }
 
@@ -55,17 +60,17 @@ export function anyFailed(gates: readonly Gate[]): boolean {
   return gates.some((gate) => gate.state === "failed");
 }
 
-/** Opens what can be opened, and tells whether that was all. */
-export function hurryGates(gates: readonly Gate[]): boolean {
+/** Opens the gates that can be opened now, and tells whether none is still closed. */
+export function tryOpenAll(gates: readonly Gate[]): boolean {
   return gates.every((gate) => {
-    if (gate.state === "closed") gate.hurry();
+    if (gate.state === "closed") gate.tryOpen();
     return gate.state !== "closed";
   });
 }
 
-/** Comes before every blocking call. */
-export function passGates(gates: readonly Gate[]): void {
-  if (hurryGates(gates)) return;
+/** Refuses a blocking call that would wait for a gate that cannot be opened now. */
+export function requireOpen(gates: readonly Gate[]): void {
+  if (tryOpenAll(gates)) return;
   throw failure(
     "InvalidArgument",
     "This call would block for ever: it waits for a user event that is not set. " +

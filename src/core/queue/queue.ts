@@ -6,12 +6,12 @@ import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { queueProperties } from "../device/device-info.ts";
+import { releaseWhenIdle } from "../drivers/intel-idle-queue.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { type Info, number, numbers, readInfo } from "../object/info.ts";
 import { Native } from "../object/native.ts";
-import { markerOn, releaseAfterWork } from "./deferred-release.ts";
 import type { Event } from "./event.ts";
-import { closedGates, type Gate, NO_GATES, passGates } from "./gate.ts";
+import { closedGates, type Gate, NO_GATES, requireOpen } from "./gate.ts";
 
 /** A queue of commands for one device. */
 export class Queue extends Handle<"Queue"> {
@@ -60,27 +60,20 @@ export interface QueueInfo extends Info<typeof DEVICE_QUEUE_INFO> {
   readonly deviceDefault: Queue | undefined;
 }
 
-/** Releasing a busy out-of-order queue leaves a thread of Intel's stuck, and then other queues start nothing. */
-function releaseWhenIdle(queue: Address): void {
-  // It is still busy for a moment after the last command has ended.
-  const finishAndRelease = (): void => {
-    cl.clFinish(queue);
-    cl.clReleaseCommandQueue(queue);
-  };
-  releaseAfterWork(finishAndRelease)(queue, markerOn({ address: queue }), undefined);
-}
-
 export class QueueState extends Resource {
   static readonly expected = "a Queue from createQueue";
   readonly handle: Queue = new Queue(this);
   readonly outOfOrder: boolean;
   readonly onDevice: boolean;
   readonly profiling: boolean;
-  /** Ahead of any command here. */
+  /** The gates that at least one command in this queue waits for. */
   gates: readonly Gate[] = NO_GATES;
-  /** Ahead of every command to come: all of `gates`, or out of order their shadows and those of barriers. */
+  /**
+   * The gates that every later command will wait for. In order, those are all of `gates`. Out of order, a later command
+   * depends only on the gates of barriers, and has the others in their `orderingOnly` form.
+   */
   barrierGates: readonly Gate[] = NO_GATES;
-  /** Some command here has stood behind a gate. */
+  /** Whether any command in this queue has ever waited for a gate. */
   wasGated = false;
   /** Is given an event for every command, and releases it. */
   observer: ((label: string, event: Event) => void) | undefined;
@@ -99,7 +92,7 @@ export class QueueState extends Resource {
     this.profiling = (bits & CL.QUEUE_PROFILING_ENABLE) !== 0;
   }
 
-  /** The closed gates that the next command would stand behind. */
+  /** The closed gates that the next command would wait for. */
   gatesAhead(): readonly Gate[] {
     if (this.barrierGates.length > 0) this.barrierGates = closedGates(this.barrierGates);
     return this.barrierGates;
@@ -111,15 +104,13 @@ export class QueueState extends Resource {
     for (const gate of gates) gate.keep(this.native);
     this.gates = closedGates(this.gates, gates);
     // An out-of-order queue need not let later commands pass. NVIDIA's does not, nor does PoCL's for a blocking one.
-    const holding = isBarrier || !this.outOfOrder ? gates : closedGates(gates).map((gate) => gate.shadow);
+    const holding = isBarrier || !this.outOfOrder ? gates : closedGates(gates).map((gate) => gate.orderingOnly);
     this.barrierGates = closedGates(this.barrierGates, holding);
   }
 
-  /** Starts the commands, where that does not mean running them on this thread. */
+  /** Gets the commands going, without blocking. */
   start(): void {
-    // A wait on Oclgrind runs only what the event lists, past any barrier of an out-of-order queue. A flush keeps the order.
-    const keepsOrder = this.outOfOrder && closedGates(this.gates).length === 0;
-    if (keepsOrder || !this.context.quirks.runsOnCallingThread) check(cl.clFlush(this.address), "clFlush");
+    this.context.strategy.start(this);
   }
 
   override describe(): string {
@@ -226,9 +217,8 @@ export function queueInfo(queue: Queue): Result<QueueInfo> {
 /** Sends the queued commands to the device, without waiting for them. */
 export function flush(queue: Queue): Result<void> {
   return attempt(() => {
-    const { address, context, gates } = hostQueue(queue);
-    const wouldSpin = context.quirks.runsOnCallingThread && closedGates(gates).length > 0;
-    if (!wouldSpin) check(cl.clFlush(address), "clFlush");
+    const state = hostQueue(queue);
+    state.context.strategy.flush(state);
   });
 }
 
@@ -236,7 +226,7 @@ export function flush(queue: Queue): Result<void> {
 export function finish(queue: Queue): Result<void> {
   return attempt(() => {
     const { address, gates } = hostQueue(queue);
-    passGates(gates);
+    requireOpen(gates);
     check(cl.clFinish(address), "clFinish");
   });
 }

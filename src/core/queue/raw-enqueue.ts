@@ -3,12 +3,12 @@ import { call, check, cl, loadWord, wordCells, words } from "../../ffi/index.ts"
 import type { Gate } from "./gate.ts";
 import type { QueueState } from "./queue.ts";
 
-// Commands by raw address, under the checks of `Command`.
+// Enqueueing by raw address, with no checks. `Command` and the drivers' workarounds are built on this.
 
 /** The three arguments that end every command. */
 export type EventArguments = [count: number, waitList: Uint32Array | null, event: Uint32Array | null];
 
-/** Makes the C call, and throws if the driver refuses. `queue` may stand in for the command's own. */
+/** Makes the C call, and throws if the driver refuses. A workaround may pass another `queue` than the command's own. */
 export type Enqueue = (queue: Address, ...events: EventArguments) => void;
 
 /** An entry of a wait list. */

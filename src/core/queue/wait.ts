@@ -1,13 +1,13 @@
 import { checkKeys, listOf } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import { CL, check, STATUS } from "../../ffi/index.ts";
+import { check, STATUS } from "../../ffi/index.ts";
 import { attempt, attemptAsync, type Result, unwrap } from "../../result.ts";
 import type { ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { until } from "../object/poll.ts";
 import { Command } from "./command.ts";
-import { type Event, EventState, finalStatus, nativeEvent, polledStatus } from "./event.ts";
-import { anyFailed, hurryGates, isFallible, NO_GATES, passGates } from "./gate.ts";
+import { type Event, EventState, nativeEvent } from "./event.ts";
+import { anyFailed, isUnsetUserEvent, NO_GATES, requireOpen, tryOpenAll } from "./gate.ts";
 import { hostQueue, type Queue } from "./queue.ts";
 import { type Dependency, eventFrom, marker } from "./raw-enqueue.ts";
 
@@ -22,21 +22,21 @@ export interface Pending extends Dependency {
   readonly context: ContextState;
 }
 
-/** Whether `outcome` would return without waiting on anything else. */
-export function hasEnded({ address, context, gates }: Pending): boolean {
+/** Whether `waitForStatus` would return without waiting on anything else. */
+export function hasEnded(command: Pending): boolean {
+  const { context, gates } = command;
   if (gates.length > 0) {
     if (anyFailed(gates)) return true;
-    if (!hurryGates(gates.filter(isFallible))) return false;
+    if (!tryOpenAll(gates.filter(isUnsetUserEvent))) return false;
   }
-  return context.quirks.runsOnCallingThread ? hurryGates(gates) : polledStatus(address) <= CL.COMPLETE;
+  return context.strategy.hasEnded(command);
 }
 
 /** Blocks until the command has ended, and gives its status. */
-export function outcome({ address, context, queue, gates }: Pending): number {
+export function waitForStatus(command: Pending): number {
+  const { context, gates } = command;
   if (gates.length > 0 && anyFailed(gates)) return STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-  // Its gates may have been closed when it was started.
-  if (context.quirks.runsOnCallingThread) attempt(() => queue?.start());
-  return finalStatus(address);
+  return context.strategy.wait(command);
 }
 
 export function abortError(signal: AbortSignal): OpenCLError {
@@ -68,7 +68,7 @@ async function settle(commands: readonly Pending[], signal: AbortSignal | undefi
   for (const command of commands) {
     await until(() => signal?.aborted || hasEnded(command) || gated?.some(hasFailed) === true);
     abortSignal(signal);
-    check(outcome(gated?.find(hasFailed) ?? command), "clWaitForEvents");
+    check(waitForStatus(gated?.find(hasFailed) ?? command), "clWaitForEvents");
   }
 }
 
@@ -82,8 +82,8 @@ function started(events: readonly Event[]): EventState[] {
 export function wait(events: readonly Event[]): Result<void> {
   return attempt(() => {
     for (const event of started(events)) {
-      if (!anyFailed(event.gates)) passGates(event.gates);
-      check(outcome(event), "clWaitForEvents");
+      if (!anyFailed(event.gates)) requireOpen(event.gates);
+      check(waitForStatus(event), "clWaitForEvents");
     }
   });
 }
@@ -115,7 +115,7 @@ export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Re
   return attemptAsync(async () => {
     const signal = signalOf(options);
     const state = hostQueue(queue);
-    // The usual case has no gates, and spares the launch-and-await loop a Command.
+    // Most queues have no gates, and then the marker needs no Command, which keeps a launch-and-await loop fast.
     const command = state.gates.length > 0 ? new Command(state, {}).afterAll() : undefined;
     const address = command?.issue(marker) ?? eventFrom(marker, state.address, []);
     using _marker = nativeEvent(address, state);

@@ -3,16 +3,16 @@ import { failure, type OpenCLError } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { bytesOf, CL, call, cl, create, offsetAddress, statusError } from "../../ffi/index.ts";
 import { attempt, attemptAsync, type Result } from "../../result.ts";
-import { CHUNK_BYTES, RING_BLOCKS, type StagingBlock } from "../device/staging.ts";
+import { RING_BLOCKS, type StagingBlock } from "../device/staging.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type MappingState, mappingUnder } from "../memory/mapping.ts";
 import { type TransferOptions, transferOffset } from "../memory/range.ts";
 import { Native } from "../object/native.ts";
 import { until, watch } from "../object/poll.ts";
 import { Command, eventOf } from "../queue/command.ts";
-import { Gate, hurryGates } from "../queue/gate.ts";
+import { Gate, tryOpenAll } from "../queue/gate.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
-import { abortSignal, hasEnded, outcome, type Pending, type WaitOptions } from "../queue/wait.ts";
+import { abortSignal, hasEnded, type Pending, type WaitOptions, waitForStatus } from "../queue/wait.ts";
 import { type Direction, TRANSFER_CALLS } from "./buffer.ts";
 
 // A typed array can be collected, transferred or shrunk at any moment, or vanish with its Worker, so the driver never
@@ -38,11 +38,16 @@ class Transfer {
   readonly #mapping: MappingState | undefined;
   readonly #blocks: StagingBlock[] = [];
   readonly #chunks: Chunk[] = [];
-  readonly #gate = new Gate(() => this.#hurry());
+  readonly #gate = new Gate(() => this.#forceComplete());
+  /** Keeps the queue, the buffer and the mapping alive until the transfer has ended. */
   readonly #lease: Native;
   #host: Uint8Array | undefined;
+  /** How many chunks have ended. */
   #ended = 0;
-  /** The first chunk that still waits for its latch. A long write fills even its first blocks after the call. */
+  /**
+   * How many chunks have been let through; the rest wait for their latches. A long write starts with none, so that
+   * the call returns before it copies anything.
+   */
   #released: number;
 
   constructor(direction: Direction, command: Command<boolean>, buffer: BufferState, view: ArrayBufferView) {
@@ -54,7 +59,7 @@ class Transfer {
     this.#host = bytesOf(view);
     this.#byteSize = view.byteLength;
     this.#mapping = mapping?.owner.context === queue.context ? mapping : undefined;
-    this.#chunkBytes = this.#mapping || queue.context.quirks.runsOnCallingThread ? view.byteLength : CHUNK_BYTES;
+    this.#chunkBytes = this.#mapping ? view.byteLength : Math.min(view.byteLength, queue.context.strategy.chunkBytes);
     this.#released = direction === "write" && view.byteLength > RING_BLOCKS * this.#chunkBytes ? 0 : RING_BLOCKS;
     this.#lease = new Native(buffer.address, () => {}, [queue.native, buffer.native]);
     if (this.#mapping) this.#lease.keep(this.#mapping.native);
@@ -86,7 +91,7 @@ class Transfer {
     let status = 0;
     if (this.#released >= RING_BLOCKS) {
       const index = this.#ended++;
-      status = outcome(this.#chunks[index] as Chunk);
+      status = waitForStatus(this.#chunks[index] as Chunk);
       if (status !== 0) this.error ??= statusError(status, TRANSFER_CALLS[this.#direction]);
       else if (this.#direction === "read" && !this.#mapping) this.#copy(index);
     }
@@ -123,8 +128,9 @@ class Transfer {
     return this.#host?.length === this.#byteSize;
   }
 
-  #hurry(): void {
-    if (!hurryGates(this.#command.gates)) return;
+  /** Finishes the transfer now, for a blocking call that has to wait for it. */
+  #forceComplete(): void {
+    if (!tryOpenAll(this.#command.gates)) return;
     while (!this.done) this.advance();
     this.#gate.settle("open");
   }
@@ -223,7 +229,10 @@ export function readBufferAsync(
   return attemptAsync(() => transferAsync("read", queue, buffer, into, options));
 }
 
-/** Enqueues a write, and resolves once it is done. Leave `data` unchanged until then. The event loop keeps running. */
+/**
+ * Enqueues a write, and resolves once it is done. The event loop keeps running. `data` is read until the promise
+ * settles, so leave it unchanged until then: a change would reach the buffer in part, and only for a large array.
+ */
 export function writeBufferAsync(
   queue: Queue,
   buffer: Buffer,

@@ -4,6 +4,7 @@ import type { Address } from "../../ffi/index.ts";
 import { bytesOf, CL, create, loadWord, wordCells, words } from "../../ffi/index.ts";
 import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
+import { bufferForCopy, requireLayerCopy } from "../drivers/copy-limits.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type Image, ImageState } from "../memory/image.ts";
 import { alignedPixels } from "../memory/image-format.ts";
@@ -152,13 +153,8 @@ function imageAndBuffer<WithEvent extends boolean>(
   const byteOffset = integer("byteOffset", options.byteOffset ?? 0);
   within("buffer", bytes.byteSize, byteOffset, byteSize);
   if (pixels.parent?.sharesMemoryWith(bytes)) throw invalid("buffer", buffer, "other memory than the image is made of");
-  // NVIDIA refuses a copy between a buffer and any but the first layer of a 1D image array.
-  const reachesLaterLayers = pixels.type === "image1dArray" && (corner[1] !== 0 || size[1] !== 1);
-  state.device.require(
-    !(reachesLaterLayers && state.context.quirks.copiesFirstLayerOnly),
-    "copies between a buffer and a 1D array's later layers (readImage and writeImage reach them)",
-  );
-  const [address, start] = bytes.forCopy;
+  requireLayerCopy(state, pixels, corner, size);
+  const [address, start] = bufferForCopy(bytes);
   const command = new Command(state, options);
   return { command, pixels: pixels.address, bytes: address, cells, byteOffset: start + byteOffset };
 }

@@ -22,11 +22,6 @@ function migrationBits(options: MigrateOptions): number {
   );
 }
 
-/** NVIDIA's own thread, which takes over a queue behind a user event, can segfault on a migration. It is only a hint. */
-function canMigrate({ queue, gates }: Command<boolean>): boolean {
-  return !queue.context.quirks.crashesOnDeferredMigration || (gates.length === 0 && !queue.wasGated);
-}
-
 /** Moves memory objects to the queue's device ahead of their use. */
 export function migrateMemory<WithEvent extends boolean = false>(
   queue: Queue,
@@ -42,7 +37,7 @@ export function migrateMemory<WithEvent extends boolean = false>(
       ),
     ];
     const command = new Command(target, options);
-    if (!canMigrate(command)) return command.skip();
+    if (!target.context.strategy.canMigrate(target, command.gates)) return command.skip();
     return command.enqueue("migrate", "clEnqueueMigrateMemObjects", addresses.length, words(addresses), bits);
   });
 }
@@ -60,7 +55,7 @@ export function migrateSvm<WithEvent extends boolean = false>(
     const moved = listOf("allocations", allocations, (svm, name) => usedSvm(state, name, svm), 1);
     const lists = [words(moved.map((svm) => svm.address)), words(moved.map((svm) => svm.byteSize))] as const;
     const command = new Command(state, options);
-    if (!canMigrate(command)) return command.skip();
+    if (!state.context.strategy.canMigrate(state, command.gates)) return command.skip();
     return command.enqueue("migrate", "clEnqueueSVMMigrateMem", moved.length, ...lists, bits);
   });
 }

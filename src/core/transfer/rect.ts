@@ -2,6 +2,7 @@ import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { CL, words } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
+import { bufferForCopy } from "../drivers/copy-limits.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
@@ -27,6 +28,7 @@ export interface RectOptions<WithEvent extends boolean = boolean> extends Enqueu
 
 type Region = [bytes: number, rows: number, slices: number];
 
+/** Checks that a rectangle fits in `capacity` bytes, and gives its geometry. `shift` moves the origin that the driver gets. */
 function place(name: string, capacity: number, [width, rows, slices]: Region, layout: RectLayout = {}, shift = 0) {
   checkKeys(name, layout, ["byteOrigin", "rowBytePitch", "sliceBytePitch"]);
   const [x, y, z] = triple(`${name}.byteOrigin`, layout.byteOrigin ?? [0], 0);
@@ -134,7 +136,8 @@ export function copyBufferRect<WithEvent extends boolean = false>(
     const targetMemory = state.context.member(BufferState, "target", target);
     const region = triple("byteRegion", byteRegion, 1);
     commandOptions(options, "source", "target");
-    const [[sourceAddress, sourceShift], [targetAddress, targetShift]] = [sourceMemory.forCopy, targetMemory.forCopy];
+    const [sourceAddress, sourceShift] = bufferForCopy(sourceMemory);
+    const [targetAddress, targetShift] = bufferForCopy(targetMemory);
     const from = place("source", sourceMemory.byteSize, region, options.source, sourceShift);
     const to = place("target", targetMemory.byteSize, region, options.target, targetShift);
     checkApart(sourceMemory, from, targetMemory, to, region);

@@ -1,15 +1,17 @@
 import type { Address } from "../../../ffi/index.ts";
 import { CL, call, cl, create } from "../../../ffi/index.ts";
 import { Native } from "../../object/native.ts";
-import { isFallible } from "../../queue/gate.ts";
+import { isUnsetUserEvent } from "../../queue/gate.ts";
 import { barrier, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";
-import { type Fallible, latchFor } from "./dispatch.ts";
+import type { GatedCommand } from "../../queue/strategy.ts";
+import { latchFor } from "./latch.ts";
 
-// Intel's CPU runtime segfaults when a second failure reaches a command, its out-of-order queues' own hidden markers
-// included. It passes no failure along an in-order queue, so a marker there is a shield: it ends with the command
-// before it, and never fails.
+// Intel's CPU runtime segfaults when two failed events reach one command, even one of the hidden markers in its
+// out-of-order queues. But in an in-order queue it does not pass a failed status on to the next command. So a marker
+// that follows a command in a temporary in-order queue ends when that command does, and never fails. Commands wait
+// for such markers, and only their latch can fail them.
 
-export function enqueueOnIntel(command: Fallible): Address {
+export function enqueueOnIntel(command: GatedCommand): Address {
   const { queue, gates, dependencies, run } = command;
   const { context, device } = queue;
   if (command.waitsForAll) return eventFrom(run, queue.address, []);
@@ -27,20 +29,20 @@ export function enqueueOnIntel(command: Fallible): Address {
     return address;
   };
   const waitList = dependencies.map((dependency) => {
-    if (!dependency.gates.some(isFallible)) return dependency.address;
+    if (!dependency.gates.some(isUnsetUserEvent)) return dependency.address;
     const side = sideQueue();
     temporary(marker, side, dependency.address);
     return temporary(marker, side);
   });
   waitList.push(latchFor(command));
   if (!queue.outOfOrder) return eventFrom(run, queue.address, waitList);
-  // The command runs on the side, between two stand-ins in its own queue. They fill a byte, because Intel's barriers
-  // neither hold back a marker that has a wait list nor wait for it.
+  // Out of order, the command runs in a temporary queue, and two placeholders mark its start and end in its own. They
+  // are fills of one byte, because Intel's barriers neither hold back a marker that has a wait list nor wait for it.
   const byte = owned.adopt(create("clCreateBuffer", context.address, 0, 1, null), cl.clReleaseMemObject);
-  const standIn: Enqueue = (target, ...events) =>
+  const placeholder: Enqueue = (target, ...events) =>
     call("clEnqueueFillBuffer", target, byte, new Uint8Array(1), 1, 0, 1, ...events);
   const side = sideQueue();
-  const event = eventFrom(run, side, [...waitList, temporary(standIn, queue.address)]);
-  temporary(command.isBarrier ? barrier : standIn, queue.address, temporary(marker, side));
+  const event = eventFrom(run, side, [...waitList, temporary(placeholder, queue.address)]);
+  temporary(command.isBarrier ? barrier : placeholder, queue.address, temporary(marker, side));
   return event;
 }

@@ -2,16 +2,19 @@ import type { Address } from "../../../ffi/index.ts";
 import { cl } from "../../../ffi/index.ts";
 import { attempt } from "../../../result.ts";
 import { watch } from "../../object/poll.ts";
-import { polledStatus } from "../../queue/event.ts";
-import { isFallible } from "../../queue/gate.ts";
+import { polledStatus } from "../../queue/event-status.ts";
+import { isUnsetUserEvent } from "../../queue/gate.ts";
 import type { QueueState } from "../../queue/queue.ts";
 import { addressesOf, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";
-import { type Fallible, latchFor } from "./dispatch.ts";
+import type { GatedCommand } from "../../queue/strategy.ts";
+import { latchFor } from "./latch.ts";
 
-// PoCL ends a failed command at once, without regard to what else it waits for. That does three kinds of harm:
-// - Its queue forgets the commands before it, so the next one overtakes them. A marker puts the order back.
-// - PoCL 3.1 frees its event, which the others then notify. It is kept until they have ended.
-// - PoCL 3.1 also runs it, and aborts, if the last of the others ends at that moment. A second latch is always last.
+// PoCL ends a command as soon as one event in its wait list fails, while the others are pending. Three things follow:
+// - The queue forgets the commands before the failed one, so later commands overtake them. We enqueue a marker that
+//   waits for the last of those.
+// - PoCL 3.1 frees the failed command's event, though the pending events will notify it. We keep it until they end.
+// - PoCL 3.1 runs the failed command, and aborts, if its last pending event ends at the same moment. We add a second
+//   latch to the wait list, which is set after the first, and so is always the last to end.
 
 interface Kept {
   readonly event: Address;
@@ -42,12 +45,12 @@ function keep(queue: QueueState, run: Enqueue, waitList: readonly Address[]): Ad
   return event;
 }
 
-function enqueueKept(command: Fallible): Address {
+function enqueueKept(command: GatedCommand): Address {
   const { queue, run, dependencies } = command;
   const latched = (): Address[] => [...addressesOf(dependencies), latchFor(command), latchFor(command, false)];
   if (!queue.outOfOrder) {
-    // The commands before the first fallible one have no events, so this stands for them.
-    if (!queue.barrierGates.some(isFallible)) keep(queue, marker, []);
+    // The commands before the first that can fail have no events, so a marker stands for them.
+    if (!queue.barrierGates.some(isUnsetUserEvent)) keep(queue, marker, []);
     // A marker does the waiting, because an empty command buffer ignores its own wait list.
     keep(queue, marker, latched());
     return keep(queue, run, []);
@@ -62,7 +65,7 @@ function sweep(): boolean {
   return kept.length === 0;
 }
 
-export function enqueueOnPocl(command: Fallible): Address {
+export function enqueueOnPocl(command: GatedCommand): Address {
   watch(sweep);
   const event = enqueueKept(command);
   cl.clRetainEvent(event);
@@ -71,14 +74,14 @@ export function enqueueOnPocl(command: Fallible): Address {
 
 function repair(queue: QueueState): void {
   // Out of order there is no order to restore, but a marker that cannot fail tells when the other commands have ended.
-  if (queue.outOfOrder && queue.gates.some(isFallible)) return;
+  if (queue.outOfOrder && queue.gates.some(isUnsetUserEvent)) return;
   broken.delete(queue);
   const survivor = kept.findLast((entry) => entry.queue === queue && !entry.failed);
   if (queue.outOfOrder) keep(queue, marker, []);
   else if (survivor) keep(queue, marker, [survivor.event]);
 }
 
-/** Comes after a user event was set, and now and then until nothing is kept. */
+/** Releases the kept events that have completed, and restores the order of queues in which a command has failed. */
 export function repairQueues(): void {
   kept = kept.filter((entry) => {
     if (entry.failed) return true;

@@ -1,0 +1,20 @@
+import type { Address } from "../../ffi/index.ts";
+import type { BufferState } from "../memory/buffer.ts";
+import type { ImageState } from "../memory/image.ts";
+import type { QueueState } from "../queue/queue.ts";
+
+// Copies of rectangles and of pixels that the standard allows, and that a driver gets wrong.
+
+/** The buffer to name in such a copy, and where `buffer` starts in it. PoCL 3.1 segfaults on a sub-buffer. */
+export function bufferForCopy({ address, context, parent, origin }: BufferState): [Address, byteOffset: number] {
+  return parent && context.quirks.copiesWholeBuffersOnly ? [parent.address, origin] : [address, 0];
+}
+
+/** NVIDIA refuses a copy between a buffer and any but the first layer of a 1D image array, without saying why. */
+export function requireLayerCopy(queue: QueueState, image: ImageState, corner: number[], size: number[]): void {
+  const reachesLaterLayers = image.type === "image1dArray" && (corner[1] !== 0 || size[1] !== 1);
+  queue.device.require(
+    !(reachesLaterLayers && queue.context.quirks.copiesFirstLayerOnly),
+    "copies between a buffer and a 1D array's later layers (readImage and writeImage reach them)",
+  );
+}
