@@ -1,3 +1,4 @@
+import { withoutInstallDialog } from "./developer-tools.ts";
 import { cc } from "bun:ffi";
 import { failure } from "../errors.ts";
 import { allocate, libc } from "./libc.ts";
@@ -34,15 +35,17 @@ let compiled: { symbols: { callback(index: number): unknown } } | undefined;
 function compile(): NonNullable<typeof compiled> {
   // Loaded here, because importing node:fs would take longer than importing this whole package.
   const { mkdtempSync, rmSync, writeFileSync } = process.getBuiltinModule("node:fs");
-  const folder = mkdtempSync(`${process.getBuiltinModule("node:os").tmpdir()}/bun-opencl-`);
   try {
+    using cleanUp = new DisposableStack();
+    const folder = mkdtempSync(`${process.getBuiltinModule("node:os").tmpdir()}/bun-opencl-`);
+    cleanUp.defer(() => rmSync(folder, { recursive: true }));
+    cleanUp.use(withoutInstallDialog(process.platform, folder));
     const source = `${folder}/callback-queue.c`;
     writeFileSync(source, SOURCE);
     return cc({ source, flags: ["-nostdlib"], symbols: { callback: { args: ["i32"], returns: "ptr" } } });
   } catch (thrown) {
-    throw failure("Unsupported", `Driver callbacks need Bun's built-in C compiler: ${(thrown as Error).message}`);
-  } finally {
-    rmSync(folder, { recursive: true });
+    const needs = "Bun's built-in C compiler, and a temporary folder that can be written (TMPDIR)";
+    throw failure("Unsupported", `Driver callbacks need ${needs}: ${(thrown as Error).message}`);
   }
 }
 

@@ -8,6 +8,8 @@ const LIBC_SYMBOLS = {
   open: ["i32", "ptr", "i32"],
   flock: ["i32", "i32", "i32"],
   close: ["i32", "i32"],
+  setenv: ["i32", "ptr", "ptr", "i32"],
+  unsetenv: ["i32", "ptr"],
   getauxval: ["usize", "usize"],
   sigaction: ["i32", "i32", "ptr", "ptr"],
 } as const;
