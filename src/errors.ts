@@ -18,6 +18,8 @@ interface ErrorFields {
   Aborted: object;
   /** A device of a group became unavailable, or did not answer in time. */
   DeviceLost: object;
+  /** A bug in this package. `cause` is what was thrown. */
+  Internal: object;
 }
 
 /** What went wrong, in a word. */
@@ -28,21 +30,22 @@ export type OpenCLError<Kind extends ErrorKind = ErrorKind> = {
   [K in Kind]: Error & { readonly kind: K } & ErrorFields[K];
 }[Kind];
 
-class Failure extends Error {
+class PackageError extends Error {
   override readonly name = "OpenCLError";
 }
 
 /** Tells this package's errors from anything else that was caught. */
 export function isOpenCLError(value: unknown): value is OpenCLError {
-  return value instanceof Failure;
+  return value instanceof PackageError;
 }
 
+/** An error of this package, with the fields that its kind adds. */
 export function failure<Kind extends ErrorKind>(
   kind: Kind,
   message: string,
   ...fields: object extends ErrorFields[Kind] ? [ErrorOptions?] : [ErrorFields[Kind]]
 ): OpenCLError<Kind> {
-  return Object.assign(new Failure(message), { kind }, ...fields);
+  return Object.assign(new PackageError(message), { kind }, ...fields);
 }
 
 /** An `InvalidArgument` in the usual form: the argument, its value, and what would be right. */
@@ -52,14 +55,20 @@ export function invalid(name: string, value: unknown, expected: string): OpenCLE
 
 const LONGEST_SHOWN = 80;
 
+/** A value may bring its own way of printing, which can throw. */
+function inspected(value: unknown): string {
+  try {
+    return Bun.inspect(value, { depth: 1, compact: true }).replace(/\s+/g, " ");
+  } catch {
+    return "an object that cannot be printed";
+  }
+}
+
 /** A caller's value, short enough for a message. */
 export function show(value: unknown): string {
   if (ArrayBuffer.isView(value) && "length" in value) return `${value.constructor.name}(${value.length})`;
   if (Array.isArray(value) && value.length > 16) return `an array of ${value.length}`;
-  const text =
-    typeof value === "string"
-      ? JSON.stringify(value.slice(0, LONGEST_SHOWN))
-      : Bun.inspect(value, { depth: 1, compact: true }).replace(/\s+/g, " ");
+  const text = typeof value === "string" ? JSON.stringify(value.slice(0, LONGEST_SHOWN)) : inspected(value);
   return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text;
 }
 

@@ -72,7 +72,7 @@ export class Profile {
 
 const KEPT_COMMANDS = 100_000;
 /** Events are turned into times, and released, whenever this many more have come. */
-const HARVEST_EVERY = 1024;
+const COLLECT_EVERY = 1024;
 
 /** Collects the times of a queue's commands. */
 export class Profiler {
@@ -81,13 +81,13 @@ export class Profiler {
   readonly #rows = new Map<string, ProfileRow>();
 
   observe(name: string, event: Event): void {
-    if (this.#pending.push([name, event]) % HARVEST_EVERY === 0) this.#harvest();
+    if (this.#pending.push([name, event]) % COLLECT_EVERY === 0) this.#collectTimes();
   }
 
   snapshot(deviceName: string): Profile {
-    this.#harvest();
+    this.#collectTimes();
     const kept = this.#commands.slice(-KEPT_COMMANDS);
-    // Differences first, since the clock itself may be past 2^53.
+    // Subtract as bigints, because the clock itself may be past 2^53.
     const starts = kept.map(({ start }) => Number(start - (kept[0]?.start ?? 0n)) / 1e6);
     const origin = starts.reduce((first, start) => Math.min(first, start), 0);
     const commands = kept.map(({ name, durationMs }, index) => ({
@@ -102,7 +102,7 @@ export class Profiler {
     );
   }
 
-  /** Forgets the commands that have ended. */
+  /** Forgets the commands that have been timed so far. */
   reset(): void {
     this.#commands = [];
     this.#rows.clear();
@@ -112,7 +112,7 @@ export class Profiler {
     for (const [, event] of this.#pending.splice(0)) releaseEvent(event);
   }
 
-  #harvest(): void {
+  #collectTimes(): void {
     let ended = 0;
     for (const [name, event] of this.#pending) {
       const info = eventInfo(event);

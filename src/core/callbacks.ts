@@ -1,7 +1,8 @@
 import { callable, choice } from "../check.ts";
 import type { Address } from "../ffi/index.ts";
 import { CallbackQueue, call, STATUS, statusError } from "../ffi/index.ts";
-import { attempt, err, ok, type Result } from "../result.ts";
+import { err, ok, type Result } from "../result.ts";
+import { apiCall } from "./api-call.ts";
 import { type Context, ContextState } from "./device/context.ts";
 import { callAfterOwnRelease } from "./drivers/nvidia-context-callback.ts";
 import { type Memory, MemoryState } from "./memory/memory.ts";
@@ -65,7 +66,7 @@ export function onEventStatus(
   status: "submitted" | "running" | "complete",
   callback: (reached: Result<void>) => void,
 ): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const { address, gates, queue } = live(EventState, "event", event);
     const { queued: _, ...statuses } = EVENT_STATUSES;
     const code = choice("status", status, statuses);
@@ -82,7 +83,7 @@ function withoutArguments(callback: () => void): () => void {
 
 /** Calls back once the driver has destroyed a buffer, an image or a pipe. */
 export function onMemoryDestroyed(memory: Memory, callback: () => void): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const { address } = live(MemoryState, "memory", memory);
     callable("callback", callback);
     once(
@@ -95,7 +96,7 @@ export function onMemoryDestroyed(memory: Memory, callback: () => void): Result<
 
 /** Calls back once the driver has destroyed a context. OpenCL 3.0. */
 export function onContextDestroyed(context: Context, callback: () => void): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const state = live(ContextState, "context", context);
     state.requireVersion(3, "a context's destructor callback");
     callable("callback", callback);

@@ -12,7 +12,8 @@ import {
   query,
   word,
 } from "../ffi/index.ts";
-import { attempt, type Result } from "../result.ts";
+import type { Result } from "../result.ts";
+import { apiCall } from "./api-call.ts";
 import type { DeviceState } from "./device/device.ts";
 import { type Kernel, KernelState } from "./kernel/kernel.ts";
 import { keepSharedMemory, type LaunchOptions } from "./kernel/launch.ts";
@@ -97,7 +98,7 @@ class CommandBufferState extends Resource {
 
 /** An empty command buffer that replays on `queue`. */
 export function createCommandBuffer(queue: Queue): Result<CommandBuffer> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = hostQueue(queue);
     const { device } = state;
     device.require(device.facts.extensions.includes("cl_khr_command_buffer"), "cl_khr_command_buffer");
@@ -124,7 +125,7 @@ export function recordKernel(
   localSize: readonly number[] = [],
   options: Pick<LaunchOptions, "offset"> = {},
 ): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 5, () => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const launched = state.queue.context.member(KernelState, "kernel", kernel);
     prepareGrid(launched, state.queue.device, globalSize, localSize, checkKeys("options", options, ["offset"]).offset);
@@ -157,7 +158,7 @@ export function recordCopy(
   target: Buffer,
   options: CopyRange = {},
 ): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const from = state.queue.context.member(BufferState, "source", source);
     const to = state.queue.context.member(BufferState, "target", target);
@@ -176,7 +177,7 @@ export function recordFill(
   pattern: ArrayBufferView,
   options: RangeOptions = {},
 ): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const memory = state.queue.context.member(BufferState, "buffer", buffer);
     const range = fillRange("buffer", memory, pattern, checkKeys("options", options, ["offset", "count"]));
@@ -201,7 +202,7 @@ export function enqueueCommandBuffer<WithEvent extends boolean = false>(
   commandBuffer: CommandBuffer,
   options: EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const { address, khr, queue, lastReplay } = state;
     const wantsEvent = flag("event", commandOptions(options).event);
@@ -220,8 +221,7 @@ export function enqueueCommandBuffer<WithEvent extends boolean = false>(
         check(khr.clEnqueueCommandBufferKHR(0, null, address, ...events), "clEnqueueCommandBufferKHR"),
       );
     if (queue.outOfOrder) {
-      const { native, gates } = live(EventState, "event", event);
-      state.lastReplay = new EventState(native.hold(), queue.context, queue, gates);
+      state.lastReplay = live(EventState, "event", event).copy();
       lastReplay?.release();
       if (!wantsEvent) event?.[Symbol.dispose]();
     }
@@ -238,7 +238,7 @@ export interface CommandBufferInfo {
 
 /** A command buffer's queue and state. */
 export function commandBufferInfo(commandBuffer: CommandBuffer): Result<CommandBufferInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { queue, finalized } = live(CommandBufferState, "commandBuffer", commandBuffer);
     return { queue: queue.handle, finalized };
   });
@@ -246,5 +246,5 @@ export function commandBufferInfo(commandBuffer: CommandBuffer): Result<CommandB
 
 /** Releases a command buffer. Replays that were already enqueued still run. */
 export function releaseCommandBuffer(commandBuffer: CommandBuffer): Result<void> {
-  return release(CommandBufferState, "commandBuffer", commandBuffer);
+  return release(CommandBufferState, "commandBuffer", commandBuffer, arguments);
 }

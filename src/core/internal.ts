@@ -1,6 +1,6 @@
 // What the layers above need of core besides the functional API in ../index.ts. Users cannot import it.
 
-export { DeviceState, isAvailable } from "./device/device.ts";
+export { DeviceState, isAvailable, quirksOf } from "./device/device.ts";
 export { PlatformState } from "./device/platform.ts";
 export { SELECTION_KEYS } from "./device/select.ts";
 export { createHostBuffer, hasHostBuffers } from "./drivers/nvidia-host-buffer.ts";
@@ -18,6 +18,7 @@ export { baseName, withType } from "./program/parameters.ts";
 export { isSpirv } from "./program/spirv.ts";
 export { warmUp } from "./program/warm-up.ts";
 export { abandonQueue } from "./queue/abandon.ts";
+export { collectEvents, isFinished } from "./queue/collect-events.ts";
 export { Command } from "./queue/command.ts";
 export { EventState } from "./queue/event.ts";
 export { hostQueue, QueueState } from "./queue/queue.ts";

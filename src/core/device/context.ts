@@ -13,7 +13,8 @@ import {
   startingDriver,
   words,
 } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { guardAgainstDeadServers } from "../drivers/pocl-remote.ts";
 import { releaseContextBeforeDevices } from "../drivers/pocl-sub-device-release.ts";
 import type { Quirks } from "../drivers/quirks.ts";
@@ -155,7 +156,7 @@ function openContext(devices: readonly DeviceState[], options: ContextOptions, o
 
 /** A context over devices of one platform. */
 export function createContext(devices: readonly Device[], options: ContextOptions = {}): Result<Context> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const members = [...new Set(listOf("devices", devices, (device, name) => live(DeviceState, name, device), 1))];
     const { platform } = members[0] as DeviceState;
     if (members.some((device) => device.platform !== platform)) {
@@ -174,7 +175,7 @@ export function createContextFromType(
   type: DeviceType = "all",
   options: ContextOptions = {},
 ): Result<Context> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(PlatformState, "platform", platform);
     return openContext(requireDevices(owner, type), options, (list, ...callback) => {
       const address = create("clCreateContextFromType", list, deviceTypeBits(type), ...callback);
@@ -189,7 +190,7 @@ export function createContextFromType(
 
 /** A context's devices and properties. */
 export function contextInfo(context: Context): Result<ContextInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, version, devices } = live(ContextState, "context", context);
     return {
       ...readInfo("clGetContextInfo", [address], CONTEXT_INFO, version),
@@ -200,5 +201,5 @@ export function contextInfo(context: Context): Result<ContextInfo> {
 
 /** Releases a context. What was made in it stays usable until that is released too. */
 export function releaseContext(context: Context): Result<void> {
-  return release(ContextState, "context", context);
+  return release(ContextState, "context", context, arguments);
 }

@@ -2,7 +2,8 @@ import { checkKeys, choice, integer, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, call, cl, listObjects, orNone, propertyList, query, STATUS, startingDriver } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import type { Quirks } from "../drivers/quirks.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { readInfo, string, versionIn } from "../object/info.ts";
@@ -126,12 +127,14 @@ export function requireDevices(platform: PlatformState, type: DeviceType): Devic
 
 /** A platform's devices of one type. None is a `NoDevices` error. */
 export function getDevices(platform: Platform, type: DeviceType = "all"): Result<Device[]> {
-  return attempt(() => requireDevices(live(PlatformState, "platform", platform), type).map((device) => device.handle));
+  return apiCall(arguments, 2, () =>
+    requireDevices(live(PlatformState, "platform", platform), type).map((device) => device.handle),
+  );
 }
 
 /** Everything that the driver tells about a device. */
 export function deviceInfo(device: Device): Result<DeviceInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, version, platform, parent } = live(DeviceState, "device", device);
     const facts = readInfo("clGetDeviceInfo", [address], DEVICE_INFO, version);
     return { ...facts, platform: platform.handle, parentDevice: parent?.handle };
@@ -166,7 +169,7 @@ function partitionProperties(device: DeviceState, partition: Partition): number[
 
 /** Splits a device's compute units into devices of their own. */
 export function createSubDevices(device: Device, partition: Partition): Result<Device[]> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const parent = live(DeviceState, "device", device);
     const list = propertyList(partitionProperties(parent, partition));
     return listObjects("clCreateSubDevices", parent.address, list).map(
@@ -178,7 +181,7 @@ export function createSubDevices(device: Device, partition: Partition): Result<D
 
 /** Releases a sub-device. It does nothing to a root device. */
 export function releaseDevice(device: Device): Result<void> {
-  return release(DeviceState, "device", device);
+  return release(DeviceState, "device", device, arguments);
 }
 
 function withTimers(device: Device): Address {
@@ -191,7 +194,7 @@ function withTimers(device: Device): Address {
 
 /** The host's clock as the device sees it, in nanoseconds. OpenCL 2.1. */
 export function getHostTimer(device: Device): Result<bigint> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const host = new BigUint64Array(1);
     call("clGetHostTimer", withTimers(device), host);
     return host[0] as bigint;
@@ -200,7 +203,7 @@ export function getHostTimer(device: Device): Result<bigint> {
 
 /** The device's profiling clock and the host's clock at one moment, in nanoseconds. OpenCL 2.1. */
 export function getDeviceAndHostTimer(device: Device): Result<{ device: bigint; host: bigint }> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const times = new BigUint64Array(2);
     call("clGetDeviceAndHostTimer", withTimers(device), times, times.subarray(1));
     return { device: times[0] as bigint, host: times[1] as bigint };

@@ -12,7 +12,8 @@ import {
   STATUS,
   startingDriver,
 } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { detectQuirks, type Quirks } from "../drivers/quirks.ts";
 import { Handle, live, Resource } from "../object/handle.ts";
 import {
@@ -92,12 +93,12 @@ export function allPlatforms(): readonly PlatformState[] {
 
 /** The installed drivers, in the loader's order. The first is not always the best: see `selectDevice`. */
 export function getPlatforms(): Result<Platform[]> {
-  return attempt(() => allPlatforms().map((platform) => platform.handle));
+  return apiCall(arguments, 0, () => allPlatforms().map((platform) => platform.handle));
 }
 
 /** A platform's name, vendor, version and extensions. */
 export function platformInfo(platform: Platform): Result<PlatformInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, version } = live(PlatformState, "platform", platform);
     return readInfo("clGetPlatformInfo", [address], PLATFORM_INFO, version);
   });
@@ -105,10 +106,10 @@ export function platformInfo(platform: Platform): Result<PlatformInfo> {
 
 /** Hints that the platform's compiler can give back its memory. A later build loads it again. */
 export function unloadCompiler(platform: Platform): Result<void> {
-  return attempt(() => call("clUnloadPlatformCompiler", recentPlatform(platform)));
+  return apiCall(arguments, 1, () => call("clUnloadPlatformCompiler", recentPlatform(platform)));
 }
 
 /** The address of an extension's C function, for `CFunction` of bun:ffi. Calls through it are unchecked. */
 export function getExtensionFunction(platform: Platform, name: string): Result<number> {
-  return attempt(() => extensionAddress(recentPlatform(platform), text("name", name)));
+  return apiCall(arguments, 2, () => extensionAddress(recentPlatform(platform), text("name", name)));
 }

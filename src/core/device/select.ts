@@ -1,7 +1,8 @@
 import { checkKeys, choice, flag, integer, listOf, text } from "../../check.ts";
 import { isDebugging } from "../../debugging.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import { attempt, ok, type Result } from "../../result.ts";
+import { attempt, type Result, unwrap } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Device, type DeviceState, devicesOn } from "./device.ts";
 import { DEVICE_TYPES, type DeviceFacts } from "./device-info.ts";
 import { allPlatforms, OLDEST_VERSION, type PlatformState } from "./platform.ts";
@@ -134,7 +135,7 @@ function noDevices(problem: string, listings: ReadonlyMap<PlatformState, Result<
 
 /** Every device, on any platform, that fits the selection and the environment. The best comes first. */
 export function selectDevices(selection: DeviceSelection = {}): Result<Device[]> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { bound = "compute" } = checkKeys("selection", selection, SELECTION_KEYS);
     if (bound !== "compute" && bound !== "memory") throw invalid("bound", bound, '"compute" or "memory"');
     // One driver's failure to list its devices must not hide those of the others.
@@ -155,6 +156,5 @@ export function selectDevices(selection: DeviceSelection = {}): Result<Device[]>
 
 /** The best device that fits the selection and the environment: a GPU before a CPU, on whichever platform. */
 export function selectDevice(selection?: DeviceSelection): Result<Device> {
-  const devices = selectDevices(selection);
-  return devices.ok ? ok(devices.value[0] as Device) : devices;
+  return apiCall(arguments, 1, () => unwrap(selectDevices(selection))[0] as Device);
 }

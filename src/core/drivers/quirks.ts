@@ -34,6 +34,8 @@ const QUIRKS = {
   needsObjectsUntilDone: NVIDIA,
   /** Kernels may contain `asm` in PTX, the assembly language of NVIDIA's GPUs. */
   takesInlinePtx: NVIDIA,
+  /** A kernel can use more local memory than the driver reports for the device. */
+  understatesLocalMemory: NVIDIA,
   /** A kernel can run in larger work-groups than the driver reports for it. */
   understatesWorkGroupSize: NVIDIA,
 
@@ -47,6 +49,8 @@ const QUIRKS = {
 
   /** A command ends as soon as one event in its wait list fails, without waiting for the others. */
   endsFailedCommandsEarly: POCL,
+  /** A work-group's private arrays all lie on one thread's stack, which the groups that it chooses can overflow. */
+  keepsGroupOnStack: POCL,
   /** A linked program has argument info only if the link, too, asks for it. */
   linksWithoutArgumentInfo: POCL,
   /** A marker waits for every earlier command, even when it has a wait list. */

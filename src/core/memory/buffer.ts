@@ -2,7 +2,8 @@ import { choice, hostView, integer, properties, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, create, propertyList, word, words } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";
 import { SubBufferReleaser } from "../drivers/sub-buffer-release.ts";
@@ -113,7 +114,7 @@ export function createBuffer(
   byteSize: number,
   flags: Access | MemoryOptions = "readWrite",
 ): Result<Buffer> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     return allocate(owner, allocationSize(owner, "byteSize", byteSize), flags, null);
   });
@@ -125,7 +126,7 @@ export function createBufferFrom(
   data: ArrayBufferView,
   flags: Access | MemoryOptions = "readWrite",
 ): Result<Buffer> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     return allocate(owner, allocationSize(owner, "data.byteLength", hostView("data", data).byteLength), flags, data);
   });
@@ -133,7 +134,7 @@ export function createBufferFrom(
 
 /** A part of a buffer, as a buffer. `byteOffset` must be a multiple of the device's `memBaseAddrAlign / 8`. */
 export function createSubBuffer(buffer: Buffer, byteOffset: number, byteSize: number, access?: Access): Result<Buffer> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const whole = live(BufferState, "buffer", buffer);
     if (whole.parent) throw failure("InvalidArgument", `buffer is ${buffer}, itself a sub-buffer. Divide its parent.`);
     within("buffer", whole.byteSize, integer("byteOffset", byteOffset), integer("byteSize", byteSize, 1));
@@ -155,10 +156,10 @@ export function createSubBuffer(buffer: Buffer, byteOffset: number, byteSize: nu
 
 /** A buffer's size, flags and context. */
 export function bufferInfo(buffer: Buffer): Result<MemoryInfo> {
-  return attempt(() => live(BufferState, "buffer", buffer).info());
+  return apiCall(arguments, 1, () => live(BufferState, "buffer", buffer).info());
 }
 
 /** Releases a buffer and ends its mappings. Commands that were already enqueued still find it. */
 export function releaseBuffer(buffer: Buffer): Result<void> {
-  return release(BufferState, "buffer", buffer);
+  return release(BufferState, "buffer", buffer, arguments);
 }

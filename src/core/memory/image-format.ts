@@ -2,7 +2,8 @@ import { checkKeys, choice } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { bytesOf, CL, listEntries } from "../../ffi/index.ts";
 import { SCALARS, type Scalar } from "../../layout/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { ACCESS, type Access, IMAGE_TYPES } from "./memory.ts";
@@ -116,5 +117,5 @@ export function getImageFormats(
   type: ImageType = "image2d",
   access: Access = "readWrite",
 ): Result<ImageFormat[]> {
-  return attempt(() => supportedFormats(live(ContextState, "context", context), type, access));
+  return apiCall(arguments, 3, () => supportedFormats(live(ContextState, "context", context), type, access));
 }

@@ -2,7 +2,8 @@ import { checkKeys, hostView, integer, properties, within } from "../../check.ts
 import { invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, create, imageDescriptor, propertyList, query } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";
 import { Handle, live, release } from "../object/handle.ts";
@@ -136,7 +137,7 @@ export function createImage(
   description: ImageDescription,
   flags: Access | MemoryOptions = {},
 ): Result<Image> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     const keys = ["format", "width", "height", "depth", "layers", "data", "buffer"] as const;
     const {
@@ -187,7 +188,7 @@ export function createImage(
 
 /** An image's format and sizes. */
 export function imageInfo(image: Image): Result<ImageInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = live(ImageState, "image", image);
     return { ...state.info(), ...readInfo("clGetImageInfo", [state.address], IMAGE_INFO, state.context.version) };
   });
@@ -195,5 +196,5 @@ export function imageInfo(image: Image): Result<ImageInfo> {
 
 /** Releases an image and ends its mappings. */
 export function releaseImage(image: Image): Result<void> {
-  return release(ImageState, "image", image);
+  return release(ImageState, "image", image, arguments);
 }

@@ -11,6 +11,7 @@ import {
   type TypedArray,
 } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { Handle, live, Resource, resourceOf } from "../object/handle.ts";
 import { Native } from "../object/native.ts";
 import { tryThenWatch } from "../object/poll.ts";
@@ -155,7 +156,7 @@ export function mapBuffer<Type extends ScalarName>(
   type: Type,
   options: MapOptions & RangeOptions = {},
 ): Result<Mapping<ScalarArrays[Type]>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const memory = state.context.member(BufferState, "buffer", buffer);
     const { scalar, byteOffset, byteSize, bits } = mapRange("buffer", memory, type, options);
@@ -181,5 +182,5 @@ export function unmap<WithEvent extends boolean = false>(
   mapping: Mapping,
   options: EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => live(MappingState, "mapping", mapping).unmap(commandOptions(options)));
+  return apiCall(arguments, 2, () => live(MappingState, "mapping", mapping).unmap(commandOptions(options)));
 }

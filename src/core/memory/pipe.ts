@@ -1,7 +1,8 @@
 import { integer } from "../../check.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, create } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";
 import { Handle, live, release } from "../object/handle.ts";
@@ -42,7 +43,7 @@ export class PipeState extends MemoryState {
 
 /** A pipe that holds up to `maxPackets` packets. */
 export function createPipe(context: Context, packetByteSize: number, maxPackets: number): Result<Pipe> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     owner.require(({ facts }) => facts.pipeSupport ?? facts.maxPipeArgs, "pipes (OpenCL 2.0)");
     integer("packetByteSize", packetByteSize, 1, leastOf(owner.devices, "pipeMaxPacketSize"));
@@ -58,7 +59,7 @@ export function createPipe(context: Context, packetByteSize: number, maxPackets:
 
 /** A pipe's packet size and capacity. */
 export function pipeInfo(pipe: Pipe): Result<PipeInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = live(PipeState, "pipe", pipe);
     return { ...state.info(), ...readInfo("clGetPipeInfo", [state.address], PIPE_INFO, state.context.version) };
   });
@@ -66,5 +67,5 @@ export function pipeInfo(pipe: Pipe): Result<PipeInfo> {
 
 /** Releases a pipe. */
 export function releasePipe(pipe: Pipe): Result<void> {
-  return release(PipeState, "pipe", pipe);
+  return release(PipeState, "pipe", pipe, arguments);
 }

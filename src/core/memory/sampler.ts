@@ -2,7 +2,8 @@ import { checkKeys, choice, flag, type Properties, properties } from "../../chec
 import { invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, call, cl, create, propertyList } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo } from "../object/info.ts";
@@ -65,7 +66,7 @@ export class SamplerState extends Resource {
 
 /** A sampler, for a kernel's `sampler_t` parameter. */
 export function createSampler(context: Context, options: SamplerOptions = {}): Result<Sampler> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const owner = live(ContextState, "context", context);
     const { addressing = "clampToEdge", filter = "nearest" } = checkKeys("options", options, [
       "normalized",
@@ -102,7 +103,7 @@ export function createSampler(context: Context, options: SamplerOptions = {}): R
 
 /** A sampler's modes. */
 export function samplerInfo(sampler: Sampler): Result<SamplerInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, context } = live(SamplerState, "sampler", sampler);
     return { ...readInfo("clGetSamplerInfo", [address], SAMPLER_INFO, context.version), context: context.handle };
   });
@@ -110,5 +111,5 @@ export function samplerInfo(sampler: Sampler): Result<SamplerInfo> {
 
 /** Releases a sampler. */
 export function releaseSampler(sampler: Sampler): Result<void> {
-  return release(SamplerState, "sampler", sampler);
+  return release(SamplerState, "sampler", sampler, arguments);
 }

@@ -3,7 +3,8 @@ import { failure } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, cl, offsetAddress, word, words } from "../../ffi/index.ts";
 import type { ScalarArrays, ScalarName } from "../../layout/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { fillWouldWrap } from "../drivers/nvidia-large-fill.ts";
 import { Handle, live, release, resourceOf } from "../object/handle.ts";
@@ -85,7 +86,7 @@ export function usedSvm(queue: QueueState, name: string, value: Svm): SvmState {
 
 /** Allocates shared virtual memory. Map it to reach it from JavaScript. */
 export function createSvm(context: Context, byteSize: number, options: SvmOptions = {}): Result<Svm> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     const { sharing = "coarse", access = "readWrite" } = checkKeys("options", options, ["sharing", "access"]);
     const bits = choice("sharing", sharing, SHARING) | choice("access", access, ACCESS);
@@ -108,7 +109,7 @@ export function mapSvm<Type extends ScalarName>(
   type: Type,
   options: MapOptions & RangeOptions = {},
 ): Result<Mapping<ScalarArrays[Type]>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const memory = usedSvm(state, "svm", svm);
     const { scalar, byteOffset, byteSize, bits } = mapRange("svm", memory, type, options);
@@ -125,7 +126,7 @@ export function copySvm<WithEvent extends boolean = false>(
   target: Svm,
   options: CopyRange & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const [from, to] = [usedSvm(state, "source", source), usedSvm(state, "target", target)];
     const [fromOffset, toOffset, byteSize] = copyRange(from, to, commandOptions(options, ...COPY_KEYS));
@@ -149,7 +150,7 @@ export function fillSvm<WithEvent extends boolean = false>(
   pattern: ArrayBufferView,
   options: RangeOptions & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const memory = usedSvm(state, "svm", svm);
     const [byteOffset, byteSize] = fillRange("svm", memory, pattern, commandOptions(options, "offset", "count"));
@@ -169,5 +170,5 @@ export function fillSvm<WithEvent extends boolean = false>(
 
 /** Frees shared memory once the commands that use it have ended, and ends its mappings. */
 export function releaseSvm(svm: Svm): Result<void> {
-  return release(SvmState, "svm", svm);
+  return release(SvmState, "svm", svm, arguments);
 }

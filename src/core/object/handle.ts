@@ -1,6 +1,7 @@
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import type { Native } from "./native.ts";
 
 // An OpenCL object has three parts: the Handle that callers see, the Resource behind it with all that the checks
@@ -99,8 +100,14 @@ export function live<R extends Resource>(type: ResourceClass<R>, name: string, v
   throw unusable(type, name, value);
 }
 
-export function release(type: ResourceClass<Resource>, name: string, value: unknown): Result<void> {
-  return attempt(() => {
+/** The body of a public `release…` function. `args` are its `arguments`. */
+export function release(
+  type: ResourceClass<Resource>,
+  name: string,
+  value: unknown,
+  args: ArrayLike<unknown> = [],
+): Result<void> {
+  return apiCall(args, 1, () => {
     const resource = resourceOf(value);
     if (!(resource instanceof type)) throw unusable(type, name, value);
     if (!resource.released) resource.release();
@@ -112,7 +119,7 @@ export function release(type: ResourceClass<Resource>, name: string, value: unkn
  * That library must release the reference; the handle itself is released as usual.
  */
 export function retainHandle(handle: Handle): Result<number> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const resource = resourceOf(handle);
     if (resource === undefined || resource.released) throw invalid("handle", handle, "an unreleased OpenCL handle");
     resource.retain();

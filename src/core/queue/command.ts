@@ -1,7 +1,8 @@
 import { checkKeys, flag, listOf } from "../../check.ts";
 import type { Address } from "../../ffi/index.ts";
 import { call, check, cl, invoke, type Leading, STATUS, type SymbolName, statusError, words } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { Resource } from "../object/handle.ts";
 import type { Native } from "../object/native.ts";
 import { type Event, EventState, nativeEvent } from "./event.ts";
@@ -41,6 +42,7 @@ export class Command<WithEvent extends boolean> {
   readonly #wantsEvent: boolean;
   #waitsForAll = false;
   #objects: Native[] | undefined;
+  #firstPart: Native | undefined;
 
   constructor(queue: QueueState, options: EnqueueOptions<WithEvent>) {
     this.queue = queue;
@@ -109,18 +111,25 @@ export class Command<WithEvent extends boolean> {
     return this;
   }
 
+  /** Whether anything needs the command's event: the caller, a profiler, or the workarounds for gates. */
+  get #isTracked(): boolean {
+    return this.#wantsEvent || this.queue.observer !== undefined || this.gates.length > 0;
+  }
+
+  #runUntracked(run: Enqueue): Enqueued<WithEvent> {
+    run(this.queue.address, this.#waitList.length, words(addressesOf(this.#waitList)), null);
+    return undefined as Enqueued<WithEvent>;
+  }
+
   #submit(label: string, run: Enqueue, needsEvent = false): Enqueued<WithEvent> {
     const { queue, gates } = this;
     const { observer } = queue;
-    if (!this.#wantsEvent && !needsEvent && observer === undefined && gates.length === 0) {
-      run(queue.address, this.#waitList.length, words(addressesOf(this.#waitList)), null);
-      return undefined as Enqueued<WithEvent>;
-    }
+    if (!needsEvent && !this.#isTracked) return this.#runUntracked(run);
     const address = this.issue(run);
     if (this.#wantsEvent && observer) call("clRetainEvent", address);
-    if (observer) observer(label, eventOf(address, queue, gates));
+    if (observer) observer(label, eventOf(address, queue, gates, this.#firstPart));
     else if (!this.#wantsEvent) cl.clReleaseEvent(address);
-    return (this.#wantsEvent ? eventOf(address, queue, gates) : undefined) as Enqueued<WithEvent>;
+    return (this.#wantsEvent ? eventOf(address, queue, gates, this.#firstPart) : undefined) as Enqueued<WithEvent>;
   }
 
   /** Enqueues through `run`, which throws if the driver refuses. `label` names the command in a profile. */
@@ -133,6 +142,23 @@ export class Command<WithEvent extends boolean> {
     this.uses(args);
     const run: Enqueue = (queue, ...events) => check(invoke(name, queue, ...args, ...events), name);
     return this.#submit(label, run, this.queue.context.strategy.callsNeedingEvent.includes(name));
+  }
+
+  /** Enqueues one or more driver commands that count as one: they have one event, and one entry in a profile. */
+  enqueueParts(label: string, parts: readonly Enqueue[]): Enqueued<WithEvent> {
+    const { queue } = this;
+    using events = new DisposableStack();
+    for (const part of parts.slice(0, -1)) {
+      if (!this.#isTracked) {
+        this.#runUntracked(part);
+        continue;
+      }
+      const event = events.use(nativeEvent(this.issue(part), queue));
+      this.#firstPart ??= event;
+      // The last part's event stands for them all, so it must end last.
+      if (queue.outOfOrder) this.after({ address: event.address, queue, gates: this.gates });
+    }
+    return this.#submit(label, parts.at(-1) as Enqueue);
   }
 
   /** Enqueues a marker or a barrier. It waits for its wait list, or without one for every earlier command. */
@@ -160,8 +186,10 @@ export class Command<WithEvent extends boolean> {
 
 type AfterQueue<Name extends SymbolName> = Leading<Name> extends [unknown, ...infer Rest] ? Rest : never;
 
-export function eventOf(address: Address, queue: QueueState, gates: readonly Gate[]): Event {
-  return new EventState(nativeEvent(address, queue), queue.context, queue, gates).handle;
+export function eventOf(address: Address, queue: QueueState, gates: readonly Gate[], firstPart?: Native): Event {
+  const native = nativeEvent(address, queue);
+  if (firstPart) native.keep(firstPart);
+  return new EventState(native, queue.context, queue, gates, firstPart?.address).handle;
 }
 
 /** A command that ends when its wait list has; without one, when every earlier command has. */
@@ -169,7 +197,7 @@ export function enqueueMarker<WithEvent extends boolean = false>(
   queue: Queue,
   options: EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => new Command(hostQueue(queue), commandOptions(options)).synchronize("marker"));
+  return apiCall(arguments, 2, () => new Command(hostQueue(queue), commandOptions(options)).synchronize("marker"));
 }
 
 /** A marker that also holds back every later command. */
@@ -177,5 +205,5 @@ export function enqueueBarrier<WithEvent extends boolean = false>(
   queue: Queue,
   options: EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => new Command(hostQueue(queue), commandOptions(options)).synchronize("barrier"));
+  return apiCall(arguments, 2, () => new Command(hostQueue(queue), commandOptions(options)).synchronize("barrier"));
 }

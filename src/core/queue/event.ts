@@ -1,8 +1,9 @@
 import { integer } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl, create, STATUS } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import { CL, call, cl, create, STATUS, statusError } from "../../ffi/index.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { settleUserEvent } from "../drivers/failed-event/latch.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
@@ -68,29 +69,48 @@ export interface EventInfo extends Info<typeof EVENT_INFO> {
   readonly queue: Queue | undefined;
 }
 
-const PROFILE_INFO = {
+const START_TIMES = {
   queued: [CL.PROFILING_COMMAND_QUEUED, nanoseconds],
   submit: [CL.PROFILING_COMMAND_SUBMIT, nanoseconds],
   start: [CL.PROFILING_COMMAND_START, nanoseconds],
+} as const;
+
+const END_TIMES = {
   end: [CL.PROFILING_COMMAND_END, nanoseconds],
   complete: [CL.PROFILING_COMMAND_COMPLETE, nanoseconds, 2],
 } as const;
 
 /** A command's times, in nanoseconds on the device's clock. */
-export interface EventProfile extends Info<typeof PROFILE_INFO> {}
+export interface EventProfile extends Info<typeof START_TIMES>, Info<typeof END_TIMES> {}
 
 export class EventState extends Resource {
   static readonly expected = "an Event, from createUserEvent or from an enqueue with { event: true }";
   readonly handle: Event = new Event("Event", this);
+  readonly context: ContextState;
+  /** A user event has none. */
+  readonly queue: QueueState | undefined;
+  /** The gates that the command waited for when it was enqueued. A user event has one: itself. */
+  readonly gates: readonly Gate[];
+  /** Where a command was enqueued in parts, `address` is the last part's event, and this is the first's. */
+  readonly firstPart: Address | undefined;
 
   constructor(
     native: Native,
-    readonly context: ContextState,
-    readonly queue: QueueState | undefined,
-    /** The gates that the command waited for when it was enqueued. A user event has one: itself. */
-    readonly gates: readonly Gate[],
+    context: ContextState,
+    queue: QueueState | undefined,
+    gates: readonly Gate[],
+    firstPart?: Address,
   ) {
     super(native);
+    this.context = context;
+    this.queue = queue;
+    this.gates = gates;
+    this.firstPart = firstPart;
+  }
+
+  /** A second handle to the event of a command, to be released on its own. */
+  copy(): EventState {
+    return new EventState(this.native.hold(), this.context, this.queue, this.gates, this.firstPart);
   }
 
   override retain(): void {
@@ -130,7 +150,7 @@ function nativeUserEvent(address: Address, context: Native, strategy: QueueStrat
 
 /** An event that the host completes, to hold commands back until then. Releasing it unset fails those commands. */
 export function createUserEvent(context: Context): Result<Event> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const owner = live(ContextState, "context", context);
     const [native, gate] = nativeUserEvent(create("clCreateUserEvent", owner.address), owner.native, owner.strategy);
     return new EventState(native, owner, undefined, [gate]).handle;
@@ -139,7 +159,7 @@ export function createUserEvent(context: Context): Result<Event> {
 
 /** Completes a user event with 0, or fails it, and the commands that wait for it, with a negative code. */
 export function setUserEventStatus(event: Event, status: number): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const { address, context, queue, gates } = live(EventState, "event", event);
     if (queue !== undefined) throw invalid("event", event, "an event from createUserEvent");
     integer("status", status, -(2 ** 31), 0);
@@ -154,9 +174,11 @@ export function setUserEventStatus(event: Event, status: number): Result<void> {
 
 /** An event's status, command and queue. */
 export function eventInfo(event: Event): Result<EventInfo> {
-  return attempt(() => {
-    const { address, context, queue, gates } = live(EventState, "event", event);
-    const status = (anyFailed(gates) ? undefined : nameOf(EVENT_STATUSES, polledStatus(address))) ?? "failed";
+  return apiCall(arguments, 1, () => {
+    const { address, context, queue, gates, firstPart } = live(EventState, "event", event);
+    const hasBegun = firstPart !== undefined && polledStatus(firstPart) <= CL.RUNNING;
+    const code = Math.min(polledStatus(address), hasBegun ? CL.RUNNING : CL.QUEUED);
+    const status = (anyFailed(gates) ? undefined : nameOf(EVENT_STATUSES, code)) ?? "failed";
     const info = readInfo("clGetEventInfo", [address], EVENT_INFO, context.version);
     return { ...info, status, context: context.handle, queue: queue?.handle };
   });
@@ -164,10 +186,16 @@ export function eventInfo(event: Event): Result<EventInfo> {
 
 /** The times of a completed command, from a queue with `profiling`. */
 export function eventProfile(event: Event): Result<EventProfile> {
-  return attempt(() => {
-    const { address, context, queue } = live(EventState, "event", event);
-    const times = readInfo("clGetEventProfilingInfo", [address], PROFILE_INFO, context.version);
-    if (queue === undefined) return times;
+  return apiCall(arguments, 1, () => {
+    const { address, context, queue, firstPart = address } = live(EventState, "event", event);
+    if (queue === undefined) {
+      const advice = "A user event has no times. Ask for those of a command that waits for it.";
+      throw statusError(STATUS.PROFILING_INFO_NOT_AVAILABLE, "clGetEventProfilingInfo", advice);
+    }
+    const times = {
+      ...readInfo("clGetEventProfilingInfo", [firstPart], START_TIMES, context.version),
+      ...readInfo("clGetEventProfilingInfo", [address], END_TIMES, context.version),
+    };
     const converted = Object.entries(times).map(([name, time]) => [
       name,
       context.strategy.nanoseconds(time, queue.device),
@@ -178,5 +206,5 @@ export function eventProfile(event: Event): Result<EventProfile> {
 
 /** Releases an event. Its command still runs. */
 export function releaseEvent(event: Event): Result<void> {
-  return release(EventState, "event", event);
+  return release(EventState, "event", event, arguments);
 }

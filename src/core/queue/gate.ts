@@ -74,6 +74,6 @@ export function requireOpen(gates: readonly Gate[]): void {
   throw failure(
     "InvalidArgument",
     "This call would block for ever: it waits for a user event that is not set. " +
-      "Call setUserEventStatus first, or use the Async form of the call.",
+      "Call setUserEventStatus first. If other code will set the event, first await waitAsync([event]).",
   );
 }

@@ -2,7 +2,8 @@ import { checkKeys, flag, integer, type Properties, properties } from "../../che
 import { invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, call, check, cl, create, propertyList } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { queueProperties } from "../device/device-info.ts";
@@ -142,6 +143,8 @@ function queueBits(device: DeviceState, { outOfOrder, profiling, onDevice }: Que
     bits |= CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   }
   if (onDevice === "default" || flag("onDevice", onDevice)) {
+    if (outOfOrder === false)
+      throw invalid("outOfOrder", false, "true or none: an on-device queue is always out of order");
     // PoCL 3.1 reports on-device queues, and exits the process when asked for one.
     const { maxOnDeviceQueues, deviceEnqueueCapabilities = ["supported"] } = device.facts;
     device.require(
@@ -155,7 +158,7 @@ function queueBits(device: DeviceState, { outOfOrder, profiling, onDevice }: Que
 
 /** A queue for one of the context's devices. It runs its commands in order unless the options say otherwise. */
 export function createQueue(context: Context, device: Device, options: QueueOptions = {}): Result<Queue> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     const target = owner.device("device", device);
     const { onDevice, byteSize } = checkKeys("options", options, [
@@ -185,7 +188,7 @@ export function createQueue(context: Context, device: Device, options: QueueOpti
 
 /** Makes an on-device queue the one that kernels get from `get_default_queue()`. OpenCL 2.1. */
 export function setDefaultDeviceQueue(queue: Queue): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = live(QueueState, "queue", queue);
     const { context, device } = state;
     if (!state.onDevice) throw invalid("queue", queue, "a queue created with { onDevice: true }");
@@ -201,7 +204,7 @@ export function setDefaultDeviceQueue(queue: Queue): Result<void> {
 
 /** A queue's context, device and properties. The handles are the very ones that it was made from. */
 export function queueInfo(queue: Queue): Result<QueueInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, context, device, onDevice } = live(QueueState, "queue", queue);
     const info = readInfo(
       "clGetCommandQueueInfo",
@@ -216,7 +219,7 @@ export function queueInfo(queue: Queue): Result<QueueInfo> {
 
 /** Sends the queued commands to the device, without waiting for them. */
 export function flush(queue: Queue): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = hostQueue(queue);
     state.context.strategy.flush(state);
   });
@@ -224,7 +227,7 @@ export function flush(queue: Queue): Result<void> {
 
 /** Blocks until every queued command has ended. `finishAsync` leaves the event loop running. */
 export function finish(queue: Queue): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, gates } = hostQueue(queue);
     requireOpen(gates);
     check(cl.clFinish(address), "clFinish");
@@ -233,5 +236,5 @@ export function finish(queue: Queue): Result<void> {
 
 /** Releases a queue. Its commands still run. */
 export function releaseQueue(queue: Queue): Result<void> {
-  return release(QueueState, "queue", queue);
+  return release(QueueState, "queue", queue, arguments);
 }

@@ -1,7 +1,8 @@
 import { checkKeys, listOf } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import { check, STATUS } from "../../ffi/index.ts";
-import { attempt, attemptAsync, type Result, unwrap } from "../../result.ts";
+import { type Result, unwrap } from "../../result.ts";
+import { apiCall, apiCallAsync } from "../api-call.ts";
 import type { ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { until } from "../object/poll.ts";
@@ -80,7 +81,7 @@ function started(events: readonly Event[]): EventState[] {
 
 /** Blocks until the events have completed. A failed one is an error. */
 export function wait(events: readonly Event[]): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     for (const event of started(events)) {
       if (!anyFailed(event.gates)) requireOpen(event.gates);
       check(waitForStatus(event), "clWaitForEvents");
@@ -97,7 +98,7 @@ export function hasCompleted(event: Event): boolean {
 
 /** Resolves once the events have completed, or one has failed. It never rejects, and keeps the process alive. */
 export function waitAsync(events: readonly Event[], options: WaitOptions = {}): Promise<Result<void>> {
-  return attemptAsync(async () => {
+  return apiCallAsync(arguments, 2, async () => {
     const signal = signalOf(options);
     const states = started(events);
     // The caller may release them meanwhile.
@@ -112,7 +113,7 @@ export function waitAsync(events: readonly Event[], options: WaitOptions = {}): 
 
 /** Resolves once every command that is in the queue now has ended. It never rejects, and keeps the process alive. */
 export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Result<void>> {
-  return attemptAsync(async () => {
+  return apiCallAsync(arguments, 2, async () => {
     const signal = signalOf(options);
     const state = hostQueue(queue);
     // Most queues have no gates, and then the marker needs no Command, which keeps a launch-and-await loop fast.

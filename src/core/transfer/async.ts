@@ -2,7 +2,8 @@ import { checkKeys, hostView } from "../../check.ts";
 import { failure, type OpenCLError } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { bytesOf, CL, call, cl, create, offsetAddress, statusError } from "../../ffi/index.ts";
-import { attempt, attemptAsync, type Result } from "../../result.ts";
+import { attempt, type Result } from "../../result.ts";
+import { apiCallAsync } from "../api-call.ts";
 import { RING_BLOCKS, type StagingBlock } from "../device/staging.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type MappingState, mappingUnder } from "../memory/mapping.ts";
@@ -226,7 +227,7 @@ export function readBufferAsync(
   into: ArrayBufferView,
   options: AsyncTransferOptions = {},
 ): Promise<Result<void>> {
-  return attemptAsync(() => transferAsync("read", queue, buffer, into, options));
+  return apiCallAsync(arguments, 4, () => transferAsync("read", queue, buffer, into, options));
 }
 
 /**
@@ -239,5 +240,5 @@ export function writeBufferAsync(
   data: ArrayBufferView,
   options: AsyncTransferOptions = {},
 ): Promise<Result<void>> {
-  return attemptAsync(() => transferAsync("write", queue, buffer, data, options));
+  return apiCallAsync(arguments, 4, () => transferAsync("write", queue, buffer, data, options));
 }

@@ -2,7 +2,8 @@ import { checkKeys, hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { CL } from "../../ffi/index.ts";
 import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../../layout/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { fillByTiles, fillWouldWrap } from "../drivers/nvidia-large-fill.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import {
@@ -48,7 +49,7 @@ export function writeBuffer<WithEvent extends boolean = false>(
   data: ArrayBufferView,
   options: TransferOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => transfer("write", queue, buffer, data, options));
+  return apiCall(arguments, 4, () => transfer("write", queue, buffer, data, options));
 }
 
 /** Fills any typed array from a buffer, and blocks until that is done. */
@@ -58,29 +59,30 @@ export function readBuffer<WithEvent extends boolean = false>(
   into: ArrayBufferView,
   options: TransferOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => transfer("read", queue, buffer, into, options));
+  return apiCall(arguments, 4, () => transfer("read", queue, buffer, into, options));
 }
 
 function writerOf<Name extends "float" | "int">(name: Name) {
-  return <WithEvent extends boolean = false>(
+  return function write<WithEvent extends boolean = false>(
     queue: Queue,
     buffer: Buffer,
     data: ScalarArrays[Name] | readonly number[],
     options: TransferOptions<WithEvent> = {},
-  ): Result<Enqueued<WithEvent>> =>
-    attempt(() =>
+  ): Result<Enqueued<WithEvent>> {
+    return apiCall(arguments, 4, () =>
       transfer("write", queue, buffer, numericArray(NUMERIC_TYPES.get(name) as NumericType, "data", data), options),
     );
+  };
 }
 
 function readerOf<Name extends "float" | "int">(name: Name) {
-  return (
+  return function read(
     queue: Queue,
     buffer: Buffer,
     count: number,
     options: Omit<TransferOptions, "event"> = {},
-  ): Result<ScalarArrays[Name]> =>
-    attempt(() => {
+  ): Result<ScalarArrays[Name]> {
+    return apiCall(arguments, 4, () => {
       const { array, byteSize } = (NUMERIC_TYPES.get(name) as NumericType).scalar;
       const { offset } = checkKeys("options", options, ["offset", "waitFor"]);
       // Checked before the array is made, so that an absurd count is refused and not allocated.
@@ -93,6 +95,7 @@ function readerOf<Name extends "float" | "int">(name: Name) {
       transfer("read", queue, buffer, into, options);
       return into as ScalarArrays[Name];
     });
+  };
 }
 
 /** Writes floats to a buffer, and blocks until that is done. */
@@ -111,7 +114,7 @@ export function copyBuffer<WithEvent extends boolean = false>(
   target: Buffer,
   options: CopyRange & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const from = state.context.member(BufferState, "source", source);
     const to = state.context.member(BufferState, "target", target);
@@ -130,7 +133,7 @@ export function fillBuffer<WithEvent extends boolean = false>(
   pattern: ArrayBufferView,
   options: RangeOptions & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const memory = state.context.member(BufferState, "buffer", buffer);
     const range = fillRange("buffer", memory, pattern, commandOptions(options, "offset", "count"));

@@ -3,7 +3,8 @@ import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { bytesOf, CL, create, loadWord, wordCells, words } from "../../ffi/index.ts";
 import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { bufferForCopy, requireLayerCopy } from "../drivers/copy-limits.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type Image, ImageState } from "../memory/image.ts";
@@ -68,7 +69,7 @@ export function readImage<WithEvent extends boolean = false>(
   into: ArrayBufferView,
   options: ImageRegion & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => transferImage("read", queue, image, into, options));
+  return apiCall(arguments, 4, () => transferImage("read", queue, image, into, options));
 }
 
 /** Writes tightly packed pixels, and blocks until that is done. */
@@ -78,7 +79,7 @@ export function writeImage<WithEvent extends boolean = false>(
   data: ArrayBufferView,
   options: ImageRegion & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => transferImage("write", queue, image, data, options));
+  return apiCall(arguments, 4, () => transferImage("write", queue, image, data, options));
 }
 
 /** Paints pixels in one color: red, green, blue and alpha, as a kernel would write them. */
@@ -88,7 +89,7 @@ export function fillImage<WithEvent extends boolean = false>(
   color: readonly [number, number, number, number],
   options: ImageRegion & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const memory = state.context.member(ImageState, "image", image);
     const { cells } = box(memory, commandOptions(options, "origin", "region"));
@@ -106,7 +107,7 @@ export function copyImage<WithEvent extends boolean = false>(
   target: Image,
   options: ImageRegion & { readonly targetOrigin?: readonly number[] } & EnqueueOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const state = hostQueue(queue);
     const sourceImage = state.context.member(ImageState, "source", source);
     const targetImage = state.context.member(ImageState, "target", target);
@@ -166,7 +167,7 @@ export function copyImageToBuffer<WithEvent extends boolean = false>(
   buffer: Buffer,
   options: ImageBufferOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const { command, pixels, bytes, cells, byteOffset } = imageAndBuffer(queue, image, buffer, options);
     return command.enqueue("copy", "clEnqueueCopyImageToBuffer", pixels, bytes, ...cells, byteOffset);
   });
@@ -179,7 +180,7 @@ export function copyBufferToImage<WithEvent extends boolean = false>(
   image: Image,
   options: ImageBufferOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const { command, pixels, bytes, cells, byteOffset } = imageAndBuffer(queue, image, buffer, options);
     return command.enqueue("copy", "clEnqueueCopyBufferToImage", bytes, pixels, byteOffset, ...cells);
   });
@@ -187,7 +188,7 @@ export function copyBufferToImage<WithEvent extends boolean = false>(
 
 /** Maps pixels as a typed array of their channel type. It blocks until the commands before it have ended. */
 export function mapImage(queue: Queue, image: Image, options: ImageRegion & MapOptions = {}): Result<ImageMapping> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const state = hostQueue(queue);
     const memory = state.context.member(ImageState, "image", image);
     const {

@@ -1,6 +1,7 @@
 import { flag, listOf } from "../../check.ts";
 import { CL, words } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Memory, MemoryState } from "../memory/memory.ts";
 import { type Svm, usedSvm } from "../memory/svm.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
@@ -28,7 +29,7 @@ export function migrateMemory<WithEvent extends boolean = false>(
   objects: readonly Memory[],
   options: MigrateOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const target = hostQueue(queue);
     const bits = migrationBits(options);
     const addresses = [
@@ -48,7 +49,7 @@ export function migrateSvm<WithEvent extends boolean = false>(
   allocations: readonly Svm[],
   options: MigrateOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const state = hostQueue(queue);
     state.device.requireVersion(2.1, "migrating shared memory");
     const bits = migrationBits(options);

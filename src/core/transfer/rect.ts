@@ -1,7 +1,8 @@
 import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import { CL, words } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { bufferForCopy } from "../drivers/copy-limits.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
@@ -108,7 +109,7 @@ export function readBufferRect<WithEvent extends boolean = false>(
   byteRegion: readonly number[],
   options: RectOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => transferRect("read", queue, buffer, into, byteRegion, options));
+  return apiCall(arguments, 5, () => transferRect("read", queue, buffer, into, byteRegion, options));
 }
 
 /** Writes a rectangle of [bytes, rows, slices] to a buffer, and blocks until that is done. */
@@ -119,7 +120,7 @@ export function writeBufferRect<WithEvent extends boolean = false>(
   byteRegion: readonly number[],
   options: RectOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => transferRect("write", queue, buffer, data, byteRegion, options));
+  return apiCall(arguments, 5, () => transferRect("write", queue, buffer, data, byteRegion, options));
 }
 
 /** Copies a rectangle of [bytes, rows, slices] between buffers. */
@@ -130,7 +131,7 @@ export function copyBufferRect<WithEvent extends boolean = false>(
   byteRegion: readonly number[],
   options: RectOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 5, () => {
     const state = hostQueue(queue);
     const sourceMemory = state.context.member(BufferState, "source", source);
     const targetMemory = state.context.member(BufferState, "target", target);
