@@ -1,6 +1,6 @@
-import { withoutInstallDialog } from "./developer-tools.ts";
 import { cc } from "bun:ffi";
 import { failure } from "../errors.ts";
+import { withoutInstallDialog } from "./developer-tools.ts";
 import { allocate, libc } from "./libc.ts";
 import { decodeString, nativeMemory } from "./marshal.ts";
 import type { Address } from "./symbols.ts";

@@ -1,27 +1,38 @@
 import { expect, test } from "bun:test";
 import { CL } from "../../src/ffi/constants.ts";
 import { STATUS } from "../../src/ffi/status.ts";
-import { scratchFolder } from "../support/cc.ts";
-import { inChild } from "../support/child.ts";
 import { expectError } from "../support/core.ts";
 import { info, platformName } from "../support/device.ts";
-import { prototypes } from "../support/headers.ts";
-import { standIn } from "../support/stand-in.ts";
+import { answerText, standInDrivers } from "../support/stand-in.ts";
 
 // Answers that the standard allows and that no driver here gives. The real driver does the rest.
 
-const folder = scratchFolder();
-const declared = prototypes();
-let libraries = 0;
-
-async function withDriver(changes, work) {
-  const env = { BUN_OPENCL_LIBRARY: standIn(`${folder}/${libraries++}.so`, declared, changes) };
-  return (await inChild(work, { env, input: `${import.meta.dir}/../../src` })).value;
-}
+const driverWith = standInDrivers();
+const withDriver = (changes, work) => driverWith(changes)(work);
 
 /** C that changes one answer of clGetDeviceInfo. */
 const answer = (name, type, value) => `if ((int)a1 == ${CL[`DEVICE_${name}`]} && a3) *(${type}*)a3 = ${value};`;
 const AS_GPU = answer("TYPE", "long", CL.DEVICE_TYPE_GPU);
+
+test.if(platformName.startsWith("Portable"))(
+  "Intel's FPGA emulator comes after the CPU, unless asked for",
+  async () => {
+    const onFirstDevice = driverWith({
+      globals: "static long first;",
+      clGetDeviceIDs: "if (a3) first = *(long*)a3;",
+      clGetDeviceInfo: {
+        before: answerText(CL.DEVICE_NAME, "Intel(R) FPGA Emulation Device", "a0 == first"),
+        after: `if (a0 == first) ${answer("TYPE", "long", CL.DEVICE_TYPE_ACCELERATOR)}`,
+      },
+    });
+    const types = (cl) =>
+      [{}, { type: "accelerator" }].map((selection) =>
+        cl.selectDevices(selection).value.map((device) => cl.deviceInfo(device).value.deviceType),
+      );
+    const env = { POCL_DEVICES: "pthread pthread", BUN_OPENCL_DEVICE: "", BUN_OPENCL_PLATFORM: "Portable" };
+    expect(await onFirstDevice(types, { env })).toEqual([["cpu", "accelerator"], ["accelerator"]]);
+  },
+);
 
 test("a custom device is chosen when asked for, though it is not among all", async () => {
   const changes = {

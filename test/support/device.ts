@@ -1,4 +1,8 @@
 import { createContext, createQueue, deviceInfo, platformInfo, selectDevice, unwrap } from "../../src/index.ts";
+import { forceQuirks } from "./quirks.ts";
+
+// TEST_QUIRKS forces quirks for a whole run, as in `TEST_QUIRKS='{"markersWaitForAll":false}' bun test test/core`.
+if (process.env.TEST_QUIRKS) forceQuirks(JSON.parse(process.env.TEST_QUIRKS));
 
 /** The device under test, as BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE choose it. Having none fails the file. */
 export const device = unwrap(selectDevice());

@@ -3,10 +3,10 @@ import { detectQuirks } from "../../src/core/drivers/quirks.ts";
 import { live } from "../../src/core/object/handle.ts";
 import { getPlatforms, unwrap } from "../../src/index.ts";
 
-/** NVIDIA's workarounds, which any driver can run. Its two abilities, which others lack, are left out. */
+/** NVIDIA's workarounds, which any driver can run. Its abilities, which others lack, are left out. */
 export const NVIDIA_WORKAROUNDS = Object.fromEntries(
   Object.entries(detectQuirks("NVIDIA CUDA", "OpenCL 3.0 CUDA")).filter(
-    ([name, isOn]) => isOn && name !== "takesInlinePtx" && name !== "understatesWorkGroupSize",
+    ([name, isOn]) => isOn && !/^(takes|understates)/.test(name),
   ),
 );
 
