@@ -121,7 +121,8 @@ export function release(
 export function retainHandle(handle: Handle): Result<number> {
   return apiCall(arguments, 1, () => {
     const resource = resourceOf(handle);
-    if (resource === undefined || resource.released) throw invalid("handle", handle, "an unreleased OpenCL handle");
+    if (!(resource instanceof Resource) || resource.released)
+      throw invalid("handle", handle, "an unreleased OpenCL handle");
     resource.retain();
     return resource.address;
   });
