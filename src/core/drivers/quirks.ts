@@ -49,6 +49,8 @@ const QUIRKS = {
 
   /** A command ends as soon as one event in its wait list fails, without waiting for the others. */
   endsFailedCommandsEarly: POCL,
+  /** Asking for a program's binary, or for its size, generates the code of every kernel. */
+  generatesCodeForBinary: POCL,
   /** A work-group's private arrays all lie on one thread's stack, which the groups that it chooses can overflow. */
   keepsGroupOnStack: POCL,
   /** A linked program has argument info only if the link, too, asks for it. */
