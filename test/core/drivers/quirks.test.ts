@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import { fillByTiles } from "../../../src/core/drivers/nvidia-large-fill.ts";
-import { hasParameterlessKernel, learnFromTwin } from "../../../src/core/drivers/nvidia-parameterless-kernel.ts";
+import { hasParameterlessKernel } from "../../../src/core/drivers/nvidia-parameterless-kernel.ts";
 import { resourceOf } from "../../../src/core/object/handle.ts";
 import * as cl from "../../../src/index.ts";
 import { workbench } from "../../support/core.ts";
 import { info, openQueue, version } from "../../support/device.ts";
 
-// The ways around single drivers' faults, run on every driver.
+// Work that one driver or another gets wrong without its workaround. Every driver runs it.
 
 const { context, queue, own, build, upload, download } = workbench();
 
@@ -24,16 +24,13 @@ test("a kernel without parameters is recognized", () => {
 
 test("a kernel without parameters runs, and the others beside it keep their checks", () => {
   const program = build("kernel void none() {} kernel void some(global int* out, uint n) { out[0] = n; }");
-  for (const learn of [() => {}, learnFromTwin]) {
-    learn(resourceOf(program));
-    const kernels = cl.unwrap(cl.createKernels(program));
-    cl.unwrap(cl.enqueueKernel(queue, kernels.get("none"), [1]));
-    const described = [...kernels].map(([name, kernel]) => [
-      name,
-      cl.unwrap(cl.kernelParameters(kernel)).map((parameter) => parameter.typeName),
-    ]);
-    expect(Object.fromEntries(described)).toEqual({ none: [], some: ["int*", "uint"] });
-  }
+  const kernels = cl.unwrap(cl.createKernels(program));
+  cl.unwrap(cl.enqueueKernel(queue, kernels.get("none"), [1]));
+  const described = [...kernels].map(([name, kernel]) => [
+    name,
+    cl.unwrap(cl.kernelParameters(kernel)).map((parameter) => parameter.typeName),
+  ]);
+  expect(Object.fromEntries(described)).toEqual({ none: [], some: ["int*", "uint"] });
 });
 
 test("a fill by tiles covers its range and no more", () => {
