@@ -1,5 +1,14 @@
 // A scan across one work-group, of values of type T under combine(), which need not commute.
 
+// A walk's combine() is a macro that needs PARAMETERS in scope, so calls below end in ARGUMENTS. Any other needs none.
+#if defined(combine) && defined(PARAMETERS)
+#define COMBINE_PARAMETERS PARAMETERS
+#define COMBINE_ARGUMENTS ARGUMENTS
+#else
+#define COMBINE_PARAMETERS
+#define COMBINE_ARGUMENTS
+#endif
+
 // A T as 32-bit words, which is how it crosses lanes and work-groups.
 #define WORDS ((sizeof(T) + 3) / 4)
 typedef union {
@@ -8,7 +17,7 @@ typedef union {
 } Words;
 
 // Turns each warp's stretch of `scratch` into the running totals of its lanes' values.
-INLINE void scan_warps(T value, local T* scratch) {
+INLINE void scan_warps(T value, local T* scratch COMBINE_PARAMETERS) {
 #if PTX
 #pragma unroll
   for (uint distance = 1; distance < WARP; distance *= 2) {
@@ -38,11 +47,11 @@ typedef struct {
 } Scanned;
 
 // The whole group calls this together. `scratch` holds GROUP values, and is free again on return.
-INLINE Scanned group_scan(T value, T identity, local T* scratch) {
+INLINE Scanned group_scan(T value, T identity, local T* scratch COMBINE_PARAMETERS) {
 #if GROUP == 1
   return (Scanned){identity, value};
 #else
-  scan_warps(value, scratch);
+  scan_warps(value, scratch COMBINE_ARGUMENTS);
   Scanned result = {identity, identity};
 #pragma unroll
   for (uint warp = 0; warp < WARPS; warp++) {
