@@ -16,8 +16,7 @@ import type { Result } from "../result.ts";
 import { apiCall } from "./api-call.ts";
 import type { DeviceState } from "./device/device.ts";
 import { type Kernel, KernelState } from "./kernel/kernel.ts";
-import { keepSharedMemory, type LaunchOptions } from "./kernel/launch.ts";
-import { grid, prepareGrid } from "./kernel/nd-range.ts";
+import { type LaunchOptions, prepareArguments, rangeFor } from "./kernel/launch.ts";
 import { type Buffer, BufferState } from "./memory/buffer.ts";
 import { COPY_KEYS, type CopyRange, copyRange, fillRange, type RangeOptions } from "./memory/range.ts";
 import { Handle, live, Resource, release, resourceOf } from "./object/handle.ts";
@@ -123,31 +122,34 @@ export function recordKernel(
   kernel: Kernel,
   globalSize: readonly number[],
   localSize: readonly number[] = [],
-  options: Pick<LaunchOptions, "offset"> = {},
+  options: Pick<LaunchOptions, "offset" | "roundUp"> = {},
 ): Result<void> {
   return apiCall(arguments, 5, () => {
     const state = live(CommandBufferState, "commandBuffer", commandBuffer);
     const launched = state.queue.context.member(KernelState, "kernel", kernel);
-    prepareGrid(launched, state.queue.device, globalSize, localSize, checkKeys("options", options, ["offset"]).offset);
-    keepSharedMemory(launched, state.queue);
-    if (grid.isEmpty) return;
+    checkKeys("options", options, ["offset", "roundUp"]);
+    const range = rangeFor(launched, state.queue.device, globalSize, localSize, options);
+    prepareArguments(state.queue, launched, range);
+    if (range.parts.length === 0) return;
     // PoCL 3.1 reads a kernel's arguments at each replay, so it is given a copy that nobody can change.
     using copy = predates(state.queue.device, "0.9.5") ? launched.clone().handle : undefined;
     const recorded = (resourceOf(copy) ?? launched) as KernelState;
     const uses = [recorded, ...launched.slots.map((slot) => slot.argument), ...launched.indirect];
-    state.record("clCommandNDRangeKernelKHR", uses, (...sync) =>
-      state.khr.clCommandNDRangeKernelKHR(
-        state.address,
-        null,
-        null,
-        recorded.address,
-        grid.dimensions,
-        grid.offset,
-        grid.global,
-        grid.local,
-        ...sync,
-      ),
-    );
+    for (const { dimensions, offset, global, local } of range.parts) {
+      state.record("clCommandNDRangeKernelKHR", uses, (...sync) =>
+        state.khr.clCommandNDRangeKernelKHR(
+          state.address,
+          null,
+          null,
+          recorded.address,
+          dimensions,
+          offset,
+          global,
+          local,
+          ...sync,
+        ),
+      );
+    }
   });
 }
 

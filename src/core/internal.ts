@@ -7,8 +7,11 @@ export { createHostBuffer, hasHostBuffers } from "./drivers/nvidia-host-buffer.t
 export { deadServerFinder } from "./drivers/pocl-remote.ts";
 export type { Quirks } from "./drivers/quirks.ts";
 export { Slot } from "./kernel/argument-slot.ts";
-export { quickBuffer, quickLaunch, quickNumber } from "./kernel/fast-path.ts";
+export { setBufferFast, setValueFast } from "./kernel/fast-path.ts";
 export { KernelState } from "./kernel/kernel.ts";
+export { launchKernel } from "./kernel/launch.ts";
+export { axes, type NDRange, NO_SIZES, planRange, type RangeRequest, rangeOf, tuningKey } from "./kernel/nd-range.ts";
+export { largestGroup, product } from "./kernel/work-groups.ts";
 export { BufferState, bufferStateOf } from "./memory/buffer.ts";
 export { type ChannelScalar, pixelOf } from "./memory/image-format.ts";
 export { MAX_PATTERN_BYTES } from "./memory/range.ts";

@@ -35,7 +35,6 @@ export {
   offsetAddress,
   pointersTo,
   propertyList,
-  storeWord,
   word,
   wordCells,
   words,

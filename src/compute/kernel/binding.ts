@@ -1,6 +1,9 @@
+// Turns a launch's values into the kernel's arguments. The functional API makes the checks that it can;
+// those on element types are here.
+
 import { integer } from "../../check.ts";
-import type { KernelState, Slot } from "../../core/internal.ts";
-import { bufferStateOf, quickBuffer, quickNumber, resourceOf } from "../../core/internal.ts";
+import type { Slot } from "../../core/internal.ts";
+import { bufferStateOf, type KernelState, resourceOf, setBufferFast, setValueFast } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
@@ -22,15 +25,11 @@ import {
   setArgValue,
   unwrap,
 } from "../../index.ts";
-import { packOne, sameStruct } from "../../layout/index.ts";
-import { IN_ORDER } from "../hazards.ts";
+import { type ElementType, packOne, sameStruct } from "../../layout/index.ts";
 import { DeviceArray, overlap, plainBuffer } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Parameter } from "./parameters.ts";
-
-// Turns a launch's values into the kernel's arguments. The functional API makes the checks that it can;
-// those on element types are here.
 
 /** Every argument, in the order of the parameters. */
 export type Values = readonly unknown[];
@@ -38,7 +37,10 @@ export type Values = readonly unknown[];
 function checkElements(parameter: Parameter, array: DeviceArray): void {
   const { label, base, type, byteSize, struct } = parameter;
   const given = array.type;
-  if (type !== undefined || struct !== undefined) {
+  if (base === "bool") {
+    if (given !== "uchar" && given !== "char")
+      throw invalid(label, array, "a DeviceArray<uchar>, since a bool is one byte");
+  } else if (type !== undefined || struct !== undefined) {
     const fits = typeof given === "string" ? given === type : struct !== undefined && sameStruct(given, struct);
     if (!fits) throw invalid(label, array, `a DeviceArray<${type ?? base}>; as() views the same bytes as another type`);
   } else if (
@@ -79,7 +81,7 @@ export function localBytes({ label, byteSize, base }: Parameter, value: unknown,
   if (localSize.length === 0) {
     throw failure(
       "InvalidArgument",
-      `${label} uses localPerItem, which needs a local size. Give one, or tune the kernel first.`,
+      `${label} uses localPerItem, which needs a local size. Give one, pass roundUp: true, or tune the kernel first.`,
     );
   }
   return localSize.reduce(
@@ -93,42 +95,48 @@ export class Binding {
   readonly #runtime: Runtime;
   readonly #kernel: KernelState;
   readonly #parameters: readonly Parameter[];
-  /** What each `global` pointer points to. */
-  readonly #globalTypes: readonly Parameter["type"][];
+  /** What each pointer points to, if that is known exactly. */
+  readonly #elementTypes: readonly (ElementType | undefined)[];
   /** The memory that the bound arguments touch, for an out-of-order queue. */
   readonly reads: object[] = [];
   readonly writes: object[] = [];
   readonly #subBuffers: Buffer[] = [];
-  readonly #standIns: { view: DeviceArray; copy: DeviceArray; isWritten: boolean }[] = [];
+  /** Slices that start at an unaligned byte, and the copies that the kernel gets in their place. */
+  readonly #copies: { view: DeviceArray; copy: DeviceArray; isWritten: boolean }[] = [];
 
   constructor(runtime: Runtime, kernel: KernelState, parameters: readonly Parameter[]) {
     this.#runtime = runtime;
     this.#kernel = kernel;
     this.#parameters = parameters;
-    this.#globalTypes = parameters.map(({ addressSpace, type }) => (addressSpace === "global" ? type : undefined));
+    this.#elementTypes = parameters.map(({ type, struct }) => type ?? struct);
   }
 
-  /** `release` must follow, also if this throws. */
-  bind(values: Values, localSize: readonly number[]): void {
-    for (const parameter of this.#parameters) {
-      const value = values[parameter.index];
-      const isPlain = this.#runtime.hazards === IN_ORDER && !precedesSibling(value, values);
-      if (!isPlain || !this.bindQuickly(parameter.index, value)) unwrap(this.#bindOne(parameter, values, localSize));
-    }
-  }
-
-  /** Sets a common number, a whole array or a core buffer, on an in-order queue. For anything else it gives false. */
-  bindQuickly(index: number, value: unknown): boolean {
+  /**
+   * Sets the arguments if all are common ones: numbers, vectors, whole arrays and core buffers. That allocates nothing,
+   * and notes no reads or writes. For any other argument, and for any mistake, it gives false.
+   */
+  bindFast(values: Values): boolean {
     const kernel = this.#kernel;
-    const slot = kernel.slots[index] as Slot;
-    if (typeof value === "number") return quickNumber(kernel, slot, value);
-    const buffer = plainBuffer(value, this.#runtime, this.#globalTypes[index]) ?? bufferStateOf(value);
-    return buffer?.released === false && buffer.context === kernel.context && quickBuffer(kernel, slot, buffer);
+    const { slots } = kernel;
+    for (let index = 0; index < slots.length; index++) {
+      const slot = slots[index] as Slot;
+      const value = values[index];
+      if (slot.kind === "pointer") {
+        const buffer = plainBuffer(value, this.#runtime, this.#elementTypes[index]) ?? bufferStateOf(value);
+        if (buffer === undefined || !setBufferFast(kernel, slot, buffer)) return false;
+      } else if (!setValueFast(kernel, slot, value)) return false;
+    }
+    return true;
   }
 
-  /** Follows the launch. */
+  /** Sets arguments of every kind. `release` must follow, also if this throws. */
+  bind(values: Values, localSize: readonly number[]): void {
+    for (const parameter of this.#parameters) unwrap(this.#bindOne(parameter, values, localSize));
+  }
+
+  /** Follows the launch: what the kernel wrote to a slice's copy goes to the slice. */
   writeBack(): void {
-    for (const { view, copy, isWritten } of this.#standIns) if (isWritten) copy.copyTo(view);
+    for (const { view, copy, isWritten } of this.#copies) if (isWritten) copy.copyTo(view);
   }
 
   release(): void {
@@ -136,7 +144,7 @@ export class Binding {
     this.reads.length = 0;
     this.writes.length = 0;
     for (const part of this.#subBuffers.splice(0)) part[Symbol.dispose]();
-    for (const { copy } of this.#standIns.splice(0)) copy.dispose();
+    for (const { copy } of this.#copies.splice(0)) copy.dispose();
   }
 
   #bindOne(parameter: Parameter, values: Values, localSize: readonly number[]): Result<void> {
@@ -207,20 +215,24 @@ export class Binding {
       throw invalid(parameter.label, array, "an array of the device that compiled the kernel");
     }
     checkElements(parameter, array);
+    if (!array.isContiguous) {
+      const fix = parameter.isReadOnly ? "pass its copy()" : "pass its copy(), and then write that back with copyTo()";
+      throw invalid(parameter.label, array, `contiguous elements, which this view does not have; ${fix}`);
+    }
     const { buffer, byteOffset, byteSize } = array;
     const { info } = this.#runtime;
     const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
     const isWhole = byteOffset === 0 && fitsConstant && !precedesSibling(array, values);
     if (isWhole || byteSize === 0) return fitsConstant ? this.#touch(parameter, buffer) : null;
     if (byteOffset % (info.memBaseAddrAlign / 8) !== 0) {
-      return this.#touch(parameter, this.#standIn(parameter, array, values).buffer);
+      return this.#touch(parameter, this.#alignedCopy(parameter, array, values).buffer);
     }
     const part = unwrap(createSubBuffer(this.#touch(parameter, buffer), byteOffset, byteSize));
     this.#subBuffers.push(part);
     return part;
   }
 
-  #standIn(parameter: Parameter, view: DeviceArray, values: Values): DeviceArray {
+  #alignedCopy(parameter: Parameter, view: DeviceArray, values: Values): DeviceArray {
     const isSame = (other: DeviceArray): boolean =>
       overlap(other, view) && other.byteOffset === view.byteOffset && other.byteSize === view.byteSize;
     // A copy keeps its own writes apart. With reads beside it, the kernel sees the elements as they were at the launch.
@@ -242,10 +254,10 @@ export class Binding {
         `${parameter.label} is a slice that overlaps ${other.name}, and both can be written. ${fix}`,
       );
     }
-    let entry = this.#standIns.find((candidate) => isSame(candidate.view));
+    let entry = this.#copies.find((candidate) => isSame(candidate.view));
     if (entry === undefined) {
       entry = { view, copy: view.copy(), isWritten: false };
-      this.#standIns.push(entry);
+      this.#copies.push(entry);
     }
     entry.isWritten ||= !parameter.isReadOnly;
     return entry.copy;

@@ -1,6 +1,8 @@
+import { noMore } from "../../check.ts";
+import type { Slot } from "../../core/internal.ts";
 import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unwrap } from "../../index.ts";
 import type { Runtime } from "../runtime.ts";
-import { type Launch, Launcher } from "./launcher.ts";
+import { type ArgumentSource, type CallForm, type Launch, Launcher } from "./launcher.ts";
 import { type Declarations, describeParameters } from "./parameters.ts";
 import { type TuneOptions, type Tuning, tune } from "./tune.ts";
 import type { KernelArguments } from "./types.ts";
@@ -21,6 +23,31 @@ export interface Kernel<Args = KernelArguments> {
   tune(args: Args, options: TuneOptions): Tuning;
 }
 
+/** What is behind each Kernel. `programKey` names its program in the disk cache. */
+const origins = new WeakMap<Kernel, { readonly launcher: Launcher; readonly programKey: string | undefined }>();
+
+export function launcherOf(kernel: Kernel): Launcher {
+  return origins.get(kernel)?.launcher as Launcher;
+}
+
+function kernelOf(launcher: Launcher, programKey: string | undefined): Kernel {
+  const { handle, name } = launcher.kernel;
+  const call = (args: KernelArguments, launch: Launch, extra?: unknown): void => {
+    if (extra !== undefined) noMore(name, [extra], "Put every size in the second, as in { global: 1024, local: 64 }");
+    launcher.launch(launcher.values(args, launch), launch);
+  };
+  const kernel = Object.assign(Object.defineProperty(call, "name", { value: name }), {
+    kernel: handle,
+    maxWorkGroupSize: unwrap(kernelWorkGroupInfo(handle, launcher.runtime.device)).maxWorkGroupSize,
+    tune(args: KernelArguments, options: TuneOptions, ...extra: unknown[]): Tuning {
+      noMore("tune", extra, "Put every option in the second, as in { global: 1024, candidates: [32, 64] }");
+      return tune(launcher, programKey, args, options);
+    },
+  });
+  origins.set(kernel, { launcher, programKey });
+  return kernel;
+}
+
 export function typedKernel(
   runtime: Runtime,
   handle: KernelHandle,
@@ -28,18 +55,26 @@ export function typedKernel(
   declarations: Declarations,
   programKey: string | undefined,
 ): Kernel {
-  const launcher = new Launcher(
-    runtime,
-    handle,
-    name,
-    describeParameters(name, unwrap(kernelParameters(handle)), declarations),
-  );
-  const kernel = (args: KernelArguments, launch: Launch): void => {
-    if (!launcher.launchQuickly(args, launch)) launcher.launch(args, launch);
-  };
-  return Object.assign(Object.defineProperty(kernel, "name", { value: name }), {
-    kernel: handle,
-    maxWorkGroupSize: unwrap(kernelWorkGroupInfo(handle, runtime.device)).maxWorkGroupSize,
-    tune: (args: KernelArguments, options: TuneOptions): Tuning => tune(launcher, programKey, args, options),
+  const parameters = describeParameters(name, unwrap(kernelParameters(handle)), declarations);
+  return kernelOf(new Launcher(runtime, handle, parameters), programKey);
+}
+
+/**
+ * A generated kernel as its user sees it. `sources` has, for each C parameter, the user's name for it or a function that
+ * supplies it. Errors speak of the user's names only.
+ */
+export function withHiddenArguments(
+  kernel: Kernel,
+  sources: readonly ArgumentSource[],
+  { roundUp }: Pick<CallForm, "roundUp"> = {},
+): Kernel {
+  const { runtime, kernel: state, parameters } = launcherOf(kernel);
+  const renamed = parameters.map((parameter, index) => {
+    const name = sources[index];
+    if (typeof name !== "string") return parameter;
+    const label = `The argument ${name} of ${state.name}`;
+    (state.slots[index] as Slot).label = label;
+    return { ...parameter, name, label };
   });
+  return kernelOf(new Launcher(runtime, state.handle, renamed, { sources, roundUp }), origins.get(kernel)?.programKey);
 }

@@ -1,104 +1,126 @@
-import { checkKeys } from "../../check.ts";
-import { hostQueue, KernelState, live, type QueueState, quickLaunch } from "../../core/internal.ts";
+import { checkKeys, flag } from "../../check.ts";
+import {
+  axes,
+  hostQueue,
+  KernelState,
+  launchKernel,
+  live,
+  type NDRange,
+  NO_SIZES,
+  planRange,
+  type QueueState,
+  rangeOf,
+} from "../../core/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { enqueueKernel, type Kernel as KernelHandle, unwrap } from "../../index.ts";
-import { IN_ORDER } from "../hazards.ts";
+import { type Kernel as KernelHandle, ok } from "../../index.ts";
 import type { Runtime } from "../runtime.ts";
 import { Binding, type Values } from "./binding.ts";
 import type { Parameter } from "./parameters.ts";
+import type { KernelArguments } from "./types.ts";
 
 /** A size on each of 1 to 3 axes. A number is one axis. */
 export type Sizes = number | readonly number[];
 
 /** The work-items of a launch. */
 export interface Launch {
-  /** How many there are. It is never rounded; 0 does nothing. */
+  /** How many there are: any number, and exactly that many run. 0 does nothing. */
   readonly global: Sizes;
-  /** The work-group's size, which must divide `global`. Default: the tuned size, or else the driver's choice. */
+  /** The work-group's size, which must divide `global`. Default: the tuned size, or else one that suits the device. */
   readonly local?: Sizes;
   /** What `get_global_id` starts from. */
   readonly offset?: Sizes;
+  /** Rounds `global` up to whole work-groups. The kernel must then skip the work-items past its data. */
+  readonly roundUp?: boolean;
 }
 
-export function axes(sizes: Sizes): readonly number[] {
-  return typeof sizes === "number" ? [sizes] : sizes;
-}
+const LAUNCH_KEYS = ["global", "local", "offset", "roundUp"] as const;
 
-const LAUNCH_KEYS = ["global", "local", "offset"] as const;
-const DRIVERS_CHOICE: readonly number[] = [];
+/** Works out an argument that the caller does not give. `args` has not been checked yet. */
+export type HiddenArgument = (args: KernelArguments, launch: Launch) => unknown;
+
+/** Where a parameter's argument comes from: the caller's key of this name, or a function. */
+export type ArgumentSource = string | HiddenArgument;
+
+/** How a generated kernel's call differs from its C parameters. */
+export interface CallForm {
+  /** One for each parameter. Default: their names. */
+  readonly sources?: readonly ArgumentSource[];
+  /** The default of `Launch.roundUp`. */
+  readonly roundUp?: boolean;
+}
 
 /** Launches one kernel. */
 export class Launcher {
+  readonly runtime: Runtime;
+  readonly kernel: KernelState;
+  readonly parameters: readonly Parameter[];
   readonly binding: Binding;
-  /** Local sizes by global size. */
-  readonly tuned = new Map<string, readonly number[]>();
-  readonly #kernel: KernelState;
+  readonly sources: readonly ArgumentSource[];
+  readonly roundsUp: boolean;
   readonly #queue: QueueState;
-  readonly #names: readonly string[];
+  readonly #hidden: readonly { readonly index: number; readonly valueFor: HiddenArgument }[];
 
-  constructor(
-    readonly runtime: Runtime,
-    readonly handle: KernelHandle,
-    readonly name: string,
-    readonly parameters: readonly Parameter[],
-  ) {
-    this.#kernel = live(KernelState, "kernel", handle);
-    this.#queue = hostQueue(runtime.queue);
-    this.binding = new Binding(runtime, this.#kernel, parameters);
+  constructor(runtime: Runtime, handle: KernelHandle, parameters: readonly Parameter[], form: CallForm = {}) {
+    const { sources = parameters.map(({ name }) => name), roundUp = false } = form;
+    this.runtime = runtime;
+    this.kernel = live(KernelState, "kernel", handle);
+    this.parameters = parameters;
+    this.binding = new Binding(runtime, this.kernel, parameters);
     // By way of a key, the engine interns each name, and then compares it with an argument's by address.
-    this.#names = parameters.map(({ name }) => Object.keys({ [name]: true })[0] as string);
+    this.sources = sources.map((name) => (typeof name === "string" ? (Object.keys({ [name]: 0 })[0] as string) : name));
+    this.roundsUp = roundUp;
+    this.#queue = hostQueue(runtime.queue);
+    this.#hidden = sources.flatMap((valueFor, index) => (typeof valueFor === "string" ? [] : { index, valueFor }));
   }
 
-  /** The arguments in order. There must be one for each parameter, and no other. */
-  values(args: unknown): Values {
-    const names = this.#names;
-    if (typeof args !== "object" || args === null || Array.isArray(args)) {
-      throw invalid(`The first argument of ${this.name}`, args, `an object with ${choices(names)}`);
-    }
-    const values = new Array<unknown>(names.length);
+  /** The arguments in the order of the parameters. There must be one for each parameter, and no other. */
+  values(args: KernelArguments, launch: Launch): Values {
+    const { sources } = this;
+    if (typeof args !== "object" || args === null || Array.isArray(args)) throw this.#noArguments(args);
+    if (launch?.global === undefined) throw this.#noSizes(launch);
+    const values = new Array<unknown>(sources.length);
+    let count = 0;
     for (const key in args) {
-      const index = names.indexOf(key);
+      const index = key === sources[count] ? count : sources.indexOf(key);
       if (index < 0) throw this.#mismatch(`has no parameter ${JSON.stringify(key)}`);
-      values[index] = (args as Record<string, unknown>)[key];
+      values[index] = args[key];
+      if (values[index] !== undefined) count++;
     }
-    for (let index = 0; index < names.length; index++) {
-      if (values[index] === undefined) throw this.#mismatch(`was given no argument for ${names[index]}`);
-    }
+    if (count + this.#hidden.length < sources.length) throw this.#missing(values);
+    if (count < sources.length) for (const { index, valueFor } of this.#hidden) values[index] = valueFor(args, launch);
     return values;
   }
 
-  /** The usual launch: arguments in the order of the parameters, over one dimension. It gives false for any other. */
-  launchQuickly(args: Record<string, unknown>, sizes: Launch): boolean {
-    const names = this.#names;
-    if (this.#kernel.released || this.#queue.released || this.#queue.outOfOrder || this.tuned.size > 0) return false;
-    for (const key in sizes) if (key !== "global" && key !== "local") return false;
-    let index = 0;
-    for (const key in args) if (key !== names[index] || !this.binding.bindQuickly(index++, args[key])) return false;
-    return index === names.length && quickLaunch(this.#queue, this.#kernel, sizes?.global, sizes?.local);
+  requireLive(): void {
+    if (this.kernel.released || this.#queue.released) throw this.#disposed();
   }
 
-  launch(args: unknown, sizes: Launch): void {
-    const { runtime, binding, handle } = this;
-    if (this.#kernel.released || this.#queue.released) throw this.#disposed();
-    const values = this.values(args);
-    if (sizes?.global === undefined) {
-      throw invalid(`The second argument of ${this.name}`, sizes, "its sizes, such as { global: 1024 }");
+  launch(values: Values, launch: Launch): void {
+    const { kernel } = this;
+    const queue = this.#queue;
+    this.requireLive();
+    const range = this.#range(launch);
+    if (!queue.outOfOrder && this.binding.bindFast(values)) launchKernel(queue, kernel, range);
+    else this.#launchAny(values, range);
+  }
+
+  #range(launch: Launch): NDRange {
+    for (const key in launch) {
+      if (key !== "global" && key !== "local" && key !== "roundUp") checkKeys("launch", launch, LAUNCH_KEYS);
     }
-    const global = axes(checkKeys("launch", sizes, LAUNCH_KEYS).global);
-    const local =
-      sizes.local === undefined
-        ? (this.tuned.size > 0 && this.tuned.get(String(global))) || DRIVERS_CHOICE
-        : axes(sizes.local);
-    const offset = sizes.offset === undefined ? undefined : axes(sizes.offset);
+    const { global, local = NO_SIZES, offset } = launch;
+    const roundUp = launch.roundUp === undefined ? this.roundsUp : flag("roundUp", launch.roundUp);
+    const { device } = this.#queue;
+    return offset === undefined
+      ? rangeOf(this.kernel, device, global, local, roundUp)
+      : planRange(this.kernel, device, { global: axes(global), local: axes(local), offset: axes(offset), roundUp });
+  }
+
+  #launchAny(values: Values, range: NDRange): void {
+    const { binding } = this;
     try {
-      binding.bind(values, local);
-      if (runtime.hazards === IN_ORDER && offset === undefined) {
-        unwrap(enqueueKernel(runtime.queue, handle, global, local));
-      } else {
-        runtime.hazards.run(binding, (options) =>
-          enqueueKernel(runtime.queue, handle, global, local, { ...options, offset }),
-        );
-      }
+      binding.bind(values, range.group);
+      this.runtime.hazards.run(binding, (options) => ok(launchKernel(this.#queue, this.kernel, range, options)));
       binding.writeBack();
     } finally {
       binding.release();
@@ -109,18 +131,33 @@ export class Launcher {
     this.runtime.live();
     return failure(
       "InvalidArgument",
-      `The program of ${this.name}, or its queue, has been disposed. Compile it again.`,
+      `The program of ${this.kernel.name}, or its queue, has been disposed. Compile it again.`,
     );
   }
 
+  #noArguments(args: unknown): Error {
+    const names = this.sources.filter((source) => typeof source === "string");
+    return invalid(`The first argument of ${this.kernel.name}`, args, `an object with ${choices(names)}`);
+  }
+
+  #noSizes(launch: unknown): Error {
+    return invalid(`The second argument of ${this.kernel.name}`, launch, "its sizes, such as { global: 1024 }");
+  }
+
+  #missing(values: Values): Error {
+    const name = this.sources.find((source, index) => typeof source === "string" && values[index] === undefined);
+    return this.#mismatch(`was given no argument for ${name}`);
+  }
+
   #mismatch(problem: string): Error {
-    if (this.#names.includes("")) {
-      return failure(
-        "InvalidArgument",
-        `The driver does not know the parameters of ${this.name}. Declare them with the signature option.`,
-      );
+    const { name } = this.kernel;
+    if (this.sources.includes("")) {
+      const fix = "Declare them with the signature option.";
+      return failure("InvalidArgument", `The driver does not know the parameters of ${name}. ${fix}`);
     }
-    const declared = this.parameters.map(({ typeName, name }) => `${typeName} ${name}`).join(", ");
-    return failure("InvalidArgument", `${this.name} ${problem}. Its parameters are (${declared}).`);
+    const declared = this.parameters.flatMap(({ typeName, index }) =>
+      typeof this.sources[index] === "string" ? `${typeName} ${this.sources[index]}` : [],
+    );
+    return failure("InvalidArgument", `${name} ${problem}. Its parameters are (${declared.join(", ")}).`);
   }
 }

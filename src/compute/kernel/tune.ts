@@ -1,25 +1,32 @@
+// Finds a kernel's fastest work-group for one global size, by timing candidates on copies of its data.
+
 import { checkKeys, flag, listOf, triple } from "../../check.ts";
-import { invalid } from "../../errors.ts";
 import {
-  createQueue,
-  enqueueKernel,
-  eventProfile,
-  finish,
-  kernelWorkGroupInfo,
-  type Queue,
-  unwrap,
-  wait,
-} from "../../index.ts";
+  axes,
+  hostQueue,
+  largestGroup,
+  launchKernel,
+  type NDRange,
+  NO_SIZES,
+  planRange,
+  product,
+  type QueueState,
+  type RangeRequest,
+  tuningKey,
+} from "../../core/internal.ts";
+import { invalid } from "../../errors.ts";
+import { createQueue, eventProfile, finish, unwrap, wait } from "../../index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { DeviceArray } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import { cacheKey } from "../program/disk-cache.ts";
 import { localBytes, type Values } from "./binding.ts";
-import { axes, type Launch, type Launcher, type Sizes } from "./launcher.ts";
+import type { Launch, Launcher, Sizes } from "./launcher.ts";
+import type { KernelArguments } from "./types.ts";
 
 /** Options of `kernel.tune`. */
 export interface TuneOptions extends Omit<Launch, "local"> {
-  /** The local sizes to try. Give them if the kernel is right for some only. Default: powers of two that divide `global`. */
+  /** The local sizes to try. Give them if the kernel is right for some only. Default: powers of two. */
   readonly candidates?: readonly Sizes[];
   /** Measure even if the disk cache has the answer. */
   readonly force?: boolean;
@@ -27,7 +34,7 @@ export interface TuneOptions extends Omit<Launch, "local"> {
 
 /** What `kernel.tune` found. */
 export interface Tuning {
-  /** The fastest local size. Empty if the driver's own choice was. */
+  /** The fastest local size. Empty if that of an untuned launch was. */
   readonly local: readonly number[];
   /** The median device time of each size that ran, fastest first. */
   readonly timings: readonly { readonly local: readonly number[]; readonly ms: number }[];
@@ -39,18 +46,13 @@ const ENOUGH_MS = 100;
 /** PoCL compiles anew for each. */
 const MOST_CANDIDATES = 16;
 
-function itemsIn(sizes: readonly number[]): number {
-  return sizes.reduce((product, size) => product * size, 1);
-}
-
 function defaultCandidates(
-  { runtime, handle, parameters }: Launcher,
+  { runtime, kernel, parameters }: Launcher,
   values: Values,
-  global: readonly number[],
+  { global, roundUp }: RangeRequest,
 ): (readonly number[])[] {
-  const { requiredWorkGroupSize, maxWorkGroupSize, preferredWorkGroupSizeMultiple } = unwrap(
-    kernelWorkGroupInfo(handle, runtime.device),
-  );
+  const limits = kernel.limitsOn(hostQueue(runtime.queue).device);
+  const { requiredWorkGroupSize, preferredWorkGroupSizeMultiple } = limits;
   if (requiredWorkGroupSize[0] !== 0) return [requiredWorkGroupSize.slice(0, global.length)];
   // A kernel usually indexes local memory by work-item, so a larger group could run past the end of it.
   const tiles = parameters.flatMap((parameter) => {
@@ -58,25 +60,27 @@ function defaultCandidates(
     const bytesFor = (items: number): number => localBytes(parameter, values[parameter.index], [items]);
     return bytesFor(2) > bytesFor(1) ? Infinity : Math.max(1, bytesFor(1) / (parameter.byteSize ?? 1));
   });
-  const limit = Math.min(maxWorkGroupSize, 1024, ...tiles);
+  const limit = Math.min(largestGroup(kernel, limits), ...tiles);
+  const fits = (size: number, total: number): boolean =>
+    total % size === 0 || (roundUp ? size < 2 * total : size < total && kernel.isSplittable);
   let shapes: number[][] = [[]];
   for (const total of global) {
-    const sizes = Array.from({ length: 11 }, (_, power) => 2 ** power).filter((size) => total % size === 0);
+    const sizes = Array.from({ length: 11 }, (_, power) => 2 ** power).filter((size) => fits(size, total));
     shapes = shapes
       .flatMap((shape) => sizes.map((size) => [...shape, size]))
-      .filter((shape) => itemsIn(shape) <= limit);
+      .filter((shape) => product(shape) <= limit);
   }
-  const smallest = Math.min(preferredWorkGroupSizeMultiple, Math.max(...shapes.map(itemsIn)));
+  const smallest = Math.min(preferredWorkGroupSizeMultiple, Math.max(...shapes.map(product)));
   // Groups near 256, and wide along the first axis, where memory is contiguous, are the likeliest winners.
-  const oddness = (shape: number[]): number =>
-    Math.abs(Math.log2(itemsIn(shape) / 256)) + Math.abs(Math.log2((shape[0] as number) / 32));
-  const likely = shapes.filter((shape) => itemsIn(shape) >= smallest).sort((a, b) => oddness(a) - oddness(b));
+  const distance = (shape: number[]): number =>
+    Math.abs(Math.log2(product(shape) / 256)) + Math.abs(Math.log2((shape[0] as number) / 32));
+  const likely = shapes.filter((shape) => product(shape) >= smallest).sort((a, b) => distance(a) - distance(b));
   return [...(tiles.length > 0 ? [] : [[]]), ...likely].slice(0, MOST_CANDIDATES);
 }
 
 /** The arguments with a copy in place of all that the kernel may write, and a way to make the copies fresh again. */
-function rehearsal(
-  { parameters }: Launcher,
+function withCopies(
+  { parameters, sources }: Launcher,
   values: Values,
   owned: DisposableStack,
 ): [values: Values, reset: () => void] {
@@ -94,7 +98,8 @@ function rehearsal(
     }
     if (value instanceof DeviceArray) copy(value);
     else if (value instanceof DeviceImage) copy(value);
-    else throw invalid(label, value, "a DeviceArray or a DeviceImage, which tune can copy");
+    else if (typeof sources[index] === "string")
+      throw invalid(label, value, "a DeviceArray or a DeviceImage, which tune can copy");
   }
   const reset = (): void => {
     for (const restore of resets) restore();
@@ -102,16 +107,11 @@ function rehearsal(
   return [values.map((value) => copies.get(value) ?? value), reset];
 }
 
-function timeOnce(
-  { runtime, handle, binding }: Launcher,
-  queue: Queue,
-  values: Values,
-  { global, local, offset }: Grid,
-): number {
+function timeOnce({ runtime, kernel, binding }: Launcher, queue: QueueState, values: Values, range: NDRange): number {
   try {
-    binding.bind(values, local);
+    binding.bind(values, range.group);
     unwrap(finish(runtime.queue));
-    using event = unwrap(enqueueKernel(queue, handle, global, local, { offset, event: true }));
+    using event = launchKernel(queue, kernel, range, { event: true });
     unwrap(wait([event]));
     const { start, end } = unwrap(eventProfile(event));
     return Number(end - start) / 1e6;
@@ -120,27 +120,27 @@ function timeOnce(
   }
 }
 
-interface Grid {
-  readonly global: readonly number[];
-  readonly local: readonly number[];
-  readonly offset: readonly number[] | undefined;
-}
-
-function measure(launcher: Launcher, values: Values, grids: readonly Grid[]): Tuning["timings"] {
+function measure(
+  launcher: Launcher,
+  values: Values,
+  request: RangeRequest,
+  candidates: readonly (readonly number[])[],
+): Tuning["timings"] {
   const { context, device } = launcher.runtime;
   using owned = new DisposableStack();
-  const queue = owned.use(unwrap(createQueue(context, device, { profiling: true })));
-  const [scratch, reset] = rehearsal(launcher, values, owned);
-  const results = grids.map((grid) =>
+  const queue = hostQueue(owned.use(unwrap(createQueue(context, device, { profiling: true }))));
+  const [scratch, reset] = withCopies(launcher, values, owned);
+  const results = candidates.map((local) =>
     attempt(() => {
+      const range = planRange(launcher.kernel, queue.device, request, local);
       const samples: number[] = [];
       // The first run is left out: it may include compiling.
       for (let run = 0; run <= SAMPLES && samples.reduce((sum, ms) => sum + ms, 0) < ENOUGH_MS; run++) {
         reset();
-        const ms = timeOnce(launcher, queue, scratch, grid);
+        const ms = timeOnce(launcher, queue, scratch, range);
         if (run > 0) samples.push(ms);
       }
-      return { local: grid.local, ms: samples.sort((a, b) => a - b)[samples.length >> 1] as number };
+      return { local, ms: samples.sort((a, b) => a - b)[samples.length >> 1] as number };
     }),
   );
   // A size may fail for want of registers or local memory. If all do, the reason is the caller's to hear.
@@ -149,28 +149,38 @@ function measure(launcher: Launcher, values: Values, grids: readonly Grid[]): Tu
   return timings.sort((a, b) => a.ms - b.ms);
 }
 
-export function tune(launcher: Launcher, programKey: string | undefined, args: unknown, options: TuneOptions): Tuning {
+export function tune(
+  launcher: Launcher,
+  programKey: string | undefined,
+  args: KernelArguments,
+  options: TuneOptions,
+): Tuning {
+  const { kernel, parameters } = launcher;
   const { cache } = launcher.runtime.live();
-  const values = launcher.values(args);
-  const global = axes(checkKeys("options", options, ["global", "offset", "candidates", "force"]).global);
-  triple("global", global, 1);
-  const offset = options.offset === undefined ? undefined : axes(options.offset);
+  launcher.requireLive();
+  checkKeys("options", options, ["global", "offset", "roundUp", "candidates", "force"]);
+  const values = launcher.values(args, options);
+  const isForced = flag("force", options.force);
+  const request: RangeRequest = {
+    global: axes(options.global),
+    local: NO_SIZES,
+    offset: options.offset === undefined ? undefined : axes(options.offset),
+    roundUp: flag("roundUp", options.roundUp ?? launcher.roundsUp),
+  };
+  triple("global", request.global, 1);
   const candidates =
     options.candidates === undefined
-      ? defaultCandidates(launcher, values, global)
+      ? defaultCandidates(launcher, values, request)
       : listOf("candidates", options.candidates, axes, 1);
-  const localMemory = launcher.parameters.flatMap(({ kind, index }) => (kind === "local" ? [values[index]] : []));
-  const key = programKey && cacheKey(programKey, launcher.name, global, candidates, localMemory);
-  const stored = key && !flag("force", options.force) ? cache?.get(key) : undefined;
+  const localMemory = parameters.flatMap(({ kind, index }) => (kind === "local" ? [values[index]] : []));
+  const key = programKey && cacheKey(programKey, kernel.name, tuningKey(request), candidates, localMemory);
+  const stored = key && !isForced ? cache?.get(key) : undefined;
   const timings: Tuning["timings"] = stored
     ? JSON.parse(new TextDecoder().decode(stored))
-    : measure(
-        launcher,
-        values,
-        candidates.map((local) => ({ global, local, offset })),
-      );
+    : measure(launcher, values, request, candidates);
   if (key && !stored) cache?.set(key, Buffer.from(JSON.stringify(timings)));
   const { local } = timings[0] as Tuning["timings"][number];
-  launcher.tuned.set(String(global), [...local]);
+  kernel.tunedGroups = new Map(kernel.tunedGroups).set(tuningKey(request), [...local]);
+  kernel.lastRange = undefined;
   return { local, timings };
 }

@@ -8,45 +8,40 @@ export interface Argument {
 }
 
 export const UNSET: Argument = { released: true };
-export const PLAIN: Argument = { released: false };
-
-const USUAL_VALUES = ["int", "uint", "long", "ulong", "float"] as const;
+/** Stands for any argument that the driver copies, such as a number, and that so cannot be released. */
+export const COPIED: Argument = { released: false };
 
 /** A parameter, and the argument that it has now. */
 export class Slot {
+  readonly index: number;
   argument: Argument = UNSET;
   /** The argument, if it is a number. Setting the same one again is skipped, as is the same buffer. */
   number = NaN;
   localBytes = 0;
   kind!: ParameterKind;
+  /** The scalar or vector that it is, or points to. */
   numeric: NumericType | undefined;
-  /** What it is, if the quick path can set it. */
-  usual: (typeof USUAL_VALUES)[number] | "buffer" | undefined;
-  /** Its type is a name that the compiler has yet to explain. */
-  pending!: boolean;
+  /** It is a `global` pointer, or of an unknown address space. A buffer of any size fits it. */
+  takesAnyBuffer!: boolean;
+  /** Its type is a typedef or a struct. What that stands for costs a build, so it is looked up on first use. */
+  needsTypeLookup: boolean;
   parameter!: KernelParameter;
   /** How messages name it. */
-  readonly label: string;
+  label: string;
 
-  constructor(
-    kernelName: string,
-    readonly index: number,
-    parameter: KernelParameter,
-  ) {
+  constructor(kernelName: string, index: number, parameter: KernelParameter) {
     const declared = parameter.typeName ? ` (${parameter.typeName} ${parameter.name})` : "";
+    this.index = index;
     this.label = `Argument ${index}${declared} of ${kernelName}`;
     this.declare(parameter);
-    this.pending = parameter.kind === "value" && isUnresolved(parameter);
+    this.needsTypeLookup = parameter.kind === "value" && isUnresolved(parameter);
   }
 
   declare(parameter: KernelParameter): void {
     this.parameter = parameter;
     this.kind = parameter.kind;
     this.numeric = NUMERIC_TYPES.get(parameter.type ?? "");
-    this.usual =
-      parameter.kind === "pointer" && parameter.addressSpace !== "constant"
-        ? "buffer"
-        : USUAL_VALUES.find((type) => parameter.kind === "value" && type === parameter.type);
-    this.pending = false;
+    this.takesAnyBuffer = parameter.kind === "pointer" && parameter.addressSpace !== "constant";
+    this.needsTypeLookup = false;
   }
 }

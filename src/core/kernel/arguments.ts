@@ -9,7 +9,8 @@ import {
   storeNumeric,
   type TypedArray,
 } from "../../layout/index.ts";
-import { attempt, DONE, type Result } from "../../result.ts";
+import { DONE, type Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { leastOf } from "../device/device.ts";
 import { type Buffer, BufferState, bufferStateOf } from "../memory/buffer.ts";
 import { type Image, ImageState } from "../memory/image.ts";
@@ -19,9 +20,10 @@ import { type Svm, SvmState } from "../memory/svm.ts";
 import { live, type Resource } from "../object/handle.ts";
 import type { ParameterKind } from "../program/parameters.ts";
 import { type Queue, QueueState } from "../queue/queue.ts";
-import { type Argument, PLAIN, type Slot, UNSET } from "./argument-slot.ts";
-import { quickBuffer, quickNumber } from "./fast-path.ts";
+import { type Argument, COPIED, type Slot, UNSET } from "./argument-slot.ts";
+import { setBufferFast, setValueFast } from "./fast-path.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
+import { localMemoryLimit } from "./nd-range.ts";
 
 const SETTERS: Readonly<Record<ParameterKind, string>> = {
   value: "setArgValue or setArgBytes",
@@ -55,7 +57,7 @@ function slotAt(kernel: KernelState, index: number): Slot {
       length > 0 ? `an integer from 0 to ${length - 1}, for ${kernel.name}` : `none: ${kernel.name} has no parameters`,
     );
   }
-  if (slot.pending) kernel.resolveTypes();
+  if (slot.needsTypeLookup) kernel.resolveTypes();
   return slot;
 }
 
@@ -79,7 +81,7 @@ const scratchViews = new Map(Object.values(SCALARS).map((scalar) => [scalar, new
 function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: unknown): void {
   const view = scratchViews.get(type.scalar) as TypedArray;
   storeNumeric(type, view, 0, slot.label, value);
-  bind(kernel, slot, type.byteSize, view, PLAIN);
+  bind(kernel, slot, type.byteSize, view, COPIED);
 }
 
 /** The declared type; where the driver knows nothing about it, the type that the caller claims. */
@@ -94,51 +96,56 @@ function integerName(value: number | bigint): NumericName {
   return typeof value === "number" && value >= 2 ** 31 ? "uint" : "int";
 }
 
-function setArgument(kernel: Kernel, index: number, set: (state: KernelState, slot: Slot) => void): Result<void> {
-  return attempt(() => {
+/** The body of a setter that takes `arity` arguments, and was given `args`. */
+function setArgument(
+  args: IArguments,
+  arity: number,
+  kernel: Kernel,
+  index: number,
+  set: (state: KernelState, slot: Slot) => void,
+): Result<void> {
+  return apiCall(args, arity, () => {
     const state = live(KernelState, "kernel", kernel);
     set(state, slotAt(state, index));
   });
 }
 
-function quickSlot(kernel: KernelState | undefined, index: number): Slot | undefined {
+function fastSlot(kernel: KernelState | undefined, index: number): Slot | undefined {
   return kernel?.released === false && typeof index === "number" ? kernel.slots[index] : undefined;
 }
 
-// The three setters of the hot path are each two functions, since a closure in them would be allocated on every call.
+// The three commonest setters are each two functions, since a closure in the first would be allocated on every call.
 
 /** Sets a `global` or `constant` pointer. `null` is a null pointer. */
 export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
   const state = kernelStateOf(kernel) as KernelState;
-  const slot = quickSlot(state, index);
+  const slot = arguments.length <= 3 ? fastSlot(state, index) : undefined;
   const memory = bufferStateOf(buffer);
-  const isUsable = slot !== undefined && memory?.released === false && memory.context === state.context;
-  return isUsable && quickBuffer(state, slot, memory) ? DONE : setAnyBuffer(kernel, index, buffer);
+  return slot && memory && setBufferFast(state, slot, memory) ? DONE : setAnyBuffer(arguments, kernel, index, buffer);
 }
 
-function setAnyBuffer(kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+function setAnyBuffer(args: IArguments, kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {
+  return setArgument(args, 3, kernel, index, (state, slot) => {
     if (slot.kind !== "pointer") throw mismatch(slot, "a buffer");
     const memory = buffer === null ? undefined : state.context.member(BufferState, slot.label, buffer);
     if (memory && slot.parameter.addressSpace === "constant") {
       const limit = leastOf(state.program.builtFor, "maxConstantBufferSize");
       if (memory.byteSize > limit) throw invalid(slot.label, buffer, `at most ${limit} bytes, or a global parameter`);
     }
-    bind(state, slot, 8, word(memory?.address ?? 0), memory ?? PLAIN);
+    bind(state, slot, 8, word(memory?.address ?? 0), memory ?? COPIED);
   });
 }
 
 /** Sets an integer of any width, within the range of the declared type. Past 2^53, pass a bigint. */
 export function setArgInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
   const state = kernelStateOf(kernel) as KernelState;
-  const slot = quickSlot(state, index);
-  return slot !== undefined && slot.usual !== "float" && quickNumber(state, slot, value)
-    ? DONE
-    : setAnyInt(kernel, index, value);
+  const slot = arguments.length <= 3 ? fastSlot(state, index) : undefined;
+  const isInteger = slot?.numeric?.width === 1 && slot.numeric.scalar.range !== undefined;
+  return isInteger && setValueFast(state, slot, value) ? DONE : setAnyInt(arguments, kernel, index, value);
 }
 
-function setAnyInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+function setAnyInt(args: IArguments, kernel: Kernel, index: number, value: number | bigint): Result<void> {
+  return setArgument(args, 3, kernel, index, (state, slot) => {
     const type = valueType(slot, integerName(value));
     if (type?.width !== 1 || type.scalar.range === undefined) throw mismatch(slot, `the integer ${show(value)}`);
     bindNumeric(state, slot, type, value);
@@ -148,12 +155,13 @@ function setAnyInt(kernel: Kernel, index: number, value: number | bigint): Resul
 /** Sets a `half`, a `float` or a `double`, whichever is declared. */
 export function setArgFloat(kernel: Kernel, index: number, value: number): Result<void> {
   const state = kernelStateOf(kernel) as KernelState;
-  const slot = quickSlot(state, index);
-  return slot?.usual === "float" && quickNumber(state, slot, value) ? DONE : setAnyFloat(kernel, index, value);
+  const slot = arguments.length <= 3 ? fastSlot(state, index) : undefined;
+  const isFloat = slot?.numeric?.width === 1 && slot.numeric.scalar.range === undefined;
+  return isFloat && setValueFast(state, slot, value) ? DONE : setAnyFloat(arguments, kernel, index, value);
 }
 
-function setAnyFloat(kernel: Kernel, index: number, value: number): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+function setAnyFloat(args: IArguments, kernel: Kernel, index: number, value: number): Result<void> {
+  return setArgument(args, 3, kernel, index, (state, slot) => {
     const type = valueType(slot, "float");
     if (type?.width !== 1 || type.scalar.range !== undefined) throw mismatch(slot, `the float ${show(value)}`);
     bindNumeric(state, slot, type, value);
@@ -167,7 +175,7 @@ export function setArgValue(
   value: number | bigint | ArrayLike<number | bigint>,
   type?: NumericName,
 ): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 4, kernel, index, (state, slot) => {
     const declared = valueType(slot, type as NumericName);
     if (declared === undefined || (type !== undefined && type !== declared.name)) {
       throw mismatch(slot, `the ${type ?? "value"} ${show(value)}`);
@@ -178,7 +186,7 @@ export function setArgValue(
 
 /** Sets a struct, or any other value, from its bytes. */
 export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferView): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 3, kernel, index, (state, slot) => {
     if (slot.kind !== "value") throw mismatch(slot, "bytes");
     const { byteLength } = hostView("bytes", bytes);
     const { byteSize = byteLength } = slot.parameter;
@@ -186,16 +194,16 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
       throw invalid(slot.label, bytes, `${byteSize} bytes, not ${byteLength}; mind the padding`);
     }
     const limit = leastOf(state.program.builtFor, "maxParameterSize");
-    bind(state, slot, integer("bytes.byteLength", byteLength, 1, limit), bytes, PLAIN);
+    bind(state, slot, integer("bytes.byteLength", byteLength, 1, limit), bytes, COPIED);
   });
 }
 
 /** Gives a `local` pointer this much memory in each work-group. */
 export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 3, kernel, index, (state, slot) => {
     if (slot.kind !== "local") throw mismatch(slot, "local memory");
-    const limit = leastOf(state.program.builtFor, "localMemSize");
-    bind(state, slot, integer(`The local byteSize of ${slot.label}`, byteSize, 1, limit), null, PLAIN);
+    const limit = Math.min(...state.limits.map(({ device }) => localMemoryLimit(state, device)));
+    bind(state, slot, integer(`The local byteSize of ${slot.label}`, byteSize, 1, limit), null, COPIED);
     slot.localBytes = byteSize;
   });
 }
@@ -205,12 +213,12 @@ function bindObject(kernel: KernelState, slot: Slot, object: Resource, ...kinds:
   const isUnknown = slot.kind === "value" && slot.parameter.typeName === undefined;
   if (!isUnknown && !kinds.includes(slot.kind)) throw mismatch(slot, String(object.handle));
   bind(kernel, slot, 8, word(object.address), object);
-  kernel.startKeeping();
+  kernel.needsKeeping = true;
 }
 
 /** Sets an image of the declared shape. */
 export function setArgImage(kernel: Kernel, index: number, image: Image): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 3, kernel, index, (state, slot) => {
     const memory = state.context.member(ImageState, slot.label, image);
     const { typeName = "", access } = slot.parameter;
     const shape = /^image\dd(_array|_buffer)?/.exec(typeName)?.[0].replace("_", "");
@@ -225,14 +233,14 @@ export function setArgImage(kernel: Kernel, index: number, image: Image): Result
 
 /** Sets a `sampler_t`. */
 export function setArgSampler(kernel: Kernel, index: number, sampler: Sampler): Result<void> {
-  return setArgument(kernel, index, (state, slot) =>
+  return setArgument(arguments, 3, kernel, index, (state, slot) =>
     bindObject(state, slot, state.context.member(SamplerState, slot.label, sampler), "sampler"),
   );
 }
 
 /** Sets a `pipe`. */
 export function setArgPipe(kernel: Kernel, index: number, pipe: Pipe): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 3, kernel, index, (state, slot) => {
     const memory = state.context.member(PipeState, slot.label, pipe);
     const { byteSize = memory.packetByteSize } = slot.parameter;
     if (slot.kind === "pipe" && byteSize !== memory.packetByteSize) {
@@ -244,7 +252,7 @@ export function setArgPipe(kernel: Kernel, index: number, pipe: Pipe): Result<vo
 
 /** Sets a `queue_t` to an on-device queue. */
 export function setArgQueue(kernel: Kernel, index: number, queue: Queue): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 3, kernel, index, (state, slot) => {
     const target = state.context.member(QueueState, slot.label, queue);
     if (!target.onDevice) throw invalid(slot.label, queue, "a queue created with { onDevice: true }");
     bindObject(state, slot, target, "queue");
@@ -253,7 +261,7 @@ export function setArgQueue(kernel: Kernel, index: number, queue: Queue): Result
 
 /** Sets a `global` or `constant` pointer to shared virtual memory. */
 export function setArgSvm(kernel: Kernel, index: number, svm: Svm, byteOffset = 0): Result<void> {
-  return setArgument(kernel, index, (state, slot) => {
+  return setArgument(arguments, 4, kernel, index, (state, slot) => {
     if (slot.kind !== "pointer") throw mismatch(slot, "shared memory");
     const memory = state.context.member(SvmState, slot.label, svm);
     const alignment = slot.numeric?.byteSize ?? 1;
@@ -263,13 +271,13 @@ export function setArgSvm(kernel: Kernel, index: number, svm: Svm, byteOffset = 
     slot.argument = UNSET;
     call("clSetKernelArgSVMPointer", state.address, index, offsetAddress(memory.address, byteOffset));
     slot.argument = memory;
-    state.startKeeping();
+    state.needsKeeping = true;
   });
 }
 
 /** Names the shared memory that a kernel reaches only through pointers stored in other memory. `[]` names none. */
 export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const state = live(KernelState, "kernel", kernel);
     const indirect = listOf("allocations", allocations, (svm, name) => state.context.member(SvmState, name, svm));
     const list = words(indirect.map((svm) => svm.address));
@@ -283,6 +291,6 @@ export function setIndirectSvm(kernel: Kernel, allocations: readonly Svm[]): Res
     }
     check(status, "clSetKernelExecInfo");
     state.indirect = indirect;
-    state.startKeeping();
+    state.needsKeeping = true;
   });
 }

@@ -1,7 +1,8 @@
 import { choices, failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, call, cl, create, cString, listObjects, query } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import type { Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import type { SvmState } from "../memory/svm.ts";
@@ -12,17 +13,15 @@ import { type KernelParameter, parametersOf } from "../program/parameters.ts";
 import { builtProgram, type Program, type ProgramState } from "../program/program.ts";
 import { isUnresolved, resolveTypes } from "../program/type-probe.ts";
 import { Slot, UNSET } from "./argument-slot.ts";
-
-/** `resourceOf` for the quick path: seeing one class only, it compiles to a few instructions. */
-export let kernelStateOf: (value: unknown) => KernelState | undefined;
+import { splittableKernels } from "./grid-use.ts";
+import type { NDRange } from "./nd-range.ts";
 
 /** One `kernel` function of a program, with the arguments that have been set for it. */
 export class Kernel extends Handle<"Kernel"> {
   readonly #state: KernelState;
 
-  static {
-    kernelStateOf = (value) =>
-      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
+  static stateOf(value: unknown): KernelState | undefined {
+    return typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
   }
 
   constructor(state: KernelState) {
@@ -35,6 +34,9 @@ export class Kernel extends Handle<"Kernel"> {
     return super.handle;
   }
 }
+
+/** `resourceOf` for the fast path: it sees one class only, so it compiles to a few instructions. */
+export const kernelStateOf = Kernel.stateOf;
 
 const KERNEL_INFO = {
   name: [CL.KERNEL_FUNCTION_NAME, string],
@@ -72,48 +74,38 @@ export class KernelState extends Resource {
   static readonly expected = "a Kernel from createKernel";
   readonly handle: Kernel = new Kernel(this);
   readonly context: ContextState;
+  readonly program: ProgramState;
+  readonly name: string;
+  /** Taken before any argument is set; a clone inherits them. */
+  readonly limits: readonly Limits[];
   readonly slots: readonly Slot[];
   /** Shared memory that it reaches through pointers in other memory. */
   indirect: readonly SvmState[] = [];
+  /** Some argument has been shared memory or a sampler, which the driver does not keep for a launch. */
   needsKeeping = false;
   /** Its raw handle has been given out, so other code may have changed the arguments. */
   isShared = false;
-  /** Where a launch needs no more checks than the quick path's. */
-  usualDevice: DeviceState | undefined;
-  readonly usualLocalLimit: number;
-  /** Along the first axis, or 0 for any. */
-  readonly requiredLocal: number;
+  lastRange: NDRange | undefined;
+  /** What `tune` found, by `tuningKey`. */
+  tunedGroups: Map<string, readonly number[]> | undefined;
+  #isSplittable: boolean | undefined;
 
-  constructor(
-    address: Address,
-    readonly program: ProgramState,
-    readonly name: string,
-    /** Taken before any argument is set; a clone inherits them. */
-    readonly limits: readonly Limits[] = program.builtFor.map((device) => ({
-      ...workGroupInfo(address, program, device),
-      device,
-    })),
-  ) {
+  constructor(address: Address, program: ProgramState, name: string, limits?: readonly Limits[]) {
     super(new Native(address, cl.clReleaseKernel, [program.native]));
     for (const kernel of program.kernels) if (kernel.destroyed) program.kernels.delete(kernel);
     program.kernels.add(this.native);
     this.context = program.context;
+    this.program = program;
+    this.name = name;
+    this.limits = limits ?? program.builtFor.map((device) => ({ ...workGroupInfo(address, program, device), device }));
     this.slots = parametersOf(program, name).map((parameter, index) => new Slot(name, index, parameter));
-    const { device, requiredWorkGroupSize, localMemSize, maxWorkGroupSize } = limits[0] as Limits;
-    const [required = 0, ...otherAxes] = requiredWorkGroupSize;
-    const isUsual =
-      otherAxes.every((size) => size <= 1) &&
-      localMemSize <= device.facts.localMemSize &&
-      this.slots.every(({ kind }) => kind !== "local");
-    this.requiredLocal = required;
-    this.usualDevice = isUsual ? device : undefined;
-    this.usualLocalLimit = Math.min(required || maxWorkGroupSize, device.facts.maxWorkItemSizes[0] as number);
   }
 
-  /** Notes that some argument is an object that a launch must keep for as long as it runs. */
-  startKeeping(): void {
-    this.needsKeeping = true;
-    this.usualDevice = undefined;
+  /** It cannot tell how its launch is divided: see grid-use.ts. */
+  get isSplittable(): boolean {
+    const { source, options } = this.program;
+    this.#isSplittable ??= source !== undefined && splittableKernels(source, options, [this.name]).length > 0;
+    return this.#isSplittable;
   }
 
   resolveTypes(): void {
@@ -131,8 +123,7 @@ export class KernelState extends Resource {
     for (const { index, argument, localBytes } of this.slots) {
       Object.assign(clone.slots[index] as Slot, { argument, localBytes });
     }
-    if (this.needsKeeping) clone.startKeeping();
-    return Object.assign(clone, { indirect: this.indirect });
+    return Object.assign(clone, { indirect: this.indirect, needsKeeping: this.needsKeeping });
   }
 
   limitsOn(device: DeviceState): Limits {
@@ -161,7 +152,7 @@ function workGroupInfo(kernel: Address, program: ProgramState, device: DeviceSta
 
 /** The kernel of this name in a built program. */
 export function createKernel(program: Program, name: string): Result<Kernel> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const owner = builtProgram(program);
     const names = owner.kernelNames();
     if (!names.includes(name)) throw invalid("name", name, `one of the program's kernels: ${choices(names)}`);
@@ -171,7 +162,7 @@ export function createKernel(program: Program, name: string): Result<Kernel> {
 
 /** Every kernel of a built program, by name. */
 export function createKernels(program: Program): Result<Map<string, Kernel>> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const owner = builtProgram(program);
     // Oclgrind lists a kernel that calls an undefined function, and segfaults below. Creating it singly fails cleanly.
     const names = owner.kernelNames();
@@ -187,12 +178,12 @@ export function createKernels(program: Program): Result<Map<string, Kernel>> {
 
 /** A copy of a kernel, with its arguments. OpenCL 2.1. */
 export function cloneKernel(kernel: Kernel): Result<Kernel> {
-  return attempt(() => live(KernelState, "kernel", kernel).clone().handle);
+  return apiCall(arguments, 1, () => live(KernelState, "kernel", kernel).clone().handle);
 }
 
 /** A kernel's name, attributes and program. */
 export function kernelInfo(kernel: Kernel): Result<KernelInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const { address, context, program } = live(KernelState, "kernel", kernel);
     return {
       ...readInfo("clGetKernelInfo", [address], KERNEL_INFO, context.version),
@@ -204,7 +195,7 @@ export function kernelInfo(kernel: Kernel): Result<KernelInfo> {
 
 /** A kernel's parameters. If any has a typedef or a struct for its type, the first call costs one more build. */
 export function kernelParameters(kernel: Kernel): Result<KernelParameter[]> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = live(KernelState, "kernel", kernel);
     if (state.slots.some(({ parameter }) => isUnresolved(parameter))) state.resolveTypes();
     return state.slots.map(({ parameter }) => structuredClone(parameter));
@@ -218,7 +209,7 @@ export function kernelOn(kernel: Kernel, device: Device): [KernelState, DeviceSt
 
 /** A kernel's work-group limits and memory use on one device. */
 export function kernelWorkGroupInfo(kernel: Kernel, device: Device): Result<KernelWorkGroupInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const [state, target] = kernelOn(kernel, device);
     return workGroupInfo(state.address, state.program, target);
   });
@@ -226,5 +217,5 @@ export function kernelWorkGroupInfo(kernel: Kernel, device: Device): Result<Kern
 
 /** Releases a kernel. Launches that were already enqueued still run. */
 export function releaseKernel(kernel: Kernel): Result<void> {
-  return release(KernelState, "kernel", kernel);
+  return release(KernelState, "kernel", kernel, arguments);
 }

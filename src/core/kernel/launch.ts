@@ -1,26 +1,57 @@
-import { hostView, integer, listOf } from "../../check.ts";
-import { failure, invalid } from "../../errors.ts";
-import { type Address, bytesOf, check, cl, NULL, nativeKernelBlock, words } from "../../ffi/index.ts";
-import { attempt, caught, DONE, ok, type Result } from "../../result.ts";
+import { flag, hostView, integer, listOf } from "../../check.ts";
+import { failure, invalid, type OpenCLError } from "../../errors.ts";
+import { type Address, bytesOf, cl, NULL, nativeKernelBlock, STATUS, statusError, words } from "../../ffi/index.ts";
+import { caught, DONE, ok, type Result } from "../../result.ts";
+import { apiCall, refuseExtra } from "../api-call.ts";
+import type { DeviceState } from "../device/device.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Resource } from "../object/handle.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { Unretained } from "../queue/deferred-release.ts";
 import { hostQueue, type Queue, type QueueState, queueStateOf } from "../queue/queue.ts";
-import { quickLaunch } from "./fast-path.ts";
+import type { Enqueue } from "../queue/raw-enqueue.ts";
+import { type Slot, UNSET } from "./argument-slot.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
-import { grid, prepareGrid } from "./nd-range.ts";
+import { type DriverSizes, localMemoryLimit, type NDRange, NO_SIZES, planRange, rangeOf } from "./nd-range.ts";
 
 /** Options of `enqueueKernel`. */
 export interface LaunchOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
   /** What `get_global_id` starts from, on each axis. */
   readonly offset?: readonly number[];
+  /** Rounds the global size up to whole work-groups. The kernel must then skip the work-items past its data. */
+  readonly roundUp?: boolean;
 }
 
-const NO_SIZES: readonly number[] = [];
+/** The checked sizes of a call of the functional API. */
+export function rangeFor(
+  kernel: KernelState,
+  device: DeviceState,
+  global: readonly number[],
+  local: readonly number[],
+  options: Pick<LaunchOptions, "offset" | "roundUp"> | undefined,
+): NDRange {
+  const roundUp = options !== undefined && flag("roundUp", options.roundUp);
+  const offset = options?.offset;
+  // `rangeOf` would also take a number, which this API refuses.
+  return offset === undefined && Array.isArray(global) && Array.isArray(local)
+    ? rangeOf(kernel, device, global, local, roundUp)
+    : planRange(kernel, device, { global, local, offset, roundUp });
+}
+
+function unusable({ label, argument }: Slot): OpenCLError {
+  const problem =
+    argument !== UNSET && argument instanceof Resource ? `is ${argument.handle}. Set it again` : "is not set. Set it";
+  return failure("InvalidArgument", `${label} ${problem} before the launch.`);
+}
+
+function tooMuchLocalMemory(kernel: KernelState, { device, spareLocalBytes }: NDRange, bytes: number): OpenCLError {
+  const limit = localMemoryLimit(kernel, device);
+  const name = `The local memory of ${kernel.name}, in bytes,`;
+  return invalid(name, limit - spareLocalBytes + bytes, `at most ${device.facts.localMemSize}, which the device has`);
+}
 
 /** The driver does not know that a launch needs its shared memory and its samplers, so they are told. */
-export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
+function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
   for (const memory of [...kernel.slots.map((slot) => slot.argument), ...kernel.indirect]) {
     if (memory.released) {
       throw failure("InvalidArgument", `${kernel.name} reaches released shared memory. Call setIndirectSvm again.`);
@@ -29,40 +60,76 @@ export function keepSharedMemory(kernel: KernelState, queue: QueueState): void {
   }
 }
 
-function launch<WithEvent extends boolean>(
-  queue: Queue,
-  kernel: Kernel,
-  globalSize: readonly number[],
-  localSize: readonly number[],
-  options: LaunchOptions<WithEvent> | undefined,
-): Result<Enqueued<WithEvent>> {
-  try {
-    const target = hostQueue(queue);
-    const state = target.context.member(KernelState, "kernel", kernel);
-    const isPlain = options === undefined && target.observer === undefined && target.barrierGates.length === 0;
-    const command = isPlain
-      ? undefined
-      : new Command(target, options === undefined ? {} : commandOptions(options, "offset"));
-    prepareGrid(state, target.device, globalSize, localSize, options?.offset);
-    if (state.needsKeeping) keepSharedMemory(state, target);
-    if (grid.isEmpty) return ok(command?.skip() as Enqueued<WithEvent>);
-    const { dimensions, offset, global, local } = grid;
-    const name = "clEnqueueNDRangeKernel";
-    if (command?.gates.length) command.uses([state, ...state.slots.map((slot) => slot.argument)]);
-    if (command) return ok(command.enqueue(state.name, name, state.address, dimensions, offset, global, local));
-    check(
-      cl.clEnqueueNDRangeKernel(target.address, state.address, dimensions, offset, global, local, 0, NULL, NULL),
-      name,
-    );
-    return DONE as Result<Enqueued<WithEvent>>;
-  } catch (thrown) {
-    return caught(thrown);
+/** Comes before a kernel is launched or recorded: checks its arguments, and keeps those that the driver would not. */
+export function prepareArguments(queue: QueueState, kernel: KernelState, range: NDRange): void {
+  const { slots } = kernel;
+  let localBytes = 0;
+  for (let index = 0; index < slots.length; index++) {
+    const slot = slots[index] as Slot;
+    if (slot.argument.released) throw unusable(slot);
+    localBytes += slot.localBytes;
   }
+  if (localBytes > range.spareLocalBytes) throw tooMuchLocalMemory(kernel, range, localBytes);
+  if (kernel.needsKeeping) keepSharedMemory(kernel, queue);
+}
+
+function refusal(kernel: KernelState, status: number): OpenCLError {
+  const advice = `${kernel.name} may need more registers or local memory than a group can have. Use less, or a smaller local size.`;
+  return statusError(status, "clEnqueueNDRangeKernel", status === STATUS.OUT_OF_RESOURCES ? advice : undefined);
+}
+
+function enqueueAsCommand<WithEvent extends boolean>(
+  queue: QueueState,
+  kernel: KernelState,
+  { parts }: NDRange,
+  options: EnqueueOptions<WithEvent> = {},
+): Enqueued<WithEvent> {
+  const command = new Command(queue, options);
+  if (parts.length === 0) return command.skip();
+  if (command.gates.length > 0) command.uses([kernel, ...kernel.slots.map((slot) => slot.argument)]);
+  const enqueues = parts.map(
+    ({ dimensions, offset, global, local }): Enqueue =>
+      (target, ...events) => {
+        const status = cl.clEnqueueNDRangeKernel(target, kernel.address, dimensions, offset, global, local, ...events);
+        if (status !== 0) throw refusal(kernel, status);
+      },
+  );
+  return command.enqueueParts(kernel.name, enqueues);
+}
+
+/** Launches a live kernel on a live host queue of its context. Without options it allocates nothing, on most queues. */
+export function launchKernel<WithEvent extends boolean = false>(
+  queue: QueueState,
+  kernel: KernelState,
+  range: NDRange,
+  options?: EnqueueOptions<WithEvent>,
+): Enqueued<WithEvent> {
+  prepareArguments(queue, kernel, range);
+  if (options !== undefined || queue.observer !== undefined || queue.barrierGates.length > 0) {
+    return enqueueAsCommand(queue, kernel, range, options);
+  }
+  const { parts } = range;
+  for (let index = 0; index < parts.length; index++) {
+    const { dimensions, offset, global, local } = parts[index] as DriverSizes;
+    const status = cl.clEnqueueNDRangeKernel(
+      queue.address,
+      kernel.address,
+      dimensions,
+      offset,
+      global,
+      local,
+      0,
+      NULL,
+      NULL,
+    );
+    if (status !== 0) throw refusal(kernel, status);
+  }
+  return undefined as Enqueued<WithEvent>;
 }
 
 /**
  * Launches a kernel over 1 to 3 dimensions, with the arguments that it has now. Each local size must divide its global
- * size; `[]` lets the driver choose. A global size of 0 does nothing.
+ * size; with `[]`, a good one is chosen for any global size. A global size of 0 does nothing.
  */
 export function enqueueKernel<WithEvent extends boolean = false>(
   queue: Queue,
@@ -71,20 +138,20 @@ export function enqueueKernel<WithEvent extends boolean = false>(
   localSize: readonly number[] = NO_SIZES,
   options?: LaunchOptions<WithEvent>,
 ): Result<Enqueued<WithEvent>> {
-  const target = queueStateOf(queue);
-  const state = kernelStateOf(kernel);
-  const isUsual =
-    options === undefined &&
-    target?.released === false &&
-    state?.released === false &&
-    Array.isArray(globalSize) &&
-    globalSize.length === 1 &&
-    Array.isArray(localSize) &&
-    localSize.length < 2;
-  if (isUsual && quickLaunch(target, state, globalSize[0], localSize.length === 0 ? undefined : (localSize[0] ?? 0))) {
-    return DONE as Result<Enqueued<WithEvent>>;
+  try {
+    if (arguments.length > 5) refuseExtra(arguments, 5);
+    let target = queueStateOf(queue);
+    let state = kernelStateOf(kernel);
+    // The general lookups are slower, so they are left to word the errors.
+    if (target?.released !== false || target.onDevice) target = hostQueue(queue);
+    if (state?.context !== target.context || state.released)
+      state = target.context.member(KernelState, "kernel", kernel);
+    if (options !== undefined) commandOptions(options, "offset", "roundUp");
+    const event = launchKernel(target, state, rangeFor(state, target.device, globalSize, localSize, options), options);
+    return (event === undefined ? DONE : ok(event)) as Result<Enqueued<WithEvent>>;
+  } catch (thrown) {
+    return caught(thrown, [queue, kernel, globalSize, localSize, options]);
   }
-  return launch(queue, kernel, globalSize, localSize, options);
 }
 
 /** Options of `enqueueNativeKernel`. */
@@ -101,7 +168,7 @@ export function enqueueNativeKernel<WithEvent extends boolean = false>(
   functionPointer: number,
   options: NativeKernelOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const target = hostQueue(queue);
     const { buffers = [], data = new Uint8Array(0) } = commandOptions(options, "buffers", "data");
     target.device.require(target.device.facts.executionCapabilities.includes("nativeKernel"), "native kernels");

@@ -1,133 +1,200 @@
-import { integer } from "../../check.ts";
-import { failure, invalid, type OpenCLError } from "../../errors.ts";
-import { type Address, NULL, storeWord, wordCells } from "../../ffi/index.ts";
-import type { DeviceState } from "../device/device.ts";
-import { Resource } from "../object/handle.ts";
-import { type Slot, UNSET } from "./argument-slot.ts";
-import type { KernelState, Limits } from "./kernel.ts";
+// Checks the sizes of a launch, and turns them into what the driver takes. A kernel remembers its last range, so that
+// launches of one size are checked once.
 
-// Everything that is checked before a kernel is launched or recorded. This runs for each launch, and allocates nothing.
+import { integer } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { type Address, NULL, words } from "../../ffi/index.ts";
+import type { DeviceState } from "../device/device.ts";
+import type { KernelState, Limits } from "./kernel.ts";
+import { groupForExactly, groupForRounding, type Part, product, split } from "./work-groups.ts";
 
 /** No device could finish more, and drivers' own counters overflow. */
 const MAX_WORK_ITEMS = 2 ** 40;
 /** PoCL counts work-groups in 32 bits. */
 const MAX_WORK_GROUPS = 2 ** 32 - 1;
 
-const [globalCells, localCells, offsetCells] = [wordCells(3), wordCells(3), wordCells(3)];
+/** More than any NVIDIA GPU has. It keeps a sum of sizes from wrapping in the driver. */
+const MOST_UNREPORTED_LOCAL_BYTES = 2 ** 20;
 
-/** The last checked launch, in the form that the driver takes. */
-export const grid = {
-  dimensions: 0,
-  isEmpty: false,
-  offset: NULL as Uint32Array | Address,
-  global: globalCells,
-  local: NULL as Uint32Array | Address,
-};
+/** A size on each of 1 to 3 axes. A number is one axis. */
+export type Sizes = number | readonly number[];
 
-function unusable({ label, argument }: Slot): OpenCLError {
-  const problem =
-    argument !== UNSET && argument instanceof Resource ? `is ${argument.handle}. Set it again` : "is not set. Set it";
-  return failure("InvalidArgument", `${label} ${problem} before the launch.`);
+export function axes(sizes: Sizes): readonly number[] {
+  return typeof sizes === "number" ? [sizes] : sizes;
 }
 
-function checkArguments(kernel: KernelState, limits: Limits): void {
-  let localBytes = limits.localMemSize;
-  for (let index = 0; index < kernel.slots.length; index++) {
-    const slot = kernel.slots[index] as Slot;
-    if (slot.argument.released) throw unusable(slot);
-    localBytes += slot.localBytes;
+export const NO_SIZES: readonly number[] = [];
+
+/** The sizes that a caller asked for. */
+export interface RangeRequest {
+  readonly global: readonly number[];
+  /** Empty if none was given. */
+  readonly local: readonly number[];
+  readonly offset: readonly number[] | undefined;
+  readonly roundUp: boolean;
+}
+
+/** The size arguments of one `clEnqueueNDRangeKernel`. */
+export interface DriverSizes {
+  readonly dimensions: number;
+  readonly offset: Uint32Array | Address;
+  readonly global: Uint32Array | Address;
+  readonly local: Uint32Array | Address;
+}
+
+/** A checked launch of one kernel on one device. */
+export interface NDRange extends RangeRequest {
+  readonly device: DeviceState;
+  /** The group's size, where the kernel may count on one: it was given, required, tuned or rounded to. Else empty. */
+  readonly group: readonly number[];
+  /** One for most launches, several for one that is split, and none for a size of 0. */
+  readonly parts: readonly DriverSizes[];
+  /** The local memory that is left for the arguments, after the kernel's own. */
+  readonly spareLocalBytes: number;
+}
+
+/** NVIDIA reports 48 KiB, runs kernels with more, and refuses one that really has too much. */
+export function localMemoryLimit(kernel: KernelState, device: DeviceState): number {
+  return kernel.context.quirks.understatesLocalMemory ? MOST_UNREPORTED_LOCAL_BYTES : device.facts.localMemSize;
+}
+
+/** A checked copy, which the caller cannot change afterwards. */
+function checkedSizes(name: string, sizes: readonly number[], min: number, max: (axis: number) => number): number[] {
+  return Array.from(sizes, (size, axis) =>
+    Number.isInteger(size) && size >= min && size <= max(axis)
+      ? size
+      : integer(`${name}[${axis}]`, size, min, max(axis)),
+  );
+}
+
+function sameLength(name: string, sizes: readonly number[], global: readonly number[]): readonly number[] {
+  if (Array.isArray(sizes) && sizes.length === global.length) return sizes;
+  throw invalid(name, sizes, `an array of ${global.length}, as long as globalSize`);
+}
+
+function checkedGlobal(sizes: readonly number[]): number[] {
+  if (!Array.isArray(sizes) || sizes.length < 1 || sizes.length > 3) {
+    throw invalid("globalSize", sizes, "an array of 1 to 3 integers");
   }
-  const { localMemSize } = limits.device.facts;
-  if (localBytes > localMemSize) {
-    throw invalid(
-      `The local memory of ${kernel.name}, in bytes,`,
-      localBytes,
-      `at most ${localMemSize}, which the device has`,
-    );
-  }
+  const global = checkedSizes("globalSize", sizes, 0, () => MAX_WORK_ITEMS);
+  if (product(global) <= MAX_WORK_ITEMS) return global;
+  throw invalid("globalSize", sizes, "at most 2^40 work-items in all; launch it in parts");
 }
 
-function sizeAt(name: string, sizes: readonly number[], axis: number, min: number, max: number): number {
-  const size = sizes[axis] as number;
-  return Number.isInteger(size) && size >= min && size <= max ? size : integer(`${name}[${axis}]`, size, min, max);
-}
-
-function checkLocal(
-  kernel: KernelState,
-  limits: Limits,
-  globalSize: readonly number[],
-  localSize: readonly number[],
-): number {
+function checkedGroup(kernel: KernelState, limits: Limits, sizes: readonly number[]): number[] {
   const required = limits.requiredWorkGroupSize;
   // The axes that the launch leaves out count too, which Intel and Oclgrind overlook.
-  for (let axis = 0; required[0] !== 0 && axis < 3; axis++) {
-    if ((localSize[axis] ?? 1) === required[axis]) continue;
-    throw invalid("localSize", localSize, `[${required.join(", ")}], which ${kernel.name} requires`);
+  if (required[0] !== 0 && required.some((size, axis) => size !== (sizes[axis] ?? 1))) {
+    throw invalid("localSize", sizes, `[${required.join(", ")}], which ${kernel.name} requires`);
   }
-  let items = 1;
-  for (let axis = 0; axis < grid.dimensions; axis++) {
-    const size = sizeAt("localSize", localSize, axis, 1, limits.device.facts.maxWorkItemSizes[axis] as number);
-    const total = globalSize[axis] as number;
-    if (total % size !== 0) {
-      const fix = `round the global size up to ${Math.ceil(total / size) * size} and guard in the kernel, or give no local size`;
-      throw invalid(`localSize[${axis}]`, size, `a divisor of globalSize[${axis}], ${total}: ${fix}`);
-    }
-    storeWord(localCells, axis, size);
-    items *= size;
-  }
+  const { facts } = limits.device;
+  const group = checkedSizes("localSize", sizes, 1, (axis) => facts.maxWorkItemSizes[axis] as number);
   // NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large.
-  const { maxWorkGroupSize: limit } = kernel.context.quirks.understatesWorkGroupSize ? limits.device.facts : limits;
-  if (items > limit) throw invalid("localSize", localSize, `at most ${limit} work-items in all, for ${kernel.name}`);
-  return items;
+  const { maxWorkGroupSize: limit } = kernel.context.quirks.understatesWorkGroupSize ? facts : limits;
+  if (product(group) <= limit) return group;
+  throw invalid("localSize", sizes, `at most ${limit} work-items in all, for ${kernel.name}`);
 }
 
-function sameLength(name: string, sizes: readonly number[]): void {
-  if (!Array.isArray(sizes) || sizes.length !== grid.dimensions) {
-    throw invalid(name, sizes, `an array of ${grid.dimensions}, as long as globalSize`);
+function roundedUp(global: readonly number[], group: readonly number[]): number[] {
+  return group.map((size, axis) => Math.ceil((global[axis] as number) / size) * size);
+}
+
+function requireDivisor(global: readonly number[], group: readonly number[]): void {
+  const axis = group.findIndex((size, axis) => (global[axis] as number) % size !== 0);
+  if (axis < 0) return;
+  const fix = `pass roundUp: true to run ${roundedUp(global, group)[axis]} and skip the extra work-items in the kernel, or give no local size`;
+  throw invalid(`localSize[${axis}]`, group[axis], `a divisor of globalSize[${axis}], ${global[axis]}: ${fix}`);
+}
+
+function driverSizes({ offset, global, local }: Part): DriverSizes {
+  if (local.length > 0 && product(global) / product(local) > MAX_WORK_GROUPS) {
+    throw invalid("globalSize", global, "fewer than 2^32 work-groups; use a larger local size");
   }
+  return {
+    dimensions: global.length,
+    offset: (offset.some((start) => start > 0) && words(offset)) || NULL,
+    global: words(global) ?? NULL,
+    local: words(local) ?? NULL,
+  };
 }
 
-/** Checks a launch, and leaves its sizes in `grid`. */
-export function prepareGrid(
+/** Under this key, `tunedGroups` has the group for launches of this size. */
+export function tuningKey({ global, roundUp }: Pick<RangeRequest, "global" | "roundUp">): string {
+  return `${global} ${roundUp}`;
+}
+
+/** Checks a launch's sizes. Without a local size, its group is `preferred`, the tuned one, or one that suits the device. */
+export function planRange(
   kernel: KernelState,
   device: DeviceState,
-  globalSize: readonly number[],
-  localSize: readonly number[],
-  offset: readonly number[] | undefined,
-): void {
+  request: RangeRequest,
+  preferred?: readonly number[],
+): NDRange {
   const limits = kernel.limitsOn(device);
-  checkArguments(kernel, limits);
-  if (!Array.isArray(globalSize) || globalSize.length < 1 || globalSize.length > 3) {
-    throw invalid("globalSize", globalSize, "an array of 1 to 3 integers");
-  }
-  grid.dimensions = globalSize.length;
-  if (offset !== undefined) sameLength("offset", offset);
-  let items = 1;
-  for (let axis = 0; axis < grid.dimensions; axis++) {
-    const size = sizeAt("globalSize", globalSize, axis, 0, MAX_WORK_ITEMS);
-    storeWord(globalCells, axis, size);
-    if (offset !== undefined) {
-      storeWord(offsetCells, axis, sizeAt("offset", offset, axis, 0, Number.MAX_SAFE_INTEGER - size));
-    }
-    items *= size;
-  }
-  if (items > MAX_WORK_ITEMS) {
-    throw invalid("globalSize", globalSize, "at most 2^40 work-items in all; launch it in parts");
-  }
-  const isFree = Array.isArray(localSize) && localSize.length === 0;
+  const { roundUp } = request;
+  const global = checkedGlobal(request.global);
+  const isEmpty = product(global) === 0;
+  const isGiven = !Array.isArray(request.local) || request.local.length > 0;
+  const isRequired = limits.requiredWorkGroupSize[0] !== 0;
+  let wanted = isGiven ? request.local : (preferred ?? kernel.tunedGroups?.get(tuningKey(request)) ?? NO_SIZES);
+  const isFree = !isGiven && wanted.length === 0;
   // OpenCL 1.2 refuses to fill in a size that the kernel itself requires.
-  const local =
-    isFree && limits.requiredWorkGroupSize[0] !== 0
-      ? limits.requiredWorkGroupSize.slice(0, grid.dimensions)
-      : localSize;
-  grid.local = NULL;
-  if (!isFree || local !== localSize) {
-    sameLength("localSize", local);
-    if (items / checkLocal(kernel, limits, globalSize, local) > MAX_WORK_GROUPS) {
-      throw invalid("globalSize", globalSize, "fewer than 2^32 work-groups; use a larger local size");
-    }
-    grid.local = localCells;
+  if (isFree && isRequired) wanted = limits.requiredWorkGroupSize.slice(0, global.length);
+  else if (isFree && roundUp) wanted = isEmpty ? global.map(() => 1) : groupForRounding(kernel, limits, global);
+  const hasGroup = !isFree || isRequired || roundUp;
+  const group = hasGroup ? checkedGroup(kernel, limits, sameLength("localSize", wanted, global)) : NO_SIZES;
+
+  const grid = roundUp ? roundedUp(global, group) : global;
+  const offset =
+    request.offset === undefined
+      ? undefined
+      : checkedSizes(
+          "offset",
+          sameLength("offset", request.offset, global),
+          0,
+          (axis) => 2 ** 53 - 1 - (grid[axis] as number),
+        );
+  const local = hasGroup || isEmpty ? group : groupForExactly(kernel, limits, grid);
+  const whole = { offset: offset ?? NO_SIZES, global: grid, local };
+  const divides = local.every((size, axis) => (grid[axis] as number) % size === 0);
+  if (!divides && (isGiven || isRequired || !kernel.isSplittable)) requireDivisor(grid, local);
+  const parts = isEmpty ? [] : divides ? [whole] : split(kernel, limits, whole);
+  return {
+    device,
+    global,
+    local: isGiven ? group : NO_SIZES,
+    offset,
+    roundUp,
+    group,
+    parts: parts.map(driverSizes),
+    spareLocalBytes: localMemoryLimit(kernel, device) - limits.localMemSize,
+  };
+}
+
+function isSame(known: readonly number[], given: Sizes): boolean {
+  if (typeof given === "number") return known.length === 1 && known[0] === given;
+  if (!Array.isArray(given) || given.length !== known.length) return false;
+  for (let axis = 0; axis < known.length; axis++) if (known[axis] !== given[axis]) return false;
+  return true;
+}
+
+/** `planRange` for a launch without an offset. If the sizes are those of the last one, nothing is checked or allocated. */
+export function rangeOf(
+  kernel: KernelState,
+  device: DeviceState,
+  global: Sizes,
+  local: Sizes,
+  roundUp: boolean,
+): NDRange {
+  const last = kernel.lastRange;
+  if (last?.device === device && last.roundUp === roundUp && isSame(last.global, global) && isSame(last.local, local)) {
+    return last;
   }
-  grid.offset = offset === undefined ? NULL : offsetCells;
-  grid.isEmpty = items === 0;
+  kernel.lastRange = planRange(kernel, device, {
+    global: axes(global),
+    local: axes(local),
+    offset: undefined,
+    roundUp,
+  });
+  return kernel.lastRange;
 }

@@ -1,6 +1,7 @@
 import { integer, triple } from "../../check.ts";
 import { CL, call, loadWord, wordCells, words } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import type { Device } from "../device/device.ts";
 import { type Kernel, kernelOn } from "./kernel.ts";
 
@@ -24,7 +25,7 @@ export function kernelSubGroupInfo(
   localSize: readonly number[],
   count = 1,
 ): Result<KernelSubGroupInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const [state, target] = kernelOn(kernel, device);
     target.require(target.facts.maxNumSubGroups, "sub-groups (OpenCL 2.1)");
     const local = triple("localSize", localSize, 1).slice(0, localSize.length);
