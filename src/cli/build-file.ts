@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import {
-  assemble,
   type Diagnostic,
-  distinctOptions,
   formatDiagnostics,
   parseDiagnostics,
   readSource,
   type SourceOptions,
 } from "../compute/internal.ts";
+import { prepareSource } from "../compute/internal.ts";
 import { isOpenCLError } from "../errors.ts";
 import {
   buildProgram,
@@ -57,10 +56,10 @@ export function buildFile<Extra extends object>(
     log: formatDiagnostics(log, text),
   });
   try {
-    const input = assemble(readSource(file), { ...settings, file }, "");
+    const input = prepareSource(readSource(file), { ...settings, file }, "");
     text = input.text;
     using program = unwrap(createProgram(context, text));
-    unwrap(buildProgram(program, [device], distinctOptions(input)));
+    unwrap(buildProgram(program, [device], input.options));
     const kernels = unwrap(programInfo(program)).kernelNames?.toSorted() ?? [];
     return { ...report(true, unwrap(programBuildInfo(program, device)).log), kernels, ...use(program) };
   } catch (thrown) {

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { assemble, inlineIncludes, readSource, type SourceOptions } from "../compute/internal.ts";
+import { moduleDefines } from "../compute/internal.ts";
+import { inlineIncludes, readSource, type SourceOptions } from "../compute/internal.ts";
 import { baseName } from "../core/internal.ts";
 import { failure } from "../errors.ts";
 import { createKernels, type KernelParameter, kernelParameters, type Program, selectDevice, unwrap } from "../index.ts";
@@ -50,7 +51,7 @@ function writeModule(file: string, program: Program, { defines = {}, includes }:
     includes,
     label: (path) => relative(dirname(file), path),
   });
-  const wanted = moduleText(assemble("", { defines }, "").text + text, prototypes(program));
+  const wanted = moduleText(moduleDefines(defines) + text, prototypes(program));
   const present = existsSync(module) ? readSource(module) : undefined;
   const result = { module, written: present !== wanted, complete };
   if (present === wanted) return result;

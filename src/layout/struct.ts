@@ -1,3 +1,4 @@
+import { isRecord, noMore } from "../check.ts";
 import { failure, invalid } from "../errors.ts";
 import { checkIdentifier } from "./c-text.ts";
 import { NUMERIC_TYPES, type NumericName } from "./elements.ts";
@@ -52,7 +53,9 @@ const byGuard = new Map<string, Struct>();
 export function struct<const Name extends string, const Fields extends StructFields>(
   name: Name,
   fields: Fields,
-): Struct<Name, Fields> {
+): Struct<Name, Fields>;
+export function struct(name: string, fields: StructFields, ...extra: unknown[]): Struct {
+  noMore("struct", extra, "A struct always has C's natural layout");
   const layout = layOutStruct(name, fields);
   const made = Object.freeze({
     name,
@@ -67,7 +70,7 @@ export function struct<const Name extends string, const Fields extends StructFie
   });
   layouts.set(made, layout);
   byGuard.set(guardsIn(made.declaration).at(-1) as string, made as unknown as Struct);
-  return made as unknown as Struct<Name, Fields>;
+  return made as unknown as Struct;
 }
 
 function guardsIn(source: string): string[] {
@@ -77,6 +80,10 @@ function guardsIn(source: string): string[] {
 /** The structs whose declarations were pasted into a source. */
 export function structsDeclaredIn(source: string): Struct[] {
   return guardsIn(source).flatMap((guard) => byGuard.get(guard) ?? []);
+}
+
+export function layoutOf(type: Struct): StructLayout {
+  return layouts.get(type) as StructLayout;
 }
 
 /** Whether `struct()` made this value. */
@@ -91,12 +98,12 @@ export function sameStruct(a: Struct, b: Struct): boolean {
 
 /** One value's bytes. Unlike in `pack`, errors call the value `argument`, as in `body.position[1]`. */
 export function packOne(type: Struct, argument: string, value: unknown): Uint8Array {
-  return packAll(layouts.get(type) as StructLayout, [value], () => argument);
+  return packAll(layoutOf(type), [value], () => argument);
 }
 
 function layOutStruct(name: string, fields: StructFields): StructLayout {
   checkIdentifier("The struct's name", name);
-  const entries = typeof fields === "object" && fields !== null && !Array.isArray(fields) ? Object.entries(fields) : [];
+  const entries = isRecord(fields) ? Object.entries(fields) : [];
   if (entries.length === 0) {
     throw invalid(`The second argument of struct ${name}`, fields, 'at least one field, as in { mass: "float" }');
   }

@@ -1,7 +1,8 @@
 import { baseName, withType } from "../../core/internal.ts";
-import { failure } from "../../errors.ts";
+import { failure, invalid } from "../../errors.ts";
 import type { KernelParameter } from "../../index.ts";
-import type { ParameterDeclaration, Struct } from "../../layout/index.ts";
+import { NUMERIC_TYPES, type ParameterDeclaration, type Struct, sameStruct } from "../../layout/index.ts";
+import type { DeviceArray } from "../memory/array.ts";
 
 /** What a program's author said about its kernels, besides what the driver knows. */
 export interface Declarations {
@@ -28,6 +29,10 @@ function declaredKind({ typeName, addressSpace, isPipe }: ParameterDeclaration):
   return typeName.startsWith("image") && addressSpace === "global" ? "image" : "value";
 }
 
+function takesType({ type, eitherSign }: KernelParameter, given: string): boolean {
+  return given === type || (eitherSign === true && given === `u${type}`);
+}
+
 /** The signature fills in what the driver does not know, and must agree with what it does. */
 function merge(kernel: string, index: number, found: KernelParameter, declared: ParameterDeclaration): KernelParameter {
   const { name, typeName, addressSpace, isConst } = declared;
@@ -38,14 +43,16 @@ function merge(kernel: string, index: number, found: KernelParameter, declared: 
   const kindsAgree =
     found.kind === claimed.kind || (found.kind === "memory" && (claimed.kind === "image" || claimed.kind === "pipe"));
   const sizesAgree = (found.byteSize ?? claimed.byteSize) === (claimed.byteSize ?? found.byteSize);
-  if (!kindsAgree || !sizesAgree || (found.type && claimed.type && found.type !== claimed.type)) {
+  if (!kindsAgree || !sizesAgree || (found.type && claimed.type && !takesType(found, claimed.type))) {
     const actual = found.typeName ?? `a ${found.kind}`;
     throw failure(
       "InvalidArgument",
       `signature gives parameter ${index} of ${kernel} as ${typeName} ${name}, but it is ${actual}. Correct the signature.`,
     );
   }
-  return { ...claimed, ...found, kind: claimed.kind, name, typeName };
+  // The signature settles a sign that the driver could not.
+  const { eitherSign: _, ...known } = found;
+  return { ...claimed, ...known, kind: claimed.kind, name, typeName, type: claimed.type ?? found.type };
 }
 
 export function describeParameters(
@@ -65,6 +72,11 @@ export function describeParameters(
     const { name = "", typeName = "", qualifiers = [], addressSpace, access } = parameter;
     const base = baseName(typeName).replace(/^struct /, "");
     const struct = structs.find((entry) => entry.name === base);
+    // A binary was built without the checks of each field, so only its size is left to compare.
+    if (struct && (parameter.byteSize ?? struct.byteSize) !== struct.byteSize) {
+      const problem = `${base} takes ${parameter.byteSize} bytes in the kernel ${kernel}, and ${struct.byteSize} in its struct()`;
+      throw failure("InvalidArgument", `${problem}. Give struct() the fields that the program was built with.`);
+    }
     return {
       ...parameter,
       name,
@@ -79,4 +91,25 @@ export function describeParameters(
       label: `The argument ${name} of ${kernel}`,
     };
   });
+}
+
+/** Refuses an array whose elements are not what a pointer parameter points to. */
+export function checkElements(parameter: Parameter, array: DeviceArray): void {
+  const { label, base, type, byteSize, struct, arrayOf } = parameter;
+  const given = array.type;
+  const expect = (fits: boolean, wanted: string): void => {
+    if (!fits) throw invalid(label, array, `a DeviceArray<${wanted}>; as() views the same bytes as another type`);
+  };
+  if (type !== undefined || struct !== undefined) {
+    expect(typeof given === "string" ? takesType(parameter, given) : struct !== undefined && sameStruct(given, struct), type ?? base);
+    return;
+  }
+  if (byteSize === undefined) return;
+  const scalar = typeof given === "string" ? NUMERIC_TYPES.get(given)?.scalar : undefined;
+  if (scalar && arrayOf) expect(scalar.name === arrayOf, arrayOf);
+  // Any array is a whole number of one-byte elements, such as `bool`, so their size must be compared too.
+  if (scalar && byteSize === 1) expect(scalar.byteSize === 1, "uchar");
+  if (typeof given === "string" ? array.byteSize % byteSize !== 0 : given.byteSize !== byteSize) {
+    throw invalid(label, array, `whole elements of ${base}, which takes ${byteSize} bytes`);
+  }
 }

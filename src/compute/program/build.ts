@@ -1,22 +1,19 @@
-import { isSpirv, warmUp } from "../../core/internal.ts";
-import { failure } from "../../errors.ts";
-import {
-  buildProgram,
-  buildProgramAsync,
-  createProgram,
-  createProgramFromBinaries,
-  createProgramFromIL,
-  getProgramBinaries,
-  type Program,
-  platformInfo,
-  programBuildInfo,
-  type Result,
-  releaseProgram,
-  unwrap,
-} from "../../index.ts";
+// Builds a prepared source for an opened device, through the disk cache.
+
+import { buildSteps } from "../../core/internal.ts";
+import { builtProgram } from "../../core/internal.ts";
+import type { Steps } from "../../core/internal.ts";
+import { typeSteps } from "../../core/internal.ts";
+import { binarySteps } from "../../core/internal.ts";
+import { isSpirv, quirksOf } from "../../core/internal.ts";
+import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
+import { createProgram, createProgramFromBinaries, createProgramFromIL, type Program, programBuildInfo, type Result, unwrap } from "../../index.ts";
+import { isGenerated } from "../../layout/index.ts";
+import { attempt } from "../../result.ts";
 import type { Runtime } from "../runtime.ts";
-import { formatDiagnostics } from "./diagnostics.ts";
-import { cacheKey } from "./disk-cache.ts";
+import { type CacheEntry, decodeEntry, encodeEntry, keyOf } from "./cache-entry.ts";
+import { deferBinary } from "./deferred-binaries.ts";
+import { firstError, formatDiagnostics } from "./diagnostics.ts";
 import type { BuildInput } from "./source.ts";
 
 /** A program that is ready for its kernels to be made. */
@@ -29,109 +26,84 @@ export interface Built {
   readonly cached: boolean;
 }
 
-/** Changes when entries of earlier releases must not be used. */
-const ENTRY_FORMAT = 1;
-/** Variables through which drivers take more compiler options, or another target. */
-const DRIVER_VARIABLES = /^(POCL|OCLGRIND|CL_CONFIG|AMD_OCL|GPU|HSA|IGC|NEO|CUDA|__NV|RUSTICL|CLC|CLVK)_/;
+const NO_BINARY = new Uint8Array();
+/** How compilers begin to say that a name is no type. */
+export const UNKNOWN_TYPE = /unknown type name|undeclared identifier|incomplete (?:definition of )?type/;
 
-function keyOf({ cache, info }: Runtime, input: BuildInput): string | undefined {
-  if (cache === undefined || !input.cacheable) return undefined;
-  const platform = unwrap(platformInfo(info.platform));
-  const driver = [
-    platform.name,
-    platform.version,
-    info.name,
-    info.vendor,
-    info.version,
-    info.driverVersion,
-    info.extensions,
-  ];
-  const variables = Object.keys(process.env)
-    .filter((name) => DRIVER_VARIABLES.test(name))
-    .sort();
-  // A CPU driver compiles for the very processor, which its device name does not always tell.
-  const processor = info.deviceType === "cpu" ? [info.nativeVectorWidthChar, info.nativeVectorWidthFloat] : [];
-  return cacheKey(
-    ENTRY_FORMAT,
-    driver,
-    processor,
-    variables.map((name) => [name, process.env[name]]),
-    input.options,
-    input.text,
-  );
-}
-
-function fromBinary({ context, device }: Runtime, bytes: Uint8Array, options: string): Result<Program> {
-  const program = createProgramFromBinaries(context, [{ device, bytes }]);
-  if (!program.ok) return program;
-  const built = buildProgram(program.value, [device], options);
-  if (!built.ok) releaseProgram(program.value);
-  return built.ok ? program : built;
-}
-
-/** An entry is the log, a NUL, and the binary. */
-function fromCache(runtime: Runtime, key: string | undefined, options: string): Built | undefined {
-  const entry = key === undefined ? undefined : runtime.cache?.get(key);
-  if (entry === undefined) return undefined;
-  const logEnd = entry.indexOf(0);
-  const program = fromBinary(runtime, entry.subarray(logEnd + 1), options);
-  if (!program.ok) return undefined;
-  return { program: runtime.own(program), log: new TextDecoder().decode(entry.subarray(0, logEnd)), key, cached: true };
-}
-
-/** Throws a failed build's error, with the user's own files and lines in it. */
-function check(program: Program, built: Result<void>, { text }: BuildInput): void {
-  if (built.ok) return;
-  releaseProgram(program);
-  if (built.error.kind !== "BuildError") throw built.error;
-  const log = formatDiagnostics(built.error.log, text);
-  const hasPlace = /:\d+:\d+: /.test(log);
-  throw failure("BuildError", hasPlace ? `The program did not compile.\n${log}` : built.error.message, { log });
-}
-
-function conclude(runtime: Runtime, program: Program, key: string | undefined, { text }: BuildInput): Built {
-  const log = formatDiagnostics(unwrap(programBuildInfo(program, runtime.device)).log, text);
-  const binaries = key === undefined ? undefined : getProgramBinaries(program);
-  const bytes = binaries?.ok ? binaries.value[0]?.bytes : undefined;
-  if (key !== undefined && bytes) runtime.cache?.set(key, Buffer.concat([Buffer.from(`${log}\0`), bytes]));
-  return { program, log, key, cached: false };
-}
-
-/** PoCL would replay the log of any earlier build that was the same after preprocessing, with that build's lines. */
-export function distinctOptions({ text, options }: BuildInput): string {
-  return `-D BUN_OPENCL_TEXT_${Bun.hash(text).toString(16)} ${options}`;
-}
-
-export function build(runtime: Runtime, input: BuildInput): Built {
-  const key = keyOf(runtime, input);
-  const options = distinctOptions(input);
-  const cached = fromCache(runtime, key, options);
-  if (cached) return cached;
-  const program = runtime.own(createProgram(runtime.context, input.text));
-  check(program, buildProgram(program, [runtime.device], options), input);
-  return conclude(runtime, program, key, input);
-}
-
-export async function buildAsync(runtime: Runtime, input: BuildInput): Promise<Built> {
-  const key = keyOf(runtime, input);
-  const options = distinctOptions(input);
-  const cached = fromCache(runtime, key, options);
-  if (cached) return cached;
-  const program = runtime.own(createProgram(runtime.context, input.text));
-  const built = await buildProgramAsync(program, [runtime.device], options);
+/** Builds a new program, and releases it if that fails. */
+function* built(runtime: Runtime, created: Result<Program>, options: string): Steps<Program> {
+  using onFailure = new DisposableStack();
+  const program = onFailure.use(runtime.own(created));
+  yield;
   runtime.live();
-  check(program, built, input);
-  await warmUp(program, key !== undefined);
-  return conclude(runtime.live(), program, key, input);
+  yield* buildSteps(program, [runtime.device], options);
+  runtime.live();
+  onFailure.move();
+  return program;
 }
 
-/** Builds SPIR-V, or a binary that `CompiledProgram.binary` gave. */
-export function buildBinary(runtime: Runtime, bytes: Uint8Array, options: string): Built {
-  const program = runtime.own(
-    isSpirv(bytes) ? createProgramFromIL(runtime.context, bytes) : fromBinary(runtime, bytes, options),
-  );
-  if (isSpirv(bytes)) {
-    check(program, buildProgram(program, [runtime.device], options), { text: "", options, cacheable: false });
+/** A failed build's error, with the user's own files and lines in it. */
+function explained(error: OpenCLError<"BuildError">, { text, explain }: BuildInput): OpenCLError {
+  const first = firstError(error.log, text);
+  const mismatch = first && !UNKNOWN_TYPE.test(first.message) && explain(first.source ?? "", first.column);
+  if (mismatch) {
+    const advice = "Give both the same fields in the same order, and keep packing and macros away from the struct.";
+    return failure("InvalidArgument", `${mismatch}. ${advice}`);
   }
-  return { program, log: "", key: undefined, cached: false };
+  const log = formatDiagnostics(error.log, text);
+  return failure("BuildError", /:\d+:\d+: /.test(log) ? `The program did not compile.\n${log}` : error.message, { log });
+}
+
+function* fromSource(runtime: Runtime, input: BuildInput): Steps<Program> {
+  try {
+    return yield* built(runtime, createProgram(runtime.context, input.text), input.options);
+  } catch (thrown) {
+    throw isOpenCLError(thrown) && thrown.kind === "BuildError" ? explained(thrown, input) : thrown;
+  }
+}
+
+/** Loads SPIR-V, or a sealed binary. */
+export function fromBinary(runtime: Runtime, bytes: Uint8Array, options: string): Steps<Program> {
+  const { context, device } = runtime;
+  return built(runtime, isSpirv(bytes) ? createProgramFromIL(context, bytes) : createProgramFromBinaries(context, [{ device, bytes }]), options);
+}
+
+/** Undefined if the driver refuses the entry's binary. */
+function* fromEntry(runtime: Runtime, entry: CacheEntry, input: BuildInput): Steps<Program | undefined> {
+  try {
+    const program = yield* entry.binary.length > 0 ? fromBinary(runtime, entry.binary, input.options) : fromSource(runtime, input);
+    const state = builtProgram(program);
+    state.source = input.text;
+    state.setParameters(entry.parameters);
+    return program;
+  } catch (thrown) {
+    if (isOpenCLError(thrown) && !runtime.closed) return undefined;
+    throw thrown;
+  }
+}
+
+export function* build(runtime: Runtime, input: BuildInput): Steps<Built> {
+  const { cache, device } = runtime;
+  const key = keyOf(runtime, input);
+  const stored = key === undefined ? undefined : cache?.get(key);
+  const found = stored && attempt(() => decodeEntry(stored));
+  yield;
+  let entry = found?.ok ? found.value : undefined;
+  let program = entry && (yield* fromEntry(runtime.live(), entry, input));
+  const cached = program !== undefined;
+  const defersBinary = quirksOf(device).generatesCodeForBinary;
+  if (entry === undefined || program === undefined) {
+    program = yield* fromSource(runtime.live(), input);
+    const state = builtProgram(program);
+    const log = formatDiagnostics(unwrap(programBuildInfo(program, device)).log, input.text);
+    // The package passes its own kernels the right arrays, so those need no check.
+    yield* typeSteps(state, { structs: input.structs, skipsPointers: isGenerated(input.text) });
+    runtime.live();
+    const binary = key === undefined || defersBinary ? undefined : yield* binarySteps(program);
+    entry = { log, parameters: [...state.parameters], binary: binary ?? NO_BINARY };
+    if (cache && key && (binary || defersBinary)) yield* cache.setSteps(key, encodeEntry(entry));
+    runtime.live();
+  }
+  if (cache && key && defersBinary && entry.binary.length === 0) deferBinary(program, { cache, key, entry, input });
+  return { program, log: entry.log, key, cached };
 }

@@ -13,7 +13,7 @@ export interface Diagnostic {
 }
 
 /** A diagnostic, and the line of source that it is about where that is known. */
-interface Entry extends Diagnostic {
+export interface Entry extends Diagnostic {
   readonly source: string | undefined;
 }
 
@@ -54,7 +54,7 @@ const CHATTER = [
   /^\(\): Warning: Function \S+ is a kernel, so overriding noinline/,
 ];
 
-/** What comes before the first `#line`: the defines and struct declarations. */
+/** The name of any text that comes before the first `#line`. */
 const PREAMBLE = "<preamble>";
 const WIDEST_EXCERPT = 160;
 
@@ -76,6 +76,16 @@ export function formatDiagnostics(log: string, text: string): string {
   return readLog(log, text)
     .map((entry) => (typeof entry === "string" ? entry : formatEntry(entry)))
     .join("\n");
+}
+
+/** The first error in a build log that names a place. */
+export function firstError(log: string, text: string): Entry | undefined {
+  return readLog(log, text).find((entry): entry is Entry => typeof entry !== "string" && entry.severity === "error");
+}
+
+/** The line of `text` that a driver means by this file and line number. */
+export function sourceLine(text: string, file: string, line: number): string | undefined {
+  return locate({ file, line }, undefined, numberLines(text))?.text;
 }
 
 function readLog(log: string, text: string): (Entry | string)[] {
@@ -134,7 +144,7 @@ function numberLines(text: string): SourceLine[] {
 }
 
 /** PoCL and Intel report the place that `#line` gives. NVIDIA and Oclgrind count the lines of the whole text. */
-function locate({ file, line }: Diagnostic, quoted: string | undefined, lines: SourceLine[]): SourceLine | undefined {
+function locate({ file, line }: Pick<Diagnostic, "file" | "line">, quoted: string | undefined, lines: SourceLine[]): SourceLine | undefined {
   // What the inliner adds after a file's last line, or in place of a directive, shares a number with a real line.
   const named = lines.filter((candidate) => candidate.file === file && candidate.line === line);
   const unnamed = WHOLE_TEXT.test(file);
@@ -154,7 +164,7 @@ function locate({ file, line }: Diagnostic, quoted: string | undefined, lines: S
   );
 }
 
-function formatEntry({ file, line, column, severity, message, source }: Entry): string {
+export function formatEntry({ file, line, column, severity, message, source }: Entry): string {
   const heading = `${file}:${line}:${column}: ${severity}: ${message}`;
   if (source === undefined) return heading;
   const bytes = Buffer.from(source);

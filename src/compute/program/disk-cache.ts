@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
+import { runSteps, type Steps } from "../../core/internal.ts";
 import { attempt } from "../../result.ts";
 
 /** Settings of the disk cache of binaries and tuned sizes. */
@@ -34,6 +35,8 @@ export function cacheKey(...parts: readonly unknown[]): string {
 /** An entry, or one that is being written. Nothing else in the folder is ever deleted. */
 const OUR_FILES = /^[0-9a-f]{64}\.clcache(\.[\w-]+)?$/;
 const DIGEST_BYTES = 32;
+/** How often, on average, old entries are looked for while `byteLimit` bytes are written. */
+const SWEEPS_PER_LIMIT = 256;
 
 function digest(key: string, value: Uint8Array): Uint8Array {
   return new Bun.CryptoHasher("sha256").update(key).update(value).digest();
@@ -59,8 +62,16 @@ export class DiskCache {
     return value;
   }
 
-  /** Written aside and renamed, so that another process sees a whole entry or none. */
+  has(key: string): boolean {
+    return existsSync(this.#path(key));
+  }
+
   set(key: string, value: Uint8Array): void {
+    runSteps(this.setSteps(key, value));
+  }
+
+  /** The entry is written aside and renamed, so that another process sees a whole one or none. */
+  *setSteps(key: string, value: Uint8Array): Steps<void> {
     const draft = `${this.#path(key)}.${crypto.randomUUID()}`;
     const written = attempt(() => {
       // Entries are machine code that this user will run.
@@ -68,23 +79,30 @@ export class DiskCache {
       writeFileSync(draft, Buffer.concat([digest(key, value), value]));
       renameSync(draft, this.#path(key));
     });
-    attempt(() => (written.ok ? this.#evict() : rmSync(draft)));
+    if (!written.ok) return void attempt(() => rmSync(draft));
+    // Listing a full folder takes longer than some builds. A key is as good as random, so it picks the writes that do.
+    const draw = Number.parseInt(key.slice(0, 8), 16) / 2 ** 32;
+    if (draw * this.#byteLimit <= SWEEPS_PER_LIMIT * value.length) yield* this.#evict();
   }
 
   #path(key: string): string {
     return `${this.#directory}/${key}.clcache`;
   }
 
-  #evict(): void {
-    const entries = readdirSync(this.#directory).flatMap((name) => {
+  *#evict(): Steps<void> {
+    const names = attempt(() => readdirSync(this.#directory));
+    const entries: { path: string; size: number; used: number }[] = [];
+    for (const name of names.ok ? names.value.filter((name) => OUR_FILES.test(name)) : []) {
       const path = `${this.#directory}/${name}`;
-      const stats = OUR_FILES.test(name) ? statSync(path, { throwIfNoEntry: false }) : undefined;
-      return stats?.isFile() ? { path, size: stats.size, used: stats.mtimeMs } : [];
-    });
+      const stats = attempt(() => statSync(path));
+      if (stats.ok && stats.value.isFile()) entries.push({ path, size: stats.value.size, used: stats.value.mtimeMs });
+      yield;
+    }
     let kept = 0;
     for (const { path, size } of entries.sort((a, b) => b.used - a.used)) {
       if (kept + size <= this.#byteLimit) kept += size;
-      else rmSync(path, { force: true });
+      else attempt(() => rmSync(path));
+      yield;
     }
   }
 }

@@ -8,6 +8,8 @@ import { blankComments, cleanSource, lineDirective } from "../../layout/index.ts
 
 const MOST_INCLUDED_MIB = 16;
 const DEEPEST_NESTING = 200;
+/** `__has_include(` or its like, with the header and the closing parenthesis if the header is written out. */
+const FILE_TEST = /__has_(include|include_next|embed)\s*\((?:\s*("[^"]+"|<[^>]+>)\s*\))?/g;
 
 /** What diagnostics call a source that has no file name. */
 export const UNNAMED_SOURCE = "<source>";
@@ -17,6 +19,8 @@ interface IncludeOptions {
   readonly file?: string | undefined;
   /** Folders to search, in order. */
   readonly includes?: readonly string[] | undefined;
+  /** Folders that the compiler options name with `-I`. They are searched last. */
+  readonly optionFolders?: readonly string[] | undefined;
   /** Gives a file its name in diagnostics. Default: its path, as it was reached. */
   readonly label?: ((path: string) => string) | undefined;
 }
@@ -24,8 +28,10 @@ interface IncludeOptions {
 interface InlinedSource {
   /** Starts with a `#line` directive, so text may be put before it. */
   readonly text: string;
-  /** False if the driver may still read files: a missing include, or one that a macro names. */
+  /** False if an include remains: one whose file is missing, or one that only the preprocessor can follow. */
   readonly complete: boolean;
+  /** Set if the driver has to read files itself, as for an include that a macro names: where it must look, in order. */
+  readonly driverFolders?: readonly string[] | undefined;
 }
 
 /** The clean text of a source file. */
@@ -42,15 +48,17 @@ export function readSource(path: string): string {
 
 /** Puts each included file in place of its `#include`, with `#line` directives that keep the user's positions. */
 export function inlineIncludes(source: string, options: IncludeOptions = {}): InlinedSource {
-  const { file, includes = [], label = (path: string) => path } = options;
+  const { file, includes = [], optionFolders = [], label = (path: string) => path } = options;
   const name = file ?? UNNAMED_SOURCE;
   const text = cleanSource(source);
   if (!/include|import|embed/.test(text)) return { text: lineDirective(1, label(name)) + text, complete: true };
   const onDisk = file !== undefined && sizeOfFile(file) !== undefined;
   const folder = onDisk || dirname(name) !== "." ? dirname(name) : undefined;
-  const inliner = new Inliner(includes, label);
+  const inliner = new Inliner(includes, optionFolders, label);
   const inlined = inliner.expand(parse(text, onDisk ? realpathSync(name) : name), name, folder);
-  return { text: inlined, complete: inliner.complete };
+  const { complete, askingFolders } = inliner;
+  const driverFolders = askingFolders.size > 0 ? [...askingFolders, ...includes, "."].filter((path) => path !== undefined) : undefined;
+  return { text: inlined, complete, driverFolders };
 }
 
 interface Directive {
@@ -82,20 +90,26 @@ interface Branch {
 
 class Inliner {
   complete = true;
+  /** The folder of each file that has an include which is left to the driver. An unnamed source has none. */
+  readonly askingFolders = new Set<string | undefined>();
   readonly #folders: readonly string[];
+  readonly #optionFolders: readonly string[];
   readonly #label: (path: string) => string;
   readonly #files = new Map<string, SourceFile>();
-  /** By folder and operand. Headers without guards repeat a search very often, and on Windows each is slow. */
+  /** Earlier searches, by folder and operand. Headers without guards repeat them, and on Windows each is slow. */
   readonly #found = new Map<string, [path: string, file: SourceFile] | undefined>();
+  /** The files that are being expanded, outermost first. */
   readonly #active: SourceFile[] = [];
   readonly #branches: Branch[] = [];
+  /** For each file, the innermost `#if` arm around its latest inclusion. */
   readonly #includedIn = new Map<string, Branch | undefined>();
   readonly #defined = new Set<string>();
   readonly #undefined = new Set<string>();
   readonly #onceGuards = new Map<string, string>();
   #room = MOST_INCLUDED_MIB * 2 ** 20;
 
-  constructor(folders: readonly string[], label: (path: string) => string) {
+  constructor(folders: readonly string[], optionFolders: readonly string[], label: (path: string) => string) {
+    this.#optionFolders = optionFolders;
     this.#label = label;
     this.#folders = folders;
   }
@@ -120,10 +134,10 @@ class Inliner {
     return output + text.slice(copied);
   }
 
-  /** Follows one directive. A result takes its place, and the line count is set again after it. */
+  /** Takes note of one directive. Gives the text to put in its place, or undefined to leave it as it is. */
   #replace(directive: Directive, written: string, name: string, folder: string | undefined): string | undefined {
     const { keyword, operand } = directive;
-    if (/^(include_next|import|embed)$/.test(keyword) || /__has_(include|embed)/.test(operand)) this.complete = false;
+    if (/^(include_next|import|embed)$/.test(keyword)) this.#leaveToDriver(folder);
     if (keyword === "include") return this.#include(operand, name, folder);
     if (isOnce(directive)) return "";
     if (keyword === "define") this.#defined.add(macroOf(directive));
@@ -131,7 +145,23 @@ class Inliner {
     const ended = /^(el|endif)/.test(keyword) ? this.#branches.pop() : undefined;
     if (ended !== undefined) ended.open = false;
     if (/^(el|if)/.test(keyword)) this.#branches.push({ open: true, renumbered: false });
+    const answered = operand.includes("__has_") ? this.#answerTests(operand, folder) : operand;
+    if (answered !== operand) return `#${keyword} ${answered}`;
     return ended?.renumbered ? written : undefined;
+  }
+
+  /** Puts 1 for each `__has_include` of a file that is found. For the others, the driver's answer is right. */
+  #answerTests(operand: string, folder: string | undefined): string {
+    return operand.replace(FILE_TEST, (test, kind: string, header: string | undefined) => {
+      if (kind === "include" && header !== undefined) return this.#find(header, folder) === undefined ? test : "1";
+      this.#leaveToDriver(folder);
+      return test;
+    });
+  }
+
+  #leaveToDriver(folder: string | undefined): void {
+    this.complete = false;
+    this.askingFolders.add(folder);
   }
 
   #include(operand: string, from: string, folder: string | undefined): string | undefined {
@@ -149,7 +179,7 @@ class Inliner {
     if (guarded && (active || seen)) return "";
     if (active) {
       // Only the preprocessor knows where a cycle without guards ends.
-      this.complete = false;
+      this.#leaveToDriver(folder);
       return `#include "${resolve(path)}"`;
     }
     if (this.#active.length > DEEPEST_NESTING) {
@@ -167,10 +197,13 @@ class Inliner {
   #find(operand: string, folder: string | undefined): string | undefined {
     const [, quoted, angled] = /^(?:"([^"]+)"|<([^>]+)>)/.exec(operand) ?? [];
     const name = quoted ?? angled;
-    if (name === undefined) return undefined;
     const folders = quoted === undefined ? this.#folders : [folder ?? [], this.#folders, "."].flat();
-    const candidates = isAbsolute(name) ? [name] : folders.map((candidate) => join(candidate, name));
-    return candidates.find((path) => sizeOfFile(path) !== undefined);
+    const exists = (path: string): boolean => sizeOfFile(path) !== undefined;
+    const inFolders = (file: string) => [...folders, ...this.#optionFolders].map((each) => join(each, file));
+    const path = name === undefined ? undefined : (isAbsolute(name) ? [name] : inFolders(name)).find(exists);
+    // A macro names the file, or it is an angled name in the working directory, where only some drivers look.
+    if (path === undefined && (name === undefined || exists(name))) this.#leaveToDriver(folder);
+    return path;
   }
 
   #load(operand: string, folder: string | undefined): [path: string, file: SourceFile] | undefined {

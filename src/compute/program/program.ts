@@ -1,13 +1,15 @@
-import { text } from "../../check.ts";
+import { noMore, text } from "../../check.ts";
+import { builtProgram, POCL_PREFIX } from "../../core/internal.ts";
+import type { Steps } from "../../core/internal.ts";
 import { choices, invalid } from "../../errors.ts";
-import { createKernels, getProgramBinaries, ok, type Program, type ProgramBinary, unwrap } from "../../index.ts";
-import { parseSignatures, type Struct, structsDeclaredIn } from "../../layout/index.ts";
+import { createKernel, getProgramBinaries,  type Program, type ProgramBinary, unwrap } from "../../index.ts";
+import { type ParameterDeclaration, parseSignatures, type Struct } from "../../layout/index.ts";
 import { type Kernel, typedKernel } from "../kernel/kernel.ts";
 import type { Declarations } from "../kernel/parameters.ts";
 import type { Kernels } from "../kernel/types.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Built } from "./build.ts";
-import { checkedStructs, type SourceOptions } from "./source.ts";
+import type { SourceOptions } from "./source.ts";
 
 /** Options of `compile` and `compileAsync`. */
 export interface CompileOptions<
@@ -24,11 +26,11 @@ export type LoadOptions<
   Signature extends string = string,
 > = Pick<CompileOptions<Structs, Signature>, "signature" | "structs" | "options">;
 
-export function declarationsOf({ signature = "", structs }: LoadOptions, source: string): Declarations {
-  return {
-    signatures: parseSignatures(text("signature", signature)),
-    structs: [...checkedStructs(structs), ...structsDeclaredIn(source)],
-  };
+/** The kernels that the option `signature` declares. */
+export function checkedSignatures(signature = ""): Map<string, ParameterDeclaration[]> {
+  const signatures = parseSignatures(text("signature", signature));
+  if (signatures.size > 0 || signature.trim() === "") return signatures;
+  throw invalid("signature", signature, 'a prototype of each kernel, such as "kernel void f(int n);"');
 }
 
 /** Names that the language and test runners look up on any object. */
@@ -42,6 +44,9 @@ function orHelpfulError(kernels: readonly Kernel[]): object {
     {
       get(target, name) {
         if (typeof name === "symbol" || name in target || PROBED_NAMES.test(name)) return Reflect.get(target, name);
+        // On PoCL, such a name was once the only way to reach a kernel like `step`.
+        const renamed = kernels.find((kernel) => kernel.name === name.replace(POCL_PREFIX, ""));
+        if (renamed) return renamed;
         return (): never => {
           throw invalid("The kernel's name", name, `one of the program's kernels: ${choices(names)}`);
         };
@@ -64,25 +69,18 @@ export class CompiledProgram<Source extends string = string, Structs extends rea
   readonly cached: boolean;
   readonly #handles: DisposableStack;
 
-  constructor(runtime: Runtime, { program, log, key, cached }: Built, declarations: Declarations) {
+  constructor({ program, log, cached }: Built, kernels: readonly Kernel[], handles: DisposableStack) {
     this.program = program;
     this.log = log;
     this.cached = cached;
-    using handles = new DisposableStack();
-    handles.use(program);
-    const created = unwrap(createKernels(program));
-    for (const kernel of created.values()) handles.use(runtime.own(ok(kernel)));
-    const stray = [...declarations.signatures.keys()].find((name) => !created.has(name));
-    if (stray) {
-      throw invalid("A kernel in signature", stray, `one of the program's kernels: ${choices(created.keys())}`);
-    }
-    const kernels = Array.from(created, ([name, kernel]) => typedKernel(runtime, kernel, name, declarations, key));
     this.kernels = orHelpfulError(kernels) as Kernels<Source, Structs>;
-    this.#handles = handles.move();
+    this.#handles = handles;
   }
 
   /** The built program, for `load` on the same kind of device and driver. */
-  binary(): Uint8Array {
+  binary(): Uint8Array;
+  binary(...extra: unknown[]): Uint8Array {
+    noMore("binary", extra, "For the driver's own bytes, use getProgramBinaries(program.program, { raw: true })");
     return (unwrap(getProgramBinaries(this.program))[0] as ProgramBinary).bytes;
   }
 
@@ -93,4 +91,20 @@ export class CompiledProgram<Source extends string = string, Structs extends rea
   [Symbol.dispose](): void {
     this.dispose();
   }
+}
+
+/** Makes the typed kernels of a built program. If that fails, the program is released. */
+export function* withKernels(runtime: Runtime, built: Built, declarations: Declarations): Steps<CompiledProgram> {
+  using handles = new DisposableStack();
+  const names = builtProgram(handles.use(built.program)).kernelNames();
+  const stray = [...declarations.signatures.keys()].find((name) => !names.includes(name));
+  if (stray) throw invalid("A kernel in signature", stray, `one of the program's kernels: ${choices(names)}`);
+  const kernels: Kernel[] = [];
+  for (const name of names) {
+    const kernel = handles.use(runtime.own(createKernel(built.program, name)));
+    kernels.push(typedKernel(runtime, kernel, name, declarations, built.key));
+    yield;
+    runtime.live();
+  }
+  return new CompiledProgram(built, kernels, handles.move());
 }

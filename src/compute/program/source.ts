@@ -1,6 +1,12 @@
+// Turns a source and its options into the one text and the one line of options that the driver is given.
+
 import { listOf, text } from "../../check.ts";
+import { assemble, defineLines } from "../../codegen/index.ts";
 import { invalid } from "../../errors.ts";
-import { isStruct, lineDirective, type Struct } from "../../layout/index.ts";
+import { isStruct, type Struct } from "../../layout/index.ts";
+import { type CheckedStructs, withStructs } from "../../layout/index.ts";
+import { checkedDefines, DEFINES_FILE, withoutModuleDefines } from "./defines.ts";
+import { includeFlags } from "./include-flags.ts";
 import { inlineIncludes } from "./includes.ts";
 
 /** What goes into a build besides the source. */
@@ -11,40 +17,18 @@ export interface SourceOptions<Structs extends readonly Struct[] = readonly Stru
   readonly defines?: Readonly<Record<string, number | bigint | boolean | string>>;
   /** Compiler options, such as `"-cl-mad-enable"`. */
   readonly options?: string;
-  /** Declared ahead of the source. Parameters of these types are then typed, and take objects. */
+  /** Parameters of these types are typed, and take objects. Each is declared ahead of a source that lacks it. */
   readonly structs?: Structs;
   /** The source's name in build errors. If it is a path, quoted includes are first looked for beside it. */
   readonly file?: string;
 }
 
-/** Exactly what the driver is given. */
-export interface BuildInput {
+/** Exactly what the driver is given, and what is known of the structs in it. */
+export interface BuildInput extends Pick<CheckedStructs, "structs" | "declaredBySource" | "explain"> {
   readonly text: string;
   readonly options: string;
   /** Nothing but the text and the options decides the binary. */
   readonly cacheable: boolean;
-}
-
-function macroValue(name: string, value: unknown): string {
-  if (typeof value === "boolean") return String(Number(value));
-  if (typeof value === "number" || typeof value === "bigint") {
-    const digits = Object.is(value, -0) ? "-0.0f" : String(value).replace("Infinity", "INFINITY").replace("NaN", "NAN");
-    return digits.startsWith("-") ? `(${digits})` : digits;
-  }
-  // Any of these would reach into the lines that follow.
-  if (typeof value === "string" && !/[\0\r\n]|\/\*|(\\|\?\?\/)\s*$/.test(value)) return value;
-  throw invalid(`defines.${name}`, value, "a number, a boolean, or one line of OpenCL C without a block comment");
-}
-
-function defineLines(defines: NonNullable<SourceOptions["defines"]>): string {
-  if (typeof defines !== "object" || defines === null || Array.isArray(defines)) {
-    throw invalid("defines", defines, "an object, such as { N: 4 }");
-  }
-  const lines = Object.entries(defines).map(([name, value]) => {
-    if (!/^[A-Za-z_]\w*$/.test(name)) throw invalid("A name in defines", name, "an identifier of C");
-    return `#define ${name} ${macroValue(name, value)}\n`;
-  });
-  return lines.length > 0 ? lineDirective(1, "<defines>") + lines.join("") : "";
 }
 
 export function checkedStructs(structs: readonly Struct[] = []): Struct[] {
@@ -54,22 +38,47 @@ export function checkedStructs(structs: readonly Struct[] = []): Struct[] {
   });
 }
 
-export function assemble(source: string, settings: SourceOptions, defaultOptions: string): BuildInput {
-  const { defines = {}, options = "", file } = settings;
-  const includes = listOf("includes", settings.includes ?? [], (folder, name) => text(name, folder));
+/** The values of a compiler option such as `-I`, whether quoted or not. */
+function valuesOf(flag: "-D" | "-I", options: string): string[] {
+  const found = options.matchAll(new RegExp(String.raw`(?<!\S)${flag}\s*(?:"([^"]*)"|(\S+))`, "g"));
+  return Array.from(found, ([, quoted, plain]) => quoted ?? (plain as string));
+}
+
+/** Whether the compiler may read files in places that `inlineIncludes` does not look at. */
+function readsUnseenFiles(options: string, source: string): boolean {
+  const hasOtherFolders = /(?<!\S)-i(system|quote|dirafter)/.test(options) || process.env.CPATH || process.env.C_INCLUDE_PATH;
+  return /(?<!\S)(--?(include|imacros)|@)/.test(options) || (Boolean(hasOtherFolders) && /(#\s*|__has_)include/.test(source));
+}
+
+/** `alwaysDeclared` names structs to declare ahead of the source even if it seems to declare them itself. */
+export function prepareSource(
+  source: string,
+  settings: SourceOptions,
+  deviceOptions: string,
+  alwaysDeclared: readonly string[] = [],
+): BuildInput {
+  const { defines: givenDefines = {}, options: givenOptions = "", includes = [], file } = settings;
+  const defines = checkedDefines(givenDefines);
+  const options = `${deviceOptions} ${text("options", givenOptions)}`;
   const inlined = inlineIncludes(text("source", source), {
-    includes,
+    includes: listOf("includes", includes, (folder, name) => text(name, folder)),
+    optionFolders: valuesOf("-I", options),
     file: file === undefined ? file : text("file", file),
   });
-  const declarations = checkedStructs(settings.structs).map((entry) => entry.declaration);
-  const head =
-    (declarations.length > 0 ? lineDirective(1, "<structs>") + declarations.join("") : "") + defineLines(defines);
-  // What could not be inlined is left to the driver. Most drivers split a folder's name at its spaces.
-  const folders = inlined.complete
-    ? []
-    : includes.filter((folder) => /^[^\s"]+$/.test(folder)).map((folder) => `-I ${folder}`);
-  const line = [defaultOptions, text("options", options), ...folders].filter(Boolean).join(" ");
-  const whole = head + inlined.text;
-  const readsMore = !inlined.complete || /(^|\s)(--?(include|imacros)|@)/.test(line);
-  return { text: whole, options: line, cacheable: !readsMore && !/__(DATE|TIME|TIMESTAMP)__/.test(whole + line) };
+  const macros = [...Object.keys(defines), ...valuesOf("-D", options).map((macro) => macro.replace(/\W.*/, ""))];
+  const { before, source: body, after, ...structs } = withStructs(
+    withoutModuleDefines(inlined.text, macros),
+    checkedStructs(settings.structs),
+    alwaysDeclared,
+  );
+  const whole = assemble({ "<structs>": before, [DEFINES_FILE]: defineLines(defines), "<source>": body, "<layouts>": after });
+  // PoCL would replay the log of any earlier build that was the same after preprocessing, with that build's lines.
+  const distinct = `-D BUN_OPENCL_TEXT_${Bun.hash(whole).toString(16)}`;
+  const readsFiles = inlined.driverFolders !== undefined || readsUnseenFiles(options, whole);
+  return {
+    ...structs,
+    text: whole,
+    options: [distinct, ...includeFlags(inlined.driverFolders ?? []), options].join(" "),
+    cacheable: !readsFiles && !/__(DATE|TIME|TIMESTAMP)__/.test(whole + options),
+  };
 }

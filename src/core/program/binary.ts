@@ -1,3 +1,4 @@
+import { apiCall } from "../api-call.ts";
 import { checkKeys, flag, hostView, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
@@ -12,15 +13,17 @@ import {
   query,
   statusError,
   statusName,
+  wordCells,
   words,
 } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { live } from "../object/handle.ts";
 import { readInfo } from "../object/info.ts";
 import { type Label, seal, unseal } from "./binary-format.ts";
 import { BUILD_INFO, deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
+import type { Steps } from "./steps.ts";
 import { resolveTypes } from "./type-probe.ts";
 
 /** What was built for one device. */
@@ -41,7 +44,7 @@ function isRaw(options: BinaryOptions): boolean {
 
 /** A built or compiled program's binaries, one for each device that it was built for. */
 export function getProgramBinaries(program: Program, options: BinaryOptions = {}): Result<ProgramBinary[]> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const state = idleProgram(program);
     const { address, product, builtFor, context } = state;
     const raw = isRaw(options);
@@ -66,6 +69,17 @@ export function getProgramBinaries(program: Program, options: BinaryOptions = {}
   });
 }
 
+/** The sealed binary of a program for one device, or undefined if the driver gives none. */
+export function* binarySteps(program: Program): Steps<Uint8Array | undefined> {
+  const { native, address, devices } = idleProgram(program);
+  using _held = native.hold();
+  // A driver that makes the binary on demand does so when it is first asked for the size.
+  const sizes = wordCells(devices.length);
+  yield ["clGetProgramInfo", address, CL.PROGRAM_BINARY_SIZES, sizes.byteLength, sizes, null];
+  const binaries = getProgramBinaries(program);
+  return binaries.ok ? binaries.value[0]?.bytes : undefined;
+}
+
 function declaredProduct(program: Address, { address, version }: DeviceState): string | undefined {
   const { binaryType } = BUILD_INFO;
   return readInfo("clGetProgramBuildInfo", [program, address], { binaryType }, version).binaryType;
@@ -77,7 +91,7 @@ export function createProgramFromBinaries(
   binaries: readonly ProgramBinary[],
   options: BinaryOptions = {},
 ): Result<Program> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     const raw = isRaw(options);
     const open = (entry: ProgramBinary, name: string) => {
@@ -117,7 +131,7 @@ export function createProgramFromBinaries(
     }
     const program = new ProgramState(address, owner, "binary", devices);
     const label = entries[0]?.label;
-    for (const [name, parameters] of label?.parameters ?? []) program.parameters.set(name, parameters);
+    if (label) program.setParameters(label.parameters);
     const product = label?.product ?? declaredProduct(address, devices[0] as DeviceState);
     if (product === "object" || product === "library") Object.assign(program, { product, builtFor: devices });
     program.isSealed = label !== undefined;

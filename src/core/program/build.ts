@@ -1,10 +1,10 @@
-import { listOf, text } from "../../check.ts";
+import { apiCall, apiCallAsync } from "../api-call.ts";
+import { isRecord, listOf, text } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import {
   CL,
   cl,
   cString,
-  invokeOnThread,
   keepingSignalHandlers,
   pointersTo,
   query,
@@ -13,13 +13,14 @@ import {
   statusName,
   words,
 } from "../../ffi/index.ts";
-import { attempt, attemptAsync, type Result } from "../../result.ts";
+import { attempt, type Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { hasParameterlessKernel, learnFromTwin } from "../drivers/nvidia-parameterless-kernel.ts";
 import { live } from "../object/handle.ts";
 import { string } from "../object/info.ts";
 import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
+import { runSteps, runStepsAsync, type Steps } from "./steps.ts";
 
 const BUILD_FAILURES: readonly number[] = [
   STATUS.BUILD_PROGRAM_FAILURE,
@@ -31,14 +32,15 @@ const BUILD_FAILURES: readonly number[] = [
 ];
 
 function checkedOptions(options: string): string {
-  const line = text("options", options).replace(/\s/g, " ").trim();
+  // Apple fails a build that has two spaces between options. Spaces inside quotes belong to a value.
+  const line = text("options", options).replace(/\s/g, " ").replace(/("[^"]*")| +/g, (_, quoted) => quoted ?? " ").trim();
   // PoCL segfaults on either.
   if (/(^| )-[DI]($| +-)/.test(line)) throw invalid("options", options, "a name after -D, and a folder after -I");
   if (line.split('"').length % 2 === 0) throw invalid("options", options, "every quote to be closed");
   return line;
 }
 
-/** The argument checks rest on the driver's argument info, which PoCL drops under any options but with this one. */
+/** Argument checks need the driver's argument info. PoCL drops it if there are options and this is not among them. */
 function withArgumentInfo(options: string): Uint8Array {
   return cString(`${options} -cl-kernel-arg-info`.trim());
 }
@@ -82,48 +84,38 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
   for (const device of targets) {
     device.require(state.origin === "binary" || device.facts.compilerAvailable, "a compiler");
   }
-  // A released kernel lasts until its launches end, and no query tells when. Intel and Oclgrind would rebuild under them.
-  if (state.kernels.size > 0) state.renew();
-  state.product = "none";
-  if (state.origin !== "binary") {
-    state.parameters.clear();
-    state.typesResolved = false;
-  }
+  state.reset();
   const needsTwin = state.context.quirks.needsKernelParameters && hasParameterlessKernel(state.source);
   const conclude = (status: number, name: string): void => {
     if (status !== 0) throw buildFailure(status, name, line, targets, state);
     Object.assign(state, { product, builtFor: targets, options: line });
-    if (needsTwin && product === "executable") learnFromTwin(state);
   };
   // A binary must be built under the options that made it, and null stands for those.
   const keepsOptions = state.origin === "binary" && line === "";
   const flags = keepsOptions ? null : needsTwin ? cString(line) : withArgumentInfo(line);
-  return { state, head: [state.address, ...deviceArguments(targets), flags] as const, conclude };
+  return { state, head: [state.address, ...deviceArguments(targets), flags] as const, conclude, needsTwin };
+}
+
+export function* buildSteps(program: Program, devices: readonly Device[], options: string): Steps<void> {
+  const { state, head, conclude, needsTwin } = prepare(program, devices, options, "executable");
+  using _held = state.native.hold();
+  state.building = true;
+  try {
+    conclude(yield ["clBuildProgram", ...head, null, null], "clBuildProgram");
+    if (needsTwin) yield* learnFromTwin(state);
+  } finally {
+    state.building = false;
+  }
 }
 
 /** Compiles and links a program for these devices. It blocks, for up to seconds; `buildProgramAsync` does not. */
 export function buildProgram(program: Program, devices: readonly Device[], options = ""): Result<void> {
-  return attempt(() => {
-    const { head, conclude } = prepare(program, devices, options, "executable");
-    conclude(
-      keepingSignalHandlers(() => cl.clBuildProgram(...head, null, null)),
-      "clBuildProgram",
-    );
-  });
+  return apiCall(arguments, 3, () => runSteps(buildSteps(program, devices, options)));
 }
 
 /** `buildProgram` on a thread of its own. It never rejects. */
 export function buildProgramAsync(program: Program, devices: readonly Device[], options = ""): Promise<Result<void>> {
-  return attemptAsync(async () => {
-    const { state, head, conclude } = prepare(program, devices, options, "executable");
-    using _held = state.native.hold();
-    state.building = true;
-    try {
-      conclude(await invokeOnThread("clBuildProgram", ...head, null, null), "clBuildProgram");
-    } finally {
-      state.building = false;
-    }
-  });
+  return apiCallAsync(arguments, 3, () => runStepsAsync(buildSteps(program, devices, options)));
 }
 
 /** Compiles a program for `linkProgram`. `headers` gives the text for each name that it includes. */
@@ -133,10 +125,8 @@ export function compileProgram(
   options = "",
   headers: Readonly<Record<string, string>> = {},
 ): Result<void> {
-  return attempt(() => {
-    if (typeof headers !== "object" || headers === null) {
-      throw invalid("headers", headers, "an object of names and texts");
-    }
+  return apiCall(arguments, 4, () => {
+    if (!isRecord(headers)) throw invalid("headers", headers, "an object of names and texts");
     const entries = Object.entries(headers).map(
       ([name, source]) => [text("A header's name", name), text(`headers["${name}"]`, source)] as const,
     );
@@ -161,7 +151,7 @@ export function linkProgram(
   programs: readonly Program[],
   options = "",
 ): Result<Program> {
-  return attempt(() => {
+  return apiCall(arguments, 4, () => {
     const owner = live(ContextState, "context", context);
     const targets = deviceList(owner, devices);
     const line = checkedOptions(options);

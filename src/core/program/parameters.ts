@@ -1,9 +1,9 @@
 import type { Address } from "../../ffi/index.ts";
 import { CL, cl, create, cString, query, STATUS, word } from "../../ffi/index.ts";
-import { NUMERIC_TYPES, type NumericName } from "../../layout/index.ts";
+import { NUMERIC_TYPES, type NumericName, type ScalarName } from "../../layout/index.ts";
 import { attempt } from "../../result.ts";
 import { type Info, number, oneOf, readInfo, someOf, string } from "../object/info.ts";
-import type { ProgramState } from "./program.ts";
+import { POCL_PREFIX, type ProgramState } from "./program.ts";
 
 const ADDRESS_SPACES = {
   global: CL.KERNEL_ARG_ADDRESS_GLOBAL,
@@ -27,8 +27,7 @@ const QUALIFIERS = {
 } as const;
 
 const ARGUMENT_INFO = {
-  // PoCL renames whatever is named like a built-in function, such as `step` or `length`.
-  name: [CL.KERNEL_ARG_NAME, (bytes: Uint8Array) => string(bytes).replace(/^_cl_/, "")],
+  name: [CL.KERNEL_ARG_NAME, (bytes: Uint8Array) => string(bytes).replace(POCL_PREFIX, "")],
   // NVIDIA leaves "signed char" as it was written.
   typeName: [CL.KERNEL_ARG_TYPE_NAME, (bytes: Uint8Array) => string(bytes).replace(/^signed (?=char)/, "")],
   addressSpace: [CL.KERNEL_ARG_ADDRESS_QUALIFIER, oneOf(ADDRESS_SPACES)],
@@ -46,6 +45,10 @@ export interface KernelParameter extends Partial<Info<typeof ARGUMENT_INFO>> {
   readonly type?: NumericName;
   /** The size of the value, or of what it points to. */
   readonly byteSize?: number;
+  /** For a pointer to arrays, as in `float (*rows)[4]`, the scalar that they hold. */
+  readonly arrayOf?: ScalarName;
+  /** `type` is a signed integer that may be unsigned in the source. SPIR-V does not tell the two apart. */
+  readonly eitherSign?: true;
 }
 
 const OPAQUE_KINDS: Readonly<Record<string, ParameterKind>> = { sampler_t: "sampler", queue_t: "queue" };
@@ -87,23 +90,30 @@ function probedKind(kernel: Address, index: number): ParameterKind {
   return KINDS_BY_REFUSAL[withoutValue] ?? KINDS_BY_REFUSAL[withNullHandle()] ?? "value";
 }
 
-function readParameter(kernel: Address, index: number): KernelParameter {
+/** Intel's GPU driver invents type names, such as `__opaque_ptr;8`, for a binary that has no argument info. */
+const NO_TYPE_NAME = /^$|^__opaque/;
+
+function readParameter(program: ProgramState, kernel: Address, index: number): KernelParameter {
   const info = attempt(() => readInfo("clGetKernelArgInfo", [kernel, index], ARGUMENT_INFO, 1.2));
-  if (!info.ok || info.value.typeName === "") return { kind: probedKind(kernel, index) };
-  return withType({ ...info.value, kind: declaredKind(info.value) }, baseName(info.value.typeName));
+  if (!info.ok || NO_TYPE_NAME.test(info.value.typeName)) return { kind: probedKind(kernel, index) };
+  const parameter = withType({ ...info.value, kind: declaredKind(info.value) }, baseName(info.value.typeName));
+  // Intel's GPU driver reports SPIR-V's `uint` as `int`.
+  const eitherSign = program.origin === "il" && /^(char|short|int|long)/.test(parameter.type ?? "");
+  return eitherSign ? { ...parameter, eitherSign } : parameter;
 }
 
 export function parametersOf(program: ProgramState, name: string): readonly KernelParameter[] {
-  let parameters = program.parameters.get(name);
+  const driverName = program.driverName(name);
+  let parameters = program.parameters.get(driverName);
   if (parameters) return parameters;
   // A kernel of its own, since probing leaves arguments set.
-  const kernel = create("clCreateKernel", program.address, cString(name));
+  const kernel = create("clCreateKernel", program.address, cString(driverName));
   try {
     const count = number(query("clGetKernelInfo", [kernel], CL.KERNEL_NUM_ARGS));
-    parameters = Array.from({ length: count }, (_, index) => readParameter(kernel, index));
+    parameters = Array.from({ length: count }, (_, index) => readParameter(program, kernel, index));
   } finally {
     cl.clReleaseKernel(kernel);
   }
-  program.parameters.set(name, parameters);
+  program.parameters.set(driverName, parameters);
   return parameters;
 }

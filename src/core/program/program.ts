@@ -1,4 +1,6 @@
+import { apiCall } from "../api-call.ts";
 import { listOf, text } from "../../check.ts";
+import { recordSource } from "../../debugging.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import {
@@ -15,7 +17,7 @@ import {
   STATUS,
   words,
 } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
@@ -33,15 +35,16 @@ const PROGRAM_INFO = {
   il: [CL.PROGRAM_IL, (bytes: Uint8Array) => bytes, 2.1],
 } as const;
 
+const BINARY_INFO = { binaryByteSizes: [CL.PROGRAM_BINARY_SIZES, numbers, 1] } as const;
+
 const EXECUTABLE_INFO = {
   ...PROGRAM_INFO,
-  binaryByteSizes: [CL.PROGRAM_BINARY_SIZES, numbers, 1],
   hasGlobalConstructors: [CL.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, boolean, 2.2],
   hasGlobalDestructors: [CL.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, boolean, 2.2],
 } as const;
 
 /** What `programInfo` gives. The fields about kernels and binaries appear once the program is built. */
-export interface ProgramInfo extends Info<typeof EXECUTABLE_INFO> {
+export interface ProgramInfo extends Info<typeof EXECUTABLE_INFO & typeof BINARY_INFO> {
   readonly context: Context;
   readonly devices: Device[];
   readonly numKernels?: number;
@@ -72,17 +75,25 @@ export interface ProgramBuildInfo extends Info<typeof BUILD_INFO> {
   readonly log: string;
 }
 
+/** PoCL puts this before any kernel or parameter that is named like a built-in function, such as `step` or `length`. */
+export const POCL_PREFIX = /^_cl_/;
+
 type Origin = "source" | "binary" | "il" | "builtIn" | "link";
 
 export class ProgramState extends Resource {
   static readonly expected = "a Program from createProgram";
   readonly handle: Program = new Program("Program", this);
   declare address: Address;
-  /** Makes the driver's program once more, unbuilt. A binary cannot. */
+  readonly context: ContextState;
+  readonly origin: Origin;
+  readonly devices: readonly DeviceState[];
+  /** The OpenCL C that it was built from. A binary has none, unless the disk cache supplied it for that source. */
+  source: string | undefined;
+  /** Creates a new, unbuilt driver program with the same contents. A binary cannot. */
   createAgain: (() => Address) | undefined;
-  /** By id, what sets each of its specialization constants. */
+  /** By id, a function that sets each of its specialization constants. */
   readonly constants = new Map<number, (program: Address) => void>();
-  /** It came with the label of `getProgramBinaries`. */
+  /** It is a binary from `getProgramBinaries`, and so has a label that describes it. */
   isSealed = false;
   /** What the last build made, for which devices, and with which options. */
   product: keyof typeof BINARY_TYPES = "none";
@@ -90,24 +101,38 @@ export class ProgramState extends Resource {
   options = "";
   /** Another thread is building it. */
   building = false;
-  /** Kernels of the driver's present program. Once there was one, this is never empty. */
+  /** The kernels made from the driver's program. The last one stays listed after its release, to show that one existed. */
   readonly kernels = new Set<Native>();
-  /** By kernel name, as far as they have been looked up. A binary brings them along. */
+  /** The names of the kernels that have been launched. */
+  readonly launched = new Set<string>();
+  /** By the driver's name for each kernel, as far as they have been looked up. A sealed binary brings them along. */
   readonly parameters = new Map<string, readonly KernelParameter[]>();
+  /** The compiler has been asked what the type names among the parameters mean, so it is not asked again. */
   typesResolved = false;
+  /** From each kernel's name in the source to the driver's name for it. */
+  #driverNames: Map<string, string> | undefined;
 
-  constructor(
-    address: Address,
-    readonly context: ContextState,
-    readonly origin: Origin,
-    readonly devices: readonly DeviceState[],
-    readonly source?: string,
-  ) {
+  constructor(address: Address, context: ContextState, origin: Origin, devices: readonly DeviceState[], source?: string) {
     super(new Native(address, cl.clReleaseProgram, [context.native]));
+    this.context = context;
+    this.origin = origin;
+    this.devices = devices;
+    this.source = source;
+  }
+
+  /** Forgets the last build, before the next one. */
+  reset(): void {
+    // A released kernel lasts until its launches end, and no query tells when. Intel and Oclgrind would rebuild under them.
+    if (this.kernels.size > 0) this.#renew();
+    this.product = "none";
+    this.#driverNames = undefined;
+    if (this.origin === "binary") return;
+    this.parameters.clear();
+    this.typesResolved = false;
   }
 
   /** Leaves the driver's program to the queued launches of its kernels, and takes a new one. */
-  renew(): void {
+  #renew(): void {
     if (!this.createAgain) {
       throw failure("InvalidArgument", `program is ${this.handle}, a binary that has had kernels. Create another.`);
     }
@@ -117,12 +142,40 @@ export class ProgramState extends Resource {
     for (const set of this.constants.values()) set(this.address);
   }
 
+  /** Takes the parameters that an earlier build of the same program looked up. */
+  setParameters(known: Iterable<readonly [driverName: string, readonly KernelParameter[]]>): void {
+    for (const [name, parameters] of known) this.parameters.set(name, parameters);
+    this.typesResolved = true;
+  }
+
+  /** Its kernels, named as in the source. */
   kernelNames(): string[] {
+    return [...this.#names().keys()];
+  }
+
+  /** The name under which the driver knows a kernel. */
+  driverName(name: string): string {
+    return this.#names().get(name) ?? name;
+  }
+
+  /** The name in the source of a kernel that the driver has named. */
+  sourceName(driverName: string): string {
+    return this.#names().has(driverName) ? driverName : driverName.replace(POCL_PREFIX, "");
+  }
+
+  #names(): Map<string, string> {
+    if (this.#driverNames) return this.#driverNames;
     const ask = (parameter: number): Uint8Array => query("clGetProgramInfo", [this.address], parameter);
     // Of a program without kernels, NVIDIA segfaults when asked for the names, and Intel says that it is no executable.
-    return orNone([STATUS.INVALID_PROGRAM_EXECUTABLE], () =>
+    const listed = orNone([STATUS.INVALID_PROGRAM_EXECUTABLE], () =>
       number(ask(CL.PROGRAM_NUM_KERNELS)) > 0 ? separated(ask(CL.PROGRAM_KERNEL_NAMES)) : [],
     );
+    const inSource = (name: string): string => {
+      const plain = name.replace(POCL_PREFIX, "");
+      return plain === name || listed.includes(plain) || this.source?.includes(name) ? name : plain;
+    };
+    this.#driverNames = new Map(listed.map((name) => [inSource(name), name]));
+    return this.#driverNames;
   }
 
   /** The argument `name`, which must be one of this program's devices. */
@@ -168,14 +221,15 @@ export function deviceArguments(devices: readonly DeviceState[]): [count: number
 export function programFromSource(context: ContextState, source: string): ProgramState {
   // Compilers take a byte order mark for a stray character, and some refuse a source of no length.
   const clean = source.replace(/^\uFEFF/, "") || "\n";
+  const given = recordSource(clean);
   const createAgain = (): Address =>
-    create("clCreateProgramWithSource", context.address, 1, pointersTo([cString(clean)]), null);
+    create("clCreateProgramWithSource", context.address, 1, pointersTo([cString(given)]), null);
   return Object.assign(new ProgramState(createAgain(), context, "source", context.devices, clean), { createAgain });
 }
 
 /** A program of OpenCL C source, ready for `buildProgram`. */
 export function createProgram(context: Context, source: string): Result<Program> {
-  return attempt(() => programFromSource(live(ContextState, "context", context), text("source", source)).handle);
+  return apiCall(arguments, 2, () => programFromSource(live(ContextState, "context", context), text("source", source)).handle);
 }
 
 /** A program of kernels that the devices bring along, as `deviceInfo(device).builtInKernels` lists them. */
@@ -184,7 +238,7 @@ export function createProgramFromBuiltIns(
   devices: readonly Device[],
   names: readonly string[],
 ): Result<Program> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const owner = live(ContextState, "context", context);
     const targets = deviceList(owner, devices);
     const wanted = listOf("names", names, (entry, name) => text(name, entry), 1);
@@ -215,22 +269,33 @@ export function createProgramFromBuiltIns(
 
 /** A program's source, devices and kernel names. */
 export function programInfo(program: Program): Result<ProgramInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 1, () => {
     const state = idleProgram(program);
     const { address, context, devices } = state;
     const kernelNames = state.product === "executable" ? state.kernelNames() : undefined;
-    return {
+    const info = {
       ...readInfo("clGetProgramInfo", [address], kernelNames ? EXECUTABLE_INFO : PROGRAM_INFO, context.version),
       ...(kernelNames && { kernelNames, numKernels: kernelNames.length }),
       context: context.handle,
       devices: devices.map((device) => device.handle),
+    };
+    if (!kernelNames) return info;
+    const sizes = () => readInfo("clGetProgramInfo", [address], BINARY_INFO, context.version);
+    if (!context.quirks.generatesCodeForBinary) return { ...info, ...sizes() };
+    // PoCL generates code for every kernel to answer, which can take minutes. So it is asked only if the field is read.
+    const isCurrent = () => !state.released && state.address === address && state.product === "executable";
+    return {
+      ...info,
+      get binaryByteSizes() {
+        return isCurrent() ? sizes().binaryByteSizes : undefined;
+      },
     };
   });
 }
 
 /** The status, options and log of a program's last build for one device. */
 export function programBuildInfo(program: Program, device: Device): Result<ProgramBuildInfo> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const state = idleProgram(program);
     const { address, version } = state.device("device", device);
     // PoCL 3.1 has no log to give before the first build.
@@ -240,5 +305,5 @@ export function programBuildInfo(program: Program, device: Device): Result<Progr
 
 /** Releases a program. Its kernels stay usable. */
 export function releaseProgram(program: Program): Result<void> {
-  return release(ProgramState, "program", program);
+  return release(ProgramState, "program", program, arguments);
 }

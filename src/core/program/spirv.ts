@@ -1,8 +1,9 @@
+import { apiCall } from "../api-call.ts";
 import { hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { bytesOf, call, create } from "../../ffi/index.ts";
-import { attempt, type Result } from "../../result.ts";
+import type { Result } from "../../result.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { idleProgram, type Program, ProgramState } from "./program.ts";
@@ -31,7 +32,7 @@ function isWhole(bytes: Uint8Array): boolean {
 
 /** A program of SPIR-V, ready for `buildProgram`. OpenCL 2.1. */
 export function createProgramFromIL(context: Context, il: ArrayBufferView): Result<Program> {
-  return attempt(() => {
+  return apiCall(arguments, 2, () => {
     const owner = live(ContextState, "context", context);
     const bytes = bytesOf(hostView("il", il));
     owner.require(({ facts }) => facts.ilVersion?.some((name) => name.startsWith("SPIR-V")), "SPIR-V (OpenCL 2.1)");
@@ -48,7 +49,7 @@ export function setSpecializationConstant(
   id: number,
   value: ArrayBufferView | boolean,
 ): Result<void> {
-  return attempt(() => {
+  return apiCall(arguments, 3, () => {
     const state = idleProgram(program);
     const { address, origin, context } = state;
     if (origin !== "il") throw invalid("program", program, "one from createProgramFromIL");

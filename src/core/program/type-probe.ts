@@ -1,37 +1,49 @@
+// Drivers report a typedef or a struct by its name alone, and PoCL accepts an argument of any size for one. Rather
+// than guess, ask the compiler: build the source again with one more kernel, which writes down what each name means.
+// Where that fails (no source, an incomplete type), the name stays unknown.
+
 import type { Address } from "../../ffi/index.ts";
-import { type Arguments, CL, call, cl, create, cString, invoke, invokeOnThread, word, words } from "../../ffi/index.ts";
-import { ENABLE_FLOAT_TYPES, NO_WARNINGS, NUMERIC_TYPES } from "../../layout/index.ts";
-import { attempt, attemptAsync } from "../../result.ts";
+import { CL, call, cl, create, cString, word, words } from "../../ffi/index.ts";
+import { isOpenCLError } from "../../errors.ts";
+import { ENABLE_FLOAT_TYPES, NO_WARNINGS, NUMERIC_TYPES, SCALARS, type ScalarName } from "../../layout/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import { Native } from "../object/native.ts";
 import { baseName, type KernelParameter, parametersOf, withType } from "./parameters.ts";
 import { deviceArguments, type ProgramState, programFromSource } from "./program.ts";
-
-// Drivers report a typedef or a struct by its name alone, and PoCL accepts an argument of any size for one. Rather
-// than guess, ask the compiler: build the source again with one more kernel, which writes down what each name means.
-// Where that fails (no source, an incomplete type), the names stay unknown.
+import { runSteps, type Steps } from "./steps.ts";
 
 const PROBE_KERNEL = "bun_opencl_describe_types";
-const CANDIDATES = [...NUMERIC_TYPES.keys(), "sampler_t", "queue_t"];
-/** The types that not every compiler has, by when it does. */
-const CONDITIONS: Readonly<Record<string, string>> = {
-  half: "defined(cl_khr_fp16)",
-  double: "defined(cl_khr_fp64)",
-  queue_t: "__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_device_enqueue)",
+const BUILT_IN_NAMES = [...NUMERIC_TYPES.keys(), "sampler_t", "queue_t"];
+/** What a name may stand for. `float[]` matches an array of floats of any length. */
+const CANDIDATES = [...BUILT_IN_NAMES, ...Object.keys(SCALARS).map((scalar) => `${scalar}[]`)];
+
+const hasType = (candidate: string): string => {
+  if (candidate.startsWith("half")) return candidate === "half" ? "1" : "defined(cl_khr_fp16)";
+  if (candidate.startsWith("double")) return "defined(cl_khr_fp64)";
+  return candidate === "queue_t" ? "__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_device_enqueue)" : "1";
 };
 
-export function isUnresolved({ kind, typeName = "", byteSize }: KernelParameter): boolean {
+/** A parameter's type, or the type that it points to, as C spells it. Drivers put an array's address space in front. */
+function nameOf({ typeName = "" }: KernelParameter): string {
+  return baseName(typeName).replace(/^(__(global|constant|local) |const |volatile )+/, "");
+}
+
+/** Whether the driver gave only a name for the parameter's type, which the compiler can be asked about. */
+export function isUnresolved(parameter: KernelParameter): boolean {
+  const { kind, typeName = "", byteSize } = parameter;
   // A typedef that hides a pointer does not name what it points to.
   const isNamed = kind === "value" || kind === "pipe" || typeName.endsWith("*");
-  return isNamed && byteSize === undefined && /^(?!void\b)(struct |union |enum )?\w+$/.test(baseName(typeName));
+  return isNamed && byteSize === undefined && /^(?!void\b)(struct |union |enum )?\w+ ?(\[\d+\])*$/.test(nameOf(parameter));
 }
 
 /** A kernel that writes, for each name, its size and its index in CANDIDATES or -1. */
 function probeKernel(names: readonly string[]): string {
+  // The driver's names are those after preprocessing, so no macro of the source, such as `float`, may change them again.
+  const identifiers = new Set([...BUILT_IN_NAMES, "void", "sizeof", ...names.flatMap((name) => name.match(/\b[a-z_]\w*/gi) ?? [])]);
   const answer = (name: string, index: number): string[] => [
     `bun_opencl_out[${index}] = (int2)((int)sizeof(${name}),`,
     ...CANDIDATES.flatMap((candidate, which) => [
-      `#if defined(__clang__) && (${CONDITIONS[candidate.replace(/\d+$/, "")] ?? 1})`,
+      `#if defined(__clang__) && (${hasType(candidate)})`,
       `__builtin_types_compatible_p(${name}, ${candidate}) ? ${which} :`,
       "#endif",
     ]),
@@ -39,6 +51,7 @@ function probeKernel(names: readonly string[]): string {
   ];
   return [
     "\n",
+    ...Array.from(identifiers, (identifier) => `#undef ${identifier}`),
     ENABLE_FLOAT_TYPES,
     `__kernel void ${PROBE_KERNEL}(__global int2* bun_opencl_out) {`,
     ...names.flatMap(answer),
@@ -46,10 +59,14 @@ function probeKernel(names: readonly string[]): string {
   ].join("\n");
 }
 
-type Steps<T> = Generator<BlockingCall, T, number>;
+/** What one name stands for. `candidate` is absent for a type of the program's own, such as a struct. */
+interface Answer {
+  readonly byteSize: number;
+  readonly candidate?: string | undefined;
+}
 
 /** Builds and runs the probe, and gives each name's answer. There are none if the compiler refuses. */
-function* describe(program: ProgramState, names: readonly string[]): Steps<Map<string, Int32Array> | undefined> {
+function* runProbe(program: ProgramState, names: readonly string[]): Steps<[string, Answer][] | undefined> {
   const { context } = program;
   const device = program.builtFor[0] as DeviceState;
   using owned = new DisposableStack();
@@ -68,54 +85,64 @@ function* describe(program: ProgramState, names: readonly string[]): Steps<Map<s
   );
   call("clSetKernelArg", kernel, 0, 8, word(buffer));
   // PoCL compiles once more here.
-  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null]) !== 0) return;
-  if ((yield ["clFinish", queue]) !== 0) return;
+  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null]) !== 0) return [];
+  if ((yield ["clFinish", queue]) !== 0) return [];
   call("clEnqueueReadBuffer", queue, buffer, CL.TRUE, 0, answers.byteLength, answers, 0, null, null);
-  return new Map(names.map((name, index) => [name, answers.subarray(2 * index)]));
+  return names.map((name, index) => {
+    const [byteSize = 0, which = -1] = answers.subarray(2 * index);
+    return [name, { byteSize, candidate: CANDIDATES[which] }];
+  });
 }
 
-const nameOf = ({ typeName = "" }: KernelParameter): string => baseName(typeName);
+/** One incomplete type fails the whole probe. Each half is then asked about apart, so that the others get answers. */
+function* answersFor(program: ProgramState, names: readonly string[]): Steps<[string, Answer][]> {
+  const answers = yield* runProbe(program, names);
+  if (answers || names.length === 1) return answers ?? [];
+  const half = names.length >> 1;
+  return [...(yield* answersFor(program, names.slice(0, half))), ...(yield* answersFor(program, names.slice(half)))];
+}
 
-/** The steps, with each blocking call yielded, so that it can run on this thread or on another. */
-function* probe(program: ProgramState): Steps<void> {
-  const unresolved = program.kernelNames().flatMap((name) => parametersOf(program, name).filter(isUnresolved));
-  if (unresolved.length === 0 || program.source === undefined) return;
-  const names = new Set(unresolved.map(nameOf));
-  let answers = yield* describe(program, [...names]);
-  // A pointer may be to an incomplete type, which has no size. What is passed by value always has one.
-  const byValue = new Set(unresolved.filter(({ kind }) => kind === "value").map(nameOf));
-  if (byValue.size > 0 && byValue.size < names.size) answers ??= yield* describe(program, [...byValue]);
+function withAnswer(parameter: KernelParameter, { byteSize, candidate = "" }: Answer): KernelParameter {
+  if (candidate.endsWith("[]")) return { ...parameter, byteSize, arrayOf: candidate.slice(0, -2) as ScalarName };
+  return withType({ ...parameter, byteSize }, candidate);
+}
+
+/** Ways to spare the probe's build. */
+export interface ProbeOptions {
+  /** Structs whose sizes the caller knows. */
+  readonly structs?: readonly { readonly name: string; readonly byteSize: number }[];
+  /** Leave unknown what `global` and `constant` pointers point to. Only checks need that, and not the launch itself. */
+  readonly skipsPointers?: boolean;
+}
+
+/** Looks up the parameters of every kernel of a built program, and what its own type names stand for. */
+export function* typeSteps(program: ProgramState, { structs = [], skipsPointers }: ProbeOptions = {}): Steps<void> {
+  if (program.typesResolved) return;
+  program.typesResolved = true;
+  using _held = program.native.hold();
+  const answers = new Map<string, Answer>();
+  for (const { name, byteSize } of structs) answers.set(name, { byteSize }).set(`struct ${name}`, { byteSize });
+  try {
+    const names = new Set<string>();
+    for (const kernel of program.kernelNames()) {
+      for (const parameter of parametersOf(program, kernel).filter(isUnresolved)) {
+        if (!answers.has(nameOf(parameter)) && !(skipsPointers && parameter.kind === "pointer")) names.add(nameOf(parameter));
+      }
+      yield;
+    }
+    if (names.size > 0 && program.source !== undefined) {
+      for (const [name, answer] of yield* answersFor(program, [...names])) answers.set(name, answer);
+    }
+  } catch (thrown) {
+    if (!isOpenCLError(thrown)) throw thrown;
+  }
   const resolved = (parameter: KernelParameter): KernelParameter => {
-    const [byteSize, which = -1] = (isUnresolved(parameter) && answers?.get(nameOf(parameter))) || [];
-    return byteSize === undefined ? parameter : withType({ ...parameter, byteSize }, CANDIDATES[which] ?? "");
+    const answer = isUnresolved(parameter) && answers.get(nameOf(parameter));
+    return answer ? withAnswer(parameter, answer) : parameter;
   };
   for (const [name, parameters] of program.parameters) program.parameters.set(name, parameters.map(resolved));
 }
 
-type BlockingName = "clBuildProgram" | "clEnqueueNDRangeKernel" | "clFinish";
-type BlockingCall = { [Name in BlockingName]: [Name, ...Arguments<Name>] }[BlockingName];
-
-/** Looks up the parameters of every kernel of a built program, and what its own type names stand for. */
 export function resolveTypes(program: ProgramState): void {
-  if (program.typesResolved) return;
-  program.typesResolved = true;
-  attempt(() => {
-    const steps = probe(program);
-    for (let step = steps.next(); !step.done; ) {
-      const [name, ...args] = step.value;
-      step = steps.next(invoke(name, ...args));
-    }
-  });
-}
-
-export async function resolveTypesAsync(program: ProgramState): Promise<void> {
-  using _held = program.native.hold();
-  await attemptAsync(async () => {
-    const steps = probe(program);
-    for (let step = steps.next(); !step.done; ) {
-      const [name, ...args] = step.value;
-      step = steps.next(await invokeOnThread(name, ...args));
-    }
-  });
-  program.typesResolved = true;
+  runSteps(typeSteps(program));
 }

@@ -85,7 +85,7 @@ test("guards end a cycle, and one without them is left to the compiler", () => {
   expect([words(endless), endless.complete]).toEqual(["B! A!", false]);
 });
 
-test.each(['#include "missing.h"', "#include NAME", '#include "."', '#if __has_include("a.h")', "#include_next <a.h>"])(
+test.each(['#include "missing.h"', "#include NAME", '#include "."', "#if __has_include(NAME)", "#include_next <a.h>"])(
   "%s stays, and the result is incomplete",
   (line) => {
     const { text, complete } = inline({ "main.cl": line });
