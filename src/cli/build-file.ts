@@ -3,10 +3,10 @@ import {
   type Diagnostic,
   formatDiagnostics,
   parseDiagnostics,
+  prepareSource,
   readSource,
   type SourceOptions,
 } from "../compute/internal.ts";
-import { prepareSource } from "../compute/internal.ts";
 import { isOpenCLError } from "../errors.ts";
 import {
   buildProgram,

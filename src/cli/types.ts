@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { moduleDefines } from "../compute/internal.ts";
-import { inlineIncludes, readSource, type SourceOptions } from "../compute/internal.ts";
+import { inlineIncludes, moduleDefines, readSource, type SourceOptions } from "../compute/internal.ts";
 import { baseName } from "../core/internal.ts";
 import { failure } from "../errors.ts";
 import { createKernels, type KernelParameter, kernelParameters, type Program, selectDevice, unwrap } from "../index.ts";

@@ -4,7 +4,13 @@ import { checkKeys, hostView, text } from "../check.ts";
 import { runSteps, runStepsAsync, type Steps } from "../core/internal.ts";
 import { invalid, isOpenCLError } from "../errors.ts";
 import { type Built, build, fromBinary, UNKNOWN_TYPE } from "./program/build.ts";
-import { type CompiledProgram, type CompileOptions, checkedSignatures, type LoadOptions, withKernels } from "./program/program.ts";
+import {
+  type CompiledProgram,
+  type CompileOptions,
+  checkedSignatures,
+  type LoadOptions,
+  withKernels,
+} from "./program/program.ts";
 import { checkedStructs, prepareSource } from "./program/source.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -47,6 +53,8 @@ export function load(runtime: Runtime, binary: Uint8Array, options: LoadOptions)
   if (!(binary instanceof Uint8Array)) throw invalid("binary", binary, "a Uint8Array");
   const { signature, structs, options: given = "" } = checkKeys("options", options, LOAD_KEYS);
   const declarations = { signatures: checkedSignatures(signature), structs: checkedStructs(structs) };
-  const program = runSteps(fromBinary(runtime, hostView("binary", binary), `${buildOptions} ${text("options", given)}`));
+  const program = runSteps(
+    fromBinary(runtime, hostView("binary", binary), `${buildOptions} ${text("options", given)}`),
+  );
   return runSteps(withKernels(runtime, { program, log: "", key: undefined, cached: false }, declarations));
 }

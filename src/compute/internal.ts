@@ -7,4 +7,4 @@ export { type Element, elementOf } from "./memory/element.ts";
 export { moduleDefines } from "./program/defines.ts";
 export { type Diagnostic, formatDiagnostics, parseDiagnostics } from "./program/diagnostics.ts";
 export { inlineIncludes, readSource } from "./program/includes.ts";
-export { type SourceOptions, prepareSource } from "./program/source.ts";
+export { prepareSource, type SourceOptions } from "./program/source.ts";

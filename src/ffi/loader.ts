@@ -1,4 +1,5 @@
 import { failure } from "../errors.ts";
+import { keepModulesAcrossReloads } from "../hot-reload.ts";
 import { installAdvice } from "./advice.ts";
 import { bindAddress, bindSymbol, type Library, lazyLibrary } from "./library.ts";
 import { cString } from "./marshal.ts";
@@ -33,11 +34,13 @@ export function loaderPath(): string {
   for (const path of loaderCandidates(process.platform, process.env)) {
     try {
       bindSymbol(path, "clGetPlatformIDs", SYMBOLS.clGetPlatformIDs);
-      found = path;
-      return path;
     } catch (thrown) {
       reasons.push((thrown as Error).message);
+      continue;
     }
+    found = path;
+    keepModulesAcrossReloads();
+    return path;
   }
   const override = process.env.BUN_OPENCL_LIBRARY ? "Correct or unset BUN_OPENCL_LIBRARY. " : "";
   const advice = installAdvice(process.platform).loader;

@@ -36,7 +36,9 @@ export interface CheckedStructs {
 /** How the source names a struct that it declares itself, or undefined if it declares none of this name. */
 function spellingIn(code: string, name: string): string | undefined {
   if (new RegExp(String.raw`\bstruct\b${ATTRIBUTES}\b${name}\s*\{`).test(code)) return `struct ${name}`;
-  return new RegExp(String.raw`(?:\}${ATTRIBUTES}|\btypedef\b[^;{}]*)\b${name}\b${ATTRIBUTES}[;,]`).test(code) ? name : undefined;
+  return new RegExp(String.raw`(?:\}${ATTRIBUTES}|\btypedef\b[^;{}]*)\b${name}\b${ATTRIBUTES}[;,]`).test(code)
+    ? name
+    : undefined;
 }
 
 /** What must hold of the part of struct `type` at `path`, as a C condition and in words. */
@@ -51,12 +53,18 @@ function* factsOf(type: string, path: string, offset: number, layout: Layout): G
     return;
   }
   if (layout.kind === "array") yield* factsOf(type, `${path}[0]`, offset, layout.element);
-  else for (const member of layout.members) yield* factsOf(type, `${path}.${member.name}`, offset + member.offset, member.layout);
+  else
+    for (const member of layout.members)
+      yield* factsOf(type, `${path}.${member.name}`, offset + member.offset, member.layout);
   yield [place, `has ${layout.byteSize} bytes of ${path} at byte ${offset}`];
 }
 
 /** Declares the `given` structs, but for those that the source declares and `alwaysDeclared` does not name. */
-export function withStructs(source: string, given: readonly Struct[], alwaysDeclared: readonly string[] = []): CheckedStructs {
+export function withStructs(
+  source: string,
+  given: readonly Struct[],
+  alwaysDeclared: readonly string[] = [],
+): CheckedStructs {
   const problems: string[] = [];
   const assertions = (type: string, { name, members, byteSize }: StructLayout): string => {
     const facts = members.flatMap((member) => [...factsOf(type, member.name, member.offset, member.layout)]);

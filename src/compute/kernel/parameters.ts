@@ -101,7 +101,10 @@ export function checkElements(parameter: Parameter, array: DeviceArray): void {
     if (!fits) throw invalid(label, array, `a DeviceArray<${wanted}>; as() views the same bytes as another type`);
   };
   if (type !== undefined || struct !== undefined) {
-    expect(typeof given === "string" ? takesType(parameter, given) : struct !== undefined && sameStruct(given, struct), type ?? base);
+    expect(
+      typeof given === "string" ? takesType(parameter, given) : struct !== undefined && sameStruct(given, struct),
+      type ?? base,
+    );
     return;
   }
   if (byteSize === undefined) return;

@@ -1,13 +1,17 @@
 // Builds a prepared source for an opened device, through the disk cache.
 
-import { buildSteps } from "../../core/internal.ts";
-import { builtProgram } from "../../core/internal.ts";
 import type { Steps } from "../../core/internal.ts";
-import { typeSteps } from "../../core/internal.ts";
-import { binarySteps } from "../../core/internal.ts";
-import { isSpirv, quirksOf } from "../../core/internal.ts";
+import { binarySteps, buildSteps, builtProgram, isSpirv, quirksOf, typeSteps } from "../../core/internal.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
-import { createProgram, createProgramFromBinaries, createProgramFromIL, type Program, programBuildInfo, type Result, unwrap } from "../../index.ts";
+import {
+  createProgram,
+  createProgramFromBinaries,
+  createProgramFromIL,
+  type Program,
+  programBuildInfo,
+  type Result,
+  unwrap,
+} from "../../index.ts";
 import { isGenerated } from "../../layout/index.ts";
 import { attempt } from "../../result.ts";
 import type { Runtime } from "../runtime.ts";
@@ -51,7 +55,9 @@ function explained(error: OpenCLError<"BuildError">, { text, explain }: BuildInp
     return failure("InvalidArgument", `${mismatch}. ${advice}`);
   }
   const log = formatDiagnostics(error.log, text);
-  return failure("BuildError", /:\d+:\d+: /.test(log) ? `The program did not compile.\n${log}` : error.message, { log });
+  return failure("BuildError", /:\d+:\d+: /.test(log) ? `The program did not compile.\n${log}` : error.message, {
+    log,
+  });
 }
 
 function* fromSource(runtime: Runtime, input: BuildInput): Steps<Program> {
@@ -65,13 +71,19 @@ function* fromSource(runtime: Runtime, input: BuildInput): Steps<Program> {
 /** Loads SPIR-V, or a sealed binary. */
 export function fromBinary(runtime: Runtime, bytes: Uint8Array, options: string): Steps<Program> {
   const { context, device } = runtime;
-  return built(runtime, isSpirv(bytes) ? createProgramFromIL(context, bytes) : createProgramFromBinaries(context, [{ device, bytes }]), options);
+  return built(
+    runtime,
+    isSpirv(bytes) ? createProgramFromIL(context, bytes) : createProgramFromBinaries(context, [{ device, bytes }]),
+    options,
+  );
 }
 
 /** Undefined if the driver refuses the entry's binary. */
 function* fromEntry(runtime: Runtime, entry: CacheEntry, input: BuildInput): Steps<Program | undefined> {
   try {
-    const program = yield* entry.binary.length > 0 ? fromBinary(runtime, entry.binary, input.options) : fromSource(runtime, input);
+    const program = yield* entry.binary.length > 0
+      ? fromBinary(runtime, entry.binary, input.options)
+      : fromSource(runtime, input);
     const state = builtProgram(program);
     state.source = input.text;
     state.setParameters(entry.parameters);

@@ -23,7 +23,15 @@ const DRIVER_VARIABLES = /^(POCL|OCLGRIND|CL_CONFIG|AMD_OCL|GPU|HSA|IGC|NEO|CUDA
 export function keyOf({ cache, info }: Runtime, input: BuildInput): string | undefined {
   if (cache === undefined || !input.cacheable) return undefined;
   const platform = unwrap(platformInfo(info.platform));
-  const driver = [platform.name, platform.version, info.name, info.vendor, info.version, info.driverVersion, info.extensions];
+  const driver = [
+    platform.name,
+    platform.version,
+    info.name,
+    info.vendor,
+    info.version,
+    info.driverVersion,
+    info.extensions,
+  ];
   const variables = Object.keys(process.env)
     .filter((name) => DRIVER_VARIABLES.test(name))
     .sort()

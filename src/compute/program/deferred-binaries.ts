@@ -4,9 +4,16 @@
 // A binary loads in 3 ms, so it is added when the process exits, if its cost is known to be small: every kernel has
 // been launched, and so generated once already, or the package wrote the program.
 
-import { builtProgram } from "../../core/internal.ts";
-import { deadServerFinder } from "../../core/internal.ts";
-import { buildProgram, createContext, createProgram, type Device, getProgramBinaries, type Program, unwrap } from "../../index.ts";
+import { builtProgram, deadServerFinder } from "../../core/internal.ts";
+import {
+  buildProgram,
+  createContext,
+  createProgram,
+  type Device,
+  getProgramBinaries,
+  type Program,
+  unwrap,
+} from "../../index.ts";
 import { isGenerated } from "../../layout/index.ts";
 import { attempt } from "../../result.ts";
 import { type CacheEntry, encodeEntry } from "./cache-entry.ts";

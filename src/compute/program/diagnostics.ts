@@ -144,7 +144,11 @@ function numberLines(text: string): SourceLine[] {
 }
 
 /** PoCL and Intel report the place that `#line` gives. NVIDIA and Oclgrind count the lines of the whole text. */
-function locate({ file, line }: Pick<Diagnostic, "file" | "line">, quoted: string | undefined, lines: SourceLine[]): SourceLine | undefined {
+function locate(
+  { file, line }: Pick<Diagnostic, "file" | "line">,
+  quoted: string | undefined,
+  lines: SourceLine[],
+): SourceLine | undefined {
   // What the inliner adds after a file's last line, or in place of a directive, shares a number with a real line.
   const named = lines.filter((candidate) => candidate.file === file && candidate.line === line);
   const unnamed = WHOLE_TEXT.test(file);

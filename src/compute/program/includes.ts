@@ -57,7 +57,8 @@ export function inlineIncludes(source: string, options: IncludeOptions = {}): In
   const inliner = new Inliner(includes, optionFolders, label);
   const inlined = inliner.expand(parse(text, onDisk ? realpathSync(name) : name), name, folder);
   const { complete, askingFolders } = inliner;
-  const driverFolders = askingFolders.size > 0 ? [...askingFolders, ...includes, "."].filter((path) => path !== undefined) : undefined;
+  const driverFolders =
+    askingFolders.size > 0 ? [...askingFolders, ...includes, "."].filter((path) => path !== undefined) : undefined;
   return { text: inlined, complete, driverFolders };
 }
 

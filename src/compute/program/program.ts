@@ -1,8 +1,8 @@
 import { noMore, text } from "../../check.ts";
-import { builtProgram, POCL_PREFIX } from "../../core/internal.ts";
 import type { Steps } from "../../core/internal.ts";
+import { builtProgram, POCL_PREFIX } from "../../core/internal.ts";
 import { choices, invalid } from "../../errors.ts";
-import { createKernel, getProgramBinaries,  type Program, type ProgramBinary, unwrap } from "../../index.ts";
+import { createKernel, getProgramBinaries, type Program, type ProgramBinary, unwrap } from "../../index.ts";
 import { type ParameterDeclaration, parseSignatures, type Struct } from "../../layout/index.ts";
 import { type Kernel, typedKernel } from "../kernel/kernel.ts";
 import type { Declarations } from "../kernel/parameters.ts";

@@ -3,8 +3,7 @@
 import { listOf, text } from "../../check.ts";
 import { assemble, defineLines } from "../../codegen/index.ts";
 import { invalid } from "../../errors.ts";
-import { isStruct, type Struct } from "../../layout/index.ts";
-import { type CheckedStructs, withStructs } from "../../layout/index.ts";
+import { type CheckedStructs, isStruct, type Struct, withStructs } from "../../layout/index.ts";
 import { checkedDefines, DEFINES_FILE, withoutModuleDefines } from "./defines.ts";
 import { includeFlags } from "./include-flags.ts";
 import { inlineIncludes } from "./includes.ts";
@@ -46,8 +45,11 @@ function valuesOf(flag: "-D" | "-I", options: string): string[] {
 
 /** Whether the compiler may read files in places that `inlineIncludes` does not look at. */
 function readsUnseenFiles(options: string, source: string): boolean {
-  const hasOtherFolders = /(?<!\S)-i(system|quote|dirafter)/.test(options) || process.env.CPATH || process.env.C_INCLUDE_PATH;
-  return /(?<!\S)(--?(include|imacros)|@)/.test(options) || (Boolean(hasOtherFolders) && /(#\s*|__has_)include/.test(source));
+  const hasOtherFolders =
+    /(?<!\S)-i(system|quote|dirafter)/.test(options) || process.env.CPATH || process.env.C_INCLUDE_PATH;
+  return (
+    /(?<!\S)(--?(include|imacros)|@)/.test(options) || (Boolean(hasOtherFolders) && /(#\s*|__has_)include/.test(source))
+  );
 }
 
 /** `alwaysDeclared` names structs to declare ahead of the source even if it seems to declare them itself. */
@@ -66,12 +68,18 @@ export function prepareSource(
     file: file === undefined ? file : text("file", file),
   });
   const macros = [...Object.keys(defines), ...valuesOf("-D", options).map((macro) => macro.replace(/\W.*/, ""))];
-  const { before, source: body, after, ...structs } = withStructs(
-    withoutModuleDefines(inlined.text, macros),
-    checkedStructs(settings.structs),
-    alwaysDeclared,
-  );
-  const whole = assemble({ "<structs>": before, [DEFINES_FILE]: defineLines(defines), "<source>": body, "<layouts>": after });
+  const {
+    before,
+    source: body,
+    after,
+    ...structs
+  } = withStructs(withoutModuleDefines(inlined.text, macros), checkedStructs(settings.structs), alwaysDeclared);
+  const whole = assemble({
+    "<structs>": before,
+    [DEFINES_FILE]: defineLines(defines),
+    "<source>": body,
+    "<layouts>": after,
+  });
   // PoCL would replay the log of any earlier build that was the same after preprocessing, with that build's lines.
   const distinct = `-D BUN_OPENCL_TEXT_${Bun.hash(whole).toString(16)}`;
   const readsFiles = inlined.driverFolders !== undefined || readsUnseenFiles(options, whole);

@@ -23,7 +23,8 @@ export function* learnFromTwin(program: ProgramState): Steps<void> {
   if ((yield ["clBuildProgram", twin.address, ...deviceArguments(program.builtFor), options, null, null]) !== 0) return;
   attempt(() => {
     for (const name of program.kernelNames()) {
-      if (parametersOf(program, name).length > 0) program.parameters.set(program.driverName(name), parametersOf(twin, name));
+      if (parametersOf(program, name).length > 0)
+        program.parameters.set(program.driverName(name), parametersOf(twin, name));
     }
   });
 }

@@ -1,4 +1,3 @@
-import { apiCall } from "../api-call.ts";
 import { checkKeys, flag, hostView, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
@@ -17,6 +16,7 @@ import {
   words,
 } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { live } from "../object/handle.ts";

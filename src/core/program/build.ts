@@ -1,4 +1,3 @@
-import { apiCall, apiCallAsync } from "../api-call.ts";
 import { isRecord, listOf, text } from "../../check.ts";
 import { failure, invalid, type OpenCLError } from "../../errors.ts";
 import {
@@ -14,6 +13,7 @@ import {
   words,
 } from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
+import { apiCall, apiCallAsync } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { hasParameterlessKernel, learnFromTwin } from "../drivers/nvidia-parameterless-kernel.ts";
@@ -33,7 +33,10 @@ const BUILD_FAILURES: readonly number[] = [
 
 function checkedOptions(options: string): string {
   // Apple fails a build that has two spaces between options. Spaces inside quotes belong to a value.
-  const line = text("options", options).replace(/\s/g, " ").replace(/("[^"]*")| +/g, (_, quoted) => quoted ?? " ").trim();
+  const line = text("options", options)
+    .replace(/\s/g, " ")
+    .replace(/("[^"]*")| +/g, (_, quoted) => quoted ?? " ")
+    .trim();
   // PoCL segfaults on either.
   if (/(^| )-[DI]($| +-)/.test(line)) throw invalid("options", options, "a name after -D, and a folder after -I");
   if (line.split('"').length % 2 === 0) throw invalid("options", options, "every quote to be closed");

@@ -1,4 +1,3 @@
-import { apiCall } from "../api-call.ts";
 import { listOf, text } from "../../check.ts";
 import { recordSource } from "../../debugging.ts";
 import { choices, failure, invalid } from "../../errors.ts";
@@ -18,6 +17,7 @@ import {
   words,
 } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
@@ -112,7 +112,13 @@ export class ProgramState extends Resource {
   /** From each kernel's name in the source to the driver's name for it. */
   #driverNames: Map<string, string> | undefined;
 
-  constructor(address: Address, context: ContextState, origin: Origin, devices: readonly DeviceState[], source?: string) {
+  constructor(
+    address: Address,
+    context: ContextState,
+    origin: Origin,
+    devices: readonly DeviceState[],
+    source?: string,
+  ) {
     super(new Native(address, cl.clReleaseProgram, [context.native]));
     this.context = context;
     this.origin = origin;
@@ -229,7 +235,11 @@ export function programFromSource(context: ContextState, source: string): Progra
 
 /** A program of OpenCL C source, ready for `buildProgram`. */
 export function createProgram(context: Context, source: string): Result<Program> {
-  return apiCall(arguments, 2, () => programFromSource(live(ContextState, "context", context), text("source", source)).handle);
+  return apiCall(
+    arguments,
+    2,
+    () => programFromSource(live(ContextState, "context", context), text("source", source)).handle,
+  );
 }
 
 /** A program of kernels that the devices bring along, as `deviceInfo(device).builtInKernels` lists them. */

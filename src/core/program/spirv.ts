@@ -1,9 +1,9 @@
-import { apiCall } from "../api-call.ts";
 import { hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { bytesOf, call, create } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
+import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { idleProgram, type Program, ProgramState } from "./program.ts";

@@ -2,9 +2,9 @@
 // than guess, ask the compiler: build the source again with one more kernel, which writes down what each name means.
 // Where that fails (no source, an incomplete type), the name stays unknown.
 
+import { isOpenCLError } from "../../errors.ts";
 import type { Address } from "../../ffi/index.ts";
 import { CL, call, cl, create, cString, word, words } from "../../ffi/index.ts";
-import { isOpenCLError } from "../../errors.ts";
 import { ENABLE_FLOAT_TYPES, NO_WARNINGS, NUMERIC_TYPES, SCALARS, type ScalarName } from "../../layout/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import { Native } from "../object/native.ts";
@@ -33,13 +33,20 @@ export function isUnresolved(parameter: KernelParameter): boolean {
   const { kind, typeName = "", byteSize } = parameter;
   // A typedef that hides a pointer does not name what it points to.
   const isNamed = kind === "value" || kind === "pipe" || typeName.endsWith("*");
-  return isNamed && byteSize === undefined && /^(?!void\b)(struct |union |enum )?\w+ ?(\[\d+\])*$/.test(nameOf(parameter));
+  return (
+    isNamed && byteSize === undefined && /^(?!void\b)(struct |union |enum )?\w+ ?(\[\d+\])*$/.test(nameOf(parameter))
+  );
 }
 
 /** A kernel that writes, for each name, its size and its index in CANDIDATES or -1. */
 function probeKernel(names: readonly string[]): string {
   // The driver's names are those after preprocessing, so no macro of the source, such as `float`, may change them again.
-  const identifiers = new Set([...BUILT_IN_NAMES, "void", "sizeof", ...names.flatMap((name) => name.match(/\b[a-z_]\w*/gi) ?? [])]);
+  const identifiers = new Set([
+    ...BUILT_IN_NAMES,
+    "void",
+    "sizeof",
+    ...names.flatMap((name) => name.match(/\b[a-z_]\w*/gi) ?? []),
+  ]);
   const answer = (name: string, index: number): string[] => [
     `bun_opencl_out[${index}] = (int2)((int)sizeof(${name}),`,
     ...CANDIDATES.flatMap((candidate, which) => [
@@ -85,7 +92,8 @@ function* runProbe(program: ProgramState, names: readonly string[]): Steps<[stri
   );
   call("clSetKernelArg", kernel, 0, 8, word(buffer));
   // PoCL compiles once more here.
-  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null]) !== 0) return [];
+  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null]) !== 0)
+    return [];
   if ((yield ["clFinish", queue]) !== 0) return [];
   call("clEnqueueReadBuffer", queue, buffer, CL.TRUE, 0, answers.byteLength, answers, 0, null, null);
   return names.map((name, index) => {
@@ -126,7 +134,8 @@ export function* typeSteps(program: ProgramState, { structs = [], skipsPointers 
     const names = new Set<string>();
     for (const kernel of program.kernelNames()) {
       for (const parameter of parametersOf(program, kernel).filter(isUnresolved)) {
-        if (!answers.has(nameOf(parameter)) && !(skipsPointers && parameter.kind === "pointer")) names.add(nameOf(parameter));
+        if (!answers.has(nameOf(parameter)) && !(skipsPointers && parameter.kind === "pointer"))
+          names.add(nameOf(parameter));
       }
       yield;
     }
