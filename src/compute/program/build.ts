@@ -117,5 +117,6 @@ export function* build(runtime: Runtime, input: BuildInput): Steps<Built> {
     runtime.live();
   }
   if (cache && key && defersBinary && entry.binary.length === 0) deferBinary(program, { cache, key, entry, input });
+  builtProgram(program).isSelfContained = input.cacheable;
   return { program, log: entry.log, key, cached };
 }

@@ -15,14 +15,14 @@ import {
   wordCells,
   words,
 } from "../../ffi/index.ts";
-import type { Result } from "../../result.ts";
+import { attempt, type Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { live } from "../object/handle.ts";
 import { readInfo } from "../object/info.ts";
 import { type Label, seal, unseal } from "./binary-format.ts";
-import { BUILD_INFO, deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
+import { BUILD_INFO, builtProgram, deviceArguments, idleProgram, type Program, ProgramState } from "./program.ts";
 import type { Steps } from "./steps.ts";
 import { resolveTypes } from "./type-probe.ts";
 
@@ -42,41 +42,62 @@ function isRaw(options: BinaryOptions): boolean {
   return flag("raw", checkKeys("options", options, ["raw"]).raw);
 }
 
+/** The driver's own binary for each device that the program was built for. */
+function rawBinaries({ address, builtFor }: ProgramState): ProgramBinary[] {
+  const everyDevice = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
+  const binaries = decodeWords(query("clGetProgramInfo", [address], CL.PROGRAM_BINARY_SIZES)).map(
+    (size) => new Uint8Array(size),
+  );
+  call("clGetProgramInfo", address, CL.PROGRAM_BINARIES, 8 * binaries.length, pointersTo(binaries), null);
+  // PoCL 3.1 leaves out the devices that have no build.
+  const order = binaries.length < everyDevice.length ? builtFor.map((device) => device.address) : everyDevice;
+  return builtFor.map((device) => {
+    // PoCL lists a sub-device's parent in its place.
+    const bytes = binaries[Math.max(0, order.indexOf(device.address))] as Uint8Array;
+    device.require(bytes?.length, "program binaries");
+    return { device: device.handle, bytes };
+  });
+}
+
+function sealedBinaries(
+  program: ProgramState,
+  product: Label["product"],
+  splittable?: readonly string[],
+): ProgramBinary[] {
+  const label: Label = {
+    platform: program.context.platform.name,
+    product,
+    parameters: [...program.parameters],
+    splittable,
+  };
+  return rawBinaries(program).map(({ device, bytes }) => ({ device, bytes: seal(label, bytes) }));
+}
+
 /** A built or compiled program's binaries, one for each device that it was built for. */
 export function getProgramBinaries(program: Program, options: BinaryOptions = {}): Result<ProgramBinary[]> {
   return apiCall(arguments, 2, () => {
     const state = idleProgram(program);
-    const { address, product, builtFor, context } = state;
+    const { product } = state;
     const raw = isRaw(options);
     if (product === "none" || state.origin === "builtIn") {
       throw invalid("program", program, "one that was built or compiled");
     }
-    if (!raw && product === "executable") resolveTypes(state);
-    const everyDevice = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
-    const binaries = decodeWords(query("clGetProgramInfo", [address], CL.PROGRAM_BINARY_SIZES)).map(
-      (size) => new Uint8Array(size),
-    );
-    call("clGetProgramInfo", address, CL.PROGRAM_BINARIES, 8 * binaries.length, pointersTo(binaries), null);
-    // PoCL 3.1 leaves out the devices that have no build.
-    const order = binaries.length < everyDevice.length ? builtFor.map((device) => device.address) : everyDevice;
-    const label: Label = { platform: context.platform.name, product, parameters: [...state.parameters] };
-    return builtFor.map((device) => {
-      // PoCL lists a sub-device's parent in its place.
-      const binary = binaries[Math.max(0, order.indexOf(device.address))] as Uint8Array;
-      device.require(binary?.length, "program binaries");
-      return { device: device.handle, bytes: raw ? binary : seal(label, binary) };
-    });
+    if (raw) return rawBinaries(state);
+    if (product !== "executable") return sealedBinaries(state, product);
+    resolveTypes(state);
+    return sealedBinaries(state, product, state.splittableKernels());
   });
 }
 
-/** The sealed binary of a program for one device, or undefined if the driver gives none. */
+/** An executable's sealed binary for the disk cache, which also has its source. Undefined if the driver gives none. */
 export function* binarySteps(program: Program): Steps<Uint8Array | undefined> {
-  const { native, address, devices } = idleProgram(program);
+  const state = builtProgram(program);
+  const { native, address, devices } = state;
   using _held = native.hold();
   // A driver that makes the binary on demand does so when it is first asked for the size.
   const sizes = wordCells(devices.length);
   yield ["clGetProgramInfo", address, CL.PROGRAM_BINARY_SIZES, sizes.byteLength, sizes, null];
-  const binaries = getProgramBinaries(program);
+  const binaries = attempt(() => sealedBinaries(state, "executable"));
   return binaries.ok ? binaries.value[0]?.bytes : undefined;
 }
 
@@ -134,6 +155,7 @@ export function createProgramFromBinaries(
     if (label) program.setParameters(label.parameters);
     const product = label?.product ?? declaredProduct(address, devices[0] as DeviceState);
     if (product === "object" || product === "library") Object.assign(program, { product, builtFor: devices });
+    program.splittable = label?.splittable;
     program.isSealed = label !== undefined;
     return program.handle;
   });

@@ -20,6 +20,7 @@ import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
+import { splittableKernels } from "../kernel/grid-use.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo, separated, string } from "../object/info.ts";
 import { Native } from "../object/native.ts";
@@ -109,6 +110,10 @@ export class ProgramState extends Resource {
   readonly parameters = new Map<string, readonly KernelParameter[]>();
   /** The compiler has been asked what the type names among the parameters mean, so it is not asked again. */
   typesResolved = false;
+  /** Any `#include` that is left in its source names a file that does not exist, and so is in a dead branch. */
+  isSelfContained = false;
+  /** What `splittableKernels` gives, once it is known. A sealed binary brings it along. */
+  splittable: readonly string[] | undefined;
   /** From each kernel's name in the source to the driver's name for it. */
   #driverNames: Map<string, string> | undefined;
 
@@ -134,6 +139,7 @@ export class ProgramState extends Resource {
     this.#driverNames = undefined;
     if (this.origin === "binary") return;
     this.parameters.clear();
+    this.splittable = undefined;
     this.typesResolved = false;
   }
 
@@ -167,6 +173,17 @@ export class ProgramState extends Resource {
   /** The name in the source of a kernel that the driver has named. */
   sourceName(driverName: string): string {
     return this.#names().has(driverName) ? driverName : driverName.replace(POCL_PREFIX, "");
+  }
+
+  /** The kernels whose launches may be split into parts. Without a source, none is known to be. */
+  splittableKernels(): readonly string[] {
+    if (this.splittable === undefined && this.source !== undefined) {
+      const source = this.isSelfContained
+        ? this.source.replace(/^[ \t]*#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>)/gm, "")
+        : this.source;
+      this.splittable = splittableKernels(source, this.options, this.kernelNames());
+    }
+    return this.splittable ?? [];
   }
 
   #names(): Map<string, string> {
