@@ -8,6 +8,8 @@ export interface SourceRecord {
   readonly source: string;
   /** The calls that led to its build. */
   readonly stack: string;
+  /** The modules that had been loaded, one of which may hold its text. */
+  readonly modules: readonly string[];
 }
 
 /** Opens the comment lines that give the name of a source's record. */
@@ -30,8 +32,8 @@ export function recordSource(source: string): string {
   const folder = process.env[DEBUG_FOLDER_VARIABLE];
   if (!folder) return source;
   const name = Bun.hash(source).toString(36);
-  const record: SourceRecord = { source, stack: wholeStack() };
-  process.getBuiltinModule("node:fs").writeFileSync(`${folder}/${name}`, JSON.stringify(record));
+  const record: SourceRecord = { source, stack: wholeStack(), modules: Object.keys(require.cache) };
+  process.getBuiltinModule("node:fs").writeFileSync(`${folder}/${name}.json`, JSON.stringify(record));
   const restarts = Array.from(source.matchAll(/#\s*line\s+(\d+)/g), ([, line]) => Number(line));
   const highestLine = restarts.reduce((a, b) => Math.max(a, b), 0) + source.split("\n").length;
   return `${`${RECORD_MARK}${name}\n`.repeat(Math.min(highestLine, MOST_MARKS))}#line 1\n${source}`;

@@ -4,6 +4,9 @@ export const FLAGS = {
   define: { type: "string", short: "D", multiple: true, value: "NAME[=VALUE]", help: "define a macro" },
   options: { type: "string", value: "TEXT", help: "the compiler's options, as in --options=-cl-std=CL2.0" },
   check: { type: "boolean", help: "write nothing, and fail if a module is out of date" },
+  full: { type: "boolean", help: "also check transfers, fills, timers and every algorithm on the selected device" },
+  only: { type: "string", multiple: true, value: "CHECK", help: "with --full, run this check and not all" },
+  "no-races": { type: "boolean", help: "do not look for data races, which takes much time and memory" },
   json: { type: "boolean", help: "report as JSON" },
   help: { type: "boolean", short: "h", help: "show this help" },
 } as const;
@@ -13,6 +16,9 @@ export interface Flags {
   readonly define?: string[];
   readonly options?: string;
   readonly check?: boolean;
+  readonly full?: boolean;
+  readonly only?: string[];
+  readonly "no-races"?: boolean;
   readonly json?: boolean;
   readonly help?: boolean;
 }
@@ -27,6 +33,8 @@ export interface Report {
 export interface Command {
   readonly summary: string;
   readonly takesFiles: boolean;
+  /** Its one file is a script, and all that follows on the command line is the script's own. */
+  readonly takesScript?: boolean;
   readonly flags: readonly (keyof typeof FLAGS)[];
   run(files: readonly string[], flags: Flags): Report | Promise<Report>;
 }

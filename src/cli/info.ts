@@ -46,7 +46,8 @@ function bytes(size: number): string {
   return `${Number((size / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
-function describe(device: ListedDevice, index: number): string {
+/** What a person wants to know of a device, as labels and texts. */
+export function deviceFacts(device: ListedDevice): [string, string][] {
   const features = {
     double: device.doubleFpConfig?.length,
     half: device.extensions.includes("cl_khr_fp16"),
@@ -58,7 +59,7 @@ function describe(device: ListedDevice, index: number): string {
     "out-of-order queues": device.queueOnHostProperties.includes("outOfOrder"),
   };
   const present = Object.entries(features).flatMap(([name, has]) => (has ? name : []));
-  const rows: [string, string][] = [
+  return [
     ["Type", `${device.deviceType}, from ${device.vendor}`],
     ["Version", `${device.version}; ${device.openclCVersion}; driver ${device.driverVersion}`],
     ["Compute units", `${device.maxComputeUnits} at ${device.maxClockFreq} MHz`],
@@ -66,7 +67,10 @@ function describe(device: ListedDevice, index: number): string {
     ["Memory", `${bytes(device.globalMemSize)}, and up to ${bytes(device.maxMemAllocSize)} in one buffer`],
     ["Features", present.join(", ") || "none"],
   ];
-  return `  Device ${index}: ${device.name}${device.selected ? " (selected)" : ""}\n${table(rows, "    ")}`;
+}
+
+function describe(device: ListedDevice, index: number): string {
+  return `  Device ${index}: ${device.name}${device.selected ? " (selected)" : ""}\n${table(deviceFacts(device), "    ")}`;
 }
 
 export const info: Command = {

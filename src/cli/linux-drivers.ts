@@ -1,20 +1,12 @@
 // On Linux the loader finds drivers through .icd files, and passes over a broken one in silence.
 
-import {
-  accessSync,
-  constants,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { accessSync, constants, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { plural } from "./command.ts";
 import { type Finding, fault, fine } from "./finding.ts";
+import { poclCacheAdvice } from "./pocl-cache.ts";
 import { probe } from "./probe.ts";
+import { scratchFolder } from "./scratch-folder.ts";
 
 const SYSTEM_VENDORS = "/etc/OpenCL/vendors";
 
@@ -89,20 +81,21 @@ function examine({ subject, library }: Registration): Finding {
   const names = platforms.map(({ name }) => name).join(", ");
   const count = platforms.flatMap(({ devices }) => devices).length;
   if (count > 0) return fine(subject, `${names}, with ${plural(count, "device")}`);
+  const hasDevices = (environment: object): boolean => {
+    const listed = listAlone(library, environment);
+    return "value" in listed && listed.value.platforms.some(({ devices }) => devices.length > 0);
+  };
   const fix =
+    poclCacheAdvice(hasDevices) ??
     "Check that the hardware is present, and that no variable such as POCL_DEVICES or CUDA_VISIBLE_DEVICES hides it.";
   return fault(subject, `${names} has no devices.`, fix);
 }
 
 /** A folder is the one form of OCL_ICD_VENDORS that every loader takes. */
-function listAlone(library: string): ReturnType<typeof probe<"list">> {
-  const folder = mkdtempSync(join(tmpdir(), "bun-opencl-doctor-"));
-  try {
-    writeFileSync(join(folder, "only.icd"), `${library}\n`);
-    return probe("list", [], { OCL_ICD_VENDORS: `${folder}/`, OCL_ICD_FILENAMES: undefined });
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+function listAlone(library: string, environment = {}): ReturnType<typeof probe<"list">> {
+  using folder = scratchFolder();
+  writeFileSync(join(folder.path, "only.icd"), `${library}\n`);
+  return probe("list", [], { ...environment, OCL_ICD_VENDORS: `${folder.path}/`, OCL_ICD_FILENAMES: undefined });
 }
 
 function unregistered(registered: readonly string[]): Finding[] {

@@ -11,10 +11,12 @@ import { types } from "./types.ts";
 const COMMANDS = new Map<string, Command>(Object.entries({ info, doctor, check, types }));
 const EXIT = { ok: 0, failed: 1, usage: 2 };
 
+function operands({ takesFiles, takesScript }: Command): string {
+  return takesScript ? " SCRIPT [ARGS]" : takesFiles ? " FILE.cl..." : "";
+}
+
 function overview(): string {
-  const rows = [...COMMANDS].map(
-    ([name, { takesFiles, summary }]) => [takesFiles ? `${name} FILE.cl...` : name, summary] as const,
-  );
+  const rows = [...COMMANDS].map(([name, command]) => [name + operands(command), command.summary] as const);
   return `Usage: bun-opencl COMMAND [FLAGS]
 
 ${table([...rows, ["COMMAND --help", "Show a command's flags"], ["--version", "Show the version"]])}
@@ -23,21 +25,24 @@ BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE choose the device: an index, or part o
 The exit code is 0 for success, 1 for a failure, and 2 for a wrong command line.`;
 }
 
-function help(name: string, { takesFiles, summary, flags }: Command): string {
-  const rows = flags.map((long) => {
+function help(name: string, command: Command): string {
+  const rows = command.flags.map((long) => {
     const flag = FLAGS[long];
     return [
       `${"short" in flag ? `-${flag.short},` : "   "} --${long}${"value" in flag ? ` ${flag.value}` : ""}`,
       flag.help,
     ] as const;
   });
-  return `Usage: bun-opencl ${name} [FLAGS]${takesFiles ? " FILE.cl..." : ""}\n\n${summary}.\n\n${table(rows)}`;
+  return `Usage: bun-opencl ${name} [FLAGS]${operands(command)}\n\n${command.summary}.\n\n${table(rows)}`;
 }
 
 function parse(args: string[], command: Command): { values: Flags; positionals: string[] } {
   const options = Object.fromEntries([...command.flags, "help" as const].map((name) => [name, FLAGS[name]]));
+  const script = command.takesScript ? args.findIndex((arg) => !arg.startsWith("-")) : -1;
+  const own = script < 0 ? args : args.slice(0, script);
   try {
-    return parseArgs({ args, options, allowPositionals: command.takesFiles });
+    const { values, positionals } = parseArgs({ args: own, options, allowPositionals: command.takesFiles });
+    return { values, positionals: [...positionals, ...args.slice(own.length)] };
   } catch (thrown) {
     throw new UsageError((thrown as Error).message);
   }
@@ -63,7 +68,9 @@ async function main([name, ...args]: string[]): Promise<number> {
     await print(help(name, command));
     return EXIT.ok;
   }
-  if (command.takesFiles && files.length === 0) throw new UsageError(`${name} needs at least one .cl file.`);
+  if (command.takesFiles && files.length === 0) {
+    throw new UsageError(`${name} needs ${command.takesScript ? "a script to run" : "at least one .cl file"}.`);
+  }
   try {
     const { ok, text, json } = await command.run(files, flags);
     await print(flags.json ? JSON.stringify({ ok, ...json }, null, 2) : text);

@@ -2,11 +2,12 @@
 
 import { writeSync } from "node:fs";
 import { open } from "../compute/index.ts";
+import { runCheck } from "./checks/checks.ts";
 import { type Listing, listPlatforms } from "./info.ts";
 
 /** Drivers print to stdout too, so the probe's own lines are marked. */
 const MARK = "bun-opencl probe: ";
-const PATIENCE_SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 
 /** A probe's value, or what went wrong. `died` tells a crash or a hang from an error that was reported. */
 type Outcome<Value> = { readonly value: Value } | { readonly problem: string; readonly died: boolean };
@@ -16,19 +17,9 @@ function say(message: { step: string } | Outcome<unknown>): void {
 }
 
 const PROBES = {
-  list(): {
-    problem: Listing["problem"];
-    platforms: { name: string; devices: { name: string; selected: boolean }[] }[];
-  } {
+  list(): Listing {
     say({ step: "listing the devices" });
-    const { platforms, problem } = listPlatforms();
-    return {
-      problem,
-      platforms: platforms.map(({ name, devices }) => ({
-        name,
-        devices: devices.map(({ name, selected }) => ({ name, selected })),
-      })),
-    };
+    return listPlatforms();
   },
 
   load(library: string): true {
@@ -57,6 +48,11 @@ const PROBES = {
     say({ step: "closing the device" });
     return true;
   },
+
+  check(name: string): Promise<string> {
+    say({ step: "running this check" });
+    return runCheck(name);
+  },
 };
 
 type Probes = typeof PROBES;
@@ -66,11 +62,11 @@ export function probe<Name extends keyof Probes>(
   name: Name,
   args: Parameters<Probes[Name]>,
   environment: Record<string, string | undefined> = {},
-): Outcome<ReturnType<Probes[Name]>> {
+): Outcome<Awaited<ReturnType<Probes[Name]>>> {
   const child = Bun.spawnSync([process.execPath, import.meta.path, name, JSON.stringify(args)], {
     // A crash here is the driver's, so Bun is not to report it as its own.
     env: { ...process.env, BUN_ENABLE_CRASH_REPORTING: "0", ...environment },
-    timeout: PATIENCE_SECONDS * 1000,
+    timeout: TIMEOUT_SECONDS * 1000,
     killSignal: "SIGKILL",
   });
   const lines = child.stdout.toString().split("\n");
@@ -78,7 +74,7 @@ export function probe<Name extends keyof Probes>(
   const last = messages.at(-1) ?? { step: "starting" };
   if (child.success && last.step === undefined) return last;
   const ending = child.exitedDueToTimeout
-    ? `gave no answer for ${PATIENCE_SECONDS} seconds`
+    ? `gave no answer for ${TIMEOUT_SECONDS} seconds`
     : child.signalCode
       ? `crashed the process (${child.signalCode})`
       : `ended the process with code ${child.exitCode}`;
@@ -88,7 +84,7 @@ export function probe<Name extends keyof Probes>(
 if (import.meta.main) {
   const [name, args] = process.argv.slice(2) as [keyof Probes, string];
   try {
-    say({ value: Reflect.apply(PROBES[name], undefined, JSON.parse(args)) });
+    say({ value: await Reflect.apply(PROBES[name], undefined, JSON.parse(args)) });
   } catch (thrown) {
     say({ problem: (thrown as Error).message, died: false });
   }

@@ -43,9 +43,13 @@ test("no loader", () => {
 });
 
 test("a variable that matches no device", () => {
-  const { ok, text } = doctor({ BUN_OPENCL_DEVICE: "abacus" });
-  expect(ok).toBe(false);
-  expect(text).toContain('error Selection: No device matches BUN_OPENCL_DEVICE = "abacus"');
+  const { code, stdout } = project.command(["doctor"], {
+    BUN_OPENCL_DEVICE: "abacus",
+    BUN_OPENCL_PLATFORM: platformName,
+  });
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/error +Selection: No device matches BUN_OPENCL_DEVICE = "abacus"/);
+  expect(stdout).toContain("Fix: Correct or unset BUN_OPENCL_DEVICE.\n\nOpenCL is installed, but a setting");
 });
 
 test("no .icd file, though a driver is installed", () => {
@@ -92,6 +96,18 @@ onPocl("a driver without devices", () => {
   const { ok, text } = doctor({ POCL_DEVICES: "none", BUN_OPENCL_PLATFORM: "Portable" });
   expect(ok).toBe(false);
   expect(text).toMatch(/has no devices.*POCL_DEVICES/);
+});
+
+onPocl.each([
+  ["home", { HOME: "/dev/null", POCL_CACHE_DIR: undefined }, "/dev/null/.cache/pocl"],
+  ["POCL_CACHE_DIR that exists", { POCL_CACHE_DIR: "/proc/self" }, "/proc/self"],
+])("an unwritable %s is blamed, and the advice works", (_, variables, folder) => {
+  const environment = { ...variables, XDG_CACHE_HOME: undefined, BUN_OPENCL_PLATFORM: "Portable" };
+  const { code, stdout } = project.command(["doctor"], environment);
+  expect(code).toBe(1);
+  expect(stdout).toContain(`PoCL cannot write its cache, ${folder}. Set POCL_CACHE_DIR`);
+  expect(stdout).not.toMatch(/install |does not work/i);
+  expect(doctor({ ...environment, POCL_CACHE_DIR: join(project.folder, "pocl") }).ok).toBe(true);
 });
 
 onPocl("a device that cannot compile", () => {

@@ -31,6 +31,8 @@ test.each([
   [["constructor"], 'no command "constructor"; there are "info", "doctor"'],
   [["info", "--jsno"], "--jsno"],
   [["info", "a.cl"], "a.cl"],
+  [["doctor", "--only", "sum"], "--only goes with --full"],
+  [["doctor", "--full", "--only", "smu"], 'no check "smu"; there are "transfers"'],
   [["check"], "at least one .cl file"],
   [["check", "--check", "a.cl"], "--check"],
   [["check", "-D", "1x", "a.cl"], "NAME or NAME=VALUE"],
