@@ -13,6 +13,7 @@ const SUITES: Record<string, string> = {
   async: "awaiting a launch, the cost of waiting, and stalls of the event loop",
   compute: "typed launches, ordinary and pinned transfers, the pool and the cache",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
+  shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",
   examples: "each example against plain Bun; the search service under load",

@@ -34,6 +34,7 @@ export class Exchange {
     this.#memory = Bun.mmap(path);
   }
 
+  /** One input may fill both slots. */
   offer(inputs: readonly TypedArray[]): void {
     for (const [slot, input] of inputs.entries()) this.#memory.set(bytesOf(input), slot * SLOT_BYTES);
   }
@@ -120,6 +121,12 @@ function attach(library: string, { exchange, queue }: Venue): Connection {
   };
 }
 
+async function spawnPython([script, ...args]: [string, ...string[]], venue: Venue): Promise<Connection> {
+  const python = process.env.PYTHON ?? "python3";
+  if (!Bun.which(python)) throw new Absent(`${python} is not on PATH`);
+  return spawn([python, join(PEER_SOURCES, script), ...args], venue);
+}
+
 /** CUDA is a peer only on the cards that it runs on. */
 export const runsCuda = (vendor: string) => /nvidia/i.test(vendor);
 
@@ -131,11 +138,9 @@ const PEERS = {
     if (!runsCuda(venue.deviceVendor)) throw new Absent("the device is not NVIDIA's");
     return spawn([await build("cuda", venue.deviceName)], venue);
   },
-  async pyopencl(venue) {
-    const python = process.env.PYTHON ?? "python3";
-    if (!Bun.which(python)) throw new Absent(`${python} is not on PATH`);
-    return spawn([python, join(PEER_SOURCES, "pyopencl_peer.py")], venue);
-  },
+  pyopencl: (venue) => spawnPython(["pyopencl_peer.py"], venue),
+  torch: (venue) => spawnPython(["array_peer.py", "torch"], venue),
+  cupy: (venue) => spawnPython(["array_peer.py", "cupy"], venue),
 } satisfies Record<string, (venue: Venue) => Promise<Connection>>;
 
 export type PeerName = keyof typeof PEERS;

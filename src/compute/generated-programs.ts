@@ -1,7 +1,7 @@
 // The programs that the package writes itself, such as the algorithms' kernels. Each is built once for an opened
 // device and kept by its source. A user's own programs are not here: they last until the user disposes them.
 
-import { failure } from "../errors.ts";
+import { failure, isOpenCLError } from "../errors.ts";
 import { NO_WARNINGS } from "../layout/index.ts";
 import { remember } from "../memo.ts";
 import { Ambient } from "./ambient.ts";
@@ -10,6 +10,13 @@ import type { CompiledProgram } from "./program/program.ts";
 import type { Runtime } from "./runtime.ts";
 
 const MOST_PROGRAMS = 256;
+
+const POSTPONED = "This call needs a program that is being built. prepare will run the work again.";
+
+/** Whether this is the error with which `prepare` stops its work. */
+export function isPostponement(error: unknown): boolean {
+  return isOpenCLError(error) && error.message === POSTPONED;
+}
 
 interface Entry {
   readonly program: CompiledProgram;
@@ -66,7 +73,7 @@ export class GeneratedPrograms {
       return this.#keep(source, compile(this.#runtime, NO_WARNINGS + source));
     if (this.#failures.has(source)) throw this.#failures.get(source);
     attempt.builds.push(remember(this.#building, source, () => this.#buildAsync(source)));
-    throw failure("Aborted", "This call needs a program that is being built. prepare will run the work again.");
+    throw failure("Aborted", POSTPONED);
   }
 
   async #buildAsync(source: string): Promise<void> {

@@ -2,6 +2,7 @@
 
 export { ComputeDevice, runtimeOf } from "./device.ts";
 export { dispatch, parameterNames } from "./dispatch.ts";
+export { isPostponement } from "./generated-programs.ts";
 export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
 export { moduleDefines } from "./program/defines.ts";

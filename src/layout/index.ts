@@ -30,6 +30,7 @@ export {
 } from "./elements.ts";
 export {
   broadcastShapes,
+  checkAxes,
   checkAxis,
   checkShape,
   checkShapeFor,

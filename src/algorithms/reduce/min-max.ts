@@ -1,76 +1,132 @@
+import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { failure } from "../../errors.ts";
+import { failure, invalid } from "../../errors.ts";
+import type { WaitOptions } from "../../index.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
+import { lengthOf, showShape } from "../../layout/index.ts";
+import { remember } from "../../memo.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { operator } from "../shared/flat-operator.ts";
+import { formula } from "../shared/formula.ts";
+import { checkInputs } from "../shared/inputs.ts";
+import { type End, expressionOperator, extreme } from "../shared/operator.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
+import { promised } from "../shared/results.ts";
 import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
-import { type Folding, foldKnown } from "./plan.ts";
+import {
+  type AlongAxes,
+  axesOf,
+  FOLD_KEYS,
+  type Folding,
+  type FoldOptions,
+  foldAll,
+  foldAlong,
+  hasAxis,
+} from "./fold.ts";
 
-type End = "min" | "max";
-
+/** The least elements along some axes. */
+export function min<Type extends ScalarName>(
+  x: DeviceArray<Type>,
+  options: AlongAxes<NoInfer<Type>>,
+): DeviceArray<Type>;
+export function min<Type extends ScalarName>(x: DeviceArray<Type>, options: WaitOptions): Promise<ValueOf<Type>>;
 /** The least element. As in `Math.min`, any NaN gives NaN, and -0 is less than 0. An empty array is an error. */
-export function min<Type extends ScalarName>(x: DeviceArray<Type>): Promise<ValueOf<Type>> {
-  return extreme(x, "min") as Promise<ValueOf<Type>>;
+export function min<Type extends ScalarName>(x: DeviceArray<Type>): Promise<ValueOf<Type>>;
+export function min(x: ScalarArray, ...rest: unknown[]): unknown {
+  return findExtreme(x, "min", optionsIn(rest));
 }
 
+/** The greatest elements along some axes. */
+export function max<Type extends ScalarName>(
+  x: DeviceArray<Type>,
+  options: AlongAxes<NoInfer<Type>>,
+): DeviceArray<Type>;
+export function max<Type extends ScalarName>(x: DeviceArray<Type>, options: WaitOptions): Promise<ValueOf<Type>>;
 /** The greatest element. As in `Math.max`, any NaN gives NaN, and 0 is more than -0. An empty array is an error. */
-export function max<Type extends ScalarName>(x: DeviceArray<Type>): Promise<ValueOf<Type>> {
-  return extreme(x, "max") as Promise<ValueOf<Type>>;
+export function max<Type extends ScalarName>(x: DeviceArray<Type>): Promise<ValueOf<Type>>;
+export function max(x: ScalarArray, ...rest: unknown[]): unknown {
+  return findExtreme(x, "max", optionsIn(rest));
 }
 
-/** The first index at which `min` is found. */
-export function argmin(x: DeviceArray<ScalarName>): Promise<number> {
-  return indexOfExtreme(x, "min");
+/** The first indices along some axes at which `min` is found. Over several axes they count in row-major order. */
+export function argmin(x: DeviceArray<ScalarName>, options: AlongAxes<"uint">): DeviceArray<"uint">;
+export function argmin(x: DeviceArray<ScalarName>, options: WaitOptions): Promise<number>;
+/** The first index, in row-major order, at which `min` is found. */
+export function argmin(x: DeviceArray<ScalarName>): Promise<number>;
+export function argmin(x: ScalarArray, ...rest: unknown[]): unknown {
+  return findIndex(x, "min", optionsIn(rest));
 }
 
-/** The first index at which `max` is found. */
-export function argmax(x: DeviceArray<ScalarName>): Promise<number> {
-  return indexOfExtreme(x, "max");
+/** The first indices along some axes at which `max` is found. Over several axes they count in row-major order. */
+export function argmax(x: DeviceArray<ScalarName>, options: AlongAxes<"uint">): DeviceArray<"uint">;
+export function argmax(x: DeviceArray<ScalarName>, options: WaitOptions): Promise<number>;
+/** The first index, in row-major order, at which `max` is found. */
+export function argmax(x: DeviceArray<ScalarName>): Promise<number>;
+export function argmax(x: ScalarArray, ...rest: unknown[]): unknown {
+  return findIndex(x, "max", optionsIn(rest));
 }
 
-async function extreme(given: unknown, end: End): Promise<unknown> {
-  const x = checkNotEmpty(given, end);
-  return (await foldKnown(end, () => extremeFolding(x.type, end), x))[0];
+/** `arrays.map(max)` passes an index and the list, which are no options. */
+function optionsIn([options = {}, list]: unknown[]): FoldOptions {
+  return typeof options === "number" && Array.isArray(list) ? {} : (options as FoldOptions);
 }
 
-/** `fmin` and `fmax` would drop NaN, and may give either zero. Zeros, and subnormals where they are flushed, tie. */
-function extremeFolding(type: ScalarName, end: End): Folding {
-  const [beats, other, identity] = end === "min" ? ["<", "max", Infinity] : [">", "min", -Infinity];
-  // As signed integers, floats keep their order unless both are negative.
-  const signed = bitsOf(type).slice(1);
-  const [a, b] = [`as_${signed}(a)`, `as_${signed}(b)`];
-  const tie = `as_${type}((${signed})((${a} & ${b}) < 0 ? ${other}(${a}, ${b}) : ${end}(${a}, ${b})))`;
-  const op = isFloat(type) ? `a == b ? ${tie} : a ${beats} b || a != a ? a : b` : `${end}(a, b)`;
-  return { expression: "x", operator: operator(type, op, identity) };
+/** How many elements each result is chosen from, which must be some. */
+function countCandidates(x: ScalarArray, name: string, options: FoldOptions): number {
+  const { shape, length } = checkArray("x", x);
+  checkKeys("options", options, FOLD_KEYS);
+  const axes = hasAxis(options) ? axesOf(options, shape) : undefined;
+  const count = axes ? lengthOf(axes.map((axis) => shape[axis] as number)) : length;
+  if (count > 0) return count;
+  const where = axes
+    ? `x has the shape ${showShape(shape)}, whose axis ${axes.find((axis) => shape[axis] === 0)}`
+    : "x";
+  throw failure("InvalidArgument", `${where} is empty, so it has no ${name}; check its length first.`);
 }
 
-async function indexOfExtreme(given: unknown, end: End): Promise<number> {
-  const x = checkNotEmpty(given, `arg${end}`);
-  const packed = sizeOf(x.type) <= 4 && x.length <= 2 ** 32;
-  const name = `arg${end} of ${x.type}${packed ? ", packed" : ""}`;
-  const pair = await foldKnown(name, () => pairFolding(x.type, end, packed), x.as(bitsOf(x.type)));
-  return Number(packed ? BigInt.asUintN(32, pair[0] as bigint) : pair[1]);
+function findExtreme(x: ScalarArray, end: End, options: FoldOptions): unknown {
+  const prepare = (): Folding => {
+    countCandidates(x, end, options);
+    const inputs = checkInputs({ x });
+    return { inputs, formula: formula(inputs, "x", { name: end }), operator: extreme(x.gpu, x.type, end) };
+  };
+  if (hasAxis(options)) return foldAlong(prepare(), { type: x.type }, options);
+  return promised(async () => (await foldAll(prepare(), options))[0]);
+}
+
+const MOST_INDICES = 2 ** 32;
+
+function findIndex(x: ScalarArray, end: End, options: FoldOptions): unknown {
+  if (!hasAxis(options)) {
+    return promised(async () => {
+      const folding = pairFolding(x, end, countCandidates(x, `arg${end}`, options));
+      const pair = (await foldAll(folding, options)) as BigUint64Array;
+      return Number(pair[1] ?? BigInt.asUintN(32, pair[0] as bigint));
+    });
+  }
+  const count = countCandidates(x, `arg${end}`, options);
+  if (count > MOST_INDICES) throw invalid("The size of the axes", count, "at most 2^32, so that an index fits a uint");
+  const folding = pairFolding(x, end, count);
+  const expression = folding.operator.type === "ulong" ? "total" : "total.y";
+  return foldAlong(folding, { type: "uint", expression, countsAlongAxes: true }, options);
 }
 
 const MOST = 2n ** 64n - 1n;
+const ranks = new Map<string, string>();
 
-/** Finds the least pair of rank and index, from an element's bits. Packed, the pair is one integer. */
-function pairFolding(type: ScalarName, end: End, packed: boolean): Folding {
+/** Finds the least pair of rank and index, from an element's bits. Where they fit, the pair is packed in one integer. */
+function pairFolding(x: ScalarArray, end: End, count: number): Folding {
+  const { type } = x;
+  const inputs = checkInputs({ x: x.as(bitsOf(type)) });
   // Adding one wraps NaN round from the highest rank to the lowest.
-  const rank = `(${bitsOf(type)})((${radixKeyOf(type, end === "max").rank}) + ${isFloat(type) ? 1 : 0})`;
-  if (packed) {
-    return {
-      expression: `(ulong)${rank} << 32 | (uint)i`,
-      operator: { type: "ulong", op: "min(a, b)", identity: MOST },
-    };
-  }
-  const op = "a.x < b.x || (a.x == b.x && a.y < b.y) ? a : b";
-  return { expression: `(ulong2)(${rank}, i)`, operator: { type: "ulong2", op, identity: [MOST, MOST] } };
-}
-
-function checkNotEmpty(given: unknown, name: string): ScalarArray {
-  const x = checkArray("x", given);
-  if (x.length === 0) throw failure("InvalidArgument", `x is empty, so it has no ${name}; check its length first.`);
-  return x;
+  const rank = remember(
+    ranks,
+    end + type,
+    () => `(${bitsOf(type)})((${radixKeyOf(type, end === "max").rank}) + ${Number(isFloat(type))})`,
+  );
+  const isPacked = sizeOf(type) <= 4 && count <= MOST_INDICES;
+  const operator = isPacked
+    ? expressionOperator("ulong", "min(a, b)", MOST)
+    : expressionOperator("ulong2", "a.x < b.x || (a.x == b.x && a.y < b.y) ? a : b", [MOST, MOST]);
+  const pair = isPacked ? `(ulong)${rank} << 32 | (uint)i` : `(ulong2)(${rank}, i)`;
+  return { inputs, formula: formula(inputs, pair, { name: end, returns: operator.type }), operator };
 }

@@ -1,76 +1,72 @@
-import type { ComputeDevice } from "../../compute/index.ts";
-import type { NumericName, TypedArray } from "../../layout/index.ts";
-import { remember } from "../../memo.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
-import inputsSource from "../shared/flat-inputs.cl" with { type: "text" };
-import { type Bound, bind, expressionFunction } from "../shared/flat-inputs.ts";
-import { combineFunction, type Operator } from "../shared/flat-operator.ts";
-import { keyOf, program, type Recipe } from "../shared/program.ts";
-import receiveSource from "../shared/readback.cl" with { type: "text" };
-import { receive } from "../shared/readback.ts";
-import { share, targetOf } from "../shared/target.ts";
-import groupSource from "../shared/work-group.cl" with { type: "text" };
-import source from "./reduce.cl" with { type: "text" };
+// How the work of a reduction is shared among work-groups. reduce.cl says what the numbers mean.
 
-/** What to fold, and with what. */
-export interface Folding {
-  readonly expression: string;
-  readonly operator: Operator<NumericName>;
+import { powerOfTwoUpTo, share } from "../shared/target.ts";
+import type { Walked } from "../shared/walk.ts";
+
+export interface Plan {
+  readonly width: number;
+  readonly parts: number;
+  readonly run: number;
+  /** The groups for one part. */
+  readonly blocks: number;
 }
 
-/** All of a fold that does not depend on the length or the values of its inputs. */
-interface Plan {
-  readonly recipe: Recipe;
-  readonly key: string;
-  readonly operator: Operator<NumericName>;
-  readonly pack: number;
-  readonly leastRun: number;
-  readonly mostGroups: number;
+/** The device, as far as a plan cares. */
+export interface Room {
+  readonly group: number;
+  readonly computeUnits: number;
 }
 
-const FILES = { inputs: inputsSource, group: groupSource, receive: receiveSource, reduce: source };
+/** The most columns whose totals a work-item of a CPU keeps. */
+export const WIDEST = 1024;
+/** The elements that make a work-item of a CPU worth starting. */
+const SERIAL_WORK = 16384;
+/** The groups for each compute unit that keep it busy. A CPU's are many, so that its chains of additions stay short. */
+const GROUPS = { serial: 1024, parallel: 16 };
+/** On a GPU, the fewest steps for a work-item before a result is made in parts, and the most before others help. */
+const [FEWEST_STEPS, MOST_STEPS] = [8, 16];
+/** Neighbours across a group that fill whole lines of the cache. */
+const COALESCED = 32;
 
-/** The fewest packs for each work-item, the most groups for each compute unit, and the loads in flight. */
-const TUNING = {
-  serial: { items: 1024, groups: 1024, unroll: 1 },
-  parallel: { items: 8, groups: 16, unroll: 4 },
-};
+const powerOfTwoFrom = (least: number): number => powerOfTwoUpTo(2 * least - 1);
 
-/** Gives the components of the result. */
-export function fold(inputs: Bound, folding: Folding): Promise<TypedArray> {
-  return carryOut(inputs.gpu, planFor(inputs, folding), inputs.length, inputs.args);
+/** `steps` are shared in runs of a multiple of `unit`, as far as it takes to have `wanted` groups. */
+function planWith(width: number, blocks: number, steps: number, unit: number, wanted: number): Plan {
+  const { groups: parts, run } = share(steps, unit, Math.max(1, Math.floor(wanted / blocks)));
+  return { width, blocks, parts, run };
 }
 
-const plans = new WeakMap<ComputeDevice, Map<string, Plan>>();
-
-/**
- * A fold of ours over `x`, or `x` and `y` of one type. `name` and that type must determine it. The device idles while
- * a plan is made, for as long as a fifth of a large sum, so each is made once.
- */
-export function foldKnown(name: string, describe: () => Folding, x: ScalarArray, y?: ScalarArray): Promise<TypedArray> {
-  const { gpu } = x;
-  const known = remember(plans, gpu, () => new Map<string, Plan>());
-  const plan = remember(known, `${name} ${x.type}`, () => planFor(bind(y ? { x, y } : { x }), describe()));
-  return carryOut(gpu, plan, x.length, y ? { in0: x, in1: y } : { in0: x });
+export function planRows({ rows, columns, pack }: Walked, { group, computeUnits }: Room): Plan {
+  const packs = Math.floor(columns / pack);
+  if (group === 1) {
+    const width = Math.ceil(SERIAL_WORK / Math.max(columns, 1));
+    return planWith(width, Math.ceil(rows / width), packs, SERIAL_WORK / pack, GROUPS.serial * computeUnits);
+  }
+  const wanted = GROUPS.parallel * computeUnits;
+  const toFillDevice = Math.min(packs, (wanted * group) / 4 / rows);
+  const width = Math.min(group, powerOfTwoUpTo(Math.max(packs / MOST_STEPS, Math.min(packs / 2, 8), toFillDevice)));
+  return planWith(width, Math.ceil((rows * width) / group), packs, width * FEWEST_STEPS, wanted);
 }
 
-function planFor(inputs: Bound, { expression, operator }: Folding): Plan {
-  const { gpu, pack } = inputs;
-  const { group } = targetOf(gpu);
-  const { items, groups, unroll } = group === 1 ? TUNING.serial : TUNING.parallel;
-  const recipe = {
-    functions: [expressionFunction(inputs, operator.type, expression), combineFunction(operator)],
-    defines: [inputs.defines, { T: operator.type, UNROLL: unroll }],
-  };
-  const mostGroups = groups * gpu.info.maxComputeUnits;
-  return { recipe, key: keyOf(FILES, recipe), operator, pack, leastRun: group * items, mostGroups };
+export function planColumns({ rows, columns, pack }: Walked, { group, computeUnits }: Room): Plan {
+  if (group === 1) {
+    const width = Math.min(columns, WIDEST);
+    const leastRows = Math.max(256, Math.ceil(SERIAL_WORK / width));
+    return planWith(width, Math.ceil(columns / width), rows, leastRows, GROUPS.serial * computeUnits);
+  }
+  const packs = columns / pack;
+  const width = widthFor(packs, rows, group);
+  return planWith(
+    width,
+    Math.ceil(packs / width),
+    rows,
+    (group / width) * FEWEST_STEPS,
+    GROUPS.parallel * computeUnits,
+  );
 }
 
-function carryOut(gpu: ComputeDevice, plan: Plan, n: number, args: Bound["args"]): Promise<TypedArray> {
-  const { type, identity } = plan.operator;
-  const launch = program(gpu, FILES, plan.recipe, plan.key);
-  const { groups, run } = share(n / plan.pack, plan.leastRun, plan.mostGroups);
-  using totals = gpu.empty(type, groups);
-  launch("reduce", groups, { n, run, identity, totals, ...args });
-  return receive(gpu, type, (slots, slot) => launch("finish", 1, { count: groups, identity, totals, slots, slot }));
+/** The width of a group that folds `depth` values for each of `across` results. */
+export function widthFor(across: number, depth: number, group: number): number {
+  if (group === 1) return Math.ceil(SERIAL_WORK / depth);
+  return Math.min(group, powerOfTwoFrom(across), Math.max(COALESCED, group / powerOfTwoUpTo(depth / FEWEST_STEPS)));
 }

@@ -1,39 +1,184 @@
 // Folds the elements with combine(), in an order that depends only on their number and the device.
+//
+// There is one result for each row, or with BY_COLUMN for each column. When results are too few to keep the device
+// busy, each is made in several `parts`, of `run` steps each, which `finish` then folds. conclude() makes a result from
+// a total.
 
-// Each work-group folds `run` packs into one total.
-kernel GROUPED void reduce(ulong n, ulong run, T identity, global T* totals PARAMETERS) {
-  local T scratch[GROUP];
-  const ulong packs = n / PACK;
-  const ulong first = get_group_id(0) * run;
-  const ulong end = min(first + run, packs);
+#if TO_HOST
+#define OUTPUT_PARAMETERS , global uint* slots, uint slot
+#define give(result, total) deliver(slots, slot, total)
+#else
+#define OUTPUT_PARAMETERS , ulong divisor
+#define place_of(result) (BY_COLUMN ? at_column(at_row(0 ARGUMENTS), result ARGUMENTS) : at_row(result ARGUMENTS))
+#define give(result, total) store_out(place_of(result), conclude(total, divisor))
+#endif
 
-  // A total per lane: the chains are independent, and shorter chains round less.
-  T lanes[PACK];
-#pragma unroll
-  for (uint lane = 0; lane < PACK; lane++) lanes[lane] = identity;
-#pragma unroll UNROLL
-  for (ulong pack = first + local_id(); pack < end; pack += GROUP) {
-    T values[PACK];
-    elements(values, pack ARGUMENTS);
-#pragma unroll
-    for (uint lane = 0; lane < PACK; lane++) lanes[lane] = combine(lanes[lane], values[lane]);
+#define give_part(result, total)                             \
+  if (parts == 1) give(result, total);                       \
+  else partials[(ulong)part * (BY_COLUMN ? columns : rows) + (result)] = total
+
+#define REDUCE_PARAMETERS \
+  INDEX rows, INDEX columns, uint parts, INDEX run, uint width, T identity, global T* partials OUTPUT_PARAMETERS PARAMETERS
+
+// Runs a statement for each `lane` of a pack.
+#define EACH_LANE _Pragma("unroll") for (uint lane = 0; lane < PACK; lane++)
+
+#if GROUP == 1 && BY_COLUMN
+
+// A work-item keeps the totals of `width` columns, at most WIDEST, and adds row after row to them.
+kernel GROUPED void reduce(REDUCE_PARAMETERS) {
+  const uint part = get_group_id(0) % parts;
+  const INDEX left = get_group_id(0) / parts * width, right = min(left + width, columns);
+  T totals[WIDEST];
+  for (uint column = 0; column < width; column++) totals[column] = identity;
+
+  for (INDEX column = left; column < right;) {
+    const uint length = left_in_line(column, right ARGUMENTS);
+    T* mine = totals + (column - left);
+    for (INDEX row = part * run, end = min(row + run, rows); row < end; row++) {
+      const Place line = at_column(at_row(row ARGUMENTS), column ARGUMENTS);
+      uint done = 0;
+      for (; done + PACK <= length; done += PACK) {
+        T values[PACK];
+        elements(values, further(line, done ARGUMENTS) ARGUMENTS);
+        EACH_LANE mine[done + lane] = combine(mine[done + lane], values[lane]);
+      }
+      for (; done < length; done++) mine[done] = combine(mine[done], element(further(line, done ARGUMENTS) ARGUMENTS));
+    }
+    column += length;
   }
-
-  T total = identity;
-#pragma unroll
-  for (uint lane = 0; lane < PACK; lane++) total = combine(total, lanes[lane]);
-  if (get_group_id(0) == 0) {
-    for (ulong i = packs * PACK + local_id(); i < n; i += GROUP) total = combine(total, element(i ARGUMENTS));
-  }
-  total = group_scan(total, identity, scratch).total;
-  if (local_id() == 0) totals[get_group_id(0)] = total;
+  for (INDEX column = left; column < right; column++) give_part(column, totals[column - left]);
 }
 
-// One work-group folds those totals into the result.
-kernel GROUPED void finish(uint count, T identity, global const T* totals, global uint* slots, uint slot) {
+#elif GROUP == 1
+
+// A work-item takes `width` rows, one after another.
+kernel GROUPED void reduce(REDUCE_PARAMETERS) {
+  const uint part = get_group_id(0) % parts;
+  const INDEX first = part * run * PACK, end = part + 1 == parts ? columns : first + run * PACK;
+  for (INDEX row = get_group_id(0) / parts * width, bottom = min(row + width, rows); row < bottom; row++) {
+    const Place start = at_row(row ARGUMENTS);
+    // A total for each lane: the chains are independent, and shorter chains round less.
+    T total = identity, totals[PACK];
+    EACH_LANE totals[lane] = identity;
+    for (INDEX column = first; column < end;) {
+      const Place line = at_column(start, column ARGUMENTS);
+      const INDEX length = left_in_line(column, end ARGUMENTS);
+      INDEX done = 0;
+      for (; done + PACK <= length; done += PACK) {
+        T values[PACK];
+        elements(values, further(line, done ARGUMENTS) ARGUMENTS);
+        EACH_LANE totals[lane] = combine(totals[lane], values[lane]);
+      }
+      for (; done < length; done++) total = combine(total, element(further(line, done ARGUMENTS) ARGUMENTS));
+      column += length;
+    }
+    if (end - first >= PACK) {
+#pragma unroll
+      for (uint apart = PACK / 2; apart > 0; apart /= 2) {
+        EACH_LANE if (lane < apart) totals[lane] = combine(totals[lane], totals[lane + apart]);
+      }
+      total = combine(total, totals[0]);
+    }
+    give_part(row, total);
+  }
+}
+
+#else
+
+// Folds the totals of `count` work-items that are `spacing` apart, for the first of them. `position` is this one's
+// place among them. The whole group calls this together.
+INLINE T fold_across(T total, uint position, uint count, uint spacing, local T* scratch PARAMETERS) {
+  scratch[local_id()] = total;
+  for (uint apart = count / 2; apart > 0; apart /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (position < apart) scratch[local_id()] = combine(scratch[local_id()], scratch[local_id() + apart * spacing]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return scratch[local_id()];
+}
+
+// In each kernel below a group is a rectangle of work-items. It is `width` across, which is a power of two, and
+// neighbours across it read neighbours in memory.
+#define X (local_id() & (width - 1))
+#define Y (local_id() >> (31 - clz(width)))
+#define DEPTH (GROUP >> (31 - clz(width)))
+
+#if BY_COLUMN
+
+// A work-item takes one pack of columns, and every DEPTH-th row. No pack is partial.
+kernel GROUPED void reduce(REDUCE_PARAMETERS) {
   local T scratch[GROUP];
+  const uint part = get_group_id(0) % parts;
+  const INDEX column = (get_group_id(0) / parts * width + X) * PACK;
+  const INDEX end = column < columns ? min((part + 1) * run, rows) : 0;
+
+  T totals[PACK];
+  EACH_LANE totals[lane] = identity;
+#pragma unroll UNROLL
+  for (INDEX row = part * run + Y; row < end; row += DEPTH) {
+    T values[PACK];
+    elements(values, at_column(at_row(row ARGUMENTS), column ARGUMENTS) ARGUMENTS);
+    EACH_LANE totals[lane] = combine(totals[lane], values[lane]);
+  }
+  for (uint lane = 0; lane < PACK; lane++) {
+    const T total = fold_across(totals[0], Y, DEPTH, width, scratch ARGUMENTS);
+    if (Y == 0 && column < columns) give_part(column + lane, total);
+    // Moving the totals down keeps them in registers, as indexing by `lane` would not.
+#pragma unroll
+    for (uint next = 1; next < PACK; next++) totals[next - 1] = totals[next];
+  }
+}
+
+#else
+
+// `width` work-items share a row.
+kernel GROUPED void reduce(REDUCE_PARAMETERS) {
+  local T scratch[GROUP];
+  const uint part = get_group_id(0) % parts;
+  const INDEX row = get_group_id(0) / parts * DEPTH + Y;
+  const INDEX length = row < rows ? columns : 0, packs = length / PACK;
+  const Place start = at_row(row ARGUMENTS);
+
+  // A total for each lane: the chains are independent, and shorter chains round less.
+  T totals[PACK];
+  EACH_LANE totals[lane] = identity;
+#pragma unroll UNROLL
+  for (INDEX pack = part * run + X, end = min((part + 1) * run, packs); pack < end; pack += width) {
+    T values[PACK];
+    elements(values, at_column(start, pack * PACK ARGUMENTS) ARGUMENTS);
+    EACH_LANE totals[lane] = combine(totals[lane], values[lane]);
+  }
+  T total = totals[0];
+  EACH_LANE if (lane > 0) total = combine(total, totals[lane]);
+  for (INDEX column = packs * PACK + X; part == 0 && column < length; column += width) {
+    total = combine(total, element(at_column(start, column ARGUMENTS) ARGUMENTS));
+  }
+  total = fold_across(total, X, width, 1, scratch ARGUMENTS);
+  if (X == 0 && row < rows) give_part(row, total);
+}
+
+#endif
+#endif
+
+// Folds the parts of each result. A group takes `width` results.
+kernel GROUPED void finish(INDEX results, uint parts, uint width, T identity,
+                           global const T* partials OUTPUT_PARAMETERS PARAMETERS) {
+#if GROUP == 1
+  for (INDEX result = get_group_id(0) * width, end = min(result + width, results); result < end; result++) {
+    T total = identity;
+    for (uint part = 0; part < parts; part++) total = combine(total, partials[(ulong)part * results + result]);
+    give(result, total);
+  }
+#else
+  local T scratch[GROUP];
+  const INDEX result = get_group_id(0) * width + X;
   T total = identity;
-  for (uint i = local_id(); i < count; i += GROUP) total = combine(total, totals[i]);
-  total = group_scan(total, identity, scratch).total;
-  if (local_id() == 0) deliver(slots, slot, total);
+#pragma unroll 4
+  for (uint part = Y, end = result < results ? parts : 0; part < end; part += DEPTH) {
+    total = combine(total, partials[(ulong)part * results + result]);
+  }
+  total = fold_across(total, Y, DEPTH, width, scratch ARGUMENTS);
+  if (Y == 0 && result < results) give(result, total);
+#endif
 }

@@ -1,65 +1,133 @@
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { failure } from "../../errors.ts";
+import { failure, invalid } from "../../errors.ts";
+import type { WaitOptions } from "../../index.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { addition } from "../shared/flat-operator.ts";
-import { arithmeticType, isFloat, isSigned, sizeOf } from "../shared/scalars.ts";
-import { foldKnown } from "./plan.ts";
+import { formula } from "../shared/formula.ts";
+import { checkInputs } from "../shared/inputs.ts";
+import { addition } from "../shared/operator.ts";
+import { promised } from "../shared/results.ts";
+import {
+  arithmeticType,
+  type FloatName,
+  hasDoubles,
+  isFloat,
+  type SumType,
+  sizeOf,
+  sumType,
+  valueType,
+} from "../shared/scalars.ts";
+import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
 
-/** Options of `sum` and `dot`. */
-export interface SumOptions<Type extends ScalarName> {
+/** Options of `sum`, `mean` and `dot`. */
+export interface SumOptions<Type extends ScalarName> extends WaitOptions {
   /** The type to add in, and of the result. Integers wrap in it. */
   readonly type?: Type;
 }
 
+type Along<Type extends ScalarName> = Omit<SumOptions<Type>, "signal"> & AlongAxes<Type>;
+type Options = SumOptions<ScalarName> & FoldOptions;
+
+const KEYS = ["type", ...FOLD_KEYS] as const;
+
+/** The sums along some axes. Halves and floats add in `float`, doubles in `double`, and integers in 64 bits. */
+export function sum<Element extends ScalarName, Type extends ScalarName = SumType<Element>>(
+  x: DeviceArray<Element>,
+  options: Along<Type>,
+): DeviceArray<NoInfer<Type>>;
 /**
  * The sum of the elements. Halves and floats add in `float`, doubles in `double`, and integers in 64 bits. A sum of
  * integers that a number cannot hold exactly is an error; `{ type: "long" }` gives it as a bigint.
  */
 export function sum<Element extends ScalarName, Type extends ScalarName = Element>(
   x: DeviceArray<Element>,
-  options: SumOptions<Type> = {},
-): Promise<ValueOf<NoInfer<Type>>> {
-  return addUp("sum", options, x) as Promise<ValueOf<Type>>;
+  options?: SumOptions<Type>,
+): Promise<ValueOf<NoInfer<Type>>>;
+export function sum(x: ScalarArray, options: Options = {}): unknown {
+  return addUp(options, () => ({ x: checkArray("x", x) }));
 }
 
-/** The sum of `x[i] * y[i]`. It multiplies and adds in the type that `sum` adds in. */
+/** The sums of `x * y` along some axes, after broadcasting them. */
+export function dot<Element extends ScalarName, Type extends ScalarName = SumType<Element>>(
+  x: DeviceArray<Element>,
+  y: DeviceArray<NoInfer<Element>>,
+  options: Along<Type>,
+): DeviceArray<NoInfer<Type>>;
+/** The sum of `x[i] * y[i]`, for arrays of one shape. It multiplies and adds in the type that `sum` adds in. */
 export function dot<Element extends ScalarName, Type extends ScalarName = Element>(
   x: DeviceArray<Element>,
   y: DeviceArray<NoInfer<Element>>,
-  options: SumOptions<Type> = {},
-): Promise<ValueOf<NoInfer<Type>>> {
-  return addUp("dot", options, x, y) as Promise<ValueOf<Type>>;
+  options?: SumOptions<Type>,
+): Promise<ValueOf<NoInfer<Type>>>;
+export function dot(x: ScalarArray, y: ScalarArray, options: Options = {}): unknown {
+  return addUp(options, () => {
+    const { gpu, type, shape } = checkArray("x", x);
+    return { x, y: checkArray("y", y, { gpu, type, shape: hasAxis(options) ? undefined : shape }, "x") };
+  });
 }
 
-/** Integers multiply as unsigned, as they add. */
-const TERMS = {
-  sum: () => "x",
-  dot: (type: ScalarName) => `(${isFloat(type) ? type : "ulong"})(${type})x * (${type})y`,
-};
+/** The means along some axes: doubles for doubles, and otherwise floats. Integers are added exactly. */
+export function mean<
+  Element extends ScalarName,
+  Type extends FloatName = Element extends "double" ? "double" : "float",
+>(x: DeviceArray<Element>, options: Along<Type>): DeviceArray<NoInfer<Type>>;
+/** The mean of the elements, which is NaN if there are none. */
+export function mean(x: DeviceArray<ScalarName>, options?: SumOptions<FloatName>): Promise<number>;
+export function mean(x: ScalarArray, options: Options = {}): unknown {
+  const prepare = (): [Folding, ScalarName] => {
+    const { gpu, type: element } = checkArray("x", x);
+    const type = askedType(x, options) ?? (element === "double" ? "double" : "float");
+    if (!isFloat(type)) throw invalid("type", type, '"half", "float" or "double"');
+    // A sum of 64-bit integers may wrap where their mean would not.
+    const isExact = !isFloat(element) && sizeOf(element) < 8;
+    const wide = type === "double" || element === "double" || (sizeOf(element) === 8 && hasDoubles(gpu));
+    return [additionOf({ x }, isExact ? sumType(element) : wide ? "double" : "float"), type];
+  };
+  if (!hasAxis(options)) {
+    return promised(async () => Number((await foldAll(prepare()[0], options))[0]) / x.length);
+  }
+  const [folding, type] = prepare();
+  return foldAlong(folding, { type, expression: `(${type === "double" ? type : "float"})total / count` }, options);
+}
 
-async function addUp(
-  name: keyof typeof TERMS,
-  options: SumOptions<ScalarName>,
-  x: ScalarArray,
-  y?: ScalarArray,
-): Promise<number | bigint> {
-  const { gpu, type: element } = checkArray("x", x);
-  if (name === "dot") checkArray("y", y, x);
-  const asked = checkKeys("options", options, ["type"]).type;
-  const type = asked === undefined ? roomyType(element) : arithmeticType(gpu, "type", asked);
-  const describe = () => ({ expression: TERMS[name](type), operator: addition(type) });
-  const total = (await foldKnown(`${name} in ${type}`, describe, x, y))[0] as number | bigint;
-  if (typeof total === "number" || asked !== undefined || sizeOf(element) === 8) return total;
-  if (Number.isSafeInteger(Number(total))) return Number(total);
-  throw failure(
-    "InvalidArgument",
-    `The sum, ${total}, is more than a number holds exactly. Pass { type: "${type}" } to get it as a bigint.`,
+type Terms = { readonly x: ScalarArray; readonly y?: ScalarArray };
+
+/** The type that the options name, directly or through `out`. */
+function askedType({ gpu }: ScalarArray, options: Options): ScalarName | undefined {
+  const { out, type = out === undefined ? undefined : checkArray("out", out).type } = checkKeys(
+    "options",
+    options,
+    KEYS,
   );
+  return type === undefined ? undefined : arithmeticType(gpu, "type", type);
 }
 
-function roomyType(element: ScalarName): ScalarName {
-  if (isFloat(element)) return element === "half" ? "float" : element;
-  return isSigned(element) ? "long" : "ulong";
+function additionOf(terms: Terms, type: ScalarName): Folding {
+  const inputs = checkInputs(terms);
+  const held = valueType(inputs.gpu, type);
+  // Integers multiply as unsigned, as they add.
+  const term = terms.y ? `(${isFloat(type) ? held : "ulong"})(${held})x * (${held})y` : "x";
+  return { inputs, formula: formula(inputs, term, { name: "term", type }), operator: addition(inputs.gpu, type) };
+}
+
+function addUp(options: Options, checkTerms: () => Terms): unknown {
+  const prepare = (): [Folding, ScalarName, mayBeBigint: boolean] => {
+    const terms = checkTerms();
+    const asked = askedType(terms.x, options);
+    const type = asked ?? sumType(terms.x.type);
+    return [additionOf(terms, type), type, asked !== undefined || sizeOf(terms.x.type) === 8];
+  };
+  if (hasAxis(options)) {
+    const [folding, type] = prepare();
+    return foldAlong(folding, { type }, options);
+  }
+  return promised(async () => {
+    const [folding, type, mayBeBigint] = prepare();
+    const total = (await foldAll(folding, options))[0] as number | bigint;
+    if (typeof total === "number" || mayBeBigint) return total;
+    if (Number.isSafeInteger(Number(total))) return Number(total);
+    const problem = `The sum, ${total}, is more than a number holds exactly`;
+    throw failure("InvalidArgument", `${problem}. Pass { type: "${type}" } to get it as a bigint.`);
+  });
 }

@@ -9,8 +9,8 @@ import { checkArray } from "./array-checks.ts";
 import type { CheckedInputs } from "./inputs.ts";
 import { arithmeticType, hasDoubles, isFloat, scalarValue, valueType, wider } from "./scalars.ts";
 
-/** Compilers recurse once for each operator, and overflow their stack at several times this. */
-const MOST_OPERATORS = 4096;
+/** Compilers recurse once for each operator, and Intel's overflows the stack of a thread at about 3,000. */
+const MOST_OPERATORS = 2048;
 
 export function checkExpression(name: string, given: unknown): string {
   if (typeof given !== "string" || given.trim() === "") {

@@ -50,3 +50,18 @@ export function operator(
   const finite = identity === Infinity ? most : identity === -Infinity ? least : identity;
   return expressionOperator(valueType(gpu, type), checkExpression("op", op), scalarValue("identity", finite, type));
 }
+
+export type End = "min" | "max";
+
+/** As `Math.min` and `Math.max`. `fmin` and `fmax` would drop NaN, and may give either zero. */
+export function extreme(gpu: ComputeDevice, element: ScalarName, end: End): Operator {
+  const type = valueType(gpu, element);
+  const [beats, other, identity] = end === "min" ? ["<", "max", Infinity] : [">", "min", -Infinity];
+  // Zeros tie, and so do subnormals where they are flushed. As signed integers, floats keep their order unless both
+  // are negative.
+  const signed = bitsOf(type).slice(1);
+  const [a, b] = [`as_${signed}(a)`, `as_${signed}(b)`];
+  const tie = `as_${type}((${signed})((${a} & ${b}) < 0 ? ${other}(${a}, ${b}) : ${end}(${a}, ${b})))`;
+  const op = isFloat(type) ? `a == b ? ${tie} : a ${beats} b || a != a ? a : b` : `${end}(a, b)`;
+  return operator(gpu, type, { op, identity });
+}

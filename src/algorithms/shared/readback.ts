@@ -1,13 +1,13 @@
-import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
 import { runtimeOf } from "../../compute/internal.ts";
-import { until } from "../../core/internal.ts";
+import { abortError, abortSignal, until } from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
-import { type Buffer, createQueue, flush, mapBuffer, ok, unwrap } from "../../index.ts";
+import { type Buffer, createQueue, err, finishAsync, flush, mapBuffer, ok, unwrap } from "../../index.ts";
 import { type NumericName, numericType, type TypedArray } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
 import { type Target, targetOf } from "./target.ts";
 
-/** The layout of a slot, as in receive.cl. */
+/** The layout of a slot, as in readback.cl. */
 const SLOT_WORDS = 8;
 const ARRIVED = 4;
 const SLOTS = 256;
@@ -22,6 +22,8 @@ const SUSPICION_MS = 10;
 class Inbox implements Disposable {
   readonly buffer: Buffer;
   readonly freeSlots = Array.from({ length: SLOTS }, (_, slot) => slot);
+  /** Nobody waits for these any more, but their kernels have yet to write them. */
+  readonly abandonedSlots = new Set<number>();
   #words: Uint32Array;
   readonly #handles: DisposableStack;
 
@@ -38,6 +40,12 @@ class Inbox implements Disposable {
 
   get released(): boolean {
     return this.#handles.disposed;
+  }
+
+  /** The slot to use next, if there is one. */
+  nextSlot(): number | undefined {
+    for (const slot of this.abandonedSlots) if (this.has(slot) && this.abandonedSlots.delete(slot)) this.take(slot);
+    return this.freeSlots.at(-1);
   }
 
   has(slot: number): boolean {
@@ -64,42 +72,51 @@ const inboxes = new WeakMap<ComputeDevice, Inbox>();
 /** A mapping has no finalizer of its own, and would keep the context for good. */
 const forgotten = new FinalizationRegistry<Inbox>((inbox) => inbox[Symbol.dispose]());
 
-/** Has `enqueue` launch a kernel that calls deliver(), and gives the components of the value. */
+/**
+ * Has `enqueue` launch a kernel that calls deliver(), and gives the components of the value. It is a wait like any
+ * other: `signal` ends it, and it throws for a stray index of an earlier launch.
+ */
 export function receive(
   gpu: ComputeDevice,
   type: NumericName,
-  enqueue: (slots: DeviceArray<"uint"> | Buffer, slot: number) => void,
+  enqueue: (slots: Buffer, slot: number) => void,
+  signal?: AbortSignal,
 ): Promise<TypedArray> {
+  const runtime = runtimeOf(gpu);
+  const limit = abortSignal(runtime.waitOptions({ signal }).signal);
   const { hostBuffer } = targetOf(gpu);
   const inbox = hostBuffer && remember(inboxes, gpu, () => new Inbox(gpu, hostBuffer));
   const { scalar, lanes } = numericType("type", type);
   const decode = (words: Uint32Array) => new scalar.array(words.buffer, 0, lanes);
-  const slot = inbox?.freeSlots.at(-1);
+  const slot = inbox?.nextSlot();
   if (inbox === undefined || slot === undefined) {
     using slots = gpu.empty("uint", SLOT_WORDS);
-    enqueue(slots, 0);
-    return slots.read().then(decode);
+    enqueue(slots.buffer, 0);
+    return slots.read({ signal }).then(decode);
   }
   enqueue(inbox.buffer, slot);
   inbox.freeSlots.pop();
   unwrap(flush(gpu.queue));
-  return arrival(gpu, inbox, slot).then(decode);
+  return runtime.faults.after(() => arrival(gpu, inbox, slot, limit)).then(decode);
 }
 
-async function arrival(gpu: ComputeDevice, inbox: Inbox, slot: number): Promise<Uint32Array> {
+async function arrival(gpu: ComputeDevice, inbox: Inbox, slot: number, signal?: AbortSignal): Promise<Uint32Array> {
   // Waiting starts with a spin, which must not hold up a caller who has more to enqueue.
   await undefined;
+  const runtime = runtimeOf(gpu);
   let trouble: unknown;
-  const waiting = until(() => inbox.has(slot) || trouble !== undefined);
+  const waiting = until(() => inbox.has(slot) || trouble !== undefined || signal?.aborted === true);
   if (waiting !== undefined) {
     const timer = setTimeout(async () => {
-      const unseen = () =>
-        failure("Unsupported", `${gpu.info.name} ended a kernel whose result never reached the host.`);
-      trouble = await gpu.finish().then(unseen, (error) => error);
+      const finished = await finishAsync(gpu.queue, { signal });
+      const unseen = `${gpu.info.name} ended a kernel whose result never reached the host.`;
+      trouble = finished.ok ? failure("Unsupported", unseen) : finished.error;
     }, SUSPICION_MS);
     await waiting;
     clearTimeout(timer);
   }
-  if (!inbox.has(slot)) throw trouble;
-  return inbox.take(slot);
+  if (inbox.has(slot)) return inbox.take(slot);
+  inbox.abandonedSlots.add(slot);
+  if (signal?.aborted) runtime.settle(err(abortError(signal)));
+  throw trouble;
 }

@@ -62,3 +62,17 @@ export function scalarValue(name: string, given: unknown, type: ScalarName, hint
   if (value === undefined) throw invalid(name, given, expectedScalar(SCALARS[type]) + hint);
   return value;
 }
+
+/** The type that elements are added in by default, which is wide enough for the sum of very many. */
+export type SumType<Element extends ScalarName> = Element extends "double"
+  ? "double"
+  : Element extends FloatName
+    ? "float"
+    : Element extends UnsignedName
+      ? "ulong"
+      : "long";
+
+export function sumType(element: ScalarName): ScalarName {
+  if (isFloat(element)) return element === "half" ? "float" : element;
+  return isSigned(element) ? "long" : "ulong";
+}

@@ -26,6 +26,8 @@ export interface WalkedArray {
   readonly role: "read" | "write";
   /** The kernel never moves whole packs of it, so its layout does not stand in the way of packing the others. */
   readonly oneByOne?: boolean;
+  /** In place of those that broadcasting gives, for an array of another size along an axis, which the kernel minds. */
+  readonly strides?: readonly number[];
 }
 
 export interface WalkRequest {
@@ -62,10 +64,10 @@ export function walk(request: WalkRequest): Walked {
   const tracks: Track[] = [];
   const values: unknown[] = [];
   let [key, widest, canPack] = ["", 1, request.oneByOne !== true];
-  for (const { name, array, role, oneByOne } of arrays) {
+  for (const { name, array, role, oneByOne, strides } of arrays) {
     const [view, { type }] = [viewOf(array), array];
     const elementBytes = oneByOne ? 0 : view.elementBytes;
-    tracks.push({ strides: broadcastStrides(view, shape), byteOffset: view.byteOffset, elementBytes });
+    tracks.push({ strides: strides ?? broadcastStrides(view, shape), byteOffset: view.byteOffset, elementBytes });
     values.push(array.buffer, view.byteOffset);
     widest = Math.max(widest, elementBytes);
     canPack &&= oneByOne || isScalar(type);

@@ -57,10 +57,10 @@ test("a large whole number beside a float array keeps its digits, and its other 
   await expectElements(map({ id, score, most: 1e9 }, "fmin(score, most)"), [1, 2]);
 });
 
-test("an expression may have 4096 operators, and no more", async () => {
+test("an expression may have 2048 operators, and no more", async () => {
   using x = gpu.array("int", [1]);
-  await expectElements(map({ x }, `x${"+x".repeat(4096)}`), [4097]);
-  await expectRefusal(() => map({ x }, `x${"+x".repeat(50_000)}`), /more than 4096 operators/);
+  await expectElements(map({ x }, `x${"+x".repeat(2048)}`), [2049]);
+  await expectRefusal(() => map({ x }, `x${"+x".repeat(50_000)}`), /more than 2048 operators/);
 });
 
 test("works in place and on views, and leaves their neighbours alone", async () => {

@@ -40,7 +40,7 @@ test.each([
   const [xs, ys] = [sample(type, 5003, 1), sample(type, 5003, 2)];
   using x = gpu.array(xs);
   using y = gpu.array(ys);
-  if (!has(type)) return expectRefusal(() => dot(x, y), /lacks cl_khr_fp/, "Unsupported");
+  if (type !== "half" && !has(type)) return expectRefusal(() => dot(x, y), /lacks cl_khr_fp/, "Unsupported");
   const expected = Math.sumPrecise(Array.from(xs, (x, i) => x * ys[i]));
   expect(Math.abs((await dot(x, y)) - expected)).toBeLessThan(tolerance * 1250);
 });
@@ -63,7 +63,7 @@ test("reduce takes an operator, a map and a type", async () => {
   expect(await reduce({ a: x, b: 2 }, { map: "a * b + i", op: "a * b", identity: 1, type: "long" })).toBe(-480n);
 });
 
-describe.each(["float", "half"].filter(has))("extremes of %s", (type) => {
+describe.each(["float", "half"])("extremes of %s", (type) => {
   test("follow Math.min and Math.max", async () => {
     const padding = Array(40).fill(0);
     for (const values of [
@@ -95,13 +95,19 @@ test("extremes of integers reach the ends of the range", async () => {
   expect(await argmax(x.slice(2, 3))).toBe(0);
 });
 
+test("a function that once took no options can still be given to a list's map", async () => {
+  const arrays = [gpu.array("int", [1, 5]), gpu.array("int", [7, 2])];
+  expect(await Promise.all(arrays.map(argmax))).toEqual([1, 0]);
+  await expectRefusal(() => max(arrays[0], 0), /options is 0/);
+});
+
 test("refuses what does not fit", async () => {
   using x = gpu.zeros("int", 4);
   await expectRefusal(() => min(x.slice(0, 0)), /empty/);
   await expectRefusal(() => argmax(x.slice(0, 0)), /empty/);
   await expectRefusal(() => sum([1, 2]), /expected a DeviceArray/);
   await expectRefusal(() => dot(x, x.as("float")), /y\.type is "float"; expected "int"/);
-  await expectRefusal(() => dot(x, x.slice(1)), /y\.length is 3/);
+  await expectRefusal(() => dot(x, x.slice(1)), /y has the shape \[3\] and x has \[4\]/);
   await expectRefusal(() => reduce(x), /options is undefined/);
   await expectRefusal(() => reduce(x, { op: "a + b" }), /identity is undefined/);
   await expectRefusal(() => reduce({ x }, { op: "a + b", identity: 0 }), /map is undefined/);

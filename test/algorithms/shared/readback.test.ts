@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { argmax, filter, sum } from "../../../src/algorithms/index.ts";
 import { receive } from "../../../src/algorithms/shared/readback.ts";
 import { setTarget, targetOf } from "../../../src/algorithms/shared/target.ts";
-import { createBuffer, unwrap } from "../../../src/index.ts";
+import { createBuffer, createUserEvent, enqueueBarrier, setUserEventStatus, unwrap } from "../../../src/index.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, simulated, open } = setUp();
@@ -25,6 +25,19 @@ describe.each(ways)("results by %s", (_, open) => {
     const pending = ends.map((end) => Promise.all([sum(x.slice(0, end)), argmax(x.slice(0, end))]));
     expect(await Promise.all(pending)).toEqual(ends.map((end) => [BigInt((end * (end - 1)) / 2), end - 1]));
     await expectElements(await filter(x, "x > 147"), [148n, 149n]);
+  });
+
+  test("are given up when a signal fires, and later ones still arrive", async () => {
+    using x = open().zeros("int", 1000).fill(1);
+    await expectRefusal(() => sum(x, { signal: AbortSignal.abort() }), /aborted/, "Aborted");
+    const controller = new AbortController();
+    const gate = unwrap(createUserEvent(x.gpu.context));
+    unwrap(enqueueBarrier(x.gpu.queue, { waitFor: [gate] }));
+    const pending = sum(x, { signal: controller.signal });
+    controller.abort();
+    await expectRefusal(() => pending, /aborted/, "Aborted");
+    unwrap(setUserEventStatus(gate, 0));
+    for (const value of [2, 3]) expect(await sum(x.fill(value))).toBe(1000 * value);
   });
 
   test("arrive after the device is disposed", async () => {

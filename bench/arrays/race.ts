@@ -1,0 +1,150 @@
+/**
+ * Races one call of an algorithm: on a GPU against PyTorch and CuPy, and elsewhere against a plain loop. Everyone
+ * allocates the result in each call, and all the outputs must agree with ours.
+ */
+import type { ScalarName, TypedArray } from "bun-opencl";
+import { type ComputeDevice, DeviceArray } from "bun-opencl/compute";
+import type { Bench, Check, Rival, Suite } from "../harness/bench.ts";
+import { bytesOf } from "../harness/data.ts";
+import type { Local } from "../harness/race.ts";
+
+type Arrays = Record<string, DeviceArray<ScalarName>>;
+type Outcome = DeviceArray<ScalarName> | number;
+
+/** What a peer runs. */
+export interface Python {
+  /** Over the inputs' names, and `torch` or `cupy`. Its value is converted to the type of ours after the timing. */
+  expression: string;
+  /** Untimed statements, such as one that gives PyTorch the 64-bit indices that it needs. */
+  setup?: string;
+  /** The least that our speed over theirs should be. */
+  target?: number;
+}
+
+export interface Case<Inputs extends Arrays> {
+  /** At most 512 MiB in all. `pick` gives its first value on a GPU, and its second elsewhere. */
+  inputs(gpu: ComputeDevice, pick: <T>(gpu: T, cpu: T) => T): Inputs;
+  /** It runs in a scope, so only what it returns is kept. Only the first 256 MiB of that are compared. */
+  ours(inputs: Inputs): Outcome | Promise<Outcome>;
+  torch?: Python;
+  cupy?: Python;
+  /** Without one, the case runs on a GPU only. */
+  plain?(host: { [Name in keyof Inputs]: ReturnType<Inputs[Name]["readSync"]> }, inputs: Inputs): TypedArray | number;
+  /** How far elements may differ, as a share of the greatest. The default is not at all. */
+  tolerance?: number;
+  /** Calls in a timed round on a GPU. The default is 10. */
+  repeats?: number;
+}
+
+// biome-ignore format: a table
+const DTYPES: Record<ScalarName, string> = {
+  char: "int8", uchar: "uint8", short: "int16", ushort: "uint16", int: "int32", uint: "uint32",
+  long: "int64", ulong: "uint64", half: "float16", float: "float32", double: "float64",
+};
+const COMPARED_BYTES = 2 ** 28;
+
+/** Makes a measurement of a suite from a case. */
+export function arrayRace<Inputs extends Arrays>(race: Case<Inputs>): (title: string) => Suite[string] {
+  return (title) => (bench) => (bench.onGpu || race.plain ? bench.gpu.scope(() => run(bench, title, race)) : undefined);
+}
+
+/** A suite from cases by their titles. */
+export function arraySuite(cases: Record<string, ReturnType<typeof arrayRace>>): Suite {
+  return Object.fromEntries(Object.entries(cases).map(([title, measure]) => [title, measure(title)]));
+}
+
+function contentsOf(outcome: Outcome | TypedArray): TypedArray {
+  if (typeof outcome === "number") return Float64Array.of(outcome);
+  const all = outcome instanceof DeviceArray ? outcome.readSync() : outcome;
+  return all.subarray(0, COMPARED_BYTES / all.BYTES_PER_ELEMENT);
+}
+
+function agreesWith(expected: TypedArray, tolerance: number): Check {
+  return (output) => {
+    if (Buffer.compare(output, bytesOf(expected)) === 0) return;
+    if (output.length !== expected.byteLength)
+      throw new Error(`it gave ${output.length} bytes, and we ${expected.byteLength}`);
+    const Elements = expected.constructor as Float64ArrayConstructor;
+    const actual = new Elements(output.buffer as ArrayBuffer, output.byteOffset, expected.length);
+    let [greatest, worst, at] = [0, 0, 0];
+    for (let i = 0; i < expected.length; i++) {
+      greatest = Math.max(greatest, Math.abs(Number(expected[i])));
+      const error = actual[i] === expected[i] ? 0 : Math.abs(Number(actual[i]) - Number(expected[i])) || Infinity;
+      if (error > worst) [worst, at] = [error, i];
+    }
+    if (!(worst <= tolerance * greatest))
+      throw new Error(`its element ${at} is ${actual[at]}, and ours ${expected[at]}`);
+  };
+}
+
+/** The inputs' bytes one after another, and for each its type, shape and place. */
+function pack(inputs: Arrays, host: Record<string, TypedArray>): [Uint8Array, object] {
+  let end = 0;
+  const places = Object.entries(inputs).map(([name, { type, shape, byteSize }]) => {
+    const start = Math.ceil(end / 8) * 8;
+    end = start + byteSize;
+    return [name, [DTYPES[type], shape, start, end]] as const;
+  });
+  const bytes = new Uint8Array(end);
+  for (const [name, place] of places) bytes.set(bytesOf(host[name] as TypedArray), place[2]);
+  return [bytes, Object.fromEntries(places)];
+}
+
+function onDevice<Inputs extends Arrays>(
+  gpu: ComputeDevice,
+  race: Case<Inputs>,
+  inputs: Inputs,
+  first: Outcome,
+): Local {
+  let last = first;
+  return {
+    async run(repeats) {
+      for (let i = 0; i < repeats; i++) {
+        if (last instanceof DeviceArray) last.dispose();
+        const outcome = gpu.scope(() => race.ours(inputs));
+        last = outcome instanceof Promise ? await outcome : outcome;
+      }
+      gpu.finishSync();
+    },
+    result: () => contentsOf(last),
+  };
+}
+
+async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Case<Inputs>): Promise<void> {
+  const { gpu, onGpu } = bench;
+  const inputs = race.inputs(gpu, (large, small) => (onGpu ? large : small));
+  const host = Object.fromEntries(Object.entries(inputs).map(([name, array]) => [name, array.readSync()]));
+  const first = await gpu.scope(() => race.ours(inputs));
+  const check = agreesWith(contentsOf(first), race.tolerance ?? 0);
+  const [bytes, places] = onGpu ? pack(inputs, host) : [];
+
+  const peer = (name: "torch" | "cupy", { expression, setup = "", target }: Python): Rival => {
+    const job = { inputs: places, setup, expression, dtype: DTYPES[typeof first === "number" ? "double" : first.type] };
+    const bound = target === undefined ? undefined : { speedAtLeast: target };
+    return { peer: name, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: bound };
+  };
+  let looped: TypedArray | number = 0;
+  const loop: Rival = {
+    run() {
+      looped = race.plain?.(host as never, inputs) ?? 0;
+    },
+    result: () => contentsOf(looped),
+    cpu: { speedAtLeast: 1 },
+  };
+  const peers = {
+    ...(race.torch && { PyTorch: peer("torch", race.torch) }),
+    ...(race.cupy && { CuPy: peer("cupy", race.cupy) }),
+  };
+  await bench.race({
+    title: `${title} (${Object.values(inputs)
+      .map(({ shape }) => shape.join("×"))
+      .join(", ")})`,
+    rounds: 6,
+    repeats: onGpu ? (race.repeats ?? 10) : 1,
+    job: { name: "", size: 0 },
+    inputs: bytes && [bytes],
+    ours: onDevice(gpu, race, inputs, first),
+    rivals: onGpu ? peers : { "plain loop": loop },
+    check,
+  });
+}
