@@ -3,7 +3,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { overlap } from "../../compute/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import { scanInto } from "../scan/tile-prefix.ts";
+import { scan } from "../scan/scan.ts";
 import { checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { addition, combineFunction } from "../shared/flat-operator.ts";
 import { program } from "../shared/program.ts";
@@ -123,7 +123,7 @@ function radixSort(from: Side, to: Side, descending: boolean): void {
     const target = pass % 2 === 0 ? spare : sorted;
     const common = { n, run, shift: 8 * pass, keys: current.keys };
     launch("count_digits", groups, { ...common, table: counts });
-    scanInto(starts, counts, counting, true);
+    scan(counts, { exclusive: true, out: starts });
     launch("scatter", groups, {
       ...common,
       table: starts,
