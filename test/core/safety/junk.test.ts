@@ -190,7 +190,8 @@ isolated("junk in any position is an Err", import.meta.path, () => {
           value === released && (name === "releaseBuffer" || (name === "compileProgram" && path === "3"));
         if (isFloat || isHarmless) continue;
         const result = await cl[name](...args);
-        if (result.ok || !cl.isOpenCLError(result.error)) accepted.push(`junk ${index} at ${path}`);
+        if (result.ok || !cl.isOpenCLError(result.error) || result.error.kind === "Internal")
+          accepted.push(`junk ${index} at ${path}`);
       }
     }
     expect(accepted).toEqual([]);
@@ -202,6 +203,35 @@ isolated("junk in any position is an Err", import.meta.path, () => {
       if (args.length === 0 || name.startsWith("select")) continue;
       expect([name, (await cl[name]()).ok, (await cl[name](...args.map(() => null))).ok]).toEqual([name, false, false]);
     }
+  });
+
+  test("so is an argument too many", async () => {
+    const accepted = [];
+    for (const [name, args] of validArguments(must.createContext([device]))) {
+      const { error } = await cl[name](...args, { more: true });
+      if (name !== "liveHandleCount" && !error?.message.includes(`takes only ${args.length}.`)) accepted.push(name);
+    }
+    expect(accepted).toEqual([]);
+  });
+
+  test("so is an object of another kind in the place of options", async () => {
+    const accepted = [];
+    const others = [
+      new Uint8Array(0),
+      new ArrayBuffer(0),
+      Promise.resolve({}),
+      new Map(),
+      context,
+      AbortSignal.any([]),
+    ];
+    for (const [name, args] of table) {
+      for (const [index, value] of args.entries()) {
+        for (const other of value?.constructor === Object ? others : []) {
+          if ((await cl[name](...args.with(index, other))).error?.kind !== "InvalidArgument") accepted.push(name);
+        }
+      }
+    }
+    expect([...new Set(accepted)]).toEqual([]);
   });
 
   test("without the junk, the calls succeed", async () => {

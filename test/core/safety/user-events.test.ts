@@ -92,6 +92,15 @@ isolated("user events never hang or crash", import.meta.path, () => {
     expect(firstByte(buffer)).toBe(0);
   });
 
+  test("commands before a failed one still run", () => {
+    const [queue, gate, earlier, doomed] = [newQueue(), newGate(), newBuffer(), newBuffer()];
+    fill(queue, earlier, 1);
+    fill(queue, doomed, 1, [gate]);
+    must.setUserEventStatus(gate, -1);
+    cl.finish(queue);
+    expect([earlier, doomed].map(firstByte)).toEqual([1, 0]);
+  });
+
   test("a wait for several events ends with the first failure", async () => {
     const gates = [newGate(), newGate()];
     const waiting = cl.waitAsync(gates);
