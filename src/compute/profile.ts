@@ -22,14 +22,14 @@ export interface ProfileRow {
 /** Where a device's time went. */
 export class Profile {
   readonly #deviceName: string;
+  /** In the order of enqueueing. Only the latest 100,000 are kept. */
+  readonly commands: readonly ProfiledCommand[];
+  /** Every command counts here. The costliest comes first. */
+  readonly summary: readonly ProfileRow[];
 
-  constructor(
-    deviceName: string,
-    /** In the order of enqueueing. Only the latest 100,000 are kept. */
-    readonly commands: readonly ProfiledCommand[],
-    /** Every command counts here. The costliest comes first. */
-    readonly summary: readonly ProfileRow[],
-  ) {
+  constructor(deviceName: string, commands: readonly ProfiledCommand[], summary: readonly ProfileRow[]) {
+    this.commands = commands;
+    this.summary = summary;
     this.#deviceName = deviceName;
   }
 

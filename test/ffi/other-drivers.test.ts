@@ -14,25 +14,22 @@ const withDriver = (changes, work) => driverWith(changes)(work);
 const answer = (name, type, value) => `if ((int)a1 == ${CL[`DEVICE_${name}`]} && a3) *(${type}*)a3 = ${value};`;
 const AS_GPU = answer("TYPE", "long", CL.DEVICE_TYPE_GPU);
 
-test.if(platformName.startsWith("Portable"))(
-  "Intel's FPGA emulator comes after the CPU, unless asked for",
-  async () => {
-    const onFirstDevice = driverWith({
-      globals: "static long first;",
-      clGetDeviceIDs: "if (a3) first = *(long*)a3;",
-      clGetDeviceInfo: {
-        before: answerText(CL.DEVICE_NAME, "Intel(R) FPGA Emulation Device", "a0 == first"),
-        after: `if (a0 == first) ${answer("TYPE", "long", CL.DEVICE_TYPE_ACCELERATOR)}`,
-      },
-    });
-    const types = (cl) =>
-      [{}, { type: "accelerator" }].map((selection) =>
-        cl.selectDevices(selection).value.map((device) => cl.deviceInfo(device).value.deviceType),
-      );
-    const env = { POCL_DEVICES: "pthread pthread", BUN_OPENCL_DEVICE: "", BUN_OPENCL_PLATFORM: "Portable" };
-    expect(await onFirstDevice(types, { env })).toEqual([["cpu", "accelerator"], ["accelerator"]]);
-  },
-);
+test.if(platformName.startsWith("Portable"))("Intel's FPGA emulator is passed over, unless asked for", async () => {
+  const onFirstDevice = driverWith({
+    globals: "static long first;",
+    clGetDeviceIDs: "if (a3) first = *(long*)a3;",
+    clGetDeviceInfo: {
+      before: answerText(CL.DEVICE_NAME, "Intel(R) FPGA Emulation Device", "a0 == first"),
+      after: `if (a0 == first) ${answer("TYPE", "long", CL.DEVICE_TYPE_ACCELERATOR)}`,
+    },
+  });
+  const types = (cl) =>
+    [{}, { type: "accelerator" }].map((selection) =>
+      cl.selectDevices(selection).value.map((device) => cl.deviceInfo(device).value.deviceType),
+    );
+  const env = { POCL_DEVICES: "pthread pthread", BUN_OPENCL_DEVICE: "", BUN_OPENCL_PLATFORM: "Portable" };
+  expect(await onFirstDevice(types, { env })).toEqual([["cpu"], ["accelerator"]]);
+});
 
 test("a custom device is chosen when asked for, though it is not among all", async () => {
   const changes = {

@@ -78,13 +78,12 @@ export class ContextState extends Resource {
   readonly staging: StagingPool;
   /** Its memory objects, by their addresses. */
   readonly memoryAt = new Map<unknown, Native>();
+  readonly devices: readonly DeviceState[];
 
-  constructor(
-    address: Address,
-    readonly devices: readonly DeviceState[],
-  ) {
+  constructor(address: Address, devices: readonly DeviceState[]) {
     const staging = new StagingPool(address);
     super(nativeContext(address, devices, staging));
+    this.devices = devices;
     this.staging = staging;
     staging.prepare(devices[0] as DeviceState);
     this.platform = (devices[0] as DeviceState).platform;

@@ -35,13 +35,13 @@ export class DeviceState extends Resource {
   readonly version: number;
   /** A copy of `deviceInfo` for the package's own checks, which no caller can change. */
   readonly facts: DeviceFacts;
+  readonly platform: PlatformState;
+  readonly parent: DeviceState | undefined;
 
-  constructor(
-    native: Native,
-    readonly platform: PlatformState,
-    readonly parent?: DeviceState,
-  ) {
+  constructor(native: Native, platform: PlatformState, parent?: DeviceState) {
     super(native);
+    this.platform = platform;
+    this.parent = parent;
     this.version = Math.min(
       platform.version,
       versionIn(string(query("clGetDeviceInfo", [this.address], CL.DEVICE_VERSION))),

@@ -50,7 +50,7 @@ const PLATFORM_INFO = {
 /** What `platformInfo` gives. */
 export interface PlatformInfo extends Info<typeof PLATFORM_INFO> {}
 
-/** The loader exports every call, and jumps to nowhere for one that a driver is too old to have. */
+/** Older drivers are refused: the loader exports every call, and crashes on one that the driver lacks. */
 export const OLDEST_VERSION = 1.2;
 
 export class PlatformState extends Resource {

@@ -97,21 +97,20 @@ function* filters(selection: DeviceSelection): Generator<Filter> {
   yield [`OpenCL ${OLDEST_VERSION} or later`, ({ version }) => version >= OLDEST_VERSION];
 }
 
-/** Intel's runtimes may list software on the CPU as an "accelerator", which would otherwise win over the CPU itself. */
-function isEmulator({ name }: DeviceFacts): boolean {
-  return name.includes("FPGA Emulation");
+/** Intel's runtimes may list software on the CPU as an "accelerator". It is chosen only if nothing else fits. */
+function isEmulator({ facts }: DeviceState): boolean {
+  return facts.name.includes("FPGA Emulation");
 }
 
-/** Higher is better, and earlier entries weigh more. OpenCL reports no speeds, so these stand in for them. */
+/** Scores to sort by: the first that differs decides, and higher is better. OpenCL reports no speeds, so they estimate. */
 function merit(facts: DeviceFacts, { bound = "compute", dataBytes = Infinity }: DeviceSelection): number[] {
   const isCpu = facts.deviceType === "cpu";
-  const kind = bound === "memory" && dataBytes < SMALL_DATA_BYTES ? isCpu : !isCpu;
+  const isBetterKind = bound === "memory" && dataBytes < SMALL_DATA_BYTES ? isCpu : !isCpu;
   const speed = facts.maxComputeUnits * facts.maxClockFreq;
   const rest = bound === "memory" ? [facts.globalMemSize, speed] : [speed, facts.globalMemSize];
   return [
     Number(facts.available && facts.compilerAvailable),
-    Number(!isEmulator(facts)),
-    Number(kind),
+    Number(isBetterKind),
     Number(facts.hostUnifiedMemory === false),
     ...rest,
   ];
@@ -148,6 +147,7 @@ export function selectDevices(selection: DeviceSelection = {}): Result<Device[]>
       devices = devices.filter(keep);
       if (devices.length === 0) throw noDevices(`No device matches ${wanted}. The choices are:`, listings);
     }
+    if (!devices.every(isEmulator)) devices = devices.filter((device) => !isEmulator(device));
     const ranked = devices.map(({ handle, facts }) => ({ handle, merits: merit(facts, selection) }));
     ranked.sort((a, b) => b.merits.map((value, index) => value - (a.merits[index] as number)).find(Boolean) ?? 0);
     return ranked.map(({ handle }) => handle);

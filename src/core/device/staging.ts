@@ -3,6 +3,9 @@ import { allocate, CL, cl, create, libc, nativeMemory } from "../../ffi/index.ts
 import { attempt } from "../../result.ts";
 import type { DeviceState } from "./device.ts";
 
+// Asynchronous transfers copy through staging blocks, because the driver must never keep a pointer to a typed array.
+// A block is "pinned" when the system cannot page it out, so that a GPU can copy from it directly.
+
 /** Native memory that the driver may use after a call has returned, which JavaScript's own memory never is. */
 export interface StagingBlock {
   readonly address: Address;

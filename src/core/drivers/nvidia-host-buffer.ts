@@ -4,6 +4,8 @@ import type { DeviceFacts } from "../device/device-info.ts";
 import { allocationSize, type Buffer, BufferState } from "../memory/buffer.ts";
 import { live } from "../object/handle.ts";
 
+// NVIDIA's extension cl_nv_create_buffer, through which the host sees what a kernel stores without a transfer.
+
 const SYMBOLS = { clCreateBufferNV: ["ptr", "ptr", "u64", "u64", "usize", "ptr", "ptr"] } as const;
 const MEM_LOCATION_HOST_NV = 1;
 const EXTENSION = "cl_nv_create_buffer";

@@ -9,7 +9,7 @@ export function fillWouldWrap(queue: QueueState, byteOffset: number, byteSize: n
   return queue.context.quirks.fillsIn32Bits && byteOffset + byteSize > 2 ** 31;
 }
 
-/** Fills a small buffer, and copies it across the range. */
+/** The way round that: fills a small buffer, and copies it across the range. */
 export function fillByTiles<WithEvent extends boolean>(
   queue: QueueState,
   target: BufferState,

@@ -46,17 +46,21 @@ export class BufferState extends MemoryState {
   /** Its address, as a kernel's argument. */
   readonly cell: Uint32Array = word(this.address).slice();
   #releaser: SubBufferReleaser | undefined;
+  readonly byteSize: number;
+  /** Where a sub-buffer starts in its parent. */
+  readonly origin: number;
 
   constructor(
     address: Address,
     context: ContextState,
     bits: number,
-    readonly byteSize: number,
+    byteSize: number,
     parent?: BufferState,
-    /** Where a sub-buffer starts in its parent. */
-    readonly origin = 0,
+    origin = 0,
   ) {
     super(address, context, bits, parent, parent?.releaser?.add(address, origin, byteSize));
+    this.byteSize = byteSize;
+    this.origin = origin;
   }
 
   get releaser(): SubBufferReleaser | undefined {

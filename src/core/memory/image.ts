@@ -83,18 +83,25 @@ export interface ImageInfo extends MemoryInfo, Info<typeof IMAGE_INFO> {}
 export class ImageState extends MemoryState {
   static override readonly expected = "an Image from createImage";
   readonly handle: Image = new Image("Image", this);
+  readonly type: ImageType;
+  readonly pixel: Pixel;
+  /** The size along each axis. */
+  readonly extent: readonly number[];
+  declare readonly parent: BufferState | undefined;
 
   constructor(
     address: Address,
     context: ContextState,
     bits: number,
-    readonly type: ImageType,
-    readonly pixel: Pixel,
-    /** The size along each axis. */
-    readonly extent: readonly number[],
-    override readonly parent?: BufferState,
+    type: ImageType,
+    pixel: Pixel,
+    extent: readonly number[],
+    parent?: BufferState,
   ) {
     super(address, context, bits, parent);
+    this.type = type;
+    this.pixel = pixel;
+    this.extent = extent;
   }
 
   override describe(): string {
@@ -122,7 +129,7 @@ function imageType(description: ImageDescription): ImageType {
   );
 }
 
-/** An image over a buffer that kernels only read, or only write, is the same. */
+/** An image over a read-only or write-only buffer inherits that access. */
 function imageAccess({ access }: MemoryOptions, parent: BufferState | undefined): Access {
   const inherited = (["readOnly", "writeOnly"] as const).find((name) => parent && parent.bits & ACCESS[name]);
   if (inherited && access !== undefined && access !== inherited) {

@@ -46,7 +46,7 @@ export function mapBits({ access = "readWrite" }: MapOptions): number {
   return choice("access", access, MAP_ACCESS);
 }
 
-/** Strong, because no finalizer can tell whether a view was transferred and lives on under another name. */
+/** Every open mapping, by its ArrayBuffer. None is ever finalized: its memory may live on in a transferred ArrayBuffer. */
 const mappings = new Map<ArrayBufferLike, MappingState>();
 
 /** The mapping that a typed array looks into, if any. */
@@ -61,15 +61,13 @@ export class MappingState extends Resource {
   /** Transfers for which the driver uses this memory directly. The unmap waits for them. */
   readonly inFlight = new Set<Dependency>();
   readonly #memory: ArrayBuffer;
+  readonly queue: QueueState;
+  readonly owner: MappableState;
 
-  constructor(
-    address: Address,
-    byteSize: number,
-    scalar: Scalar,
-    readonly queue: QueueState,
-    readonly owner: MappableState,
-  ) {
+  constructor(address: Address, byteSize: number, scalar: Scalar, queue: QueueState, owner: MappableState) {
     super(new Native(address, () => {}, [queue.native, owner.native]));
+    this.queue = queue;
+    this.owner = owner;
     this.#memory = nativeMemory(address, byteSize);
     this.view = new scalar.array(this.#memory);
     mappings.set(this.#memory, this);

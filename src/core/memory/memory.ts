@@ -93,12 +93,11 @@ export interface MemoryInfo extends Info<typeof MEMORY_INFO> {
 /** Memory that the host can map. Releasing it ends its mappings, so that no view outlives it. */
 export abstract class MappableState extends Resource {
   readonly mappings = new Set<Resource>();
+  readonly context: ContextState;
 
-  constructor(
-    native: Native,
-    readonly context: ContextState,
-  ) {
+  constructor(native: Native, context: ContextState) {
     super(native);
+    this.context = context;
   }
 
   override release(): void {
@@ -125,15 +124,19 @@ function nativeMemoryObject(
 
 export abstract class MemoryState extends MappableState {
   static readonly expected: string = "a Buffer, an Image or a Pipe";
+  readonly bits: number;
+  readonly parent: MemoryState | undefined;
 
   constructor(
     address: Address,
     context: ContextState,
-    readonly bits: number,
-    readonly parent?: MemoryState,
+    bits: number,
+    parent?: MemoryState,
     release: (address: Address) => unknown = cl.clReleaseMemObject,
   ) {
     super(nativeMemoryObject(address, (parent ?? context).native, context.memoryAt, release), context);
+    this.bits = bits;
+    this.parent = parent;
   }
 
   info(): MemoryInfo {

@@ -27,13 +27,11 @@ const PIPE_BITS = CL.MEM_READ_WRITE | CL.MEM_HOST_NO_ACCESS;
 export class PipeState extends MemoryState {
   static override readonly expected = "a Pipe from createPipe";
   readonly handle: Pipe = new Pipe("Pipe", this);
+  readonly packetByteSize: number;
 
-  constructor(
-    address: Address,
-    context: ContextState,
-    readonly packetByteSize: number,
-  ) {
+  constructor(address: Address, context: ContextState, packetByteSize: number) {
     super(address, context, PIPE_BITS);
+    this.packetByteSize = packetByteSize;
   }
 
   override describe(): string {

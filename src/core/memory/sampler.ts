@@ -50,13 +50,12 @@ export interface SamplerInfo extends Info<typeof SAMPLER_INFO> {
 export class SamplerState extends Resource {
   static readonly expected = "a Sampler from createSampler";
   readonly handle: Sampler = new Sampler("Sampler", this);
+  readonly context: ContextState;
 
-  constructor(
-    address: Address,
-    readonly context: ContextState,
-  ) {
+  constructor(address: Address, context: ContextState) {
     // PoCL frees a released sampler under the launches that are still queued.
     super(new Unretained(address, releaseAfterWork(cl.clReleaseSampler), context.native));
+    this.context = context;
   }
 
   override retain(): void {

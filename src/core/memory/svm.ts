@@ -56,13 +56,11 @@ export class SvmState extends MappableState {
   static readonly expected = "an Svm from createSvm";
   readonly handle: Svm = new Svm("Svm", this);
   declare readonly native: Unretained;
+  readonly byteSize: number;
 
-  constructor(
-    address: Address,
-    context: ContextState,
-    readonly byteSize: number,
-  ) {
+  constructor(address: Address, context: ContextState, byteSize: number) {
     super(nativeSvm(address, context.native), context);
+    this.byteSize = byteSize;
   }
 
   /** Notes that a command on `queue` uses this memory. */

@@ -13,8 +13,10 @@ export abstract class Resource {
   abstract readonly handle: Handle;
   readonly address: Address;
   released = false;
+  readonly native: Native;
 
-  constructor(readonly native: Native) {
+  constructor(native: Native) {
+    this.native = native;
     this.address = native.address;
     forgotten.register(this, native, this);
   }
@@ -47,12 +49,11 @@ export class Handle<Kind extends string = string> implements Disposable {
   static resourceOf(value: unknown): Resource | undefined {
     return typeof value === "object" && value !== null && #resource in value ? value.#resource : undefined;
   }
+  /** The name of this handle's type. */
+  readonly kind: Kind;
 
-  constructor(
-    /** The name of this handle's type. */
-    readonly kind: Kind,
-    resource: Resource,
-  ) {
+  constructor(kind: Kind, resource: Resource) {
+    this.kind = kind;
     this.#resource = resource;
     // A test's `toEqual` cannot see private fields, and would find any two handles of one kind equal.
     (this as { [SERIAL]?: number })[SERIAL] = ++handlesMade;

@@ -21,12 +21,10 @@ export class Native {
   readonly #destroy: (address: Address) => unknown;
   readonly #parents: Native[];
   #postponements: Set<Postponement> | undefined;
+  address: Address;
 
-  constructor(
-    public address: Address,
-    destroy: (address: Address) => unknown,
-    parents: readonly Native[] = [],
-  ) {
+  constructor(address: Address, destroy: (address: Address) => unknown, parents: readonly Native[] = []) {
+    this.address = address;
     this.#destroy = destroy;
     this.#parents = parents.map((parent) => parent.hold());
     liveCount++;
@@ -47,7 +45,7 @@ export class Native {
     return this;
   }
 
-  /** Destroys the driver's object now, and stands for another from here on. */
+  /** Destroys the driver's object now, and takes the one at `address` in its place. */
   replace(address: Address): void {
     this.#destroy(this.address);
     this.address = address;

@@ -7,6 +7,8 @@ import { EventState } from "./event.ts";
 import type { QueueState } from "./queue.ts";
 import { hasEnded } from "./wait.ts";
 
+// For a group of devices, which must go on when one of them has hung or died.
+
 /**
  * Gives up on a queue's commands. Nothing of its context goes back to the driver until they have ended, which may be
  * never: a release can wait for the device, and on PoCL-Remote it waits for the server's answer.

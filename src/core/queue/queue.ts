@@ -78,16 +78,15 @@ export class QueueState extends Resource {
   wasGated = false;
   /** Is given an event for every command, and releases it. */
   observer: ((label: string, event: Event) => void) | undefined;
+  readonly context: ContextState;
+  readonly device: DeviceState;
 
-  constructor(
-    address: Address,
-    readonly context: ContextState,
-    readonly device: DeviceState,
-    bits: number,
-  ) {
+  constructor(address: Address, context: ContextState, device: DeviceState, bits: number) {
     const outOfOrder = (bits & CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !== 0;
     const onDevice = (bits & CL.QUEUE_ON_DEVICE) !== 0;
     super(new Native(address, outOfOrder && !onDevice ? releaseWhenIdle : cl.clReleaseCommandQueue, [context.native]));
+    this.context = context;
+    this.device = device;
     this.outOfOrder = outOfOrder;
     this.onDevice = onDevice;
     this.profiling = (bits & CL.QUEUE_PROFILING_ENABLE) !== 0;

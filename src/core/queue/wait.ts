@@ -12,6 +12,9 @@ import { anyFailed, isUnsetUserEvent, NO_GATES, requireOpen, tryOpenAll } from "
 import { hostQueue, type Queue } from "./queue.ts";
 import { type Dependency, eventFrom, marker } from "./raw-enqueue.ts";
 
+// Waits for events and queues. An asynchronous wait polls until the command has ended, then asks the driver for its
+// status with a blocking call, which by then returns at once.
+
 /** Options of every function that returns a promise. */
 export interface WaitOptions {
   /** Stops the waiting, with an `Aborted` error. Work that the device was given still runs. */
