@@ -4,6 +4,7 @@
 import { formulaSource, type TrackCode, walkSource } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
+import type { ElementType, View } from "../../layout/index.ts";
 import {
   broadcastStrides,
   planWalk,
@@ -28,6 +29,8 @@ export interface WalkedArray {
   readonly oneByOne?: boolean;
   /** In place of those that broadcasting gives, for an array of another size along an axis, which the kernel minds. */
   readonly strides?: readonly number[];
+  /** How to see the array's buffer, if not as the array itself does. */
+  readonly seenAs?: { readonly view: View; readonly type: ElementType };
 }
 
 export interface WalkRequest {
@@ -64,8 +67,8 @@ export function walk(request: WalkRequest): Walked {
   const tracks: Track[] = [];
   const values: unknown[] = [];
   let [key, widest, canPack] = ["", 1, request.oneByOne !== true];
-  for (const { name, array, role, oneByOne, strides } of arrays) {
-    const [view, { type }] = [viewOf(array), array];
+  for (const { name, array, role, oneByOne, strides, seenAs } of arrays) {
+    const [view, { type }] = [seenAs?.view ?? viewOf(array), seenAs ?? array];
     const elementBytes = oneByOne ? 0 : view.elementBytes;
     tracks.push({ strides: strides ?? broadcastStrides(view, shape), byteOffset: view.byteOffset, elementBytes });
     values.push(array.buffer, view.byteOffset);
@@ -103,7 +106,8 @@ function isScalar(type: unknown): type is ScalarName {
   return typeof type === "string" && type in SCALARS;
 }
 
-function trackCode(gpu: ComputeDevice, { name, role, array: { type } }: WalkedArray): TrackCode {
+function trackCode(gpu: ComputeDevice, { name, role, array, seenAs }: WalkedArray): TrackCode {
+  const { type } = seenAs ?? array;
   const stored = typeof type === "string" ? type : type.name;
   return { name, role, stored, value: isScalar(type) ? valueType(gpu, type) : stored };
 }

@@ -1,4 +1,5 @@
 import { integer } from "../../check.ts";
+import { disposeWithOldScript } from "../../hot-reload.ts";
 import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../../index.ts";
 import type { ElementType } from "../../layout/index.ts";
 import { MAX_VIEW_BYTES } from "../../layout/index.ts";
@@ -25,6 +26,7 @@ export class HostArray<out Type extends ElementType = ElementType> implements Di
     );
     const { view } = unwrap(mapBuffer(runtime.queue, this.buffer, storage.name));
     onFailure.move();
+    disposeWithOldScript(runtime, this.buffer);
     new Uint8Array(view.buffer).fill(0);
     this.view = (length > 0 ? view : view.subarray(0, 0)) as ViewOf<Type>;
   }
