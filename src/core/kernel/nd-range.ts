@@ -2,7 +2,7 @@
 // launches of one size are checked once.
 
 import { integer } from "../../check.ts";
-import { invalid } from "../../errors.ts";
+import { invalid, type OpenCLError } from "../../errors.ts";
 import { type Address, NULL, words } from "../../ffi/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import type { KernelState, Limits } from "./kernel.ts";
@@ -10,6 +10,7 @@ import { groupForExactly, groupForRounding, type Part, product, split } from "./
 
 /** No device could finish more, and drivers' own counters overflow. */
 const MAX_WORK_ITEMS = 2 ** 40;
+const MAX_GLOBAL_SIZES = [MAX_WORK_ITEMS, MAX_WORK_ITEMS, MAX_WORK_ITEMS];
 /** PoCL counts work-groups in 32 bits. */
 const MAX_WORK_GROUPS = 2 ** 32 - 1;
 
@@ -59,12 +60,13 @@ export function localMemoryLimit(kernel: KernelState, device: DeviceState): numb
 }
 
 /** A checked copy, which the caller cannot change afterwards. */
-function checkedSizes(name: string, sizes: readonly number[], min: number, max: (axis: number) => number): number[] {
-  return Array.from(sizes, (size, axis) =>
-    Number.isInteger(size) && size >= min && size <= max(axis)
-      ? size
-      : integer(`${name}[${axis}]`, size, min, max(axis)),
-  );
+function checkedSizes(name: string, sizes: readonly number[], min: number, limits: readonly number[]): number[] {
+  const copy: number[] = [];
+  for (let axis = 0; axis < Math.min(sizes.length, 3); axis++) {
+    const [size, max] = [sizes[axis] as number, limits[axis] as number];
+    copy.push(Number.isInteger(size) && size >= min && size <= max ? size : integer(`${name}[${axis}]`, size, min, max));
+  }
+  return copy;
 }
 
 function sameLength(name: string, sizes: readonly number[], global: readonly number[]): readonly number[] {
@@ -76,7 +78,7 @@ function checkedGlobal(sizes: readonly number[]): number[] {
   if (!Array.isArray(sizes) || sizes.length < 1 || sizes.length > 3) {
     throw invalid("globalSize", sizes, "an array of 1 to 3 integers");
   }
-  const global = checkedSizes("globalSize", sizes, 0, () => MAX_WORK_ITEMS);
+  const global = checkedSizes("globalSize", sizes, 0, MAX_GLOBAL_SIZES);
   if (product(global) <= MAX_WORK_ITEMS) return global;
   throw invalid("globalSize", sizes, "at most 2^40 work-items in all; launch it in parts");
 }
@@ -88,22 +90,31 @@ function checkedGroup(kernel: KernelState, limits: Limits, sizes: readonly numbe
     throw invalid("localSize", sizes, `[${required.join(", ")}], which ${kernel.name} requires`);
   }
   const { facts } = limits.device;
-  const group = checkedSizes("localSize", sizes, 1, (axis) => facts.maxWorkItemSizes[axis] as number);
+  const group = checkedSizes("localSize", sizes, 1, facts.maxWorkItemSizes);
   // NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large.
   const { maxWorkGroupSize: limit } = kernel.context.quirks.understatesWorkGroupSize ? facts : limits;
   if (product(group) <= limit) return group;
   throw invalid("localSize", sizes, `at most ${limit} work-items in all, for ${kernel.name}`);
 }
 
+function checkedOffset(offset: readonly number[], global: readonly number[]): number[] {
+  const limits = global.map((size) => Number.MAX_SAFE_INTEGER - size);
+  return checkedSizes("offset", sameLength("offset", offset, global), 0, limits);
+}
+
 function roundedUp(global: readonly number[], group: readonly number[]): number[] {
   return group.map((size, axis) => Math.ceil((global[axis] as number) / size) * size);
 }
 
-function requireDivisor(global: readonly number[], group: readonly number[]): void {
-  const axis = group.findIndex((size, axis) => (global[axis] as number) % size !== 0);
-  if (axis < 0) return;
-  const fix = `pass roundUp: true to run ${roundedUp(global, group)[axis]} and skip the extra work-items in the kernel, or give no local size`;
-  throw invalid(`localSize[${axis}]`, group[axis], `a divisor of globalSize[${axis}], ${global[axis]}: ${fix}`);
+/** The first axis that the group does not divide, or -1. */
+function unevenAxis(global: readonly number[], group: readonly number[]): number {
+  for (let axis = 0; axis < group.length; axis++) if ((global[axis] as number) % (group[axis] as number)) return axis;
+  return -1;
+}
+
+function noDivisor(global: readonly number[], group: readonly number[], axis: number): OpenCLError {
+  const fix = `give no local size, or pass roundUp: true and skip the extra work-items in the kernel`;
+  return invalid(`localSize[${axis}]`, group[axis], `a divisor of globalSize[${axis}], ${global[axis]}: ${fix}`);
 }
 
 function driverSizes({ offset, global, local }: Part): DriverSizes {
@@ -112,7 +123,7 @@ function driverSizes({ offset, global, local }: Part): DriverSizes {
   }
   return {
     dimensions: global.length,
-    offset: (offset.some((start) => start > 0) && words(offset)) || NULL,
+    offset: words(offset) ?? NULL,
     global: words(global) ?? NULL,
     local: words(local) ?? NULL,
   };
@@ -121,6 +132,23 @@ function driverSizes({ offset, global, local }: Part): DriverSizes {
 /** Under this key, `tunedGroups` has the group for launches of this size. */
 export function tuningKey({ global, roundUp }: Pick<RangeRequest, "global" | "roundUp">): string {
   return `${global} ${roundUp}`;
+}
+
+/** The group that the kernel may count on, checked; see `NDRange.group`. */
+function promisedGroup(
+  kernel: KernelState,
+  limits: Limits,
+  request: RangeRequest,
+  global: readonly number[],
+  preferred = kernel.tunedGroups?.get(tuningKey(request)) ?? NO_SIZES,
+): readonly number[] {
+  const checked = (sizes: readonly number[]): number[] => checkedGroup(kernel, limits, sameLength("localSize", sizes, global));
+  if (!isSame(NO_SIZES, request.local)) return checked(request.local);
+  if (!isSame(NO_SIZES, preferred)) return checked(preferred);
+  // OpenCL 1.2 refuses to fill in a size that the kernel itself requires.
+  if (limits.requiredWorkGroupSize[0] !== 0) return checked(limits.requiredWorkGroupSize.slice(0, global.length));
+  if (!request.roundUp) return NO_SIZES;
+  return groupForRounding(kernel, limits, global.map((size) => size || 1));
 }
 
 /** Checks a launch's sizes. Without a local size, its group is `preferred`, the tuned one, or one that suits the device. */
@@ -133,42 +161,21 @@ export function planRange(
   const limits = kernel.limitsOn(device);
   const { roundUp } = request;
   const global = checkedGlobal(request.global);
-  const isEmpty = product(global) === 0;
-  const isGiven = !Array.isArray(request.local) || request.local.length > 0;
-  const isRequired = limits.requiredWorkGroupSize[0] !== 0;
-  let wanted = isGiven ? request.local : (preferred ?? kernel.tunedGroups?.get(tuningKey(request)) ?? NO_SIZES);
-  const isFree = !isGiven && wanted.length === 0;
-  // OpenCL 1.2 refuses to fill in a size that the kernel itself requires.
-  if (isFree && isRequired) wanted = limits.requiredWorkGroupSize.slice(0, global.length);
-  else if (isFree && roundUp) wanted = isEmpty ? global.map(() => 1) : groupForRounding(kernel, limits, global);
-  const hasGroup = !isFree || isRequired || roundUp;
-  const group = hasGroup ? checkedGroup(kernel, limits, sameLength("localSize", wanted, global)) : NO_SIZES;
-
+  const group = promisedGroup(kernel, limits, request, global, preferred);
+  const local = request.local.length > 0 ? group : NO_SIZES;
   const grid = roundUp ? roundedUp(global, group) : global;
-  const offset =
-    request.offset === undefined
-      ? undefined
-      : checkedSizes(
-          "offset",
-          sameLength("offset", request.offset, global),
-          0,
-          (axis) => 2 ** 53 - 1 - (grid[axis] as number),
-        );
-  const local = hasGroup || isEmpty ? group : groupForExactly(kernel, limits, grid);
-  const whole = { offset: offset ?? NO_SIZES, global: grid, local };
-  const divides = local.every((size, axis) => (grid[axis] as number) % size === 0);
-  if (!divides && (isGiven || isRequired || !kernel.isSplittable)) requireDivisor(grid, local);
-  const parts = isEmpty ? [] : divides ? [whole] : split(kernel, limits, whole);
-  return {
-    device,
-    global,
-    local: isGiven ? group : NO_SIZES,
-    offset,
-    roundUp,
-    group,
-    parts: parts.map(driverSizes),
-    spareLocalBytes: localMemoryLimit(kernel, device) - limits.localMemSize,
+  const offset = request.offset === undefined ? undefined : checkedOffset(request.offset, grid);
+  const isEmpty = product(grid) === 0;
+  const whole: Part = {
+    offset: offset ?? NO_SIZES,
+    global: grid,
+    local: group.length > 0 || isEmpty ? group : groupForExactly(kernel, limits, grid),
   };
+  const uneven = unevenAxis(grid, whole.local);
+  if (uneven >= 0 && (local.length > 0 || !kernel.isSplittable)) throw noDivisor(grid, whole.local, uneven);
+  const parts = uneven >= 0 ? split(kernel, limits, whole).map(driverSizes) : isEmpty ? [] : [driverSizes(whole)];
+  const spareLocalBytes = localMemoryLimit(kernel, device) - limits.localMemSize;
+  return { device, global, local, offset, roundUp, group, parts, spareLocalBytes };
 }
 
 function isSame(known: readonly number[], given: Sizes): boolean {

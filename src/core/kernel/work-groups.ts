@@ -42,11 +42,13 @@ const CPU_ON_STACK: Strategy = { ...CPU, sizes: [256, 16, 1] };
 
 /** A group grows along a later axis only once it is this wide along the first, where memory is contiguous. */
 const LEAST_WIDTH = 16;
-/** The widest shape wins among those that cost at most this many times the least. */
+/** A wider shape is preferred, unless it costs this many times as much as a narrower one. */
 const TOLERANCE = 1.15;
 
 export function product(sizes: readonly number[]): number {
-  return sizes.reduce((total, size) => total * size, 1);
+  let total = 1;
+  for (let axis = 0; axis < sizes.length; axis++) total *= sizes[axis] as number;
+  return total;
 }
 
 function strategyFor(kernel: KernelState, { device }: Limits): Strategy {
@@ -66,75 +68,78 @@ function largestDivisor(length: number, most: number): number {
   return divisor;
 }
 
-/** The shapes that are worth comparing for a grid, widest first. `withDivisors` adds sizes that divide an axis. */
-function shapesFor(strategy: Strategy, limits: Limits, global: readonly number[], withDivisors: boolean): number[][] {
-  const { maxComputeUnits, maxWorkItemSizes } = limits.device.facts;
-  const share = Math.max(strategy.leastItems, product(global) / (strategy.groupsPerUnit * maxComputeUnits));
-  const mostItems = Math.min(share, strategy.sizes[0] as number, limits.maxWorkGroupSize);
-  let shapes: number[][] = [[]];
-  for (const [axis, length] of global.entries()) {
-    shapes = shapes.flatMap((shape) => {
-      const isNarrow = axis > 0 && (shape[0] as number) < LEAST_WIDTH && (global[0] as number) >= LEAST_WIDTH;
-      const room = isNarrow ? 1 : Math.min(Math.floor(mostItems / product(shape)), maxWorkItemSizes[axis] as number);
-      const sizes = strategy.sizes.filter((size) => size <= room && size < 2 * length);
-      if (withDivisors) sizes.push(largestDivisor(length, room));
-      return sizes.map((size) => [...shape, size]);
-    });
-  }
-  return shapes;
-}
+/** What becomes of the work-items that whole groups leave over at the end of an axis. */
+type Leftovers = "rounded up" | "split off" | "not allowed";
 
-function cheapest(shapes: readonly number[][], costOf: (shape: readonly number[]) => number): readonly number[] {
-  const costs = shapes.map(costOf);
-  const bound = TOLERANCE * Math.min(...costs);
-  return shapes[costs.findIndex((cost) => cost <= bound)] as number[];
+/** The shape that makes the fewest groups and enqueues. This runs for each new size, so it allocates little. */
+function cheapestGroup(strategy: Strategy, limits: Limits, global: readonly number[], leftovers: Leftovers): number[] {
+  const { sizes, takesAnySize, enqueueCost, groupsPerUnit, leastItems } = strategy;
+  const { maxComputeUnits, maxWorkItemSizes } = limits.device.facts;
+  const triesDivisor = leftovers === "not allowed" || (leftovers === "split off" && takesAnySize);
+  const shape = global.slice();
+  let best = shape;
+  let leastCost = Infinity;
+
+  /** Tries every size along `axis`, for a group that can still grow `room` times. */
+  function search(axis: number, room: number, groups: number, enqueues: number): void {
+    const length = global[axis];
+    if (length === undefined) {
+      const cost = groups + enqueueCost * (enqueues - 1);
+      if (cost * TOLERANCE >= leastCost) return;
+      best = shape.slice();
+      leastCost = cost;
+      return;
+    }
+    const most = Math.min(Math.floor(room), maxWorkItemSizes[axis] as number);
+    for (let index = 0; index < sizes.length + Number(triesDivisor); index++) {
+      const size = sizes[index] ?? largestDivisor(length, most);
+      const rest = length % size;
+      if (size > most || size >= 2 * length || (rest > 0 && leftovers === "not allowed")) continue;
+      const isSplit = rest > 0 && leftovers === "split off";
+      const along = isSplit && !takesAnySize ? (length - rest) / size + rest : Math.ceil(length / size);
+      const isNarrow = axis === 0 && size < LEAST_WIDTH && length >= LEAST_WIDTH;
+      shape[axis] = size;
+      search(axis + 1, isNarrow ? 1 : room / size, groups * along, isSplit && length > size ? 2 * enqueues : enqueues);
+    }
+  }
+
+  const share = Math.max(leastItems, product(global) / (groupsPerUnit * maxComputeUnits));
+  search(0, Math.min(share, sizes[0] as number, limits.maxWorkGroupSize), 1, 1);
+  return best;
 }
 
 /** A good group for a grid that will be rounded up to whole groups. */
 export function groupForRounding(kernel: KernelState, limits: Limits, global: readonly number[]): readonly number[] {
-  return cheapest(shapesFor(strategyFor(kernel, limits), limits, global, false), (shape) =>
-    product(global.map((length, axis) => Math.ceil(length / (shape[axis] as number)))),
-  );
+  return cheapestGroup(strategyFor(kernel, limits), limits, global, "rounded up");
 }
 
-/** The parts that cover a grid exactly: whole groups of this shape, and what they leave over along each axis. */
-export function split(kernel: KernelState, limits: Limits, whole: Part): Part[] {
-  const { takesAnySize } = strategyFor(kernel, limits);
-  let parts: Part[] = [{ offset: [], global: [], local: [] }];
-  for (const [axis, length] of whole.global.entries()) {
-    const [start, size] = [whole.offset[axis] ?? 0, whole.local[axis] as number];
-    const rest = length % size;
-    const spans = [
-      { start, length: length - rest, size },
-      { start: start + length - rest, length: rest, size: takesAnySize ? rest : 1 },
-    ].filter((span) => span.length > 0);
-    parts = parts.flatMap(({ offset, global, local }) =>
-      spans.map((span) => ({
-        offset: [...offset, span.start],
-        global: [...global, span.length],
-        local: [...local, span.size],
-      })),
-    );
-  }
-  return parts;
-}
-
-/** The group for a launch of exactly this grid. It divides the grid unless the kernel can be split; empty leaves it to the driver. */
+/** A group for exactly this grid, which it divides unless the kernel can be split. Empty leaves it to the driver. */
 export function groupForExactly(kernel: KernelState, limits: Limits, global: readonly number[]): readonly number[] {
   const strategy = strategyFor(kernel, limits);
   const items = product(global);
   // A GPU runs this few work-items all at once, however they are grouped.
   if (strategy === GPU && items <= 1024) return [];
-  const groupsAlong = (length: number, size: number): number =>
-    strategy.takesAnySize ? Math.ceil(length / size) : Math.floor(length / size) + (length % size);
-  const costOf = (shape: readonly number[]): number => {
-    const groups = product(global.map((length, axis) => groupsAlong(length, shape[axis] as number)));
-    const splitAxes = shape.filter((size, axis) => (global[axis] as number) > size && (global[axis] as number) % size);
-    return groups + strategy.enqueueCost * (2 ** splitAxes.length - 1);
-  };
-  if (kernel.isSplittable) return cheapest(shapesFor(strategy, limits, global, strategy.takesAnySize), costOf);
-  // The driver's choice stands, unless it could overflow the stack.
-  if (strategy !== CPU_ON_STACK || items <= largestGroup(kernel, limits)) return [];
-  const divides = (shape: number[]): boolean => shape.every((size, axis) => (global[axis] as number) % size === 0);
-  return cheapest(shapesFor(strategy, limits, global, true).filter(divides), costOf);
+  if (kernel.isSplittable) return cheapestGroup(strategy, limits, global, "split off");
+  const couldOverflow = strategy === CPU_ON_STACK && items > largestGroup(kernel, limits);
+  return couldOverflow ? cheapestGroup(strategy, limits, global, "not allowed") : [];
+}
+
+/** The parts that cover a grid exactly: whole groups of its local size, and what they leave over along each axis. */
+export function split(kernel: KernelState, limits: Limits, whole: Part): Part[] {
+  const { takesAnySize } = strategyFor(kernel, limits);
+  const parts: Part[] = [];
+  // Each bit of `corner` chooses, for one axis, the leftovers in place of the whole groups.
+  for (let corner = 0; corner < 2 ** whole.global.length; corner++) {
+    const [offset, global, local]: [number[], number[], number[]] = [[], [], []];
+    for (let axis = 0; axis < whole.global.length; axis++) {
+      const [length, size] = [whole.global[axis] as number, whole.local[axis] as number];
+      const rest = length % size;
+      const isLeftover = (corner & (1 << axis)) !== 0;
+      offset.push((whole.offset[axis] ?? 0) + (isLeftover ? length - rest : 0));
+      global.push(isLeftover ? rest : length - rest);
+      local.push(isLeftover ? (takesAnySize ? rest : 1) : size);
+    }
+    if (product(global) > 0) parts.push({ offset, global, local });
+  }
+  return parts;
 }
