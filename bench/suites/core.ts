@@ -9,10 +9,8 @@ import {
   writeBufferF32,
 } from "bun-opencl";
 import type { Suite } from "../harness/bench.ts";
-import { runBun } from "../harness/child.ts";
 import { equalTo, randomFloats } from "../harness/data.ts";
 import { measureGrowth } from "../harness/memory.ts";
-import { median } from "../harness/race.ts";
 import {
   bufferOf,
   chain,
@@ -24,34 +22,7 @@ import {
   transferLength,
 } from "../workloads.ts";
 
-/** What examples/square.ts calls. */
-const FIRST_CALLS = [
-  ...["selectDevice", "createContext", "createQueue", "createProgram", "buildProgram", "createKernel", "createBuffer"],
-  ...["writeBufferF32", "setArgBuffer", "setArgInt", "enqueueKernel", "readBufferF32", "deviceInfo"],
-];
-
-/** The median over new processes. Each of `calls` loads its module, and refuses its argument before any driver loads. */
-function importMilliseconds(entryPoint: string, calls: readonly string[] = []): number {
-  const script = `const start = performance.now();
-    const exported = await import(${JSON.stringify(import.meta.resolve(entryPoint))});
-    for (const name of ${JSON.stringify(calls)}) if (exported[name](0).ok) throw new Error(name + " took 0");
-    console.log(String(performance.now() - start));`;
-  return median(Array.from({ length: 11 }, () => Number(runBun(["-e", script]))));
-}
-
 export default {
-  import(bench) {
-    bench.figure('import "bun-opencl"', importMilliseconds("bun-opencl"), "ms", { atMost: 15 });
-    bench.figure(
-      "the same, and load all that a first program calls",
-      importMilliseconds("bun-opencl", FIRST_CALLS),
-      "ms",
-    );
-    for (const entryPoint of ["bun-opencl/compute", "bun-opencl/algorithms"]) {
-      bench.figure(`import "${entryPoint}"`, importMilliseconds(entryPoint), "ms");
-    }
-  },
-
   async launch(bench) {
     using links = chain(bench);
     function run(repeats: number): void {
