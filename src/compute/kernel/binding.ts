@@ -25,31 +25,14 @@ import {
   setArgValue,
   unwrap,
 } from "../../index.ts";
-import { type ElementType, packOne, sameStruct } from "../../layout/index.ts";
+import { type ElementType, packOne } from "../../layout/index.ts";
 import { DeviceArray, overlap, plainBuffer } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Parameter } from "./parameters.ts";
+import { checkElements, type Parameter } from "./parameters.ts";
 
 /** Every argument, in the order of the parameters. */
 export type Values = readonly unknown[];
-
-function checkElements(parameter: Parameter, array: DeviceArray): void {
-  const { label, base, type, byteSize, struct } = parameter;
-  const given = array.type;
-  if (base === "bool") {
-    if (given !== "uchar" && given !== "char")
-      throw invalid(label, array, "a DeviceArray<uchar>, since a bool is one byte");
-  } else if (type !== undefined || struct !== undefined) {
-    const fits = typeof given === "string" ? given === type : struct !== undefined && sameStruct(given, struct);
-    if (!fits) throw invalid(label, array, `a DeviceArray<${type ?? base}>; as() views the same bytes as another type`);
-  } else if (
-    byteSize !== undefined &&
-    (typeof given === "string" ? array.byteSize % byteSize !== 0 : given.byteSize !== byteSize)
-  ) {
-    throw invalid(label, array, `whole elements of ${base}, which takes ${byteSize} bytes`);
-  }
-}
 
 /**
  * Whether another argument is a later part of the same buffer, and so a sub-buffer. The standard leaves undefined a

@@ -87,6 +87,7 @@ function bindNumeric(kernel: KernelState, slot: Slot, type: NumericType, value: 
 /** The declared type; where the driver knows nothing about it, the type that the caller claims. */
 function valueType(slot: Slot, claimed: NumericName): NumericType | undefined {
   if (slot.kind !== "value") return undefined;
+  if (slot.parameter.eitherSign && claimed === `u${slot.parameter.type}`) return numericType("type", claimed);
   return slot.numeric ?? (slot.parameter.byteSize === undefined ? numericType("type", claimed) : undefined);
 }
 

@@ -13,7 +13,6 @@ import { type KernelParameter, parametersOf } from "../program/parameters.ts";
 import { builtProgram, type Program, type ProgramState } from "../program/program.ts";
 import { isUnresolved, resolveTypes } from "../program/type-probe.ts";
 import { Slot, UNSET } from "./argument-slot.ts";
-import { splittableKernels } from "./grid-use.ts";
 import type { NDRange } from "./nd-range.ts";
 
 /** One `kernel` function of a program, with the arguments that have been set for it. */
@@ -88,7 +87,6 @@ export class KernelState extends Resource {
   lastRange: NDRange | undefined;
   /** What `tune` found, by `tuningKey`. */
   tunedGroups: Map<string, readonly number[]> | undefined;
-  #isSplittable: boolean | undefined;
 
   constructor(address: Address, program: ProgramState, name: string, limits?: readonly Limits[]) {
     super(new Native(address, cl.clReleaseKernel, [program.native]));
@@ -103,9 +101,7 @@ export class KernelState extends Resource {
 
   /** It cannot tell how its launch is divided: see grid-use.ts. */
   get isSplittable(): boolean {
-    const { source, options } = this.program;
-    this.#isSplittable ??= source !== undefined && splittableKernels(source, options, [this.name]).length > 0;
-    return this.#isSplittable;
+    return this.program.splittableKernels().includes(this.name);
   }
 
   resolveTypes(): void {
@@ -155,8 +151,10 @@ export function createKernel(program: Program, name: string): Result<Kernel> {
   return apiCall(arguments, 2, () => {
     const owner = builtProgram(program);
     const names = owner.kernelNames();
-    if (!names.includes(name)) throw invalid("name", name, `one of the program's kernels: ${choices(names)}`);
-    return new KernelState(create("clCreateKernel", owner.address, cString(name)), owner, name).handle;
+    const wanted = typeof name === "string" ? owner.sourceName(name) : name;
+    if (!names.includes(wanted)) throw invalid("name", name, `one of the program's kernels: ${choices(names)}`);
+    return new KernelState(create("clCreateKernel", owner.address, cString(owner.driverName(wanted))), owner, wanted)
+      .handle;
   });
 }
 
@@ -169,7 +167,7 @@ export function createKernels(program: Program): Result<Map<string, Kernel>> {
     for (const name of names) parametersOf(owner, name);
     if (names.length === 0) return new Map();
     const kernels = listObjects("clCreateKernelsInProgram", owner.address).map((address) => {
-      const name = string(query("clGetKernelInfo", [address], CL.KERNEL_FUNCTION_NAME));
+      const name = owner.sourceName(string(query("clGetKernelInfo", [address], CL.KERNEL_FUNCTION_NAME)));
       return [name, new KernelState(address, owner, name).handle] as const;
     });
     return new Map(kernels);
@@ -184,9 +182,10 @@ export function cloneKernel(kernel: Kernel): Result<Kernel> {
 /** A kernel's name, attributes and program. */
 export function kernelInfo(kernel: Kernel): Result<KernelInfo> {
   return apiCall(arguments, 1, () => {
-    const { address, context, program } = live(KernelState, "kernel", kernel);
+    const { address, context, program, name } = live(KernelState, "kernel", kernel);
     return {
       ...readInfo("clGetKernelInfo", [address], KERNEL_INFO, context.version),
+      name,
       context: context.handle,
       program: program.handle,
     };

@@ -64,7 +64,9 @@ function checkedSizes(name: string, sizes: readonly number[], min: number, limit
   const copy: number[] = [];
   for (let axis = 0; axis < Math.min(sizes.length, 3); axis++) {
     const [size, max] = [sizes[axis] as number, limits[axis] as number];
-    copy.push(Number.isInteger(size) && size >= min && size <= max ? size : integer(`${name}[${axis}]`, size, min, max));
+    copy.push(
+      Number.isInteger(size) && size >= min && size <= max ? size : integer(`${name}[${axis}]`, size, min, max),
+    );
   }
   return copy;
 }
@@ -142,13 +144,18 @@ function promisedGroup(
   global: readonly number[],
   preferred = kernel.tunedGroups?.get(tuningKey(request)) ?? NO_SIZES,
 ): readonly number[] {
-  const checked = (sizes: readonly number[]): number[] => checkedGroup(kernel, limits, sameLength("localSize", sizes, global));
+  const checked = (sizes: readonly number[]): number[] =>
+    checkedGroup(kernel, limits, sameLength("localSize", sizes, global));
   if (!isSame(NO_SIZES, request.local)) return checked(request.local);
   if (!isSame(NO_SIZES, preferred)) return checked(preferred);
   // OpenCL 1.2 refuses to fill in a size that the kernel itself requires.
   if (limits.requiredWorkGroupSize[0] !== 0) return checked(limits.requiredWorkGroupSize.slice(0, global.length));
   if (!request.roundUp) return NO_SIZES;
-  return groupForRounding(kernel, limits, global.map((size) => size || 1));
+  return groupForRounding(
+    kernel,
+    limits,
+    global.map((size) => size || 1),
+  );
 }
 
 /** Checks a launch's sizes. Without a local size, its group is `preferred`, the tuned one, or one that suits the device. */
@@ -174,6 +181,7 @@ export function planRange(
   const uneven = unevenAxis(grid, whole.local);
   if (uneven >= 0 && (local.length > 0 || !kernel.isSplittable)) throw noDivisor(grid, whole.local, uneven);
   const parts = uneven >= 0 ? split(kernel, limits, whole).map(driverSizes) : isEmpty ? [] : [driverSizes(whole)];
+  if (!isEmpty) kernel.program.launched.add(kernel.name);
   const spareLocalBytes = localMemoryLimit(kernel, device) - limits.localMemSize;
   return { device, global, local, offset, roundUp, group, parts, spareLocalBytes };
 }

@@ -97,7 +97,7 @@ function cheapestGroup(strategy: Strategy, limits: Limits, global: readonly numb
       if (size > most || size >= 2 * length || (rest > 0 && leftovers === "not allowed")) continue;
       const isSplit = rest > 0 && leftovers === "split off";
       const along = isSplit && !takesAnySize ? (length - rest) / size + rest : Math.ceil(length / size);
-      const isNarrow = axis === 0 && size < LEAST_WIDTH && length >= LEAST_WIDTH;
+      const isNarrow = axis === 0 && size < Math.min(length, LEAST_WIDTH) && (takesAnySize || length >= LEAST_WIDTH);
       shape[axis] = size;
       search(axis + 1, isNarrow ? 1 : room / size, groups * along, isSplit && length > size ? 2 * enqueues : enqueues);
     }

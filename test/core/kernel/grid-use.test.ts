@@ -60,7 +60,13 @@ test.each([
 test("options count as source", () => {
   const source = kernel("VALUE");
   const harmless = ["-DVALUE=1 -D UNUSED=barrier -cl-mad-enable -I folder -w", '-D VALUE="1 + 2" -cl-std=CL3.0'];
-  const telling = ["-D VALUE=get_local_id(0)", '-DVALUE="1 + get_group_id(0)"', "-include a.h", "@file", "-cl-std=CLC++"];
+  const telling = [
+    "-D VALUE=get_local_id(0)",
+    '-DVALUE="1 + get_group_id(0)"',
+    "-include a.h",
+    "@file",
+    "-cl-std=CLC++",
+  ];
   expect(harmless.filter((options) => !isSplittable(source, options))).toEqual([]);
   expect(telling.filter((options) => isSplittable(source, options))).toEqual([]);
 });

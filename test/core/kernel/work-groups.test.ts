@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { groupForExactly, split } from "../../../src/core/kernel/work-groups.ts";
 import { resourceOf } from "../../../src/core/object/handle.ts";
+import { CL, cl as driver } from "../../../src/ffi/index.ts";
 import * as cl from "../../../src/index.ts";
 import { inChild } from "../../support/child.ts";
 import { expectInvalid, iota, workbench } from "../../support/core.ts";
@@ -73,16 +74,16 @@ describe.each([false, true])("a split launch is one command, with outOfOrder %p"
   test("its event ends with all of it, and its times span all of it", () => {
     const { kernel, expectVisits } = visiting([PRIME]);
     const handles = unwrap(cl.liveHandleCount());
-    const timed = (global) => {
-      using event = unwrap(cl.enqueueKernel(queue, kernel, global, [], { event: true }));
-      unwrap(cl.wait([event]));
-      expect(unwrap(cl.eventInfo(event))).toMatchObject({ status: "complete", commandType: "kernel" });
-      const { firstPart } = resourceOf(event);
-      return { ...unwrap(cl.eventProfile(event)), firstPart };
-    };
-    const { start, end } = timed([PRIME]);
+    const event = unwrap(cl.enqueueKernel(queue, kernel, [PRIME], [], { event: true }));
+    unwrap(cl.wait([event]));
+    expect(unwrap(cl.eventInfo(event))).toMatchObject({ status: "complete", commandType: "kernel" });
+    const { start } = unwrap(cl.eventProfile(event));
+    // The raw event is the last part's.
+    const lastStart = new BigUint64Array(1);
+    driver.clGetEventProfilingInfo(event.handle, CL.PROFILING_COMMAND_START, 8, lastStart, null);
+    unwrap(cl.releaseEvent(event));
     expectVisits(1);
-    expect(end).toBeGreaterThan(start);
+    expect(start).toBeLessThan(lastStart[0]);
     expect(unwrap(cl.liveHandleCount())).toBe(handles);
   });
 
@@ -123,13 +124,40 @@ describe("a kernel that can tell", () => {
   });
 });
 
+test("a large private array fits the groups that are chosen for it, whether or not the kernel can tell", async () => {
+  const { value } = await inChild(
+    (cl, length) => {
+      const device = cl.unwrap(cl.selectDevice());
+      const context = cl.unwrap(cl.createContext([device]));
+      const queue = cl.unwrap(cl.createQueue(context, device));
+      const body = (id) => `(global int* x) {
+        int table[1024], g = ${id};
+        for (int j = 0; j < 1024; j++) table[j] = x[g] + j;
+        x[g] = table[(x[g] + g) % 1024];
+      }`;
+      const source = `kernel void a${body("get_global_id(0)")} kernel void b${body("get_global_id(0) % get_global_size(0)")}`;
+      const program = cl.unwrap(cl.createProgram(context, source));
+      cl.unwrap(cl.buildProgram(program, [device]));
+      return [...cl.unwrap(cl.createKernels(program)).values()].map((kernel) => {
+        const x = cl.unwrap(cl.createBufferFrom(context, new Int32Array(length), "readWrite"));
+        cl.unwrap(cl.setArgBuffer(kernel, 0, x));
+        cl.unwrap(cl.enqueueKernel(queue, kernel, [length]));
+        return cl.unwrap(cl.readBufferI32(queue, x, length))[30];
+      });
+    },
+    { input: info.name.includes("Oclgrind") ? 32 : 2 ** 16 },
+  );
+  expect(value).toEqual([30, 30]);
+});
+
 describe("the choice of groups", () => {
   const device = (deviceType, maxComputeUnits, keepsGroupOnStack, maxWorkGroupSize = 256) => [
     { isSplittable: true, context: { quirks: { keepsGroupOnStack } } },
     { maxWorkGroupSize, device: { facts: { deviceType, maxComputeUnits, maxWorkItemSizes: [1024, 1024, 64] } } },
   ];
   const [gpu, pocl] = [device("gpu", 132, false), device("cpu", 8, true, 4096)];
-  const partsOn = (target, global) => split(...target, { offset: [], global, local: groupForExactly(...target, global) });
+  const partsOn = (target, global) =>
+    split(...target, { offset: [], global, local: groupForExactly(...target, global) });
 
   test("a GPU gets one enqueue where a divisor is good enough, and whole groups otherwise", () => {
     const locals = (...global) => partsOn(gpu, global).map(({ local }) => local);
@@ -147,7 +175,9 @@ describe("the choice of groups", () => {
 
   test("the parts tile any grid in groups that the device allows", () => {
     for (const step of iota(600)) {
-      const global = iota(1 + (step % 3)).map((axis) => 1 + (Number(Bun.hash(`${step} ${axis}`) % 3000n) >> (step % 7)));
+      const global = iota(1 + (step % 3)).map(
+        (axis) => 1 + (Number(Bun.hash(`${step} ${axis}`) % 3000n) >> (step % 7)),
+      );
       for (const target of [gpu, pocl, device("gpu", 4, false, 48), device("cpu", 2, false, 1)]) {
         const items = (sizes) => sizes.reduce((a, b) => a * b, 1);
         if (groupForExactly(...target, global).length === 0) continue;
