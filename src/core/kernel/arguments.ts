@@ -177,6 +177,7 @@ export function setArgValue(
   type?: NumericName,
 ): Result<void> {
   return setArgument(arguments, 4, kernel, index, (state, slot) => {
+    if (type !== undefined) numericType("type", type);
     const declared = valueType(slot, type as NumericName);
     if (declared === undefined || (type !== undefined && type !== declared.name)) {
       throw mismatch(slot, `the ${type ?? "value"} ${show(value)}`);
