@@ -41,6 +41,7 @@ export {
   requireShape,
   rowMajorStrides,
   type Shape,
+  shapeError,
   showShape,
 } from "./shape.ts";
 export { type ParameterDeclaration, parseSignatures } from "./signature.ts";

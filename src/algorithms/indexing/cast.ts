@@ -1,0 +1,61 @@
+// C leaves the conversion of NaN, and of a float that does not fit, to each device. These are spelt out in full.
+
+import { checkKeys } from "../../check.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { invalid } from "../../errors.ts";
+import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { map } from "../map/map.ts";
+import { checkArray, withOutput } from "../shared/array-checks.ts";
+import { arithmeticType, bitsOf, isFloat } from "../shared/scalars.ts";
+
+/** Options of `cast`. */
+export interface CastOptions<From extends ScalarName, Type extends ScalarName> {
+  /** Says that the `ushort` elements are the bits of bfloat16 numbers. */
+  readonly from?: From extends "ushort" ? "bfloat16" : never;
+  /** Where to write. It may be the same memory as `x`, if the types are of one size. */
+  readonly out?: DeviceArray<Type>;
+}
+
+/**
+ * The elements as another type. A float result is the nearest one. From a float to an integer, the fraction is dropped,
+ * a value out of range gives the nearest end of it, and NaN gives 0. Between integer types, values wrap.
+ */
+export function cast<From extends ScalarName, Type extends ScalarName>(
+  x: DeviceArray<From>,
+  type: Type,
+  options: CastOptions<NoInfer<From>, NoInfer<Type>> = {},
+): DeviceArray<Type> {
+  const { gpu, shape, type: stored } = checkArray("x", x);
+  arithmeticType(gpu, "type", type);
+  const { from } = checkKeys("options", options, ["from", "out"]);
+  if (from !== undefined && from !== "bfloat16") throw invalid("from", from, '"bfloat16", or none');
+  if (from !== undefined && stored !== "ushort") {
+    throw invalid("x.type", stored, '"ushort", to hold bfloat16; x.as("ushort") views the same bytes so');
+  }
+  const expression = from
+    ? conversion("as_float((uint)x << 16)", "float", type)
+    : stored === "half"
+      ? conversion("(float)x", "float", type)
+      : conversion("x", stored, type);
+  return withOutput(options.out, { gpu, type, shape }, (out) => map({ x }, expression, { out }));
+}
+
+/** An expression for `x` as another type. For a half it gives a float, which is rounded as it is stored. */
+function conversion(x: string, from: ScalarName, to: ScalarName): string {
+  if (to === "half") return from === "double" ? roundedToOdd(x) : `(float)${x}`;
+  if (isFloat(to)) return `(${to})${x}`;
+  if (!isFloat(from)) return `as_${to}((${bitsOf(to)})${x})`;
+  const [least, most] = SCALARS[to].range?.map(BigInt) as [bigint, bigint];
+  const end = (value: bigint) => `(${to})${BigInt.asUintN(64, value)}ul`;
+  // Both limits are powers of two or 0, which a float holds exactly.
+  return `${x} != ${x} ? 0 : ${x} <= ${least}.0f ? ${end(least)} : ${x} >= ${most + 1n}.0f ? ${end(most)} : (${to})${x}`;
+}
+
+/**
+ * Rounding a double to a float and then to a half can land on a tie that was none. A float that is inexact is
+ * therefore cut towards zero and made odd, which no tie between halves is.
+ */
+function roundedToOdd(x: string): string {
+  const near = `(float)${x}`;
+  return `as_float((as_uint(${near}) - (fabs(${near}) > fabs(${x}))) | (${near} != ${x}))`;
+}

@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { concat } from "../../../src/algorithms/indexing/concat.ts";
+import { NumPy } from "../../support/numpy.ts";
+import { expectElements, expectRefusal, setUp } from "../support.ts";
+
+const { gpu } = setUp();
+
+test("joins views along any axis, as NumPy does", async () => {
+  const np = new NumPy();
+  for (const [type, shape, axis, isPlain] of [
+    ["uchar", [0], undefined, true],
+    ["float", [3, 0], -1, true],
+    ["half", [2, 0, 3], 1, false],
+  ]) {
+    const parts = [3, 0, 1].map((size) => np.input(gpu, type, shape.with(axis ?? 0, size), { isPlain }));
+    const out = np.input(gpu, type, shape.with(axis ?? 0, 4), { isPlain });
+    const arrays = parts.map(({ array }) => array);
+    expect(concat(arrays, { axis, out: out.array })).toBe(out.array);
+    np.run(`np.concatenate([${parts.map(({ name }) => name)}], ${axis ?? 0}, out=${out.name})`);
+    np.expect(out.whole, `${out.name}_whole`);
+  }
+  await np.check();
+});
+
+test("takes elements of any type, and an array twice", async () => {
+  using x = gpu.array("int2", [[1, 2]]);
+  await expectElements(concat([x, x]), [1, 2, 1, 2]);
+});
+
+test("refuses what does not fit", async () => {
+  using x = gpu.zeros("int", [2, 3]);
+  await expectRefusal(() => concat([]), /arrays is \[\]; expected an array of at least 1/);
+  await expectRefusal(() => concat(x, x), /arrays is DeviceArray/);
+  await expectRefusal(() => concat([x, x.as("float")]), /arrays\[1\].type is "float"; expected "int"/);
+  await expectRefusal(() => concat([x, x.permute()]), /\[3, 2\] and arrays\[0\] has \[2, 3\]: on axis 1 the sizes/);
+  await expectRefusal(() => concat([x, x.at(0)]), /the same number of axes/);
+  await expectRefusal(() => concat([x.slice(1), x.slice(0, 1)], { out: x }), /out overlaps an input/);
+});

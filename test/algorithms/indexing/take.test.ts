@@ -1,0 +1,108 @@
+import { describe, expect, test } from "bun:test";
+import { take } from "../../../src/algorithms/indexing/take.ts";
+import { setTarget } from "../../../src/algorithms/shared/target.ts";
+import { struct } from "../../../src/layout/struct.ts";
+import { NumPy } from "../../support/numpy.ts";
+import { expectElements, expectRefusal, sample, setUp, sourcesUsedBy } from "../support.ts";
+
+const { gpu, targets, lengths, open } = setUp();
+const narrow = open();
+setTarget(narrow, { group: 32, ptx: false });
+
+describe.each([...targets, ["narrow", narrow]])("take, %s target", (_, gpu) => {
+  test("gathers at every length, and counts a negative index from the end", async () => {
+    const xs = sample("float", 101);
+    using x = gpu.array(xs);
+    for (const n of lengths(1024, 16384)) {
+      const chosen = sample("int", n).map((index) => index % 101);
+      using indices = gpu.array(chosen);
+      await expectElements(
+        take(x, indices),
+        Array.from(chosen, (index) => xs.at(index)),
+      );
+    }
+  });
+
+  test("skips an index that is out of range, and throws at the next wait", async () => {
+    using x = gpu.array("float", [1, 2, 3]);
+    for (const stray of [3, -4]) {
+      using indices = gpu.array("int", [2, stray, -3]);
+      using out = take(x, indices, { out: gpu.zeros("float", 3) });
+      await expectRefusal(() => gpu.finish(), `index ${stray} is out of range for x in take, whose length is 3`);
+      expect(await out.toList()).toEqual([3, 0, 1]);
+    }
+  });
+});
+
+describe.each(targets)("take of views, %s target", (_, gpu) => {
+  test("agrees with NumPy along any axis, and flat", async () => {
+    const np = new NumPy(3);
+    for (const [type, shape, axis, indexType, indexShape, isPlain] of [
+      ["float", [9, 24], 0, "uint", [5, 7], true],
+      ["uchar", [5, 3, 7], -2, "char", [4], true],
+      ["half", [6, 1, 5], 2, "long", [3, 2], false],
+      ["long", [4, 5, 6], undefined, "ushort", [50], false],
+      ["int", [3, 4], 1, "int", [], false],
+      ["int", [3, 0], 0, "int", [2], false],
+      ["float", [], undefined, "int", [3], true],
+    ]) {
+      const x = np.input(gpu, type, shape, { isPlain, value: () => np.below(250) });
+      const size = axis === undefined ? x.array.length : shape.at(axis);
+      const value = () => np.below(size) - (indexType[0] === "u" ? 0 : np.choose([0, size]));
+      const indices = np.input(gpu, indexType, indexShape, { isPlain, value });
+      const result = axis === undefined ? indexShape : shape.toSpliced(axis, 1, ...indexShape);
+      const out = np.input(gpu, type, result, { isPlain });
+      expect(take(x.array, indices.array, { axis, out: out.array })).toBe(out.array);
+      np.run(`${out.name}[...] = np.take(${x.name}, ${indices.name}, ${axis ?? "None"})`);
+      np.expect(out.whole, `${out.name}_whole`);
+    }
+    await np.check();
+  });
+});
+
+test("moves structs whole", async () => {
+  const Point = struct("Point", { x: "float", y: "float", id: "int" });
+  const points = [1, 2, 3].map((id) => ({ x: id / 2, y: -id, id }));
+  using x = gpu.array(Point, points);
+  using indices = gpu.array("int", [2, 0, 2]);
+  using taken = take(x, indices);
+  expect(await taken.read()).toEqual([points[2], points[0], points[2]]);
+});
+
+test("an error names the axis, and no index is in range of an empty one", async () => {
+  using x = gpu.zeros("float", [1, 0]);
+  using indices = gpu.zeros("int", 2);
+  using taken = take(x, indices, { axis: 1 });
+  await expectRefusal(() => taken.read(), /index 0 is out of range for axis 1 of x in take, whose length is 0/);
+});
+
+test("a huge unsigned index does not count from the end", async () => {
+  using x = gpu.zeros("float", 4);
+  using indices = gpu.array("ulong", [2n ** 64n - 1n]);
+  using taken = take(x, indices);
+  await expectRefusal(() => taken.read(), /out of range/);
+});
+
+test("a new shape compiles nothing", async () => {
+  const gpu = open();
+  const sources = sourcesUsedBy(gpu);
+  for (const size of [8, 12, 400]) {
+    using x = gpu.zeros("float", [size, size]);
+    using indices = gpu.zeros("uint", size + 1);
+    await expectElements(take(x, indices, { axis: 0 }), Array(size * (size + 1)).fill(0));
+  }
+  expect(sources.size).toBe(1);
+});
+
+test("refuses what does not fit", async () => {
+  using x = gpu.zeros("int", [2, 2]);
+  using indices = gpu.zeros("int", 4);
+  await expectRefusal(() => take(x, [0, 1]), /indices is .*expected a DeviceArray/);
+  await expectRefusal(() => take(x, indices.as("float")), /indices.type is "float"; expected an integer type/);
+  await expectRefusal(() => take(x, indices, { axis: 2 }), /axis is 2; expected an integer from -2 to 1/);
+  await expectRefusal(() => take(x, indices, { mode: "clip" }), /A key of options is "mode"/);
+  await expectRefusal(() => take(x, indices, { out: x }), /out has the shape \[2, 2\] and the result has \[4\]/);
+  await expectRefusal(() => take(x, indices, { out: x.reshape(4) }), /out overlaps an input/);
+  const deep = indices.reshape([1, 1, 1, 1, 1, 1, 1, 4]);
+  await expectRefusal(() => take(x, deep, { axis: 0 }), /together they make 9 axes/);
+});
