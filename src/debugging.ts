@@ -32,7 +32,7 @@ export function recordSource(source: string): string {
   const folder = process.env[DEBUG_FOLDER_VARIABLE];
   if (!folder) return source;
   const name = Bun.hash(source).toString(36);
-  const record: SourceRecord = { source, stack: wholeStack(), modules: Object.keys(require.cache) };
+  const record: SourceRecord = { source, stack: wholeStack(), modules: [Bun.main, ...Object.keys(require.cache)] };
   process.getBuiltinModule("node:fs").writeFileSync(`${folder}/${name}.json`, JSON.stringify(record));
   const restarts = Array.from(source.matchAll(/#\s*line\s+(\d+)/g), ([, line]) => Number(line));
   const highestLine = restarts.reduce((a, b) => Math.max(a, b), 0) + source.split("\n").length;

@@ -4,11 +4,12 @@ import { version } from "../../package.json";
 import { choices, isOpenCLError } from "../errors.ts";
 import { check } from "./check.ts";
 import { type Command, FLAGS, type Flags, table, UsageError } from "./command.ts";
+import { debug } from "./debug/debug.ts";
 import { doctor } from "./doctor.ts";
 import { info } from "./info.ts";
 import { types } from "./types.ts";
 
-const COMMANDS = new Map<string, Command>(Object.entries({ info, doctor, check, types }));
+const COMMANDS = new Map<string, Command>(Object.entries({ info, doctor, check, types, debug }));
 const EXIT = { ok: 0, failed: 1, usage: 2 };
 
 function operands({ takesFiles, takesScript }: Command): string {

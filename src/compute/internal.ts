@@ -6,7 +6,13 @@ export { isPostponement } from "./generated-programs.ts";
 export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
 export { moduleDefines } from "./program/defines.ts";
-export { type Diagnostic, formatDiagnostics, parseDiagnostics } from "./program/diagnostics.ts";
+export {
+  type Diagnostic,
+  formatDiagnostics,
+  formatEntry,
+  parseDiagnostics,
+  sourceLine,
+} from "./program/diagnostics.ts";
 export { defaultCacheDirectory } from "./program/disk-cache.ts";
 export { inlineIncludes, readSource } from "./program/includes.ts";
 export { prepareSource, type SourceOptions } from "./program/source.ts";

@@ -17,7 +17,7 @@ test("help needs no OpenCL", () => {
   const environment = { BUN_OPENCL_LIBRARY: "/absent.so" };
   const { code, stdout } = project.command(["--help"], environment);
   expect(code).toBe(0);
-  for (const name of ["info", "doctor", "check", "types"]) {
+  for (const name of ["info", "doctor", "check", "types", "debug"]) {
     expect(stdout).toContain(`\n  ${name} `);
     expect(project.command([name, "-h"], environment)).toMatchObject({
       code: 0,
@@ -33,6 +33,9 @@ test.each([
   [["info", "a.cl"], "a.cl"],
   [["doctor", "--only", "sum"], "--only goes with --full"],
   [["doctor", "--full", "--only", "smu"], 'no check "smu"; there are "transfers"'],
+  [["debug"], "needs a script"],
+  [["debug", "absent.ts"], "is not a file"],
+  [["debug", "--jsno", "a.ts"], "--jsno"],
   [["check"], "at least one .cl file"],
   [["check", "--check", "a.cl"], "--check"],
   [["check", "-D", "1x", "a.cl"], "NAME or NAME=VALUE"],
