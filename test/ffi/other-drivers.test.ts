@@ -47,16 +47,16 @@ test("a custom device is chosen when asked for, though it is not among all", asy
   expectError(unasked, "NoDevices");
 });
 
-test("an algorithm says so when its kernel cannot have the device's largest group", async () => {
+test("an algorithm takes a smaller group when its kernel cannot have the device's largest", async () => {
   const changes = { clGetKernelWorkGroupInfo: `if ((int)a2 == ${CL.KERNEL_WORK_GROUP_SIZE} && a4) *(long*)a4 = 128;` };
-  const error = await withDriver(changes, async (_, root) => {
+  const total = await withDriver(changes, async (_, root) => {
     const [{ open }, { sum }] = [await import(`${root}/compute/index.ts`), await import(`${root}/algorithms/index.ts`)];
     const { TARGETS, setTarget } = await import(`${root}/algorithms/shared/target.ts`);
     const gpu = open({ cache: false });
     setTarget(gpu, TARGETS.portable);
-    return sum(gpu.zeros("int", 1)).catch((error) => error);
+    return sum(gpu.array(new Int32Array(1000).fill(3)));
   });
-  expectError({ error }, "Unsupported", "groups of at most 128", "needs 256");
+  expect(total).toBe(3000);
 });
 
 test("algorithms keep within 1 KiB of local memory where that is all", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { CL } from "../../../src/ffi/constants.ts";
 import { STATUS } from "../../../src/ffi/status.ts";
-import { info, version } from "../../support/device.ts";
+import { info, platformName, version } from "../../support/device.ts";
 import { NVIDIA_WORKAROUNDS } from "../../support/quirks.ts";
 import { standInDrivers } from "../../support/stand-in.ts";
 import { runBun } from "../safety/isolate.ts";
@@ -143,7 +143,8 @@ test("the memory of a command that waited for a user event is kept until it has 
   expect(results).toEqual(["released", "early release"]);
 });
 
-test("with all of them on, user events, lifetimes and the other workarounds behave as ever", async () => {
+// They poll for commands to end, which on Oclgrind happens only inside a wait.
+test.if(platformName !== "Oclgrind")("with all of them on, the tests of user events and lifetimes pass", async () => {
   const files = ["drivers/quirks", "safety/user-events", "safety/lifetimes"].map((name) => `test/core/${name}.test.ts`);
   await runBun(["test", ...files], { env: { SAFETY_ISOLATED: "1", TEST_QUIRKS: JSON.stringify(NVIDIA_WORKAROUNDS) } });
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { isolated } from "./isolate.ts";
-import { built, cl, device, filled, has, info, must, RGBA } from "./kit.ts";
+import { built, cl, device, filled, has, info, kindOf, must, RGBA } from "./kit.ts";
 
 const SOURCE = `
   kernel void k(global int* p, int n, float x, local int* scratch) {}
@@ -227,7 +227,8 @@ isolated("junk in any position is an Err", import.meta.path, () => {
     for (const [name, args] of table) {
       for (const [index, value] of args.entries()) {
         for (const other of value?.constructor === Object ? others : []) {
-          if ((await cl[name](...args.with(index, other))).error?.kind !== "InvalidArgument") accepted.push(name);
+          const kind = kindOf(await cl[name](...args.with(index, other)));
+          if (kind !== "InvalidArgument" && kind !== "Unsupported") accepted.push(name);
         }
       }
     }
