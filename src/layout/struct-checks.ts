@@ -6,8 +6,8 @@ import { blankComments } from "./c-text.ts";
 import { layoutOf, type Struct, structsDeclaredIn } from "./struct.ts";
 import type { Layout, StructLayout } from "./struct-codec.ts";
 
-/** The assertions need Clang's built-in functions. OpenCL C 1.2 has no `_Static_assert`, but refuses a negative length. */
-const ASSERT_MACRO = `#ifdef __clang__
+/** The assertions need Clang's built-ins for C. OpenCL C 1.2 has no `_Static_assert`, but refuses a negative length. */
+const ASSERT_MACRO = `#if defined(__clang__) && !defined(__cplusplus)
 #define BUN_OPENCL_ASSERT(id, fact) typedef char bun_opencl_assertion_##id[(fact) ? 1 : -1];
 #else
 #define BUN_OPENCL_ASSERT(id, fact)

@@ -50,7 +50,7 @@ function probeKernel(names: readonly string[]): string {
   const answer = (name: string, index: number): string[] => [
     `bun_opencl_out[${index}] = (int2)((int)sizeof(${name}),`,
     ...CANDIDATES.flatMap((candidate, which) => [
-      `#if defined(__clang__) && (${hasType(candidate)})`,
+      `#if defined(__clang__) && !defined(__cplusplus) && (${hasType(candidate)})`,
       `__builtin_types_compatible_p(${name}, ${candidate}) ? ${which} :`,
       "#endif",
     ]),

@@ -13,10 +13,13 @@ import { tmpdir } from "node:os";
 import { open } from "../../../src/compute/index.ts";
 import { cacheKey, DiskCache, defaultCacheDirectory } from "../../../src/compute/program/disk-cache.ts";
 import { resourceOf } from "../../../src/core/object/handle.ts";
+import { scratchFolder } from "../../support/cc.ts";
 import { inChild } from "../../support/child.ts";
 
 const root = mkdtempSync(`${tmpdir()}/cache test `);
 afterAll(() => rmSync(root, { recursive: true }));
+
+const plainFolder = scratchFolder();
 
 const SOURCE = "typedef int item; kernel void f(global item* x) { x[0] = VALUE; x[0] == 1; }";
 
@@ -57,6 +60,49 @@ test("options and included files are part of the key", () => {
   }
 });
 
+test("a missing include in a dead branch leaves caching on, and is seen once it exists", () => {
+  const head = '#ifdef HOST\n#include <host.h>\n#endif\n#if __has_include("later.h")\n#include "later.h"\n#endif';
+  const [directory, folder] = [`${root}/missing`, mkdtempSync(`${root}/headers `)];
+  const source = `${head}\n#ifndef VALUE\n#define VALUE 1\n#endif\n${SOURCE}`;
+  const again = () => run(directory, source, { includes: [folder] });
+  expect([again(), again()]).toMatchObject([{ cached: false }, { value: 1, cached: true }]);
+  writeFileSync(`${folder}/later.h`, "#define VALUE 2");
+  expect(again()).toMatchObject({ value: 2, cached: false });
+});
+
+test("a header in a folder that only -I names is part of the key", () => {
+  const again = () => run(`${root}/flag`, `#include <value.h>\n${SOURCE}`, { options: `-I ${plainFolder}` });
+  for (const value of [5, 6]) {
+    writeFileSync(`${plainFolder}/value.h`, `#define VALUE ${value}`);
+    expect([again(), again()]).toMatchObject([{ value, cached: false }, { value, cached: true }]);
+  }
+});
+
+test("a cached program still knows its parameters' types", () => {
+  using gpu = open({ cache: { directory: `${root}/types` } });
+  const [, { kernels, cached }] = [0, 1].map(() => gpu.compile(SOURCE, { defines: { VALUE: 1 } }));
+  expect(cached).toBe(true);
+  expect(() => kernels.f({ x: gpu.zeros("float", 1) }, { global: 1 })).toThrow("DeviceArray<int>");
+});
+
+test("where a binary costs code generation, it is stored at exit, and only once every kernel has been launched", async () => {
+  const work = async (_, { src, launches }) => {
+    const { resourceOf } = await import(`${src}/core/object/handle.ts`);
+    using gpu = (await import(`${src}/compute/index.ts`)).open();
+    const { kernels, program, cached } = gpu.compile("kernel void a(global int* x) { *x += 1; } kernel void b(global int* x) { *x += 2; }");
+    const x = gpu.zeros("int", 1);
+    for (const name of launches) kernels[name]({ x }, { global: 1 });
+    return [x.readSync()[0], cached, resourceOf(program).origin];
+  };
+  const child = async (...launches) => {
+    const input = { src: `${import.meta.dir}/../../../src`, launches };
+    return (await inChild(work, { input, quirks: { generatesCodeForBinary: true }, env: { BUN_OPENCL_CACHE_DIR: `${root}/exit` } })).value;
+  };
+  expect(await child("a")).toEqual([1, false, "source"]);
+  expect(await child("a", "b")).toEqual([3, true, "source"]);
+  expect(await child("b")).toEqual([2, true, "binary"]);
+});
+
 test("a source that depends on more than its text is not cached", () => {
   run(`${root}/never`, SOURCE, { defines: { VALUE: "sizeof(__TIME__)" } });
   expect(readdirSync(root)).not.toContain("never");
@@ -76,8 +122,10 @@ test("a damaged entry is rebuilt, and so is a sound one that the driver cannot u
     writeFileSync(`${directory}/${name}`, damaged);
     expect(run(directory)).toMatchObject({ value: 1, cached: false });
   }
-  new DiskCache(directory, 2 ** 20).set(name.split(".")[0], Buffer.from("\0no binary"));
-  expect(run(directory)).toMatchObject({ value: 1, cached: false });
+  for (const unusable of ["\0no JSON", '{"log":"","parameters":[]}\0no binary']) {
+    new DiskCache(directory, 2 ** 20).set(name.split(".")[0], Buffer.from(unusable));
+    expect(run(directory)).toMatchObject({ value: 1, cached: false });
+  }
   expect(run(directory).cached).toBe(true);
 });
 

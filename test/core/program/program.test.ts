@@ -274,3 +274,11 @@ test("a clone has the arguments, and then goes its own way", () => {
   for (const kernel of [clone, add, clone]) unwrap(cl.enqueueKernel(queue, kernel, [1]));
   expect(download(x)).toEqual([12]);
 });
+
+test("a kernel named like a built-in function is known by that name", () => {
+  const program = build("kernel void step(global int* x) { x[0] = 1; }");
+  const [[listed, kernel]] = unwrap(cl.createKernels(program));
+  own(cl.ok(kernel));
+  const names = [own(cl.createKernel(program, "step")), kernel].map((each) => unwrap(cl.kernelInfo(each)).name);
+  expect([listed, ...names, ...unwrap(cl.programInfo(program)).kernelNames]).toEqual(Array(4).fill("step"));
+});
