@@ -10,7 +10,8 @@ afterAll(() => gpu.dispose());
 const Inner = struct("Inner", { id: "uint", at: "float2" });
 const Params = struct("Params", { on: "uchar", step: "int", parts: [Inner, 2] });
 const KERNEL = "kernel void k(Params p, global int* out) { *out = p.on + p.step + p.parts[1].id; }";
-const declaring = (fields, inner = "unsigned id; float2 at;") => `typedef struct { ${inner} } Inner;\ntypedef struct { ${fields} } Params;\n`;
+const declaring = (fields, inner = "unsigned id; float2 at;") =>
+  `typedef struct { ${inner} } Inner;\ntypedef struct { ${fields} } Params;\n`;
 
 function run(head) {
   const out = gpu.zeros("int", 1);
@@ -21,7 +22,10 @@ function run(head) {
 
 test.each([
   ["typedefs", declaring("uchar on; int step; Inner parts[2];")],
-  ["tags and other names", "struct Part { uint id; float2 at; };\ntypedef struct Params Params;\nstruct Params { uchar on; const int step; struct Part parts[2]; };\n"],
+  [
+    "tags and other names",
+    "struct Part { uint id; float2 at; };\ntypedef struct Params Params;\nstruct Params { uchar on; const int step; struct Part parts[2]; };\n",
+  ],
   ["a dead branch", `#ifdef HOST\n${declaring("int other;")}#endif\n`],
 ])("a struct() describes a struct that the source declares with %s", (_, head) => {
   expect(run(head)).toBe(321);
@@ -32,14 +36,19 @@ test.each([
   ["another type", declaring("uchar on; float step; Inner parts[2];"), "has int step at byte 4"],
   ["another length", declaring("uchar on; int step; Inner parts[3];"), "has 32 bytes of parts at byte 8"],
   ["one more field", declaring("uchar on; int step; Inner parts[2]; int more;"), "takes 40 bytes"],
-  ["a nested difference", declaring("uchar on; int step; Inner parts[2];", "uint id; float2 where;"), "has float2 at at byte 8"],
+  [
+    "a nested difference",
+    declaring("uchar on; int step; Inner parts[2];", "uint id; float2 where;"),
+    "has float2 at at byte 8",
+  ],
 ])("a declaration with %s is refused, and the field is named", (_, head, problem) => {
   expectRefused(() => run(head), problem, "the compiler's");
 });
 
 test("a pragma or a macro that changes a pasted declaration is caught", () => {
   const S = struct("S", { a: "char", DEBUG: "float", b: "float" });
-  const compile = (head, options) => () => gpu.compile(`${head}${S.declaration} kernel void k(global S* s) { s->b = 1; }`, options);
+  const compile = (head, options) => () =>
+    gpu.compile(`${head}${S.declaration} kernel void k(global S* s) { s->b = 1; }`, options);
   expectRefused(compile("#pragma pack(1)\n"), "has float DEBUG at byte 4");
   expectRefused(compile("", { defines: { DEBUG: "" } }), "has float DEBUG at byte 4");
   expectRefused(compile("", { options: "-Dfloat=long" }), "has float DEBUG at byte 4");
@@ -54,7 +63,11 @@ test("a declaration may be pasted in a function, ahead of macros named like its 
 
 test("a binary's struct must have the size of its struct()", () => {
   const binary = gpu.compile("kernel void k(global Inner* x) {}", { structs: [Inner] }).binary();
-  expectRefused(() => gpu.load(binary, { structs: [struct("Inner", { id: "uint" })] }), "16 bytes", "4 in its struct()");
+  expectRefused(
+    () => gpu.load(binary, { structs: [struct("Inner", { id: "uint" })] }),
+    "16 bytes",
+    "4 in its struct()",
+  );
 });
 
 test.each([

@@ -74,7 +74,10 @@ test("a header in a folder that only -I names is part of the key", () => {
   const again = () => run(`${root}/flag`, `#include <value.h>\n${SOURCE}`, { options: `-I ${plainFolder}` });
   for (const value of [5, 6]) {
     writeFileSync(`${plainFolder}/value.h`, `#define VALUE ${value}`);
-    expect([again(), again()]).toMatchObject([{ value, cached: false }, { value, cached: true }]);
+    expect([again(), again()]).toMatchObject([
+      { value, cached: false },
+      { value, cached: true },
+    ]);
   }
 });
 
@@ -89,14 +92,22 @@ test("where a binary costs code generation, it is stored at exit, and only once 
   const work = async (_, { src, launches }) => {
     const { resourceOf } = await import(`${src}/core/object/handle.ts`);
     using gpu = (await import(`${src}/compute/index.ts`)).open();
-    const { kernels, program, cached } = gpu.compile("kernel void a(global int* x) { *x += 1; } kernel void b(global int* x) { *x += 2; }");
+    const { kernels, program, cached } = gpu.compile(
+      "kernel void a(global int* x) { *x += 1; } kernel void b(global int* x) { *x += 2; }",
+    );
     const x = gpu.zeros("int", 1);
     for (const name of launches) kernels[name]({ x }, { global: 1 });
     return [x.readSync()[0], cached, resourceOf(program).origin];
   };
   const child = async (...launches) => {
     const input = { src: `${import.meta.dir}/../../../src`, launches };
-    return (await inChild(work, { input, quirks: { generatesCodeForBinary: true }, env: { BUN_OPENCL_CACHE_DIR: `${root}/exit` } })).value;
+    return (
+      await inChild(work, {
+        input,
+        quirks: { generatesCodeForBinary: true },
+        env: { BUN_OPENCL_CACHE_DIR: `${root}/exit` },
+      })
+    ).value;
   };
   expect(await child("a")).toEqual([1, false, "source"]);
   expect(await child("a", "b")).toEqual([3, true, "source"]);

@@ -11,8 +11,12 @@ afterAll(() => gpu.dispose());
 
 test("kernels named like built-in functions keep their names, also in a binary", () => {
   const names = ["step", "normalize", "dot", "_cl_mine"];
-  const source = names.map((name, index) => `kernel void ${name}(global real* x, real length) { x[${index}] += length; }`);
-  const program = gpu.compile(`typedef float real; ${source.join("\n")}`, { signature: "kernel void dot(global float* x, float length);" });
+  const source = names.map(
+    (name, index) => `kernel void ${name}(global real* x, real length) { x[${index}] += length; }`,
+  );
+  const program = gpu.compile(`typedef float real; ${source.join("\n")}`, {
+    signature: "kernel void dot(global float* x, float length);",
+  });
   const x = gpu.zeros("float", 4);
   for (const name of names) program.kernels[name]({ x, length: 2 }, { global: 1 });
   expect(Object.keys(program.kernels).sort()).toEqual(names.toSorted());
@@ -47,7 +51,8 @@ test("pointers to unusual types are checked, whatever macros and incomplete type
     ["rows", "float", "int"],
   ];
   for (const [name, right, wrong] of cases) {
-    const launch = (type, global) => kernels[name]({ x: gpu.zeros(type, 4), ...(name === "renamed" && { other: null }) }, { global });
+    const launch = (type, global) =>
+      kernels[name]({ x: gpu.zeros(type, 4), ...(name === "renamed" && { other: null }) }, { global });
     launch(right, 0);
     expectRefused(() => launch(wrong, 1), `The argument x of ${name}`, "DeviceArray<");
   }
@@ -58,7 +63,10 @@ test("a device that is disposed during compileAsync, cached or not, rejects it a
   const before = unwrap(liveHandleCount());
   for (const wait of [0, 5, undefined, 0, 2]) {
     using device = open({ cache: { directory } });
-    const compiling = device.compileAsync(source).then(() => "built", (error) => error.message);
+    const compiling = device.compileAsync(source).then(
+      () => "built",
+      (error) => error.message,
+    );
     if (wait === undefined) await compiling;
     else await Bun.sleep(wait);
     device.dispose();

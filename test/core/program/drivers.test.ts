@@ -19,7 +19,11 @@ const typeNames = (text) => ({
 
 test("no build has two spaces between options, which Apple refuses", async () => {
   const refusing = (options) => ({ before: `if (${options} && strstr((char*)${options}, "  ")) fault("two spaces");` });
-  const run = driverWith({ clBuildProgram: refusing("a3"), clCompileProgram: refusing("a3"), clLinkProgram: refusing("a3") });
+  const run = driverWith({
+    clBuildProgram: refusing("a3"),
+    clCompileProgram: refusing("a3"),
+    clLinkProgram: refusing("a3"),
+  });
   const value = await run(async (cl, src) => {
     using gpu = (await import(`${src}/compute/index.ts`)).open({ cache: false, buildOptions: "-D A=1 " });
     const source = "typedef int item; kernel void k(global item* x) { *x = A + B; }";
@@ -51,13 +55,18 @@ test("nothing asks for a binary that would cost code generation, until it is wan
 });
 
 test("the package's own pointers, and declared structs, cost no second build", async () => {
-  const run = driverWith({ globals: "static int builds;", clBuildProgram: { before: 'if (++builds > 2) fault("a probe");' } });
+  const run = driverWith({
+    globals: "static int builds;",
+    clBuildProgram: { before: 'if (++builds > 2) fault("a probe");' },
+  });
   const names = await run(async (_, src) => {
     const { open, struct } = await import(`${src}/compute/index.ts`);
     const { NO_WARNINGS } = await import(`${src}/layout/c-text.ts`);
     using gpu = open({ cache: false });
     const generated = gpu.compile(`${NO_WARNINGS}typedef struct { int a; } Pair; kernel void ours(global Pair* x) {}`);
-    const declared = gpu.compile("kernel void theirs(global Pair* x, Pair y) {}", { structs: [struct("Pair", { a: "int" })] });
+    const declared = gpu.compile("kernel void theirs(global Pair* x, Pair y) {}", {
+      structs: [struct("Pair", { a: "int" })],
+    });
     return Object.keys({ ...generated.kernels, ...declared.kernels });
   });
   expect(names).toEqual(["ours", "theirs"]);
@@ -76,7 +85,12 @@ test("a type name that Intel's GPU driver invents counts as none", async () => {
 });
 
 test.if(info.ilVersion?.length > 0)("SPIR-V's int may be a uint, as on Intel's GPU driver", async () => {
-  const answers = { [CL.KERNEL_ARG_ADDRESS_QUALIFIER]: `a1 ? ${CL.KERNEL_ARG_ADDRESS_PRIVATE} : ${CL.KERNEL_ARG_ADDRESS_GLOBAL}`, [CL.KERNEL_ARG_ACCESS_QUALIFIER]: CL.KERNEL_ARG_ACCESS_NONE, [CL.KERNEL_ARG_TYPE_QUALIFIER]: 0, [CL.KERNEL_ARG_NAME]: "a1 ? 'n' : 'x'" };
+  const answers = {
+    [CL.KERNEL_ARG_ADDRESS_QUALIFIER]: `a1 ? ${CL.KERNEL_ARG_ADDRESS_PRIVATE} : ${CL.KERNEL_ARG_ADDRESS_GLOBAL}`,
+    [CL.KERNEL_ARG_ACCESS_QUALIFIER]: CL.KERNEL_ARG_ACCESS_NONE,
+    [CL.KERNEL_ARG_TYPE_QUALIFIER]: 0,
+    [CL.KERNEL_ARG_NAME]: "a1 ? 'n' : 'x'",
+  };
   const others = Object.entries(answers).map(
     ([query, value]) => `if ((int)a2 == ${query}) { if (a4) *(int*)a4 = ${value}; if (a5) *(long*)a5 = 4; return 0; }`,
   );
