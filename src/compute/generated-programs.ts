@@ -32,6 +32,7 @@ interface Attempt {
 
 export class GeneratedPrograms {
   readonly #runtime: Runtime;
+  readonly #capacity: number;
   readonly #entries = new Map<string, Entry>();
   readonly #building = new Map<string, Promise<void>>();
   /** Why a build on another thread failed, for the call that needed it to throw when it comes round again. */
@@ -39,7 +40,8 @@ export class GeneratedPrograms {
   readonly #attempt = new Ambient<Attempt>();
   #uses = 0;
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, capacity: number = MOST_PROGRAMS) {
+    this.#capacity = capacity;
     this.#runtime = runtime;
   }
 
@@ -52,7 +54,7 @@ export class GeneratedPrograms {
 
   /** Runs `work`. When it needs a program that is not built, it is stopped, and run again once that is there. */
   async prepare<T>(work: () => T): Promise<Awaited<T>> {
-    for (let builds = 0; builds <= MOST_PROGRAMS; ) {
+    for (let builds = 0; builds <= this.#capacity; ) {
       const attempt: Attempt = { builds: [], isOver: false };
       const [outcome] = await Promise.allSettled([this.#attempt.run(attempt, async () => work())]);
       attempt.isOver = true;
@@ -63,7 +65,7 @@ export class GeneratedPrograms {
       }
       builds += (await Promise.all(attempt.builds)).length;
     }
-    const problem = `The work given to prepare needs more than ${MOST_PROGRAMS} programs, or a new one on every run`;
+    const problem = `The work given to prepare needs more than ${this.#capacity} programs, or a new one on every run`;
     throw failure("InvalidArgument", `${problem}. Pass values that change as inputs, and not inside an expression.`);
   }
 
@@ -83,14 +85,14 @@ export class GeneratedPrograms {
       if (this.#entries.has(source)) program.dispose();
       else this.#keep(source, program);
     } catch (error) {
-      if (this.#failures.size >= MOST_PROGRAMS) this.#failures.clear();
+      if (this.#failures.size >= this.#capacity) this.#failures.clear();
       this.#failures.set(source, error);
     }
     this.#building.delete(source);
   }
 
   #keep(source: string, program: CompiledProgram): Entry {
-    if (this.#entries.size >= MOST_PROGRAMS) {
+    if (this.#entries.size >= this.#capacity) {
       const [oldest, entry] = this.#entries.entries().reduce((a, b) => (a[1].lastUse < b[1].lastUse ? a : b));
       this.#entries.delete(oldest);
       entry.program.dispose();

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
+import { STATUS } from "../../../src/ffi/status.ts";
 import * as cl from "../../../src/index.ts";
 import { info } from "../../support/device.ts";
 import { openForTests } from "../../support/gpu.ts";
+import { standInDrivers } from "../../support/stand-in.ts";
 import { expectThrown } from "../../support/throws.ts";
 
 test("a disposed array's block serves the next of its size", () => {
@@ -81,4 +83,17 @@ test("a block that was released through the functional API is not handed out aga
   cl.unwrap(cl.releaseBuffer(x.buffer));
   x.dispose();
   expect(gpu.zeros("int", 1).readSync()).toEqual(Int32Array.of(0));
+});
+
+const driverWith = standInDrivers();
+
+test("where a driver allocates on first use, a full device is still reported by the allocation", async () => {
+  // As on NVIDIA, creating a buffer succeeds, and the first command on it fails.
+  const run = driverWith({ clEnqueueMigrateMemObjects: { before: `return ${STATUS.MEM_OBJECT_ALLOCATION_FAILURE};` } });
+  const allocate = async (_, root) => {
+    const gpu = (await import(`${root}/compute/index.ts`)).open({ cache: false });
+    return Promise.try(() => gpu.empty("int", 1).length).catch((error) => error.kind);
+  };
+  expect(await run(allocate, { quirks: { allocatesOnFirstUse: true } })).toBe("OutOfMemory");
+  expect(await run(allocate, { quirks: { allocatesOnFirstUse: false } })).toBe(1);
 });

@@ -2,26 +2,13 @@ import { expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { program } from "../../../src/algorithms/shared/program.ts";
+import { CL } from "../../../src/ffi/constants.ts";
 import { inChild } from "../../support/child.ts";
+import { standInDrivers } from "../../support/stand-in.ts";
 import { captureStandardError } from "../oclgrind.ts";
 import { setUp } from "../support.ts";
 
-const { gpu, simulated, open } = setUp();
-
-test("a device keeps the 256 programs that it used last", () => {
-  const gpu = open();
-  const [built, disposed] = [[], []];
-  gpu.compile = (source) => {
-    const id = Number(/#define ID (\d+)/.exec(source)[1]);
-    built.push(id);
-    return { kernels: {}, dispose: () => disposed.push(id) };
-  };
-  const ids = Array.from({ length: 256 }, (_, id) => id);
-  for (const ID of [...ids, 0, 256, 0, 1]) program(gpu, {}, { defines: [{ ID }] });
-  expect(built).toEqual([...ids, 256, 1]);
-  expect(disposed).toEqual([1, 2]);
-});
+const { gpu, simulated } = setUp();
 
 test("the kernels' sources travel in a compiled executable", () => {
   const folder = mkdtempSync(join(tmpdir(), "algorithms-"));
@@ -61,4 +48,27 @@ test("an algorithm's build prints no warning, and hides none of a later build", 
   const { value, stderr } = await inChild(work, { input: join(import.meta.dir, "../../../src") });
   expect(stderr).not.toMatch(/generated.*the caller's build/s);
   expect(value).toContain("mind_the_gap");
+});
+
+const driverWith = standInDrivers();
+
+test.each([
+  [64, 64],
+  [16, 1],
+])("where kernels can have groups of %i at most, algorithms run in groups of %i", async (most, expected) => {
+  const run = driverWith({
+    clGetKernelWorkGroupInfo: `if ((int)a2 == ${CL.KERNEL_WORK_GROUP_SIZE} && a4) *(long*)a4 = ${most};`,
+    clEnqueueNDRangeKernel: { before: `if (*(long*)a5 != ${expected}) fault("another group size");` },
+  });
+  const total = await run(async (_, root) => {
+    const [{ open }, { map, sum }] = [
+      await import(`${root}/compute/index.ts`),
+      await import(`${root}/algorithms/index.ts`),
+    ];
+    const { TARGETS, setTarget } = await import(`${root}/algorithms/shared/target.ts`);
+    const gpu = open({ cache: false });
+    setTarget(gpu, TARGETS.portable);
+    return sum(map({ x: gpu.zeros("int", 9001) }, "x + i"));
+  });
+  expect(total).toBe((9000 * 9001) / 2);
 });
