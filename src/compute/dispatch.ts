@@ -10,5 +10,5 @@ export function parameterNames(kernel: Kernel): readonly string[] {
 
 /** Launches a generated kernel, whose arguments are given in the order of its parameters. */
 export function dispatch(kernel: Kernel, values: readonly unknown[], launch: Launch): void {
-  launcherOf(kernel).launch(values, launch);
+  launcherOf(kernel).dispatch(values, launch);
 }

@@ -7,9 +7,9 @@ export { createHostBuffer, hasHostBuffers } from "./drivers/nvidia-host-buffer.t
 export { deadServerFinder } from "./drivers/pocl-remote.ts";
 export type { Quirks } from "./drivers/quirks.ts";
 export { Slot } from "./kernel/argument-slot.ts";
-export { setBufferFast, setValueFast } from "./kernel/fast-path.ts";
+export { setBufferFast, setNumberFast, setValueFast } from "./kernel/fast-path.ts";
 export { KernelState } from "./kernel/kernel.ts";
-export { launchKernel } from "./kernel/launch.ts";
+export { launchAsSet, launchKernel } from "./kernel/launch.ts";
 export { axes, type NDRange, NO_SIZES, planRange, type RangeRequest, rangeOf, tuningKey } from "./kernel/nd-range.ts";
 export { largestGroup, product } from "./kernel/work-groups.ts";
 export { BufferState, bufferStateOf } from "./memory/buffer.ts";

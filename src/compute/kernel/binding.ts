@@ -3,7 +3,14 @@
 
 import { integer } from "../../check.ts";
 import type { Slot } from "../../core/internal.ts";
-import { bufferStateOf, type KernelState, resourceOf, setBufferFast, setValueFast } from "../../core/internal.ts";
+import {
+  bufferStateOf,
+  type KernelState,
+  resourceOf,
+  setBufferFast,
+  setNumberFast,
+  setValueFast,
+} from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
@@ -95,21 +102,15 @@ export class Binding {
   }
 
   /**
-   * Sets the arguments if all are common ones: numbers, vectors, whole arrays and core buffers. That allocates nothing,
-   * and notes no reads or writes. For any other argument, and for any mistake, it gives false.
+   * Sets a number, a vector, a whole array or a core buffer, without noting a read or a write. For any other argument,
+   * and for any mistake, it gives false.
    */
-  bindFast(values: Values): boolean {
+  bindFast(index: number, value: unknown): boolean {
     const kernel = this.#kernel;
-    const { slots } = kernel;
-    for (let index = 0; index < slots.length; index++) {
-      const slot = slots[index] as Slot;
-      const value = values[index];
-      if (slot.kind === "pointer") {
-        const buffer = plainBuffer(value, this.#runtime, this.#elementTypes[index]) ?? bufferStateOf(value);
-        if (buffer === undefined || !setBufferFast(kernel, slot, buffer)) return false;
-      } else if (!setValueFast(kernel, slot, value)) return false;
-    }
-    return true;
+    const slot = kernel.slots[index] as Slot;
+    if (typeof value === "number") return setNumberFast(kernel, slot, value);
+    const buffer = plainBuffer(value, this.#runtime, this.#elementTypes[index]) ?? bufferStateOf(value);
+    return buffer === undefined ? setValueFast(kernel, slot, value) : setBufferFast(kernel, slot, buffer);
   }
 
   /** Sets arguments of every kind. `release` must follow, also if this throws. */

@@ -34,7 +34,7 @@ function kernelOf(launcher: Launcher, programKey: string | undefined): Kernel {
   const { handle, name } = launcher.kernel;
   const call = (args: KernelArguments, launch: Launch, extra?: unknown): void => {
     if (extra !== undefined) noMore(name, [extra], "Put every size in the second, as in { global: 1024, local: 64 }");
-    launcher.launch(launcher.values(args, launch), launch);
+    launcher.call(args, launch);
   };
   const kernel = Object.assign(Object.defineProperty(call, "name", { value: name }), {
     kernel: handle,

@@ -3,6 +3,7 @@ import {
   axes,
   hostQueue,
   KernelState,
+  launchAsSet,
   launchKernel,
   live,
   type NDRange,
@@ -79,15 +80,14 @@ export class Launcher {
     if (typeof args !== "object" || args === null || Array.isArray(args)) throw this.#noArguments(args);
     if (launch?.global === undefined) throw this.#noSizes(launch);
     const values = new Array<unknown>(sources.length);
-    let count = 0;
     for (const key in args) {
-      const index = key === sources[count] ? count : sources.indexOf(key);
+      const index = sources.indexOf(key);
       if (index < 0) throw this.#mismatch(`has no parameter ${JSON.stringify(key)}`);
       values[index] = args[key];
-      if (values[index] !== undefined) count++;
     }
-    if (count + this.#hidden.length < sources.length) throw this.#missing(values);
-    if (count < sources.length) for (const { index, valueFor } of this.#hidden) values[index] = valueFor(args, launch);
+    const missing = sources.find((source, index) => typeof source === "string" && values[index] === undefined);
+    if (missing !== undefined) throw this.#mismatch(`was given no argument for ${missing}`);
+    for (const { index, valueFor } of this.#hidden) values[index] = valueFor(args, launch);
     return values;
   }
 
@@ -95,13 +95,43 @@ export class Launcher {
     if (this.kernel.released || this.#queue.released) throw this.#disposed();
   }
 
-  launch(values: Values, launch: Launch): void {
-    const { kernel } = this;
-    const queue = this.#queue;
-    this.requireLive();
-    const range = this.#range(launch);
-    if (!queue.outOfOrder && this.binding.bindFast(values)) launchKernel(queue, kernel, range);
-    else this.#launchAny(values, range);
+  /** Launches with arguments by name. */
+  call(args: KernelArguments, launch: Launch): void {
+    if (this.#mayGoFast && this.#bindNamedFast(args, launch))
+      launchAsSet(this.#queue, this.kernel, this.#range(launch));
+    else this.#launchAny(this.values(args, launch), launch);
+  }
+
+  /** Launches with arguments in the order of the parameters. */
+  dispatch(values: Values, launch: Launch): void {
+    const { length } = this.sources;
+    let count = 0;
+    if (this.#mayGoFast) while (count < length && this.binding.bindFast(count, values[count])) count++;
+    if (this.#mayGoFast && count === length) launchAsSet(this.#queue, this.kernel, this.#range(launch));
+    else this.#launchAny(values, launch);
+  }
+
+  /** Out of order, a launch must say what it reads and writes. */
+  get #mayGoFast(): boolean {
+    return !this.kernel.released && !this.#queue.released && !this.#queue.outOfOrder;
+  }
+
+  #bindNamedFast(args: KernelArguments, launch: Launch): boolean {
+    const { sources, binding } = this;
+    if (typeof args !== "object" || args === null || launch?.global === undefined) return false;
+    let count = 0;
+    for (const key in args) {
+      const index = key === sources[count] ? count : sources.indexOf(key);
+      if (index < 0 || !binding.bindFast(index, args[key])) return false;
+      count++;
+    }
+    return (
+      count === sources.length || (count + this.#hidden.length === sources.length && this.#bindHiddenFast(args, launch))
+    );
+  }
+
+  #bindHiddenFast(args: KernelArguments, launch: Launch): boolean {
+    return this.#hidden.every(({ index, valueFor }) => this.binding.bindFast(index, valueFor(args, launch)));
   }
 
   #range(launch: Launch): NDRange {
@@ -116,8 +146,11 @@ export class Launcher {
       : planRange(this.kernel, device, { global: axes(global), local: axes(local), offset: axes(offset), roundUp });
   }
 
-  #launchAny(values: Values, range: NDRange): void {
+  /** The general path, which also words the errors. */
+  #launchAny(values: Values, launch: Launch): void {
+    this.requireLive();
     const { binding } = this;
+    const range = this.#range(launch);
     try {
       binding.bind(values, range.group);
       this.runtime.hazards.run(binding, (options) => ok(launchKernel(this.#queue, this.kernel, range, options)));
@@ -142,11 +175,6 @@ export class Launcher {
 
   #noSizes(launch: unknown): Error {
     return invalid(`The second argument of ${this.kernel.name}`, launch, "its sizes, such as { global: 1024 }");
-  }
-
-  #missing(values: Values): Error {
-    const name = this.sources.find((source, index) => typeof source === "string" && values[index] === undefined);
-    return this.#mismatch(`was given no argument for ${name}`);
   }
 
   #mismatch(problem: string): Error {

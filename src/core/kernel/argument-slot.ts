@@ -1,4 +1,4 @@
-import { NUMERIC_TYPES, type NumericType } from "../../layout/index.ts";
+import { NUMERIC_TYPES, type NumericType, type ScalarName } from "../../layout/index.ts";
 import type { KernelParameter, ParameterKind } from "../program/parameters.ts";
 import { isUnresolved } from "../program/type-probe.ts";
 
@@ -21,6 +21,11 @@ export class Slot {
   kind!: ParameterKind;
   /** The scalar or vector that it is, or points to. */
   numeric: NumericType | undefined;
+  // The next four repeat what `parameter` says, so that the fast path reads one object only.
+  /** Its type, if it is a scalar. */
+  scalar: ScalarName | undefined;
+  isInteger!: boolean;
+  byteSize!: number;
   /** It is a `global` pointer, or of an unknown address space. A buffer of any size fits it. */
   takesAnyBuffer!: boolean;
   /** Its type is a typedef or a struct. What that stands for costs a build, so it is looked up on first use. */
@@ -41,6 +46,9 @@ export class Slot {
     this.parameter = parameter;
     this.kind = parameter.kind;
     this.numeric = NUMERIC_TYPES.get(parameter.type ?? "");
+    this.scalar = parameter.kind === "value" && this.numeric?.width === 1 ? this.numeric.scalar.name : undefined;
+    this.isInteger = this.numeric?.scalar.range !== undefined;
+    this.byteSize = this.numeric?.byteSize ?? 0;
     this.takesAnyBuffer = parameter.kind === "pointer" && parameter.addressSpace !== "constant";
     this.needsTypeLookup = false;
   }

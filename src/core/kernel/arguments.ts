@@ -21,7 +21,7 @@ import { live, type Resource } from "../object/handle.ts";
 import type { ParameterKind } from "../program/parameters.ts";
 import { type Queue, QueueState } from "../queue/queue.ts";
 import { type Argument, COPIED, type Slot, UNSET } from "./argument-slot.ts";
-import { setBufferFast, setValueFast } from "./fast-path.ts";
+import { setBufferFast, setNumberFast } from "./fast-path.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
 import { localMemoryLimit } from "./nd-range.ts";
 
@@ -141,8 +141,8 @@ function setAnyBuffer(args: IArguments, kernel: Kernel, index: number, buffer: B
 export function setArgInt(kernel: Kernel, index: number, value: number | bigint): Result<void> {
   const state = kernelStateOf(kernel) as KernelState;
   const slot = arguments.length <= 3 ? fastSlot(state, index) : undefined;
-  const isInteger = slot?.numeric?.width === 1 && slot.numeric.scalar.range !== undefined;
-  return isInteger && setValueFast(state, slot, value) ? DONE : setAnyInt(arguments, kernel, index, value);
+  const isInteger = slot?.isInteger === true && typeof value === "number";
+  return isInteger && setNumberFast(state, slot, value) ? DONE : setAnyInt(arguments, kernel, index, value);
 }
 
 function setAnyInt(args: IArguments, kernel: Kernel, index: number, value: number | bigint): Result<void> {
@@ -157,8 +157,8 @@ function setAnyInt(args: IArguments, kernel: Kernel, index: number, value: numbe
 export function setArgFloat(kernel: Kernel, index: number, value: number): Result<void> {
   const state = kernelStateOf(kernel) as KernelState;
   const slot = arguments.length <= 3 ? fastSlot(state, index) : undefined;
-  const isFloat = slot?.numeric?.width === 1 && slot.numeric.scalar.range === undefined;
-  return isFloat && setValueFast(state, slot, value) ? DONE : setAnyFloat(arguments, kernel, index, value);
+  const isFloat = slot?.isInteger === false && typeof value === "number";
+  return isFloat && setNumberFast(state, slot, value) ? DONE : setAnyFloat(arguments, kernel, index, value);
 }
 
 function setAnyFloat(args: IArguments, kernel: Kernel, index: number, value: number): Result<void> {
@@ -204,7 +204,12 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
 export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Result<void> {
   return setArgument(arguments, 3, kernel, index, (state, slot) => {
     if (slot.kind !== "local") throw mismatch(slot, "local memory");
-    const limit = Math.min(...state.limits.map(({ device }) => localMemoryLimit(state, device)));
+    // An error quotes the reported limit, which is known to work.
+    const fits =
+      Number.isInteger(byteSize) &&
+      byteSize > 0 &&
+      state.limits.every(({ device }) => byteSize <= localMemoryLimit(state, device));
+    const limit = fits ? byteSize : leastOf(state.program.builtFor, "localMemSize");
     bind(state, slot, integer(`The local byteSize of ${slot.label}`, byteSize, 1, limit), null, COPIED);
     slot.localBytes = byteSize;
   });

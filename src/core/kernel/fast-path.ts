@@ -1,9 +1,9 @@
 // Sets the common arguments in as few instructions as they can be checked in. The driver's own code evicts ours from
-// the processor's caches at each launch, so the size of the code is what costs. For any other argument, and for any
+// the processor's caches at each launch, so what costs is the code and the objects that a launch touches. For any other argument, and for any
 // mistake, these functions give false; the setters in arguments.ts then do the work, or word the error.
 
 import { cl } from "../../ffi/index.ts";
-import type { ScalarName } from "../../layout/index.ts";
+import { SCALARS, type ScalarName } from "../../layout/index.ts";
 import type { BufferState } from "../memory/buffer.ts";
 import { COPIED, type Slot } from "./argument-slot.ts";
 import type { KernelState } from "./kernel.ts";
@@ -14,57 +14,59 @@ const ints = new Int32Array(bytes);
 const floats = new Float32Array(bytes);
 const doubles = new Float64Array(bytes);
 const longs = new BigInt64Array(bytes);
+const FLOAT_OVERFLOW = SCALARS.float.overflow;
 
-/** Stores one component of a value, and tells whether its type holds it. */
-function store(type: ScalarName, lane: number, value: unknown): boolean {
-  if (typeof value !== "number") return typeof value === "bigint" && storeBigInt(type, lane, value);
-  switch (type) {
-    case "int":
-      ints[lane] = value;
-      return (value | 0) === value;
-    case "uint":
-      ints[lane] = value;
-      return value >>> 0 === value;
-    case "float":
-      floats[lane] = value;
-      return Number.isFinite(floats[lane]) || !Number.isFinite(value);
-    case "double":
-      doubles[lane] = value;
-      return true;
-    case "long":
-    case "ulong":
-      ints[2 * lane] = value;
-      ints[2 * lane + 1] = Math.floor(value / 2 ** 32);
-      return Number.isSafeInteger(value) && (value >= 0 || type === "long");
-    default:
-      return false;
+/** Stores one component of a value, and tells whether its type holds it. A `switch` on strings would be slower. */
+function storeNumber(type: ScalarName | undefined, lane: number, value: number): boolean {
+  if (type === "int" || type === "uint") {
+    ints[lane] = value;
+    return type === "int" ? (value | 0) === value : value >>> 0 === value;
   }
+  if (type === "float") {
+    floats[lane] = value;
+    return Math.abs(value) < FLOAT_OVERFLOW || !Number.isFinite(value);
+  }
+  if (type === "long" || type === "ulong") {
+    ints[2 * lane] = value;
+    ints[2 * lane + 1] = Math.floor(value / 2 ** 32);
+    return Number.isSafeInteger(value) && (value >= 0 || type === "long");
+  }
+  doubles[lane] = value;
+  return type === "double";
 }
 
-function storeBigInt(type: ScalarName, lane: number, value: bigint): boolean {
+function store(type: ScalarName | undefined, lane: number, value: unknown): boolean {
+  if (typeof value === "number") return storeNumber(type, lane, value);
+  if (typeof value !== "bigint") return false;
   longs[lane] = value;
   return type === "long" ? BigInt.asIntN(64, value) === value : type === "ulong" && BigInt.asUintN(64, value) === value;
 }
 
-function storeVector(type: ScalarName, width: number, value: unknown): boolean {
-  if (!Array.isArray(value) || value.length !== width) return false;
-  for (let lane = 0; lane < width; lane++) if (!store(type, lane, value[lane])) return false;
+function storeVector({ kind, numeric }: Slot, value: readonly unknown[]): boolean {
+  if (kind !== "value" || numeric?.width !== value.length || numeric.width === 1) return false;
+  for (let lane = 0; lane < numeric.width; lane++) if (!store(numeric.scalar.name, lane, value[lane])) return false;
   return true;
 }
 
-/** Sets a scalar or a vector whose components have 32 or 64 bits. */
-export function setValueFast(kernel: KernelState, slot: Slot, value: unknown): boolean {
-  const number = typeof value === "number" ? value : NaN;
-  // 0 and -0 are equal, and yet different arguments.
-  if (number === slot.number && number !== 0 && !kernel.isShared) return true;
-  const { numeric } = slot;
-  if (numeric === undefined || slot.kind !== "value") return false;
-  const { scalar, width, byteSize } = numeric;
-  if (!(width === 1 ? store(scalar.name, 0, value) : storeVector(scalar.name, width, value))) return false;
-  if (cl.clSetKernelArg(kernel.address, slot.index, byteSize, ints) !== 0) return false;
+/** Hands the driver what was stored. `number` is the value, if it is one. */
+function setStored(kernel: KernelState, slot: Slot, number: number): boolean {
+  if (cl.clSetKernelArg(kernel.address, slot.index, slot.byteSize, ints) !== 0) return false;
   slot.argument = COPIED;
   slot.number = number;
   return true;
+}
+
+/** Sets a scalar of 32 or 64 bits. */
+export function setNumberFast(kernel: KernelState, slot: Slot, value: number): boolean {
+  // 0 and -0 are equal, and yet different arguments.
+  if (value === slot.number && value !== 0 && !kernel.isShared) return true;
+  return storeNumber(slot.scalar, 0, value) && setStored(kernel, slot, value);
+}
+
+/** Sets a 64-bit integer from a bigint, or a vector of 32- or 64-bit components from a plain array. */
+export function setValueFast(kernel: KernelState, slot: Slot, value: unknown): boolean {
+  const isStored = Array.isArray(value) ? storeVector(slot, value) : store(slot.scalar, 0, value);
+  return isStored && setStored(kernel, slot, NaN);
 }
 
 /** Sets a `global` pointer to a buffer. */

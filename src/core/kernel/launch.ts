@@ -12,7 +12,7 @@ import { hostQueue, type Queue, type QueueState, queueStateOf } from "../queue/q
 import type { Enqueue } from "../queue/raw-enqueue.ts";
 import { type Slot, UNSET } from "./argument-slot.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
-import { type DriverSizes, localMemoryLimit, type NDRange, NO_SIZES, planRange, rangeOf } from "./nd-range.ts";
+import { localMemoryLimit, type NDRange, NO_SIZES, planRange, rangeOf } from "./nd-range.ts";
 
 /** Options of `enqueueKernel`. */
 export interface LaunchOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
@@ -82,7 +82,7 @@ function enqueueAsCommand<WithEvent extends boolean>(
   queue: QueueState,
   kernel: KernelState,
   { parts }: NDRange,
-  options: EnqueueOptions<WithEvent> = {},
+  options: EnqueueOptions<WithEvent>,
 ): Enqueued<WithEvent> {
   const command = new Command(queue, options);
   if (parts.length === 0) return command.skip();
@@ -97,7 +97,35 @@ function enqueueAsCommand<WithEvent extends boolean>(
   return command.enqueueParts(kernel.name, enqueues);
 }
 
-/** Launches a live kernel on a live host queue of its context. Without options it allocates nothing, on most queues. */
+/** The fast path, which allocates nothing: one part, with no event to make and no user event ahead of it. */
+function enqueue(queue: QueueState, kernel: KernelState, range: NDRange): void {
+  const { onlyPart } = range;
+  if (onlyPart === undefined || queue.observer !== undefined || queue.barrierGates.length > 0) {
+    enqueueAsCommand(queue, kernel, range, {});
+    return;
+  }
+  const { dimensions, offset, global, local } = onlyPart;
+  const status = cl.clEnqueueNDRangeKernel(
+    queue.address,
+    kernel.address,
+    dimensions,
+    offset,
+    global,
+    local,
+    0,
+    NULL,
+    NULL,
+  );
+  if (status !== 0) throw refusal(kernel, status);
+}
+
+/** `launchKernel` for a caller that has just set every argument, to a number or to a live buffer. */
+export function launchAsSet(queue: QueueState, kernel: KernelState, range: NDRange): void {
+  if (kernel.needsKeeping || range.spareLocalBytes < 0) prepareArguments(queue, kernel, range);
+  enqueue(queue, kernel, range);
+}
+
+/** Launches a live kernel on a live host queue of its context. */
 export function launchKernel<WithEvent extends boolean = false>(
   queue: QueueState,
   kernel: KernelState,
@@ -105,25 +133,8 @@ export function launchKernel<WithEvent extends boolean = false>(
   options?: EnqueueOptions<WithEvent>,
 ): Enqueued<WithEvent> {
   prepareArguments(queue, kernel, range);
-  if (options !== undefined || queue.observer !== undefined || queue.barrierGates.length > 0) {
-    return enqueueAsCommand(queue, kernel, range, options);
-  }
-  const { parts } = range;
-  for (let index = 0; index < parts.length; index++) {
-    const { dimensions, offset, global, local } = parts[index] as DriverSizes;
-    const status = cl.clEnqueueNDRangeKernel(
-      queue.address,
-      kernel.address,
-      dimensions,
-      offset,
-      global,
-      local,
-      0,
-      NULL,
-      NULL,
-    );
-    if (status !== 0) throw refusal(kernel, status);
-  }
+  if (options !== undefined) return enqueueAsCommand(queue, kernel, range, options);
+  enqueue(queue, kernel, range);
   return undefined as Enqueued<WithEvent>;
 }
 

@@ -6,7 +6,7 @@ import { invalid, type OpenCLError } from "../../errors.ts";
 import { type Address, NULL, words } from "../../ffi/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import type { KernelState, Limits } from "./kernel.ts";
-import { groupForExactly, groupForRounding, type Part, product, split } from "./work-groups.ts";
+import { groupForExactly, groupForRounding, type Part, product, split, unevenAxis } from "./work-groups.ts";
 
 /** No device could finish more, and drivers' own counters overflow. */
 const MAX_WORK_ITEMS = 2 ** 40;
@@ -44,12 +44,18 @@ export interface DriverSizes {
 }
 
 /** A checked launch of one kernel on one device. */
-export interface NDRange extends RangeRequest {
+export interface NDRange {
   readonly device: DeviceState;
+  /** As they were asked for, to compare with the next launch's. One axis is kept as a number, which compares fastest. */
+  readonly global: Sizes;
+  readonly local: Sizes;
+  readonly roundUp: boolean;
   /** The group's size, where the kernel may count on one: it was given, required, tuned or rounded to. Else empty. */
   readonly group: readonly number[];
   /** One for most launches, several for one that is split, and none for a size of 0. */
   readonly parts: readonly DriverSizes[];
+  /** The part, if there is just one. */
+  readonly onlyPart: DriverSizes | undefined;
   /** The local memory that is left for the arguments, after the kernel's own. */
   readonly spareLocalBytes: number;
 }
@@ -108,12 +114,6 @@ function roundedUp(global: readonly number[], group: readonly number[]): number[
   return group.map((size, axis) => Math.ceil((global[axis] as number) / size) * size);
 }
 
-/** The first axis that the group does not divide, or -1. */
-function unevenAxis(global: readonly number[], group: readonly number[]): number {
-  for (let axis = 0; axis < group.length; axis++) if ((global[axis] as number) % (group[axis] as number)) return axis;
-  return -1;
-}
-
 function noDivisor(global: readonly number[], group: readonly number[], axis: number): OpenCLError {
   const fix = `give no local size, or pass roundUp: true and skip the extra work-items in the kernel`;
   return invalid(`localSize[${axis}]`, group[axis], `a divisor of globalSize[${axis}], ${global[axis]}: ${fix}`);
@@ -151,11 +151,8 @@ function promisedGroup(
   // OpenCL 1.2 refuses to fill in a size that the kernel itself requires.
   if (limits.requiredWorkGroupSize[0] !== 0) return checked(limits.requiredWorkGroupSize.slice(0, global.length));
   if (!request.roundUp) return NO_SIZES;
-  return groupForRounding(
-    kernel,
-    limits,
-    global.map((size) => size || 1),
-  );
+  const nonEmpty = global.map((size) => size || 1);
+  return groupForRounding(kernel, limits, nonEmpty);
 }
 
 /** Checks a launch's sizes. Without a local size, its group is `preferred`, the tuned one, or one that suits the device. */
@@ -173,22 +170,32 @@ export function planRange(
   const grid = roundUp ? roundedUp(global, group) : global;
   const offset = request.offset === undefined ? undefined : checkedOffset(request.offset, grid);
   const isEmpty = product(grid) === 0;
+  // A part's offset must stay below 2^31: see `split`.
+  const maySplit = (): boolean =>
+    local.length === 0 && !offset?.some((start) => start >= 2 ** 30) && kernel.isSplittable;
   const whole: Part = {
     offset: offset ?? NO_SIZES,
     global: grid,
-    local: group.length > 0 || isEmpty ? group : groupForExactly(kernel, limits, grid),
+    local: group.length > 0 || isEmpty ? group : groupForExactly(kernel, limits, grid, maySplit),
   };
   const uneven = unevenAxis(grid, whole.local);
-  if (uneven >= 0 && (local.length > 0 || !kernel.isSplittable)) throw noDivisor(grid, whole.local, uneven);
+  if (uneven >= 0 && !maySplit()) throw noDivisor(grid, whole.local, uneven);
   const parts = uneven >= 0 ? split(kernel, limits, whole).map(driverSizes) : isEmpty ? [] : [driverSizes(whole)];
   if (!isEmpty) kernel.program.launched.add(kernel.name);
   const spareLocalBytes = localMemoryLimit(kernel, device) - limits.localMemSize;
-  return { device, global, local, offset, roundUp, group, parts, spareLocalBytes };
+  const onlyPart = parts.length === 1 ? parts[0] : undefined;
+  return { device, global: compact(global), local: compact(local), roundUp, onlyPart, spareLocalBytes, group, parts };
 }
 
-function isSame(known: readonly number[], given: Sizes): boolean {
-  if (typeof given === "number") return known.length === 1 && known[0] === given;
-  if (!Array.isArray(given) || given.length !== known.length) return false;
+function compact(sizes: readonly number[]): Sizes {
+  return sizes.length === 1 ? (sizes[0] as number) : sizes;
+}
+
+function isSame(known: Sizes, given: Sizes): boolean {
+  if (known === given) return true;
+  if (!Array.isArray(given)) return false;
+  if (typeof known === "number") return given.length === 1 && given[0] === known;
+  if (given.length !== known.length) return false;
   for (let axis = 0; axis < known.length; axis++) if (known[axis] !== given[axis]) return false;
   return true;
 }

@@ -51,6 +51,12 @@ export function product(sizes: readonly number[]): number {
   return total;
 }
 
+/** The first axis that the group does not divide, or -1. */
+export function unevenAxis(global: readonly number[], group: readonly number[]): number {
+  for (let axis = 0; axis < group.length; axis++) if ((global[axis] as number) % (group[axis] as number)) return axis;
+  return -1;
+}
+
 function strategyFor(kernel: KernelState, { device }: Limits): Strategy {
   if (device.facts.deviceType !== "cpu") return GPU;
   return kernel.context.quirks.keepsGroupOnStack ? CPU_ON_STACK : CPU;
@@ -113,13 +119,29 @@ export function groupForRounding(kernel: KernelState, limits: Limits, global: re
   return cheapestGroup(strategyFor(kernel, limits), limits, global, "rounded up");
 }
 
-/** A group for exactly this grid, which it divides unless the kernel can be split. Empty leaves it to the driver. */
-export function groupForExactly(kernel: KernelState, limits: Limits, global: readonly number[]): readonly number[] {
+/**
+ * A group for exactly this grid, or none to leave it to the driver. It divides the grid unless `maySplit`, which is asked
+ * only where it matters, since the first answer reads the source.
+ */
+export function groupForExactly(
+  kernel: KernelState,
+  limits: Limits,
+  global: readonly number[],
+  maySplit: () => boolean,
+): readonly number[] {
   const strategy = strategyFor(kernel, limits);
   const items = product(global);
   // A GPU runs this few work-items all at once, however they are grouped.
   if (strategy === GPU && items <= 1024) return [];
-  if (kernel.isSplittable) return cheapestGroup(strategy, limits, global, "split off");
+  if (maySplit()) {
+    const group = cheapestGroup(strategy, limits, global, "split off");
+    // A GPU's driver may make larger groups than it promises us. If one of those divides a row, it saves the split.
+    const isDriverBetter =
+      strategy === GPU &&
+      unevenAxis(global, group) >= 0 &&
+      largestDivisor(global[0] as number, limits.device.facts.maxWorkGroupSize) > (GPU.sizes[0] as number);
+    return isDriverBetter ? [] : group;
+  }
   const couldOverflow = strategy === CPU_ON_STACK && items > largestGroup(kernel, limits);
   return couldOverflow ? cheapestGroup(strategy, limits, global, "not allowed") : [];
 }
@@ -135,7 +157,9 @@ export function split(kernel: KernelState, limits: Limits, whole: Part): Part[] 
       const [length, size] = [whole.global[axis] as number, whole.local[axis] as number];
       const rest = length % size;
       const isLeftover = (corner & (1 << axis)) !== 0;
-      offset.push((whole.offset[axis] ?? 0) + (isLeftover ? length - rest : 0));
+      // NVIDIA takes an offset for a signed 32-bit integer, so on a very long axis the leftovers come first.
+      const [groupsStart, leftoversStart] = length > 2 ** 30 ? [rest, 0] : [0, length - rest];
+      offset.push((whole.offset[axis] ?? 0) + (isLeftover ? leftoversStart : groupsStart));
       global.push(isLeftover ? rest : length - rest);
       local.push(isLeftover ? (takesAnySize ? rest : 1) : size);
     }

@@ -47,7 +47,7 @@ describe("a kernel that cannot tell", () => {
     if (global.includes(PRIME)) expect(partsOf(kernel)).toBe(2);
   });
 
-  test.each([5, 2 ** 31 - 100, 2 ** 32 - 100, 2 ** 40])("is split from the offset %d", (first) => {
+  test.each([5, 2 ** 30 - 1, 2 ** 30])("keeps the offset %d", (first) => {
     const { kernel, expectVisits } = visiting([PRIME], first);
     unwrap(cl.enqueueKernel(queue, kernel, [PRIME], [], { offset: [first] }));
     expectVisits(1);
@@ -152,12 +152,15 @@ test("a large private array fits the groups that are chosen for it, whether or n
 
 describe("the choice of groups", () => {
   const device = (deviceType, maxComputeUnits, keepsGroupOnStack, maxWorkGroupSize = 256) => [
-    { isSplittable: true, context: { quirks: { keepsGroupOnStack } } },
-    { maxWorkGroupSize, device: { facts: { deviceType, maxComputeUnits, maxWorkItemSizes: [1024, 1024, 64] } } },
+    { context: { quirks: { keepsGroupOnStack } } },
+    {
+      maxWorkGroupSize,
+      device: { facts: { deviceType, maxComputeUnits, maxWorkGroupSize: 1024, maxWorkItemSizes: [1024, 1024, 64] } },
+    },
   ];
   const [gpu, pocl] = [device("gpu", 132, false), device("cpu", 8, true, 4096)];
   const partsOn = (target, global) =>
-    split(...target, { offset: [], global, local: groupForExactly(...target, global) });
+    split(...target, { offset: [], global, local: groupForExactly(...target, global, () => true) });
 
   test("a GPU gets one enqueue where a divisor is good enough, and whole groups otherwise", () => {
     const locals = (...global) => partsOn(gpu, global).map(({ local }) => local);
@@ -166,6 +169,17 @@ describe("the choice of groups", () => {
     expect(locals(67_108_859)).toEqual([[256], [251]]);
     expect(locals(3, 1_000_003)[0]).toEqual([3, 64]);
     expect(locals(4099, 4096)[0][0]).toBeGreaterThanOrEqual(32);
+  });
+
+  test("a GPU's driver is left to take whole rows that are longer than our groups", () => {
+    expect(groupForExactly(...gpu, [1021, 1031], () => true)).toEqual([]);
+  });
+
+  test("no part's offset reaches 2^31", () => {
+    expect(partsOn(gpu, [2 ** 31 + 11])).toEqual([
+      { offset: [11], global: [2 ** 31], local: [256] },
+      { offset: [0], global: [11], local: [11] },
+    ]);
   });
 
   test("PoCL gets the same few local sizes for every length", () => {
@@ -180,7 +194,7 @@ describe("the choice of groups", () => {
       );
       for (const target of [gpu, pocl, device("gpu", 4, false, 48), device("cpu", 2, false, 1)]) {
         const items = (sizes) => sizes.reduce((a, b) => a * b, 1);
-        if (groupForExactly(...target, global).length === 0) continue;
+        if (groupForExactly(...target, global, () => true).length === 0) continue;
         const parts = partsOn(target, global);
         const isSound = ({ offset, global: sizes, local }) =>
           items(local) <= target[1].maxWorkGroupSize &&
