@@ -1,0 +1,141 @@
+// The arrays and objects that a function makes. A literal is only a list of its parts, until the function changes it or
+// reads it at a computed index. Then it needs variables, or memory.
+
+import type { Node } from "acorn";
+import { type ElementType, isStruct, NUMERIC_TYPES, type ScalarName } from "../../../layout/index.ts";
+import { quote, refusal } from "../refusal.ts";
+import { arrayOf, fixedLength, storedType } from "../stored.ts";
+import { constant, type Expression, type Memory, type Place, placeOf, type Stored } from "../tree.ts";
+import type { Context } from "./context.ts";
+import { countedLoop } from "./control.ts";
+import { holdValue } from "./hold.ts";
+import { partOf, store, toContents, unpack } from "./places.ts";
+import { type Compound, describe, mapParts, NOTHING, plainText, tuple, type Value } from "./values.ts";
+import { declareVariable, newVariable } from "./variables.ts";
+
+function leavesOf(value: Value, node: Node): Expression[] {
+  if (value.is === "scalar") return [value];
+  if (value.is === "tuple" && value.parts.size > 0)
+    return [...value.parts.values()].flatMap((part) => leavesOf(part, node));
+  const problem = `an array with a computed index must hold numbers, or arrays of them, and this has ${describe(value)}`;
+  throw refusal(node, `${problem}. Use an array for each field.`);
+}
+
+/** Of the first row, which the others must match. */
+function shapeOf(value: Value, leaf: Stored): Stored {
+  return value.is === "tuple" ? arrayOf(shapeOf(value.parts.get("0") as Value, leaf), value.parts.size) : leaf;
+}
+
+/** A tuple in memory. With a `site`, the function may change it. */
+function allocate(context: Context, list: Compound, node: Node, site?: string): Place {
+  const leaves = leavesOf(list, node);
+  const isTable = site === undefined && leaves.every(({ op }) => op === "constant");
+  context.spend(isTable ? "tableNumbers" : "privateNumbers", leaves.length, node);
+  const elements = newVariable(context, `${site ?? context.site(node)}[]`, "element", leaves, node);
+  const type = shapeOf(list, { is: "inferred", elements });
+  const memory: Memory = {
+    name: list.name,
+    space: isTable ? "constant" : "private",
+    type,
+    isWritable: site !== undefined,
+    site,
+  };
+  const statement = { is: "allocate", memory, value: toContents(context, list, type, node) } as const;
+  if (isTable) {
+    context.hoisted.push(statement);
+    context.tables.set(list.parts, placeOf(memory));
+  } else context.emit(statement);
+  return placeOf(memory);
+}
+
+/** Memory to read a tuple from. */
+export function indexable(context: Context, list: Compound, node: Node): Place {
+  return context.tables.get(list.parts) ?? allocate(context, list, node);
+}
+
+export function literal(context: Context, made: Compound, node: Node): Value {
+  const site = context.site(node);
+  const changes = context.facts.changed.get(site);
+  if (changes === undefined) return { ...made, site };
+  if (changes === "indexed") return allocate(context, made, node, site);
+  const variables = mapParts(made, (part, key) =>
+    part.is === "scalar"
+      ? declareVariable(context, `${site}.${key}`, made.is === "tuple" ? `part${key}` : key, part, node)
+      : holdValue(context, part, key),
+  );
+  return { ...variables, site, isChanged: true };
+}
+
+/** Has the next pass make a literal so that it can be changed. */
+export function noteChange(context: Context, { site }: Compound, changes: "parts" | "indexed", node: Node): void {
+  if (site === undefined) {
+    const problem = `${quote(node)} changes an input, a value from uses, or the value of a let that is also assigned to as a whole`;
+    throw refusal(node, `${problem}. Change a const copy, made with [...array] or { ...object }.`);
+  }
+  if (context.facts.changed.get(site) !== "indexed") context.facts.changed.set(site, changes);
+  context.isStale = true;
+}
+
+function lengthArgument(context: Context, value: Value | undefined, node: Node): number {
+  const length = value?.is === "scalar" && value.op === "constant" ? value.value : context.fixedValue(value ?? NOTHING);
+  if (Number.isSafeInteger(length) && (length as number) > 0) return length as number;
+  throw refusal(
+    node,
+    "an array's length must be known before it runs. Give a positive whole constant, or a number from uses.",
+  );
+}
+
+/** `new Int32Array(8)` or `new Int32Array([1, 2])`. A Float64Array holds reals, so it needs no doubles of its own. */
+export function typedArray(context: Context, scalar: ScalarName, args: readonly Value[], node: Node): Place {
+  if (args.length !== 1) throw refusal(node, "a new array takes one argument. Give it a length, or an array.");
+  const given = args[0]?.is === "place" ? unpack(context, args[0], node) : (args[0] as Value);
+  const isList = given.is === "tuple";
+  const length = lengthArgument(context, isList ? constant(given.parts.size) : given, node);
+  context.spend("privateNumbers", length, node);
+  const type = arrayOf({ is: "scalar", name: scalar === "double" ? context.real : scalar }, length);
+  const memory: Memory = { name: undefined, space: "private", type, isWritable: true, site: context.site(node) };
+  context.emit({ is: "allocate", memory, value: isList ? toContents(context, given, type, node) : undefined });
+  return placeOf(memory);
+}
+
+/** `new Array(8)`, which is of use only once it is filled. */
+export function unfilledArray(context: Context, args: readonly Value[], node: Node): Value {
+  if (args.length !== 1) return literal(context, tuple(args), node);
+  const length = lengthArgument(context, args[0], node);
+  context.spend("expressions", length, node);
+  const fill = ([value = NOTHING]: readonly Value[], node: Node) =>
+    literal(context, tuple(new Array<Value>(length).fill(holdValue(context, value, "fill"))), node);
+  const refuse = (): never => {
+    throw refusal(node, "this array is full of undefined. Add .fill(0), or use a typed array.");
+  };
+  return {
+    is: "builtin",
+    call: refuse,
+    member: (name) => (name === "fill" ? { is: "builtin", call: fill } : refuse()),
+  };
+}
+
+/** `array.fill(value)`. */
+export function fill(context: Context, array: Place, args: readonly Value[], node: Node): Value {
+  const length = fixedLength(array.type);
+  if (args.length !== 1 || length === undefined) {
+    throw refusal(node, "fill takes one value, and an array of fixed length. Write a loop.");
+  }
+  const value = holdValue(context, args[0] as Value, "fill");
+  countedLoop(context, constant(length), node, [], (index) =>
+    store(context, partOf(context, array, index, node) as Place, value, node),
+  );
+  return array;
+}
+
+/** `item.localArray(type, length)`. */
+export function localArray(context: Context, [given, length]: readonly Value[], node: Node): Place {
+  const element = given?.is === "struct" ? given.struct : plainText(given);
+  if (!isStruct(element) && !NUMERIC_TYPES.has(element as string)) {
+    throw refusal(node, 'localArray needs an element type first. Give one such as "float", or a struct() from uses.');
+  }
+  const type = arrayOf(storedType(element as ElementType), lengthArgument(context, length, node));
+  const memory: Memory = { name: undefined, space: "local", type, isWritable: true, site: context.site(node) };
+  context.hoisted.push({ is: "allocate", memory, value: undefined });
+  return placeOf(memory);
+}

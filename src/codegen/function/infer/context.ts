@@ -1,0 +1,138 @@
+// The state of one pass of inference. A pass walks the syntax and writes the typed tree. What it learns too late, such
+// as that a variable is also assigned a real, goes into the facts, and the next pass starts from those.
+
+import type { Function as FunctionNode, Node, Expression as Syntax } from "acorn";
+import { LIMITS } from "../limits.ts";
+import type { Declaration } from "../parse/resolve.ts";
+import { refusal } from "../refusal.ts";
+import type { Label, Place, Statement, Tree, Type } from "../tree.ts";
+import type { Slot } from "./slot.ts";
+import type { Closure, Compound, Value } from "./values.ts";
+
+/** Each is about a site: one place in the syntax, reached through one chain of calls. */
+export class Facts {
+  /** Of variables. */
+  readonly types = new Map<string, Type>();
+  /** Literals that the function changes: at fixed keys only, or at computed indices too. */
+  readonly changed = new Map<string, "parts" | "indexed">();
+  /** Sources of stand-ins that must give true whole numbers. */
+  readonly exact = new Set<string>();
+  /** From the range analysis: products that may pass 64 bits, and powers whose exponent may be negative. */
+  readonly unbounded = new Set<string>();
+}
+
+/** What a `break` or a `continue` can aim at. */
+export interface JumpTarget {
+  readonly names: readonly string[];
+  readonly exit: Label;
+  readonly next?: Label;
+  /** A labelled block is left only by name. */
+  readonly needsName?: boolean;
+}
+
+/** One call of a function, as it is inlined. */
+export interface Frame {
+  readonly node: FunctionNode;
+  /** The chain of calls that led here. */
+  readonly path: string;
+  readonly caller: Frame | undefined;
+  /** The frame in which the function was written. */
+  readonly outer: Frame | undefined;
+  readonly bindings: Map<Declaration, Value | Slot>;
+  readonly targets: JumpTarget[];
+  /** Translates a `return`. */
+  readonly leave: (value: Syntax | null | undefined, node: Node) => void;
+}
+
+/** What an expression is evaluated for: all of its value, only its truthiness, or only its effects. */
+export type Use = "value" | "condition" | "effect";
+
+/** Translates a call. Expressions reach it through the context, since it is made of statements, which hold them. */
+export type Inline = (context: Context, callee: Closure, args: readonly Value[], node: Node, use: Use) => Value;
+
+const EFFECTS = new Set<Statement["is"]>(["assign", "store", "atomic", "barrier"]);
+
+export class Context {
+  readonly facts: Facts;
+  readonly real: Tree["real"];
+  readonly inline: Inline;
+  /** The values of `uses`, by the names that functions know them by. */
+  readonly outside = new Map<string, () => Value>();
+  /** Gives the present value of a number from `uses`, on which the code then depends. */
+  fixedValue: (value: Value) => number | undefined = () => undefined;
+  readonly hoisted: Tree["hoisted"][number][] = [];
+  readonly tables = new Map<Compound["parts"], Place>();
+  /** Sources of stand-ins that this pass found must be exact. */
+  readonly demanded = new Set<string>();
+  /** The sources that round a real. */
+  readonly roundings = new Set<string>();
+  /** This pass changed a fact that it had already relied on, so its tree is of no use. */
+  isStale = false;
+  frame: Frame | undefined;
+  #statements: Statement[] = [];
+  #effects = 0;
+  #depth = 0;
+  readonly #spent = { expressions: 0, tableNumbers: 0, privateNumbers: 0 };
+
+  constructor(facts: Facts, real: Tree["real"], inline: Inline) {
+    this.inline = inline;
+    this.facts = facts;
+    this.real = real;
+  }
+
+  site(node: Node): string {
+    return `${this.frame?.path ?? ""}/${node.start}-${node.end}`;
+  }
+
+  /** Those of the innermost block so far. */
+  get statements(): readonly Statement[] {
+    return this.#statements;
+  }
+
+  emit(statement: Statement): void {
+    if (EFFECTS.has(statement.is)) this.#effects++;
+    this.#statements.push(statement);
+  }
+
+  /** Runs `write`, and gives the statements that it emits in place of keeping them. It adds to `block`, if given. */
+  collect<T>(node: Node, write: () => T, block: Statement[] = []): [Statement[], T] {
+    if (++this.#depth > LIMITS.blockDepth) {
+      const problem = `its branches, loops and calls nest more than ${LIMITS.blockDepth} deep`;
+      throw refusal(node, `${problem}. Use a switch or a table for a long chain of conditions.`);
+    }
+    const outer = this.#statements;
+    this.#statements = block;
+    const result = write();
+    this.#statements = outer;
+    this.#depth--;
+    return [block, result];
+  }
+
+  /**
+   * Marks the present point. The function that it gives takes a value made before that point, and if any effect has been
+   * emitted since, saves the value there with `hold`. So in `a + (a = 2)`, the first operand is the old `a`.
+   */
+  mark(node: Node): <T>(value: T, hold: (value: T) => T) => T {
+    const block = this.#statements;
+    const position = block.length;
+    const effects = this.#effects;
+    return (value, hold) => {
+      if (this.#effects === effects) return value;
+      const [statements, held] = this.collect(node, () => hold(value));
+      block.splice(position, 0, ...statements);
+      return held;
+    };
+  }
+
+  /** Counts towards one of the limits. */
+  spend(limit: keyof typeof ADVICE, amount: number, node: Node): void {
+    this.#spent[limit] += amount;
+    if (this.#spent[limit] > LIMITS[limit]) throw refusal(node, `it has more than ${LIMITS[limit]} ${ADVICE[limit]}`);
+  }
+}
+
+const ADVICE = {
+  expressions: "expressions, counting a helper's again for each place that calls it. Call helpers from a loop.",
+  tableNumbers: "numbers in its tables. Pass a large table as a DeviceArray.",
+  privateNumbers: "numbers in the arrays that it makes. Pass a DeviceArray, and give each work-item a part of it.",
+} as const;

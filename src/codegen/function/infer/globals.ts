@@ -1,0 +1,140 @@
+// The global names of JavaScript that a function may use.
+
+import type { Node } from "acorn";
+import { SCALARS } from "../../../layout/index.ts";
+import { quote, refusal } from "../refusal.ts";
+import { constant, type Expression } from "../tree.ts";
+import { typedArray, unfilledArray } from "./arrays.ts";
+import { atomicsMember } from "./atomics.ts";
+import type { Context } from "./context.ts";
+import {
+  BIGINT,
+  BOOLEAN,
+  call,
+  convert,
+  demandIfRounded,
+  standInFor,
+  toBoolean,
+  toNumber,
+  toWhole,
+  WHOLE,
+  wrap,
+} from "./kinds.ts";
+import { mathMember } from "./math.ts";
+import { unpack } from "./places.ts";
+import { type Builtin, describe, isCompound, NOTHING, scalar, type Value } from "./values.ts";
+
+function ofOne(translate: (value: Expression, node: Node) => Expression, member?: Builtin["member"]): Builtin {
+  const call: Builtin["call"] = (args, node) => {
+    if (args.length !== 1) throw refusal(node, `${quote(node)} has ${args.length} arguments. Give it one.`);
+    return translate(scalar(args[0], node), node);
+  };
+  return { is: "builtin", call, member };
+}
+
+function namespace(member: Builtin["member"]): Builtin {
+  const call: Builtin["call"] = (_args, node) => {
+    throw refusal(node, "this is not a function. Call one of its members.");
+  };
+  return { is: "builtin", call, member };
+}
+
+/** The tests of `Number`, with their functions of a real. */
+const TESTS = { isNaN: "isnan", isFinite: "isfinite", isInteger: "js_is_integer", isSafeInteger: "js_is_safe_integer" };
+
+function test(context: Context, name: keyof typeof TESTS, value: Expression): Expression {
+  if (value.op === "constant") return constant(Number[name](value.value));
+  if (value.kind !== "real" && value.kind !== "whole") return constant(false);
+  // A quotient of floats may round to a whole number though there is a remainder.
+  if (value.quotient && name.endsWith("Integer"))
+    for (const operand of value.quotient) demandIfRounded(context, operand);
+  return call(TESTS[name], [value], BOOLEAN);
+}
+
+function number(context: Context): Builtin {
+  const member = (name: string): Value | undefined => {
+    if (Object.hasOwn(TESTS, name)) return ofOne((value) => test(context, name as keyof typeof TESTS, value));
+    const value = Reflect.get(Number, name);
+    return typeof value === "number" && name !== "length" ? constant(value) : undefined;
+  };
+  return ofOne((value, node) => {
+    if (value.kind !== "bigint") return { ...toNumber(value, node), mayBeBoolean: false };
+    const site = context.site(node);
+    if (value.op === "constant" || context.facts.exact.has(site)) return convert(value, WHOLE, node);
+    const type = standInFor(site);
+    return { ...convert(value, type, node), ...type };
+  }, member);
+}
+
+function bigint(context: Context): Builtin {
+  const lowBits =
+    (isSigned: boolean): Builtin["call"] =>
+    ([count, given], node) => {
+      const bits =
+        count?.is === "scalar" && count.op === "constant" && count.kind === "whole" ? (count.value as number) : 0;
+      const value = scalar(given, node);
+      if (bits >= 1 && bits <= 64 && value.kind === "bigint") return wrap(context, value, bits, isSigned, BIGINT);
+      throw refusal(node, "this needs a constant from 1 to 64, and a bigint. Give it those.");
+    };
+  return ofOne(
+    (value, node) => (value.kind === "bigint" ? value : convert(toWhole(context, value, node), BIGINT)),
+    (name) =>
+      name === "asIntN" || name === "asUintN" ? { is: "builtin", call: lowBits(name === "asIntN") } : undefined,
+  );
+}
+
+function printed(context: Context, given: Value, node: Node): readonly (string | Expression)[] {
+  const value = given.is === "place" ? unpack(context, given, node) : given;
+  if (value.is === "text") return value.pieces;
+  if (value.is === "scalar") {
+    demandIfRounded(context, value);
+    return value.kind === "bigint" ? [value, "n"] : [value];
+  }
+  if (!isCompound(value))
+    throw refusal(node, `console.log cannot print ${describe(value)} on a device. Print numbers.`);
+  const parts = [...value.parts].flatMap(([key, part], index) => [
+    `${index === 0 ? "" : ", "}${value.is === "object" ? `${key}: ` : ""}`,
+    ...printed(context, part, node),
+  ]);
+  return value.is === "object" ? ["{ ", ...parts, " }"] : ["[ ", ...parts, " ]"];
+}
+
+/** NVIDIA's printf takes no more. */
+const MOST_PRINTED = 32;
+
+function consoleLog(context: Context): Builtin {
+  const call: Builtin["call"] = (args, node) => {
+    const pieces = args.flatMap((value, index) => [index === 0 ? "" : " ", ...printed(context, value, node)]);
+    if (pieces.filter((piece) => typeof piece !== "string").length > MOST_PRINTED) {
+      throw refusal(node, `console.log prints at most ${MOST_PRINTED} numbers on a device. Split it.`);
+    }
+    context.emit({ is: "print", pieces });
+    return NOTHING;
+  };
+  return { is: "builtin", call };
+}
+
+const GLOBALS: Readonly<Record<string, (context: Context) => Value>> = {
+  undefined: () => NOTHING,
+  NaN: () => constant(NaN),
+  Infinity: () => constant(Infinity),
+  isNaN: (context) => ofOne((value, node) => test(context, "isNaN", toNumber(value, node))),
+  isFinite: (context) => ofOne((value, node) => test(context, "isFinite", toNumber(value, node))),
+  Math: (context) => namespace((name) => mathMember(context, name)),
+  Atomics: (context) => namespace((name) => atomicsMember(context, name)),
+  console: (context) => namespace((name) => (name === "log" ? consoleLog(context) : undefined)),
+  Number: number,
+  BigInt: bigint,
+  Boolean: () => ofOne(toBoolean),
+  Array: (context) => ({ is: "builtin", call: (args, node) => unfilledArray(context, args, node) }),
+  ...Object.fromEntries(
+    Object.values(SCALARS).map(({ name, array }) => [
+      array.name,
+      (context: Context): Builtin => ({ is: "builtin", call: (args, node) => typedArray(context, name, args, node) }),
+    ]),
+  ),
+};
+
+export function globalValue(context: Context, name: string): Value | undefined {
+  return Object.hasOwn(GLOBALS, name) ? GLOBALS[name]?.(context) : undefined;
+}

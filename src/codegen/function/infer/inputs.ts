@@ -1,0 +1,193 @@
+// Makes values of what comes from outside a function: its parameters, and what `uses` gives.
+
+import type { Function as FunctionNode } from "acorn";
+import { isStruct, type ScalarName } from "../../../layout/index.ts";
+import { remember } from "../../../memo.ts";
+import { type Captured, classOfNumber, isTable, markAsSize, type NumberClass } from "../capture.ts";
+import { refusal } from "../refusal.ts";
+import { kindOfScalar, rangeOfScalar, storedType } from "../stored.ts";
+import type { Input, Request } from "../translate.ts";
+import {
+  common,
+  constant,
+  type Expression,
+  type Memory,
+  placeOf,
+  type Range,
+  read,
+  type Stored,
+  type Variable,
+} from "../tree.ts";
+import { localArray } from "./arrays.ts";
+import { atomicsMember } from "./atomics.ts";
+import type { Context } from "./context.ts";
+import { hold, partName } from "./hold.ts";
+import { REAL, standInFor, WHOLE } from "./kinds.ts";
+import { toContents } from "./places.ts";
+import { type Builtin, NOTHING, object, tuple, type Value } from "./values.ts";
+
+const MOST_WHOLE = 2n ** 53n - 1n;
+const MOST_INT = 2n ** 31n - 1n;
+/** Far above any device's work-group size. */
+const MOST_LOCAL = 2n ** 16n;
+
+/** The C type and the range of each class of number, as an integer. */
+const INTEGERS: Readonly<Record<Exclude<NumberClass, "real">, readonly [ScalarName, Range?]>> = {
+  int: ["int"],
+  whole: ["long", [-MOST_WHOLE, MOST_WHOLE]],
+  bigint: ["long", [0n, 2n ** 63n - 1n]],
+  negativeBigint: ["long"],
+  largeBigint: ["ulong"],
+};
+
+/** Collects the C parameters, in order. */
+export class Inputs {
+  readonly parameters: (Variable | Memory)[] = [];
+  readonly #context: Context;
+  readonly #isWide: boolean;
+
+  constructor(context: Context, { wide = false }: Request) {
+    this.#context = context;
+    this.#isWide = wide;
+  }
+
+  value(input: Input, name: string): Value {
+    const most = this.#isWide ? MOST_WHOLE : MOST_INT;
+    switch (input.kind) {
+      case "value": {
+        const type = storedType(
+          typeof input.type === "string" ? (input.type.replace("half", "float") as ScalarName) : input.type,
+        );
+        if (type.is !== "scalar") return this.#memory(name, "private", type, false);
+        return this.#scalar({
+          name,
+          type: { kind: kindOfScalar(type.name) },
+          declared: type.name,
+          range: rangeOfScalar(type.name),
+        });
+      }
+      case "index":
+        return this.#scalar({ name, type: WHOLE, declared: this.#isWide ? "long" : "int", range: [0n, most] });
+      case "number":
+        return this.#number(name, input.class);
+      case "array": {
+        const length: Variable = {
+          name: `${name}Length`,
+          type: WHOLE,
+          isMutable: false,
+          declared: "long",
+          range: [0n, most],
+        };
+        const type: Stored = { is: "array", element: storedType(input.type), length: read(length) };
+        const array = this.#memory(name, "global", type, input.writable ?? false);
+        this.parameters.push(length);
+        return array;
+      }
+      case "record":
+        return { ...object(Object.entries(input.fields).map(([key, field]) => [key, this.value(field, key)])), name };
+      case "macro":
+        return this.#macro(input);
+      case "item":
+        return this.#item(most);
+    }
+  }
+
+  /** Lets functions find the values of `uses` by `names`. A table or a helper is looked at only if it is used. */
+  uses(
+    captured: Captured,
+    names: ReadonlyMap<string, string>,
+    parse: (name: string, fn: unknown) => FunctionNode,
+  ): void {
+    const numbers: Variable[] = [];
+    const lazy = (name: string, value: unknown): (() => Value) => {
+      if (typeof value === "number" || typeof value === "bigint") {
+        const number = this.#number(name, classOfNumber(value));
+        numbers.push(this.parameters.at(-1) as Variable);
+        return () => number;
+      }
+      if (typeof value === "function")
+        return () => ({ is: "closure", name, node: parse(name, value), frame: undefined });
+      if (typeof value === "boolean") return () => constant(value);
+      if (isStruct(value)) return () => ({ is: "struct", struct: value });
+      const made = new Map<unknown, Value>();
+      if (isTable(value)) return () => remember(made, value, () => table(name, value));
+      const fields = Object.entries(value as object).map(
+        ([key, field]) => [key, lazy(partName(name, key), field)] as const,
+      );
+      return () => ({ ...object(fields.map(([key, field]) => [key, field()])), name });
+    };
+    const values = new Map(Object.entries(captured.values).map(([key, value]) => [key, lazy(key, value)]));
+    for (const [name, key] of names) this.#context.outside.set(name, values.get(key) as () => Value);
+    this.#context.fixedValue = (value) => {
+      const position = value.is === "scalar" && value.op === "variable" ? numbers.indexOf(value.variable) : -1;
+      if (position < 0) return undefined;
+      markAsSize(captured, position);
+      return captured.numbers[position] as number;
+    };
+  }
+
+  #scalar(parameter: Omit<Variable, "isMutable">): Expression {
+    const variable = { ...parameter, isMutable: false };
+    this.parameters.push(variable);
+    return read(variable);
+  }
+
+  #memory(name: string, space: Memory["space"], type: Stored, isWritable: boolean): Value {
+    const memory = { name, space, type, isWritable };
+    this.parameters.push(memory);
+    return placeOf(memory);
+  }
+
+  #number(name: string, numberClass: NumberClass): Expression {
+    const { real, facts } = this.#context;
+    if (numberClass === "real") return this.#scalar({ name, type: REAL, declared: real });
+    const site = `parameter ${this.parameters.length}`;
+    const kind = numberClass === "int" || numberClass === "whole" ? "whole" : "bigint";
+    if (kind === "whole" && !facts.exact.has(site))
+      return this.#scalar({ name, type: standInFor(site), declared: real });
+    const [declared, range = rangeOfScalar(declared)] = INTEGERS[numberClass];
+    return this.#scalar({ name, type: { kind }, declared, range });
+  }
+
+  #macro({ name, argument }: Extract<Input, { kind: "macro" }>): Builtin {
+    const type = storedType(argument);
+    const call: Builtin["call"] = (args, node) => {
+      if (args.length !== 1) throw refusal(node, `${name} is given ${args.length} arguments. Give it one.`);
+      this.#context.emit({ is: "macro", name, type, value: toContents(this.#context, args[0] as Value, type, node) });
+      return NOTHING;
+    };
+    return { is: "builtin", call };
+  }
+
+  #item(most: bigint): Value {
+    const context = this.#context;
+    const axes = (name: string, query: string, bounds: Range, varies = false) =>
+      ["x", "y", "z"].map((axis, dimension): [string, Value] => {
+        const id = Object.assign(common(WHOLE), { op: "id" as const, call: `${query}(${dimension})`, bounds, varies });
+        return [axis, hold(context, id, partName(name, axis))];
+      });
+    const barrier: Builtin["call"] = (_args, node) => {
+      context.emit({ is: "barrier", node });
+      return NOTHING;
+    };
+    const item = object([
+      ...axes("item", "get_global_id", [0n, most - 1n], true),
+      ["local", object(axes("local", "get_local_id", [0n, MOST_LOCAL - 1n], true))],
+      ["group", object(axes("group", "get_group_id", [0n, most - 1n]))],
+      ["globalSize", object(axes("globalSize", "get_global_size", [1n, most]))],
+      ["localSize", object(axes("localSize", "get_local_size", [1n, MOST_LOCAL]))],
+      ["groupCount", object(axes("groupCount", "get_num_groups", [1n, most]))],
+      ["barrier", { is: "builtin", call: barrier }],
+      ["localArray", { is: "builtin", call: (args, node) => localArray(context, args, node) }],
+      ["atomicAdd", atomicsMember(context, "add") as Builtin],
+    ]);
+    return { ...item, name: "item" };
+  }
+}
+
+function table(name: string, entries: ArrayLike<unknown>): Value {
+  return {
+    ...tuple(Array.from(entries, (entry) => (isTable(entry) ? table(name, entry) : constant(entry as number)))),
+    name,
+  };
+}

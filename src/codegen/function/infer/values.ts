@@ -1,0 +1,105 @@
+// What a JavaScript expression stands for while it is translated. Only scalars and places reach the typed tree.
+
+import type { Function as FunctionNode, Node } from "acorn";
+import type { Struct } from "../../../layout/index.ts";
+import { quote, refusal } from "../refusal.ts";
+import type { Expression, Place } from "../tree.ts";
+import type { Frame } from "./context.ts";
+
+/** An object, or an array with the keys "0", "1" and so on. */
+export interface Compound {
+  readonly is: "object" | "tuple";
+  readonly parts: ReadonlyMap<string, Value>;
+  /** Of the literal that made it. Nothing else may be changed. */
+  readonly site?: string | undefined;
+  /** The function changes it, so its numbers are variables, which every name for it shares. */
+  readonly isChanged?: boolean;
+  /** Its name, if it is a table. */
+  readonly name?: string | undefined;
+}
+
+export interface Closure {
+  readonly is: "closure";
+  readonly name: string;
+  readonly node: FunctionNode;
+  /** Where it finds the variables around it. */
+  readonly frame: Frame | undefined;
+}
+
+/** A function that the compiler knows, such as `Math.abs`. */
+export interface Builtin {
+  readonly is: "builtin";
+  readonly call: (args: readonly Value[], node: Node) => Value;
+  /** What it has by name, as `Number` has `isNaN`. */
+  readonly member?: (name: string) => Value | undefined;
+}
+
+export type Value =
+  | Expression
+  | Place
+  | Compound
+  | Closure
+  | Builtin
+  /** A string, with the numbers of its template. */
+  | { readonly is: "text"; readonly pieces: readonly (string | Expression)[] }
+  | { readonly is: "struct"; readonly struct: Struct }
+  | { readonly is: "nothing" };
+
+export const NOTHING: Value = { is: "nothing" };
+
+export function tuple(items: readonly Value[]): Compound {
+  return { is: "tuple", parts: new Map(items.map((item, index) => [String(index), item])) };
+}
+
+export function object(fields: Iterable<readonly [string, Value]>): Compound {
+  return { is: "object", parts: new Map(fields) };
+}
+
+export function isCompound(value: Value): value is Compound {
+  return value.is === "object" || value.is === "tuple";
+}
+
+export function mapParts(compound: Compound, change: (part: Value, key: string) => Value): Compound {
+  return { ...compound, parts: new Map(Array.from(compound.parts, ([key, part]) => [key, change(part, key)])) };
+}
+
+/** The text of a string without numbers in it. */
+export function plainText(value: Value | undefined): string | undefined {
+  return value?.is === "text" && value.pieces.every((piece) => typeof piece === "string")
+    ? value.pieces.join("")
+    : undefined;
+}
+
+/** What a value is, for a message. */
+export function describe(value: Value): string {
+  switch (value.is) {
+    case "scalar":
+      return { boolean: "a boolean", whole: "a number", real: "a number", bigint: "a bigint" }[value.kind];
+    case "place":
+      return value.type.is === "struct"
+        ? `a ${value.type.struct.name}`
+        : value.type.is === "vector"
+          ? "a vector"
+          : "an array";
+    case "tuple":
+      return `an array of ${value.parts.size}`;
+    case "object":
+      return `an object with ${[...value.parts.keys()].join(", ") || "no fields"}`;
+    default:
+      return { closure: "a function", builtin: "a function", text: "a string", struct: "a type", nothing: "undefined" }[
+        value.is
+      ];
+  }
+}
+
+/** `value`, which must be a number, a bigint or a boolean. */
+export function scalar(value: Value | undefined, node: Node): Expression {
+  if (value?.is === "scalar") return value;
+  const advice =
+    value?.is === "text"
+      ? "A device has no strings, except to print with console.log."
+      : value && (value.is === "place" || isCompound(value))
+        ? "Work on its parts one at a time."
+        : "Give it one.";
+  throw refusal(node, `${quote(node)} needs a number, and has ${describe(value ?? NOTHING)}. ${advice}`);
+}

@@ -1,0 +1,19 @@
+/** Past these, a function is refused. docs/functions.md states them. */
+export const LIMITS = {
+  /** Of one function's text. */
+  characters: 100_000,
+  /** Of syntax within syntax. */
+  nesting: 400,
+  /** Of branches, loops and calls within each other. Drivers' compilers stop at 256 brackets. */
+  blockDepth: 64,
+  /** Evaluated, with a helper's counted again at each call. */
+  expressions: 50_000,
+  /** In all constant tables. Every device has room for this many doubles. */
+  tableNumbers: 8192,
+  /** In all the arrays that a work-item makes. */
+  privateNumbers: 1024,
+  /** In `uses`, outside tables. Each is a kernel argument, and a device need take only 1 KiB of those. */
+  usedNumbers: 64,
+  /** Of objects within objects in `uses`. */
+  usesDepth: 4,
+} as const;

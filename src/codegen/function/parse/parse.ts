@@ -1,0 +1,75 @@
+// Turns a function's text into syntax. The text is what Bun prints, which may be minified, and has no types or comments.
+
+import { type Expression, type Function as FunctionNode, type Node, type Options, parseExpressionAt } from "acorn";
+import { failure } from "../../../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { refusal, type SourceText } from "../refusal.ts";
+import { resolveNames } from "./resolve.ts";
+
+function parseExpression(source: SourceText): Expression {
+  // acorn copies `directSourceFile` onto each node without looking at it.
+  const options = { ecmaVersion: "latest", directSourceFile: source, allowImportExportEverywhere: true };
+  return parseExpressionAt(source.text, 0, options as unknown as Options);
+}
+
+/** A method's text, `name(x) { … }`, is no expression until it is put in an object. */
+function parseFunctionOrMethod(label: string, text: string): Node {
+  try {
+    const node = parseExpression({ label, text });
+    if (node.end === text.length) return node;
+  } catch {
+    // It may be a method. If not, the error is the same again.
+  }
+  const object = parseExpression({ label, text: `{ ${text} }` });
+  const method = object.type === "ObjectExpression" ? object.properties[0] : undefined;
+  return method?.type === "Property" ? method.value : object;
+}
+
+function parseSyntax(label: string, text: string): FunctionNode {
+  const refuse = (problem: string) => failure("InvalidArgument", `Cannot translate ${label}: ${problem}`);
+  if (text.length > LIMITS.characters) {
+    throw refuse(`it has ${text.length} characters, and the most is ${LIMITS.characters}. Move its tables to uses.`);
+  }
+  if (/\{\s*\[native code\]\s*\}$/.test(text)) {
+    throw refuse("it is bound or built in, so it has no text. Write an arrow function, such as (x) => Math.abs(x).");
+  }
+  let node: Node;
+  try {
+    node = parseFunctionOrMethod(label, text);
+  } catch (error) {
+    throw refuse(`its text could not be parsed (${(error as Error).message}). Write a plain arrow function.`);
+  }
+  if (node.type === "ArrowFunctionExpression" || node.type === "FunctionExpression") return node as FunctionNode;
+  throw refusal(node, "this is not a plain function. Write an arrow function.");
+}
+
+/** A function whose syntax is all in the language, with its names resolved. */
+export function parseFunction(label: string, text: string): FunctionNode {
+  const node = parseSyntax(label, text);
+  resolveNames(node);
+  return node;
+}
+
+/**
+ * The key in `uses` for each name that a function may know its value by. A minifier turns `() => ({ gain })` into
+ * `()=>({gain:r})`, and the function then says `r`.
+ */
+export function parseUses(text: string, keys: readonly string[]): Map<string, string> {
+  const { body } = parseSyntax("uses", text);
+  const last = body.type === "BlockStatement" ? body.body.at(-1) : undefined;
+  const object = last?.type === "ReturnStatement" ? last.argument : body;
+  if (object?.type !== "ObjectExpression") {
+    throw refusal(body, "its text must list the names. Write the object in place, as in () => ({ gelu, gain }).");
+  }
+  // Bun may have put a constant's value in place of its name here, and not in the function.
+  const names = new Map(keys.map((key) => [key, key]));
+  for (const property of object.properties) {
+    if (property.type !== "Property" || property.computed) {
+      throw refusal(property, "its text must list the names. Write each one, as in () => ({ gelu, gain }).");
+    }
+    const { key, value } = property;
+    const name = key.type === "Identifier" ? key.name : String((key as { value?: unknown }).value);
+    if (value.type === "Identifier") names.set(value.name, name);
+  }
+  return names;
+}

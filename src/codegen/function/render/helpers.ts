@@ -1,0 +1,180 @@
+// The C functions that give JavaScript's answers where C's operators and OpenCL's functions give others. A program gets
+// those that it uses. `$` stands for the type that one is made for, and ends its name.
+
+import { INT128 } from "./code.ts";
+
+const inline = (heading: string, ...lines: string[]): string =>
+  lines.length === 1
+    ? `static inline ${heading} { ${lines[0]} }`
+    : `static inline ${heading} {\n  ${lines.join("\n  ")}\n}`;
+
+const OF_REALS = {
+  js_round: inline(
+    "$ js_round_$($ x)",
+    "const $ below = floor(x);",
+    "return copysign(x - below >= 0.5f ? below + 1 : below, x);",
+  ),
+  js_sign: inline("$ js_sign_$($ x)", "return x > 0 ? 1 : x < 0 ? -1 : x;"),
+  js_max: inline("$ js_max_$($ a, $ b)", "return a > b || a != a || (a == b && signbit(b)) ? a : b;"),
+  js_min: inline("$ js_min_$($ a, $ b)", "return a < b || a != a || (a == b && signbit(a)) ? a : b;"),
+  js_fround: inline("$ js_fround_$($ x)", "return (float)x;"),
+  js_f16round: inline(
+    "$ js_f16round_$($ x)",
+    "ushort bits;",
+    "vstore_half_rte(x, 0, (half*)&bits);",
+    "return vload_half(0, (half*)&bits);",
+  ),
+  js_is_integer: inline("bool js_is_integer_$($ x)", "return isfinite(x) && x == trunc(x);"),
+  js_is_safe_integer: inline("bool js_is_safe_integer_$($ x)", "return fabs(x) < 0x1p53f && x == trunc(x);"),
+  js_pow: inline(
+    "$ js_pow_$($ base, $ exponent)",
+    "if (fabs(base) == 1 && !isfinite(exponent)) return NAN;",
+    "if (base != trunc(base) || exponent != trunc(exponent) || fabs(exponent) > 127) return pow(base, exponent);",
+    "// pow() need not be exact, even for small whole numbers.",
+    "$ product = 1;",
+    "for (int n = fabs(exponent); n > 0; n /= 2, base *= base) product *= n % 2 ? base : 1;",
+    "return exponent < 0 ? 1 / product : product;",
+  ),
+  // NaN becomes the least, so that it is out of range as an index.
+  js_whole: inline("long js_whole_$($ x)", "return fmin(fmax(x, ($)-0x1p53f), ($)0x1p53f);"),
+  js_low_bits: inline(
+    "ulong js_low_bits_$($ x)",
+    "if (fabs(x) < 0x1p63f) return (long)x;",
+    "const ulong bits = isfinite(x) ? (ulong)fmod(fabs(x), ($)0x1p64f) : 0;",
+    "return x < 0 ? -bits : bits;",
+  ),
+};
+
+/** A processor traps on a division by zero, and on the least integer over -1. An unsigned type has no -1. */
+const OF_INTEGERS = {
+  js_divide: inline("$ js_divide_$($ a, $ b)", "return b == 0 ? 0 : b < 0 && b == -1 ? ($)(0UL - a) : a / b;"),
+  js_remainder: inline("$ js_remainder_$($ a, $ b)", "return b == 0 || (b < 0 && b == -1) ? 0 : a % b;"),
+  js_floor_divide: inline(
+    "$ js_floor_divide_$($ a, $ b)",
+    "const $ rest = js_remainder_$(a, b);",
+    "return js_divide_$(a, b) - (rest != 0 && (rest < 0) != (b < 0));",
+  ),
+  js_power: inline(
+    "ulong js_power_$(ulong base, ulong exponent)",
+    "ulong product = 1;",
+    "for (; exponent > 0; exponent /= 2, base *= base) product *= exponent % 2 ? base : 1;",
+    "return product;",
+  ),
+  js_inside: inline(
+    "bool js_inside_$($ index, $ length, global uint* faults, uint site)",
+    "if (__builtin_expect((u$)index < (u$)length, 1)) return true;",
+    "report_fault(faults, site, index, length);",
+    "return false;",
+  ),
+};
+
+/** Integers of 128 bits in two's complement, with the low half in `x`. */
+const OF_INT128 = {
+  js_extend: inline("$ js_extend_$(long a)", "return ($)((ulong)a, (ulong)(a >> 63));"),
+  js_add: inline("$ js_add_$($ a, $ b)", "return ($)(a.x + b.x, a.y + b.y + (a.x + b.x < a.x));"),
+  js_negate: inline("$ js_negate_$($ a)", "return ($)(-a.x, ~a.y + (a.x == 0));"),
+  js_subtract: inline("$ js_subtract_$($ a, $ b)", "return js_add_$(a, js_negate_$(b));"),
+  js_multiply: inline("$ js_multiply_$($ a, $ b)", "return ($)(a.x * b.x, mul_hi(a.x, b.x) + a.x * b.y + a.y * b.x);"),
+  js_compare: inline(
+    "int js_compare_$($ a, $ b, bool is_signed)",
+    "if (a.y == b.y) return (a.x > b.x) - (a.x < b.x);",
+    "return (is_signed ? (long)a.y < (long)b.y : a.y < b.y) ? -1 : 1;",
+  ),
+  js_shift_left: inline(
+    "$ js_shift_left_$($ a, long count, bool is_signed)",
+    "const ulong sign = is_signed ? (long)a.y >> 63 : 0;",
+    "const int n = clamp(count, -128L, 128L);",
+    "if (n == 0) return a;",
+    "if (n >= 64) return ($)(0UL, n == 128 ? 0 : a.x << (n - 64));",
+    "if (n > 0) return ($)(a.x << n, a.y << n | a.x >> (64 - n));",
+    "if (n > -64) return ($)(a.x >> -n | a.y << (64 + n), a.y >> -n | sign << (64 + n));",
+    "return ($)(n == -128 ? sign : n == -64 ? a.y : a.y >> (-n - 64) | sign << (128 + n), sign);",
+  ),
+  js_long_division: inline(
+    "$ js_long_division_$($ a, $ b, bool is_signed, bool wants_rest)",
+    "const bool a_negative = is_signed && (long)a.y < 0, b_negative = is_signed && (long)b.y < 0;",
+    "if (a_negative) a = js_negate_$(a);",
+    "if (b_negative) b = js_negate_$(b);",
+    "$ rest = 0;",
+    "if ((b.x | b.y) == 0) return rest;",
+    "if ((a.y | b.y) == 0) {",
+    "  rest.x = a.x % b.x;",
+    "  a.x /= b.x;",
+    "} else {",
+    "  for (int bit = 0; bit < 128; bit++) {",
+    "    rest = ($)(rest.x << 1 | a.y >> 63, rest.y << 1 | rest.x >> 63);",
+    "    const bool goes = js_compare_$(rest, b, false) >= 0;",
+    "    a = ($)(a.x << 1 | goes, a.y << 1 | a.x >> 63);",
+    "    if (goes) rest = js_subtract_$(rest, b);",
+    "  }",
+    "}",
+    "if (wants_rest) return a_negative ? js_negate_$(rest) : rest;",
+    "return a_negative != b_negative ? js_negate_$(a) : a;",
+  ),
+  js_long_power: inline(
+    "$ js_long_power_$($ base, ulong exponent)",
+    "$ product = ($)(1UL, 0UL);",
+    "for (; exponent > 0; exponent /= 2, base = js_multiply_$(base, base)) {",
+    "  if (exponent % 2) product = js_multiply_$(product, base);",
+    "}",
+    "return product;",
+  ),
+  js_real: inline(
+    `$ js_real_$(${INT128} a, bool is_signed)`,
+    "const bool negative = is_signed && (long)a.y < 0;",
+    `if (negative) a = js_negate_${INT128}(a);`,
+    "return (($)a.y * 0x1p64f + ($)a.x) * (negative ? -1 : 1);",
+  ),
+};
+
+/** OpenCL 1.2 adds only integers atomically, so this swaps in the sum if nobody else has changed the element. */
+function atomicAdd(space: string, type: string, bits: string, swap: string): string {
+  return inline(
+    `${type} js_atomic_add_${space}_${type}(volatile ${space} ${type}* element, ${type} value)`,
+    `${bits} expected, seen = 0;`,
+    "do {",
+    "  expected = seen;",
+    `  seen = ${swap}((volatile ${space} ${bits}*)element, expected, as_${bits}(as_${type}(expected) + value));`,
+    "} while (seen != expected);",
+    `return as_${type}(seen);`,
+  );
+}
+
+const TEMPLATES: Readonly<Record<string, string | ((type: string) => string)>> = {
+  ...OF_REALS,
+  ...OF_INTEGERS,
+  ...OF_INT128,
+  ...Object.fromEntries(
+    ["global", "local"].map((space) => [
+      `js_atomic_add_${space}`,
+      (type: string) =>
+        type === "float"
+          ? atomicAdd(space, type, "uint", "atomic_cmpxchg")
+          : atomicAdd(space, type, "ulong", "atom_cmpxchg"),
+    ]),
+  ),
+  js_ptx_add: inline(
+    "float js_ptx_add_$(global float* element, float value)",
+    "float old;",
+    'asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f"(old) : "l"(element), "f"(value) : "memory");',
+    "return old;",
+  ),
+};
+
+/** The helpers of one translation, each after those that it calls. */
+export class Helpers {
+  readonly definitions = new Map<string, string>();
+
+  /** Gives the name to call it by. */
+  use(helper: string, type: string): string {
+    const name = `${helper}_${type}`;
+    if (this.definitions.has(name)) return name;
+    const template = TEMPLATES[helper] as (typeof TEMPLATES)[string];
+    const text = typeof template === "string" ? template.replaceAll("$", type) : template(type);
+    for (const [called, other, otherType] of text.matchAll(/\b(js_\w+)_([a-z0-9]+)(?=\()/g)) {
+      if (called !== name) this.use(other as string, otherType as string);
+    }
+    this.definitions.set(name, text);
+    return name;
+  }
+}

@@ -1,0 +1,107 @@
+// Reads and writes of memory in C, with the checks of their indices.
+
+import { fits, INT, union } from "../analyze/intervals.ts";
+import { fixedLength, partsOf } from "../stored.ts";
+import type { Contents, Expression, Memory, Place, Range, Step, Stored } from "../tree.ts";
+import { type Code, type CType, called, cast, conditional, infix, primary } from "./code.ts";
+import { type Render, resize } from "./integers.ts";
+import type { Writer } from "./writer.ts";
+
+export interface Access {
+  /** The C lvalue. */
+  readonly text: string;
+  /** Holds if every index is in range, and reports one that is not. Undefined if nothing needs checking. */
+  readonly check: Code | undefined;
+  /** For an element of a device array of halves, which every device can read and write through functions. */
+  readonly half?: readonly [index: string, array: string] | undefined;
+}
+
+/** What errors call a place: its array, and the fields on the way. */
+function labelOf({ name = "an array", copyOf }: Memory, path: readonly Step[]): string {
+  const start = copyOf ? labelOf(copyOf.memory, copyOf.path) : name;
+  return start + path.map((step) => ("field" in step ? `.${step.field}` : "[…]")).join("");
+}
+
+function indexCheck(
+  writer: Writer,
+  label: string,
+  index: Expression,
+  length: Expression,
+  render: Render,
+): Code | undefined {
+  const [indices, lengths] = [index.range as Range, length.range as Range];
+  if (writer.request.checked === false || fits(indices, [0n, lengths[0] - 1n])) return undefined;
+  if (!writer.sites.includes(label)) writer.sites.push(label);
+  const type = fits(union(indices, lengths), INT) ? "int" : "long";
+  const site = `first_site + ${writer.sites.indexOf(label)}`;
+  return called(
+    writer.helpers.use("js_inside", type),
+    [render(writer, index), render(writer, length), "faults", site],
+    "bool",
+  );
+}
+
+export function access(writer: Writer, { memory, path, type }: Place, render: Render): Access {
+  let text = writer.nameOf(memory);
+  let check: Code | undefined;
+  let half: Access["half"];
+  for (const [position, step] of path.entries()) {
+    if ("field" in step) {
+      text += `.${step.field}`;
+      continue;
+    }
+    const next = indexCheck(writer, labelOf(memory, path.slice(0, position)), step.index, step.length, render);
+    check = check && next ? infix(check, "&&", next, "bool") : (check ?? next);
+    const index = render(writer, step.index).text;
+    if (memory.space === "global" && path.length === 1 && type.is === "scalar" && type.name === "half")
+      half = [index, text];
+    if (step.of.is !== "vector") text += `[${index}]`;
+    else if (step.index.op === "constant") text += `.s${step.index.value.toString(16)}`;
+    else text = `((${memory.space} ${step.of.scalar}*)&${text})[${index}]`;
+  }
+  return { text, check, half };
+}
+
+/** A stray read gives zeros. */
+export function load(writer: Writer, place: Place, render: Render): Code {
+  const { text, check, half } = access(writer, place, render);
+  const type = writer.typeName(place.type) as CType;
+  const value = half ? called("vload_half", half, "float") : primary(text, type);
+  const zero =
+    place.type.is === "struct" ? `(${type}){0}` : place.type.is === "vector" || type === "ulong2" ? `(${type})0` : "0";
+  const checked = check ? conditional(check, value, primary(zero, type)) : value;
+  // C promotes the narrow types in a conditional.
+  return check && place.type.is === "scalar" && /char|short/.test(type) ? { ...checked, type: "int" } : checked;
+}
+
+/** An expression of `type`. In an initializer, a struct or an array is a bare list. */
+export function contentsText(writer: Writer, contents: Contents, type: Stored, render: Render, inList = false): string {
+  if (contents.is === "place") return load(writer, contents, render).text;
+  if (contents.is === "scalar") return resize(writer, render(writer, contents), writer.typeName(type) as CType).text;
+  const name = writer.typeName(type);
+  const parts = partsOf(type).map(([, part], index) =>
+    contentsText(writer, contents.parts[index] as Contents, part, render, true),
+  );
+  if (type.is === "vector") return `(${name})(${parts.join(", ")})`;
+  return `${inList ? "" : `(${name})`}{${parts.join(", ")}}`;
+}
+
+export function storeText(writer: Writer, place: Place, value: Contents, render: Render): string {
+  const { text, check, half } = access(writer, place, render);
+  const write = half
+    ? called("vstore_half_rte", [cast(render(writer, value as Expression), writer.real), ...half], "bool").text
+    : `${text} = ${contentsText(writer, value, place.type, render)}`;
+  return check ? `if (${check.text}) ${write};` : `${write};`;
+}
+
+export function declaration(writer: Writer, memory: Memory, value: Contents | undefined, render: Render): string {
+  let declarator = writer.nameOf(memory);
+  for (let { type } = memory; type.is === "array"; type = type.element) declarator += `[${fixedLength(type)}]`;
+  const qualifier = memory.space !== "private" ? `${memory.space} ` : memory.isWritten ? "" : "const ";
+  const start = value
+    ? ` = ${contentsText(writer, value, memory.type, render, true)}`
+    : memory.space === "local"
+      ? ""
+      : " = {0}";
+  return `${qualifier}${writer.typeName(memory.type)} ${declarator}${start};`;
+}

@@ -1,0 +1,138 @@
+// Puts a whole translation together: what the function needs, its heading, and its body.
+
+import type { ScalarName, Struct } from "../../../layout/index.ts";
+import type { Usage } from "../analyze/usage.ts";
+import type { Captured } from "../capture.ts";
+import { byteSizeOf, scalarsIn } from "../stored.ts";
+import type { Output, Request, Translation } from "../translate.ts";
+import { blocksIn, type Memory, type Statement, type Stored, type Tree, type Variable } from "../tree.ts";
+import { expressionCode } from "./expressions.ts";
+import { contentsText, declaration } from "./memory.ts";
+import { indent, StatementWriter } from "./statements.ts";
+import { Writer } from "./writer.ts";
+
+function typesIn(statement: Statement): Stored[] {
+  if (statement.is === "allocate") return [statement.memory.type];
+  return statement.is === "macro" ? [statement.type] : blocksIn(statement).flat().flatMap(typesIn);
+}
+
+const elementOf = (type: Stored): Stored => (type.is === "array" ? elementOf(type.element) : type);
+const isMemory = (parameter: Variable | Memory): parameter is Memory => "space" in parameter;
+
+/** The type of all that the function has in memory, but for device arrays of halves, which need no extension. */
+function storedTypes({ parameters, hoisted, body, results }: Tree): Stored[] {
+  const given = parameters.filter(isMemory).map(({ type }) => elementOf(type));
+  const returned = results.flatMap(({ type }) => (type === "boolean" ? [] : [type]));
+  return [
+    ...given.filter(({ is }) => is !== "scalar"),
+    ...returned,
+    ...[...hoisted, ...body].flatMap(typesIn).map(elementOf),
+  ];
+}
+
+function parameterText(writer: Writer, parameter: Variable | Memory): string {
+  const name = writer.nameOf(parameter);
+  if (!isMemory(parameter)) return `${writer.typeOf(parameter)} ${name}`;
+  const type = writer.typeName(parameter.type);
+  return parameter.space === "global"
+    ? `global ${parameter.isWritten ? "" : "const "}${type}* ${name}`
+    : `${type} ${name}`;
+}
+
+/** The C function's type, any struct that it takes to return several outputs, and its last line. */
+function returnOf(
+  writer: Writer,
+  { results }: Tree,
+  outputs: readonly Output[],
+): [type: string, typedef: string, lines: string[]] {
+  const types = results.map(({ type }) => (type === "boolean" ? "bool" : writer.typeName(type)));
+  const values = results.map(({ type, value }) =>
+    type === "boolean"
+      ? expressionCode(writer, value as Parameters<typeof expressionCode>[1]).text
+      : contentsText(writer, value, type, expressionCode),
+  );
+  if (outputs[0]?.name === undefined) return [types[0] ?? "void", "", values.map((value) => `return ${value};`)];
+  const name = `${writer.name}_result`;
+  const typedef = `typedef struct { ${types.map((type, index) => `${type} out${index};`).join(" ")} } ${name};`;
+  return [name, typedef, [`return (${name}){${values.join(", ")}};`]];
+}
+
+const WIDEST_LINE = 120;
+
+function heading(start: string, parameters: readonly string[]): string {
+  const line = `${start}(${parameters.join(", ") || "void"}) {`;
+  return line.length <= WIDEST_LINE ? line : `${start}(\n    ${parameters.join(",\n    ")}) {`;
+}
+
+export function render(
+  tree: Tree,
+  usage: Usage,
+  outputs: readonly Output[],
+  captured: Captured,
+  request: Request,
+): Translation {
+  const types = storedTypes(tree);
+  const structs = new Set(types.flatMap((type): Struct[] => (type.is === "struct" ? [type.struct] : [])));
+  const typedefs = [...structs].map((struct) => struct.declaration.trim());
+  const writer = new Writer(tree.real, usage, request, typedefs.join().match(/(?<=typedef struct )\w+/g) ?? []);
+  for (const type of types) {
+    const scalars =
+      type.is === "struct"
+        ? scalarsIn(type.struct)
+        : type.is === "vector"
+          ? [type.scalar]
+          : type.is === "scalar"
+            ? [type.name]
+            : [];
+    for (const scalar of scalars) writer.needScalar(scalar);
+  }
+
+  const parameters = tree.parameters.map((parameter) => parameterText(writer, parameter));
+  const declared = (space: Memory["space"]) =>
+    tree.hoisted
+      .filter(({ memory }) => memory.space === space)
+      .map(({ memory, value }) => declaration(writer, memory, value, expressionCode));
+  const last = tree.body.at(-1);
+  const end = tree.results.length === 0 && last?.is === "group" ? last.exit : undefined;
+  const body = [...declared("local"), ...new StatementWriter(writer).block(tree.body, { return: end })];
+  const [type, typedef, returns] = returnOf(writer, tree, outputs);
+  const tables = declared("constant");
+  if (writer.sites.length > 0) parameters.push("global uint* faults", "uint first_site");
+  if (request.extraParameters) parameters.push(request.extraParameters);
+
+  const guarded = (name: string, text: string) =>
+    `#ifndef ${name.toUpperCase()}\n#define ${name.toUpperCase()}\n${text}\n#endif`;
+  const sections = [
+    Array.from(writer.extensions, (name) => `#pragma OPENCL EXTENSION ${name} : enable`).join("\n"),
+    ...typedefs,
+    ...Array.from(writer.helpers.definitions, ([name, text]) => (request.isKernel ? text : guarded(name, text))),
+    ...tables,
+    typedef,
+    [
+      heading(`${request.isKernel ? "kernel" : "static inline"} ${type} ${writer.name}`, parameters),
+      ...indent([...body, ...returns]),
+      "}",
+    ].join("\n"),
+  ];
+
+  const firstUsed = tree.parameters.length - captured.numbers.length;
+  const isLength = (position: number) => (tree.parameters[position - 1] as Memory | undefined)?.space === "global";
+  const typeOf = (parameter: Variable | Memory) =>
+    isMemory(parameter) ? writer.typeName(parameter.type) : writer.typeOf(parameter);
+  return {
+    name: writer.name,
+    source: `${sections.filter(Boolean).join("\n\n")}\n`,
+    inputTypes: tree.parameters
+      .slice(0, firstUsed)
+      .filter((_, position) => !isLength(position))
+      .map(typeOf),
+    numberTypes: tree.parameters.slice(firstUsed).map(typeOf) as ScalarName[],
+    outputs,
+    sites: writer.sites.map((name) => `${name} in ${captured.label}`),
+    extensions: [...writer.extensions],
+    localBytes: tree.hoisted.reduce(
+      (sum, { memory }) => sum + (memory.space === "local" ? byteSizeOf(memory.type) : 0),
+      0,
+    ),
+  };
+}

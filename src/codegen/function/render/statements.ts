@@ -1,0 +1,167 @@
+// Statements of the typed tree as lines of C.
+
+import { union } from "../analyze/intervals.ts";
+import type { Expression, Label, Loop, Range, Statement, Variable } from "../tree.ts";
+import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
+import { atomicText, printText } from "./effects.ts";
+import { expressionCode } from "./expressions.ts";
+import { lowBits, resize } from "./integers.ts";
+import { contentsText, declaration, storeText } from "./memory.ts";
+import type { Writer } from "./writer.ts";
+
+/** Where C's `break`, `continue` and `return` would land. Any other jump is a `goto`. */
+export interface Landings {
+  readonly break?: Label | undefined;
+  readonly continue?: Label | undefined;
+  readonly return?: Label | undefined;
+}
+
+type Setting = Extract<Statement, { is: "declare" | "assign" }>;
+
+export const indent = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
+
+function valueText(writer: Writer, variable: Variable, value: Expression): string {
+  const type = writer.typeOf(variable);
+  if (writer.isTruncated(variable)) return lowBits(writer, value, type as "uint" | "ulong", expressionCode).text;
+  return resize(writer, expressionCode(writer, value), type).text;
+}
+
+/** Without its semicolon. Undefined if nothing uses the variable. */
+function settingText(writer: Writer, { is, variable, value }: Setting): string | undefined {
+  if (!writer.usage.has(variable)) return undefined;
+  const text = value ? valueText(writer, variable, value) : "0";
+  const name = writer.nameOf(variable);
+  if (is === "declare") return `${variable.isMutable ? "" : "const "}${writer.typeOf(variable)} ${name} = ${text}`;
+  const [first, second] = value?.operands ?? [];
+  const isStep =
+    first?.op === "variable" &&
+    first.variable === variable &&
+    second &&
+    /^[-+*]$/.test(value.op) &&
+    text.startsWith(`${name} ${value.op} `);
+  if (!isStep) return `${name} = ${text}`;
+  const step = text.slice(name.length + 3);
+  return step === "1" && value.op !== "*" ? `${name}${value.op}${value.op}` : `${name} ${value.op}= ${step}`;
+}
+
+export class StatementWriter {
+  readonly #writer: Writer;
+  readonly #jumpedTo = new Set<Label>();
+
+  constructor(writer: Writer) {
+    this.#writer = writer;
+  }
+
+  block(statements: readonly Statement[], landings: Landings): string[] {
+    const lines: string[] = [];
+    for (const [index, statement] of statements.entries()) {
+      const [before, after] = [statements[index - 1], statements[index + 1]];
+      if (statement.is === "declare" && after?.is === "loop" && after.counter === statement.variable) continue;
+      const counter =
+        statement.is === "loop" && before?.is === "declare" && statement.counter === before.variable
+          ? before
+          : undefined;
+      for (const line of statement.is === "loop"
+        ? this.#loop(statement, counter, landings)
+        : this.#statement(statement, landings))
+        lines.push(line);
+    }
+    return lines;
+  }
+
+  #label(label: Label | undefined): string[] {
+    return label && this.#jumpedTo.has(label) ? [`${this.#writer.names.of(label, label.name)}:;`] : [];
+  }
+
+  #loop(loop: Loop, counter: Setting | undefined, outer: Landings): string[] {
+    const writer = this.#writer;
+    const start = (counter && settingText(writer, counter)) ?? "";
+    const setup = this.block(loop.setup, outer);
+    const condition = expressionCode(writer, loop.condition);
+    const test = [...setup, `if (${prefixed("!", condition).text}) break;`];
+    const steps = loop.update.every(({ is }) => is === "assign")
+      ? (loop.update as Setting[]).flatMap((step) => settingText(writer, step) ?? [])
+      : undefined;
+    // What C's loops have no place for ends the body, where a `continue` would skip it.
+    const tail = [
+      ...(steps ? [] : this.block(loop.update, outer)),
+      ...(!loop.testsFirst && setup.length > 0 ? test : []),
+    ];
+    const body = this.block(loop.body, {
+      ...outer,
+      break: loop.exit,
+      continue: tail.length === 0 ? loop.next : undefined,
+    });
+    const lines = indent([
+      ...(loop.testsFirst && setup.length > 0 ? test : []),
+      ...body,
+      ...this.#label(loop.next),
+      ...tail,
+    ]);
+    const holds = setup.length === 0 ? condition.text : "true";
+    if (!loop.testsFirst) return ["do {", ...lines, `} while (${holds});`, ...this.#label(loop.exit)];
+    const heading =
+      start || steps?.length ? `for (${start}; ${holds}; ${steps?.join(", ") ?? ""})` : `while (${holds})`;
+    return [`${heading} {`, ...lines, "}", ...this.#label(loop.exit)];
+  }
+
+  #if({ condition, body, otherwise }: Extract<Statement, { is: "if" }>, landings: Landings): string[] {
+    const test = expressionCode(this.#writer, condition);
+    const [yes, no] = [this.block(body, landings), this.block(otherwise, landings)];
+    if (yes.length === 0) return no.length === 0 ? [] : [`if (${prefixed("!", test).text}) {`, ...indent(no), "}"];
+    const opening = [`if (${test.text}) {`, ...indent(yes)];
+    if (no.length === 0) return [...opening, "}"];
+    const isChain = otherwise.length === 1 && otherwise[0]?.is === "if";
+    return isChain ? [...opening, `} else ${no[0]}`, ...no.slice(1)] : [...opening, "} else {", ...indent(no), "}"];
+  }
+
+  #switch({ value, cases, exit }: Extract<Statement, { is: "switch" }>, landings: Landings): string[] {
+    const values = cases.flatMap((each) => (each.value === undefined ? [] : [BigInt(each.value)]));
+    const type = integerType(values.reduce<Range>((span, each) => union(span, [each, each]), value.range as Range));
+    const subject = cast(expressionCode(this.#writer, value), type);
+    const lines = cases.flatMap((each) => {
+      const label = each.value === undefined ? "default:" : `case ${integerLiteral(BigInt(each.value), type).text}:`;
+      return [`${label} {`, ...indent(this.block(each.body, { ...landings, break: exit })), "}"];
+    });
+    return [`switch (${subject.text}) {`, ...indent(lines), "}", ...this.#label(exit)];
+  }
+
+  #statement(statement: Exclude<Statement, Loop>, landings: Landings): string[] {
+    const writer = this.#writer;
+    switch (statement.is) {
+      case "declare":
+      case "assign": {
+        const text = settingText(writer, statement);
+        return text === undefined ? [] : [`${text};`];
+      }
+      case "allocate":
+        return [declaration(writer, statement.memory, statement.value, expressionCode)];
+      case "store":
+        return [storeText(writer, statement.place, statement.value, expressionCode)];
+      case "if":
+        return this.#if(statement, landings);
+      case "switch":
+        return this.#switch(statement, landings);
+      case "group": {
+        const lines = this.block(statement.body, landings);
+        const comment =
+          statement.comment && lines.length > 1 ? [`// ${statement.comment.replace(/[^\w$]/g, "_")}()`] : [];
+        return [...comment, ...lines, ...this.#label(statement.exit)];
+      }
+      case "jump": {
+        const keyword = (["break", "continue", "return"] as const).find((each) => landings[each] === statement.to);
+        if (keyword === undefined) this.#jumpedTo.add(statement.to);
+        return [`${keyword ?? `goto ${writer.names.of(statement.to, statement.to.name)}`};`];
+      }
+      case "atomic":
+        return [atomicText(writer, statement)];
+      case "barrier":
+        return ["barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"];
+      case "print":
+        return [printText(writer, statement)];
+      case "macro":
+        // The brackets keep the commas of a list from splitting the macro's argument.
+        return [`${statement.name}((${contentsText(writer, statement.value, statement.type, expressionCode)}));`];
+    }
+  }
+}

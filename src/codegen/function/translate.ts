@@ -1,0 +1,96 @@
+// The way into the compiler of functions: what a caller says about a function's parameters and result, and the OpenCL C
+// that comes back. compile.ts lists the stages. They and acorn are loaded when the first function is translated.
+
+import type { ElementType, ScalarName } from "../../layout/index.ts";
+import type { Captured, NumberClass } from "./capture.ts";
+
+/** What one of a function's parameters stands for, and so which C parameters it becomes. */
+export type Input =
+  /** One C parameter of this type. A `half` arrives as a `float`, and a vector of them as one of floats. */
+  | { readonly kind: "value"; readonly type: ElementType }
+  /** A whole number from 0: an `int`, or a `long` if the request is `wide`. */
+  | { readonly kind: "index" }
+  /** A caller's plain number or bigint. Its C type depends on how it is used: see `Translation.inputTypes`. */
+  | { readonly kind: "number"; readonly class: NumberClass }
+  /** Two C parameters: a `global` pointer, and the length as a `long`. */
+  | { readonly kind: "array"; readonly type: ElementType; readonly writable?: boolean }
+  /** The C parameters of its fields, in order. */
+  | { readonly kind: "record"; readonly fields: Readonly<Record<string, Input>> }
+  /** No C parameter. Calling it writes the statement `name(argument);`. */
+  | { readonly kind: "macro"; readonly name: string; readonly argument: ElementType }
+  /** No C parameter. A kernel's work-item. */
+  | { readonly kind: "item" };
+
+/** What becomes of the value that a function returns. */
+export type Wanted =
+  /** It must return nothing. */
+  | { readonly kind: "nothing" }
+  /** Its truthiness, as a `bool`. */
+  | { readonly kind: "condition" }
+  | {
+      readonly kind: "value";
+      /** The value is converted to this as a typed array would. For several outputs, one for all, or some by name. */
+      readonly type?: ElementType | Readonly<Record<string, ElementType | undefined>>;
+      /**
+       * Holds where `type` is silent, and refuses to cut a real to an integer. A tuple gets a vector of its scalar. A
+       * struct applies only to an object with its fields. Without it: float, int, long, or uchar for a boolean.
+       */
+      readonly fallback?: ElementType;
+      /** An object that is no struct then stands for several outputs. */
+      readonly several?: boolean;
+    };
+
+export interface Request {
+  /** Of the C function. All else that the source defines starts with it, or is guarded against a second definition. */
+  readonly name: string;
+  /** By position. The function may declare fewer. */
+  readonly inputs: readonly Input[];
+  readonly result: Wanted;
+  /** Indices and lengths may reach 2^31. */
+  readonly wide?: boolean;
+  /** `false` leaves out the checks of indices. */
+  readonly checked?: boolean;
+  /** Reals are doubles even if no input or result is. */
+  readonly double?: boolean;
+  /** The device takes inline PTX, which has an atomic add of floats. */
+  readonly ptx?: boolean;
+  /** C declarations that end the parameter list, for a macro that needs them. */
+  readonly extraParameters?: string;
+  /** A `kernel` in place of a `static inline` function. */
+  readonly isKernel?: boolean;
+}
+
+export interface Output {
+  /** Its key, if the function returns several. */
+  readonly name: string | undefined;
+  /** As it is to be stored. The C function gives a `half` as a `float`. */
+  readonly type: ElementType;
+}
+
+export interface Translation {
+  /** As requested, unless it is a kernel's and C has another use for it. */
+  readonly name: string;
+  /**
+   * Structs, helpers, tables and the function. Its parameters are the inputs, then `Captured.numbers`, then, if there
+   * are `sites`, `global uint* faults, uint first_site`; faults.cl must then come first. Several outputs are returned
+   * as the struct `NAME_result`, with the fields `out0`, `out1` and so on.
+   */
+  readonly source: string;
+  /** The C type of each value, index and number among the inputs, and of each array's elements, in order. */
+  readonly inputTypes: readonly string[];
+  /** The C type of each of `Captured.numbers`. */
+  readonly numberTypes: readonly ScalarName[];
+  readonly outputs: readonly Output[];
+  /** What each index check guards, such as "x in map's function", for `runtime.faults.sites`. */
+  readonly sites: readonly string[];
+  /** The extensions that the device must have, such as `cl_khr_fp64`. */
+  readonly extensions: readonly string[];
+  /** The local memory that its arrays take. */
+  readonly localBytes: number;
+}
+
+/** Throws an InvalidArgument, which shows the place and the fix, for what it cannot translate faithfully. */
+export function translate(captured: Captured, request: Request): Translation {
+  const { compile } = require("./compile.ts") as typeof import("./compile.ts");
+  return compile(captured, request);
+}

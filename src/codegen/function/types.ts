@@ -1,0 +1,48 @@
+// The types that tsc gives the parameters of a function that runs on a device.
+
+import type { ElementType, InputOf, ScalarName, ValueOf } from "../../layout/index.ts";
+
+/** An array on the device, as a function that may only read it sees it. */
+export interface ReadonlyElements<Type extends ElementType> {
+  readonly [index: number]: ValueOf<Type>;
+  readonly length: number;
+}
+
+/** What a function may give for an element of this type. A boolean is stored as 0 or 1. */
+export type Storable<Type extends ElementType> = Type extends ScalarName ? number | bigint | boolean : InputOf<Type>;
+
+/** An array on the device, as a function sees it. One of integers has the type that `Atomics` accepts. */
+export type Elements<Type extends ElementType> = Type extends keyof AtomicArrays
+  ? AtomicArrays[Type]
+  : { [index: number]: ValueOf<Type>; readonly length: number };
+
+interface AtomicArrays {
+  int: Int32Array;
+  uint: Uint32Array;
+  long: BigInt64Array;
+  ulong: BigUint64Array;
+}
+
+/** A number for each axis. */
+export interface Axes {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
+/** The work-item that runs a kernel's function. `x`, `y` and `z` are its global id. */
+export interface WorkItem extends Axes {
+  /** Its id within its work-group. */
+  readonly local: Axes;
+  /** Its work-group's id. */
+  readonly group: Axes;
+  readonly globalSize: Axes;
+  readonly localSize: Axes;
+  readonly groupCount: Axes;
+  /** Waits for the whole work-group, whose writes are then visible. Every work-item of the group must reach it. */
+  barrier(): void;
+  /** An array that the work-group shares. Its elements are undefined until they are written. */
+  localArray<const Type extends ElementType>(type: Type, length: number): Elements<Type>;
+  /** `Atomics.add`, which tsc allows only for integers, for floats too. Gives the element's old value. */
+  atomicAdd(array: { [index: number]: number }, index: number, value: number): number;
+}

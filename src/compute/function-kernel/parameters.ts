@@ -1,0 +1,27 @@
+import type { Input } from "../../codegen/index.ts";
+import { invalid } from "../../errors.ts";
+import { type ElementType, isStruct, NUMERIC_TYPES } from "../../layout/index.ts";
+
+function isElementType(type: unknown): type is ElementType {
+  return NUMERIC_TYPES.has(type as string) || isStruct(type);
+}
+
+function inputOf(name: string, type: unknown): Input {
+  if (isElementType(type)) return { kind: "value", type };
+  const element =
+    typeof type === "string" ? type.match(/^(\w+)\[\]$/)?.[1] : Array.isArray(type) && type.length === 1 && type[0];
+  if (isElementType(element)) return { kind: "array", type: element, writable: true };
+  throw invalid(
+    `The type of ${name}`,
+    type,
+    'one such as "float", "int4" or a struct(), or an array: "float[]", or [Body] for a struct',
+  );
+}
+
+/** A caller's description of a kernel's parameters, checked, in the compiler's terms. */
+export function inputsOf(parameters: unknown): Record<string, Input> {
+  if (typeof parameters !== "object" || parameters === null || Array.isArray(parameters)) {
+    throw invalid("parameters", parameters, 'an object of types, such as { a: "float", x: "float[]" }');
+  }
+  return Object.fromEntries(Object.entries(parameters).map(([name, type]) => [name, inputOf(name, type)]));
+}

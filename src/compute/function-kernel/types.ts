@@ -1,0 +1,53 @@
+// The types of `gpu.kernel`: from the description of the parameters, those of the function and of the launch.
+
+import type { Elements, Uses, WorkItem } from "../../codegen/index.ts";
+import type { ElementType, InputOf, NumericName, ValueOf } from "../../layout/index.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import type { DeviceArray } from "../memory/array.ts";
+
+/** A value such as `"float"` or a `struct()`, or an array such as `"float4[]"` or `[Body]`. */
+export type KernelParameterType = ElementType | `${NumericName}[]` | readonly [ElementType];
+
+/** The parameters of a kernel written as a function, by name. */
+export type KernelParameters = { readonly [name: string]: KernelParameterType };
+
+type ElementOfArray<Type> = Type extends `${infer Element extends NumericName}[]`
+  ? Element
+  : Type extends readonly [infer Element extends ElementType]
+    ? Element
+    : never;
+
+/** What each work-item runs. */
+export type KernelFunction<Parameters extends KernelParameters> = (
+  parameters: {
+    readonly [Name in keyof Parameters]: Parameters[Name] extends ElementType
+      ? ValueOf<Parameters[Name]>
+      : Elements<ElementOfArray<Parameters[Name]>>;
+  },
+  item: WorkItem,
+) => void;
+
+type ArgumentsFor<Parameters> = {
+  readonly [Name in keyof Parameters]: Parameters[Name] extends ElementType
+    ? InputOf<Parameters[Name]>
+    : DeviceArray<ElementOfArray<Parameters[Name]>>;
+};
+
+/** Options of `kernel` and `kernelAsync`. */
+export interface FunctionKernelOptions {
+  /** What the function needs from outside itself, as in `() => ({ gelu, gain })`. It is called at each launch. */
+  readonly uses?: Uses;
+  /** For errors and profiles. The default is the function's own name. */
+  readonly name?: string;
+  /** `false` leaves out the checks of indices. A stray one may then corrupt memory, or crash the process. */
+  readonly checked?: boolean;
+}
+
+/** A kernel that was written as a function. It lasts until it, or its device, is disposed. */
+export interface FunctionKernel<Parameters extends KernelParameters = KernelParameters>
+  extends Kernel<ArgumentsFor<Parameters>>,
+    Disposable {
+  /** The OpenCL C that it became. */
+  readonly source: string;
+  dispose(): void;
+}

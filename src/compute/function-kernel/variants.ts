@@ -1,0 +1,168 @@
+// The programs behind a kernel that was written as a function. There is nearly always one. Another is built when a
+// launch needs other code: its indices pass 31 bits, or something in `uses` has changed, other than a number's value.
+
+import { checkKeys, flag, text } from "../../check.ts";
+import { type Captured, capture, FAULTS_SOURCE, type Input, type Translation, translate } from "../../codegen/index.ts";
+import { quirksOf } from "../../core/internal.ts";
+import { failure, invalid } from "../../errors.ts";
+import { NO_WARNINGS } from "../../layout/index.ts";
+import { compile, compileAsync } from "../compile.ts";
+import { type Kernel, withHiddenArguments } from "../kernel/kernel.ts";
+import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
+import type { KernelArguments } from "../kernel/types.ts";
+import { DeviceArray } from "../memory/array.ts";
+import type { CompiledProgram } from "../program/program.ts";
+import type { Runtime } from "../runtime.ts";
+import { inputsOf } from "./parameters.ts";
+import type { FunctionKernelOptions } from "./types.ts";
+
+export interface Variant {
+  readonly source: string;
+  readonly program: CompiledProgram;
+  readonly kernel: Kernel;
+}
+
+/** Sizes below this stay below 2^31 when they are rounded up to whole work-groups. */
+const NARROW_SIZES = 2 ** 31 - 2 ** 16;
+/** A table that changes at every launch would otherwise keep a program for each. */
+const MOST_VARIANTS = 32;
+
+function largest(sizes: unknown): number {
+  return typeof sizes === "number"
+    ? sizes
+    : Array.isArray(sizes)
+      ? Math.max(sizes[0] ?? 0, sizes[1] ?? 0, sizes[2] ?? 0)
+      : 0;
+}
+
+export class Variants {
+  /** That of the last launch. */
+  current!: Variant;
+  readonly #runtime: Runtime;
+  readonly #fn: unknown;
+  readonly #name: string;
+  readonly #options: FunctionKernelOptions;
+  readonly #inputs: Record<string, Input>;
+  readonly #arrays: readonly string[];
+  readonly #byKey = new Map<string, Variant>();
+  #captured: Captured;
+  #key = "";
+  #isDisposed = false;
+
+  constructor(runtime: Runtime, parameters: unknown, fn: unknown, options: FunctionKernelOptions) {
+    this.#runtime = runtime.live();
+    this.#inputs = inputsOf(parameters);
+    this.#arrays = Object.keys(this.#inputs).filter((name) => this.#inputs[name]?.kind === "array");
+    const { name, uses, checked = true } = checkKeys("options", options, ["uses", "name", "checked"]);
+    if (typeof fn !== "function") throw invalid("The second argument", fn, "a function. For OpenCL C, use compile");
+    this.#fn = fn;
+    this.#name = text("name", name ?? fn.name) || "anonymous";
+    this.#options = { uses, checked: flag("checked", checked) };
+    this.#captured = capture(`the kernel ${this.#name}`, fn, uses);
+  }
+
+  buildFirst(): this {
+    this.#select(false);
+    return this;
+  }
+
+  async buildFirstAsync(): Promise<this> {
+    const translation = this.#translate(false);
+    const program = await compileAsync(this.#runtime, NO_WARNINGS + sourceOf(translation));
+    this.#byKey.set(this.#captured.key, this.#variantOf(translation, program));
+    return this.buildFirst();
+  }
+
+  /** The kernel for a launch that is about to be made. It checks the arguments itself, so junk passes here. */
+  kernelFor(args: KernelArguments, launch: Launch): Kernel {
+    const { uses } = this.#options;
+    if (uses) this.#captured = capture(this.#captured.label, this.#fn, uses);
+    let isWide = largest(launch?.global) + largest(launch?.offset) >= NARROW_SIZES;
+    for (const name of this.#arrays) isWide ||= (args?.[name] as DeviceArray)?.length >= NARROW_SIZES;
+    if ((isWide || this.#key !== this.#captured.key) && !this.#isDisposed) this.#select(isWide);
+    return this.current.kernel;
+  }
+
+  dispose(): void {
+    this.#isDisposed = true;
+    this.#clear();
+  }
+
+  #clear(): void {
+    for (const { program } of this.#byKey.values()) program.dispose();
+    this.#byKey.clear();
+  }
+
+  #select(isWide: boolean): void {
+    const key = isWide ? `wide ${this.#captured.key}` : this.#captured.key;
+    let variant = this.#byKey.get(key);
+    if (variant === undefined) {
+      const translation = this.#translate(isWide);
+      const source = sourceOf(translation);
+      variant = this.#byKey.values().find((each) => each.source === source);
+      variant ??= this.#variantOf(translation, compile(this.#runtime, NO_WARNINGS + source));
+      if (this.#byKey.size >= MOST_VARIANTS && !this.#byKey.values().some((each) => each === variant)) this.#clear();
+      this.#byKey.set(key, variant);
+    }
+    this.current = variant;
+    this.#key = key;
+  }
+
+  #translate(wide: boolean): Translation {
+    const { info, device } = this.#runtime;
+    const translation = translate(this.#captured, {
+      name: this.#name,
+      inputs: [{ kind: "record", fields: this.#inputs }, { kind: "item" }],
+      result: { kind: "nothing" },
+      isKernel: true,
+      checked: this.#options.checked,
+      ptx: quirksOf(device).takesInlinePtx,
+      wide,
+    });
+    const missing = translation.extensions.find((name) => !info.extensions.includes(name));
+    if (missing) {
+      throw failure(
+        "Unsupported",
+        `The kernel ${this.#name} needs ${missing}, which ${info.name} lacks. Use 32-bit types.`,
+      );
+    }
+    if (translation.localBytes > info.localMemSize) {
+      const problem = `The local arrays of ${this.#name} take ${translation.localBytes} bytes, and ${info.name} has ${info.localMemSize}`;
+      throw failure("Unsupported", `${problem}. Make them shorter.`);
+    }
+    return translation;
+  }
+
+  #variantOf(translation: Translation, program: CompiledProgram): Variant {
+    const { faults } = this.#runtime;
+    const lengthOf = (name: string) => (args: KernelArguments) => {
+      const array = args[name];
+      if (array instanceof DeviceArray) return array.length;
+      throw invalid(
+        `The argument ${name} of ${translation.name}`,
+        array,
+        "a DeviceArray, such as gpu.array(data) makes",
+      );
+    };
+    const sources: ArgumentSource[] = [
+      ...Object.keys(this.#inputs).flatMap((name) => (this.#arrays.includes(name) ? [name, lengthOf(name)] : [name])),
+      ...translation.numberTypes.map((_, position) => () => this.#captured.numbers[position]),
+    ];
+    if (translation.sites.length > 0) {
+      const firstSite = faults.sites(translation.sites);
+      sources.push(
+        () => faults.arm(),
+        () => firstSite,
+      );
+    }
+    return {
+      source: sourceOf(translation),
+      program,
+      kernel: withHiddenArguments(program.kernels[translation.name], sources),
+    };
+  }
+}
+
+function sourceOf({ source, sites }: Translation): string {
+  return sites.length > 0 ? `${FAULTS_SOURCE}\n${source}` : source;
+}
