@@ -80,6 +80,8 @@ export interface Translation {
   readonly inputTypes: readonly string[];
   /** The C type of each of `Captured.numbers`. */
   readonly numberTypes: readonly ScalarName[];
+  /** The C type that the function returns. */
+  readonly resultType: string;
   readonly outputs: readonly Output[];
   /** What each index check guards, such as "x in map's function", for `runtime.faults.sites`. */
   readonly sites: readonly string[];

@@ -121,6 +121,7 @@ export function render(
     isMemory(parameter) ? writer.typeName(parameter.type) : writer.typeOf(parameter);
   return {
     name: writer.name,
+    resultType: type,
     source: `${sections.filter(Boolean).join("\n\n")}\n`,
     inputTypes: tree.parameters
       .slice(0, firstUsed)
