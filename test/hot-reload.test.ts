@@ -30,7 +30,7 @@ async function reload(scripts, files = {}) {
 test("a device that the script opens is freed after each save", async () => {
   const script = (_, index) => `${IMPORTS}
     const gpu = open();
-    const [x, pinned] = [gpu.zeros("float", 1000), null];
+    const [x, pinned] = [gpu.zeros("float", 1000), gpu.hostArray("float", 1000)];
     const { set } = gpu.compile("kernel void set(global float* x) { x[0] = 1; }").kernels;
     set({ x }, { global: 1 });
     globalThis.handler = () => [x, pinned, set];

@@ -3,7 +3,7 @@
 
 import { type Arguments, invoke, invokeOnThread, keepingSignalHandlers } from "../../ffi/index.ts";
 
-type BlockingName = "clBuildProgram" | "clEnqueueNDRangeKernel" | "clFinish" | "clGetProgramInfo";
+type BlockingName = "clBuildProgram" | "clEnqueueNDRangeKernel" | "clFinish" | "clGetProgramInfo" | "clReleaseProgram";
 type BlockingCall = { [Name in BlockingName]: [Name, ...Arguments<Name>] }[BlockingName];
 
 /** Yielding a call gives its status. A bare `yield` marks a place where the event loop may have a turn. */

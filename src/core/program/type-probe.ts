@@ -73,16 +73,26 @@ interface Answer {
 }
 
 /** Builds and runs the probe, and gives each name's answer. There are none if the compiler refuses. */
-function* runProbe(program: ProgramState, names: readonly string[]): Steps<[string, Answer][] | undefined> {
-  const { context } = program;
+function* probe(program: ProgramState, names: readonly string[]): Steps<[string, Answer][] | undefined> {
   const device = program.builtFor[0] as DeviceState;
+  const built = programFromSource(program.context, NO_WARNINGS + program.source + probeKernel(names));
+  // The last release frees the compiled code, which takes long enough to be a step of its own.
+  built.retain();
+  try {
+    using _handle = built.handle;
+    const options = cString(program.options);
+    const status = yield ["clBuildProgram", built.address, ...deviceArguments([device]), options, null, null];
+    return status === 0 ? yield* runProbe(built, device, names) : undefined;
+  } finally {
+    yield ["clReleaseProgram", built.address];
+  }
+}
+
+function* runProbe(built: ProgramState, device: DeviceState, names: readonly string[]): Steps<[string, Answer][]> {
+  const { context } = built;
   using owned = new DisposableStack();
   const own = (address: Address, destroy: (address: Address) => unknown): Address =>
     owned.use(new Native(address, destroy)).address;
-  const built = programFromSource(context, NO_WARNINGS + program.source + probeKernel(names));
-  owned.use(built.handle);
-  const options = cString(program.options);
-  if ((yield ["clBuildProgram", built.address, ...deviceArguments([device]), options, null, null]) !== 0) return;
   const answers = new Int32Array(2 * names.length);
   const kernel = own(create("clCreateKernel", built.address, cString(PROBE_KERNEL)), cl.clReleaseKernel);
   const queue = own(create("clCreateCommandQueue", context.address, device.address, 0), cl.clReleaseCommandQueue);
@@ -92,9 +102,8 @@ function* runProbe(program: ProgramState, names: readonly string[]): Steps<[stri
   );
   call("clSetKernelArg", kernel, 0, 8, word(buffer));
   // PoCL compiles once more here.
-  if ((yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null]) !== 0)
-    return [];
-  if ((yield ["clFinish", queue]) !== 0) return [];
+  const status = yield ["clEnqueueNDRangeKernel", queue, kernel, 1, null, words([1]), words([1]), 0, null, null];
+  if (status !== 0 || (yield ["clFinish", queue]) !== 0) return [];
   call("clEnqueueReadBuffer", queue, buffer, CL.TRUE, 0, answers.byteLength, answers, 0, null, null);
   return names.map((name, index) => {
     const [byteSize = 0, which = -1] = answers.subarray(2 * index);
@@ -104,7 +113,7 @@ function* runProbe(program: ProgramState, names: readonly string[]): Steps<[stri
 
 /** One incomplete type fails the whole probe. Each half is then asked about apart, so that the others get answers. */
 function* answersFor(program: ProgramState, names: readonly string[]): Steps<[string, Answer][]> {
-  const answers = yield* runProbe(program, names);
+  const answers = yield* probe(program, names);
   if (answers || names.length === 1) return answers ?? [];
   const half = names.length >> 1;
   return [...(yield* answersFor(program, names.slice(0, half))), ...(yield* answersFor(program, names.slice(half)))];
