@@ -78,6 +78,21 @@ test("nothing is written for a file that does not compile, or over a file of the
   expect(readFileSync(join(project.folder, "mine.cl.ts"), "utf8")).toBe("mine");
 });
 
+test("a kernel keeps a built-in's name, and a caller's macro replaces the module's", () => {
+  using project = makeProject({
+    "a.cl": "kernel void step(global int* x) { *x = N; }",
+    "main.ts": `import { open } from "bun-opencl/compute";
+      import source from "./a.cl.ts";
+      using gpu = open({ cache: false });
+      const x = gpu.zeros("int", 1);
+      gpu.compile(source, { defines: { N: 2 } }).kernels.step({ x }, { global: 1 });
+      console.log(x.readSync().join());`,
+  });
+  project.command(["types", "-DN=1", "a.cl"]);
+  expect(readFileSync(join(project.folder, "a.cl.ts"), "utf8")).toContain("\nkernel void step(global int* x);\n");
+  expect(project.spawn([process.execPath, "main.ts"])).toMatchObject({ code: 0, stdout: "2\n" });
+});
+
 test("an include that remains is pointed out", () => {
   using project = makeProject({ "a.cl": '#ifdef HOST\n#include "host.h"\n#endif\nkernel void f() {}' });
   expect(project.command(["types", "a.cl"])).toMatchObject({

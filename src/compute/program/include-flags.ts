@@ -1,6 +1,6 @@
 // The `-I` options for the few includes that the driver must follow itself.
 
-import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { mkdtempSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { remember } from "../../memo.ts";
@@ -9,13 +9,23 @@ import { attempt } from "../../result.ts";
 /** Most drivers split an option at its spaces, quoted or not. */
 const SURVIVES_PARSING = /^[^\s"'-][^\s"']*$/;
 
+/** By the folder that each leads to. */
 const links = new Map<string, string>();
+let linkFolder: string | undefined;
+
+/** One by one, since a recursive removal that followed a link would delete the user's headers. */
+function removeLinks(): void {
+  for (const link of links.values()) attempt(() => unlinkSync(link));
+  attempt(() => rmdirSync(linkFolder as string));
+}
 
 /** A link to the folder under a plain name. It lasts as long as the process, since a program may be built again. */
 function linkTo(folder: string): string {
-  const parent = mkdtempSync(join(tmpdir(), "bun-opencl-"));
-  process.once("exit", () => rmSync(parent, { recursive: true, force: true }));
-  const link = join(parent, "include");
+  if (linkFolder === undefined) {
+    linkFolder = mkdtempSync(join(tmpdir(), "bun-opencl-"));
+    process.once("exit", removeLinks);
+  }
+  const link = join(linkFolder, String(links.size));
   symlinkSync(folder, link, "junction");
   return link;
 }

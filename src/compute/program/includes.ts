@@ -4,7 +4,8 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../errors.ts";
-import { blankComments, cleanSource, lineDirective } from "../../layout/index.ts";
+import { cleanSource, lineDirective } from "../../layout/index.ts";
+import { type Directive, isOnce, macroOf, parseDirectives, type SourceFile } from "./directives.ts";
 
 const MOST_INCLUDED_MIB = 16;
 const DEEPEST_NESTING = 200;
@@ -55,31 +56,11 @@ export function inlineIncludes(source: string, options: IncludeOptions = {}): In
   const onDisk = file !== undefined && sizeOfFile(file) !== undefined;
   const folder = onDisk || dirname(name) !== "." ? dirname(name) : undefined;
   const inliner = new Inliner(includes, optionFolders, label);
-  const inlined = inliner.expand(parse(text, onDisk ? realpathSync(name) : name), name, folder);
+  const inlined = inliner.expand(parseDirectives(text, onDisk ? realpathSync(name) : name), name, folder);
   const { complete, askingFolders } = inliner;
   const driverFolders =
     askingFolders.size > 0 ? [...askingFolders, ...includes, "."].filter((path) => path !== undefined) : undefined;
   return { text: inlined, complete, driverFolders };
-}
-
-interface Directive {
-  readonly keyword: string;
-  readonly operand: string;
-  /** Its logical line in the text, without the final newline. */
-  readonly start: number;
-  readonly end: number;
-  /** The number of the line after it. */
-  readonly nextLine: number;
-}
-
-interface SourceFile {
-  /** The real path, which is the same however the file was reached. */
-  readonly identity: string;
-  readonly text: string;
-  readonly directives: readonly Directive[];
-  /** The macro of an `#ifndef` guard around the whole file. */
-  readonly guard: string | undefined;
-  readonly once: boolean;
 }
 
 /** One arm of an `#if`. Which arms are live is left to the compiler, so an inclusion counts only until its arm ends. */
@@ -215,7 +196,7 @@ class Inliner {
     if (file === undefined) {
       const size = sizeOfFile(path) ?? 0;
       if (size > this.#room) this.#spend(size, path);
-      file = parse(readSource(path), identity);
+      file = parseDirectives(readSource(path), identity);
       this.#files.set(identity, file);
     }
     return [path, file];
@@ -227,45 +208,6 @@ class Inliner {
     const advice = "Give headers include guards, and pass large tables as arrays.";
     throw failure("InvalidArgument", `Includes add more than ${MOST_INCLUDED_MIB} MiB, at ${path}. ${advice}`);
   }
-}
-
-function parse(text: string, identity: string): SourceFile {
-  const code = blankComments(text);
-  const directives: Directive[] = [];
-  let line = 1;
-  let counted = 0;
-  for (const found of code.matchAll(/(?<![^\n])[^\S\n]*#[^\S\n]*(\w*)([^\n]*)/g)) {
-    const end = found.index + found[0].length;
-    for (; counted < end; counted++) if (text[counted] === "\n") line++;
-    const [, keyword = "", operand = ""] = found;
-    directives.push({ keyword, operand: operand.trim(), start: found.index, end, nextLine: line + 1 });
-  }
-  return { identity, text, directives, guard: guardOf(code, directives), once: directives.some(isOnce) };
-}
-
-function guardOf(code: string, directives: readonly Directive[]): string | undefined {
-  const [first, second] = directives;
-  const last = directives.at(-1);
-  if (first === undefined || second?.keyword !== "define" || last?.keyword !== "endif") return undefined;
-  const macro = macroOf(second);
-  const test = `${first.keyword} ${first.operand.replace(/[\s()]/g, "")}`;
-  if (test !== `ifndef ${macro}` && test !== `if !defined${macro}`) return undefined;
-  if (code.slice(0, first.start).trim() !== "" || code.slice(last.end).trim() !== "") return undefined;
-  let depth = 0;
-  for (const { keyword } of directives.slice(1, -1)) {
-    if (depth === 0 && /^(el|endif)/.test(keyword)) return undefined;
-    if (keyword.startsWith("if")) depth++;
-    if (keyword === "endif") depth--;
-  }
-  return macro;
-}
-
-function macroOf({ operand }: Directive): string {
-  return /^\w*/.exec(operand)?.[0] ?? "";
-}
-
-function isOnce({ keyword, operand }: Directive): boolean {
-  return keyword === "pragma" && operand === "once";
 }
 
 /** Undefined for anything but a regular file: reading a device or a pipe might never end. */
