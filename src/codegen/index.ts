@@ -7,4 +7,4 @@ export { type Captured, capture, type Uses } from "./function/capture.ts";
 export { type Input, type Translation, translate } from "./function/translate.ts";
 export type { Elements, WorkItem } from "./function/types.ts";
 export { expressionFunction, type Recipe, templateSource } from "./template.ts";
-export { type TrackCode, walkSource } from "./walk.ts";
+export { inline, type TrackCode, walkSource } from "./walk.ts";

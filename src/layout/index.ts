@@ -41,6 +41,7 @@ export {
   requireShape,
   rowMajorStrides,
   type Shape,
+  sameShape,
   shapeError,
   showShape,
 } from "./shape.ts";

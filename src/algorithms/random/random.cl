@@ -26,27 +26,35 @@ INLINE T draw(const Block* block, uint k, REAL base, REAL spread, REAL most) {
 #endif
 }
 
-// A work-group takes GROUP * ITEMS blocks.
-kernel GROUPED void generate(ulong n, ulong seed, ulong stream, REAL base, REAL spread, REAL most, global T* out) {
-  const ulong blocks = n / DRAWS;
-  const ulong first = (ulong)get_group_id(0) * GROUP * ITEMS;
-  const uint count = min(blocks - first, (ulong)GROUP * ITEMS);
-  for (uint slot = local_id(); slot < count; slot += GROUP) {
-    const Block block = philox(first + slot, stream, seed);
-#define DRAW(k) draw(&block, k, base, spread, most)
-#if DRAWS == 4 && GROUP > 1
-    ((global VECTOR(T, 4)*)out)[first + slot] = (VECTOR(T, 4))(DRAW(0), DRAW(1), DRAW(2), DRAW(3));
-#else
-    // Scalar stores let a CPU's compiler vectorise across blocks.
+// A work-item makes whole blocks and whole packs. Both are powers of two.
+#define UNIT (PACK > DRAWS ? PACK : DRAWS)
+#define TILE (GROUP * ITEMS)
+
+// A work-group takes TILE elements, in row-major order.
+kernel GROUPED void generate(INDEX count, ulong seed, ulong stream, REAL base, REAL spread, REAL most PARAMETERS) {
+  const Place origin = at_row(0 ARGUMENTS);
+  const INDEX first = get_group_id(0) * TILE;
+  if (left_in_line(first, count ARGUMENTS) >= TILE) {
+    const Place line = at_column(origin, first ARGUMENTS);
+    for (uint unit = local_id(); unit < TILE / UNIT; unit += GROUP) {
+      T values[UNIT];
 #pragma unroll
-    for (uint k = 0; k < DRAWS; k++) out[(first + slot) * DRAWS + k] = DRAW(k);
-#endif
-  }
-  if (get_global_id(0) == 0) {
-    const Block block = philox(blocks, stream, seed);
+      for (uint done = 0; done < UNIT; done += DRAWS) {
+        const Block block = philox((first + unit * UNIT + done) / DRAWS, stream, seed);
 #pragma unroll
-    for (uint k = 0; k + 1 < DRAWS; k++) {
-      if (k < n % DRAWS) out[blocks * DRAWS + k] = DRAW(k);
+        for (uint k = 0; k < DRAWS; k++) values[done + k] = draw(&block, k, base, spread, most);
+      }
+#pragma unroll
+      for (uint k = 0; k < UNIT; k += PACK) store_pack_out(further(line, unit * UNIT + k ARGUMENTS), values + k);
+    }
+  } else {
+    const INDEX end = min(count, first + TILE);
+    for (INDEX column = first + local_id() * DRAWS; column < end; column += GROUP * DRAWS) {
+      const Block block = philox(column / DRAWS, stream, seed);
+#pragma unroll
+      for (uint k = 0; k < DRAWS; k++) {
+        if (column + k < end) store_out(at_column(origin, column + k ARGUMENTS), draw(&block, k, base, spread, most));
+      }
     }
   }
 }

@@ -1,12 +1,23 @@
-import { checkKeys, integer } from "../../check.ts";
+import { checkKeys, noMore } from "../../check.ts";
+import type { Defines } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { ComputeDevice } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { checkShape, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { withOutput } from "../shared/array-checks.ts";
-import { type Defines, type Files, program } from "../shared/program.ts";
-import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "../shared/scalars.ts";
-import { targetOf } from "../shared/target.ts";
+import {
+  arithmeticType,
+  bitsOf,
+  type FloatName,
+  isFloat,
+  scalarValue,
+  sizeOf,
+  valueType,
+  wider,
+} from "../shared/scalars.ts";
+import { isSerial } from "../shared/target.ts";
+import { template } from "../shared/template.ts";
+import { walk } from "../shared/walk.ts";
 import normal from "./normal.cl" with { type: "text" };
 import philox from "./philox.cl" with { type: "text" };
 import source from "./random.cl" with { type: "text" };
@@ -35,41 +46,58 @@ type Options = RandomOptions<ScalarName>;
 
 /** How random bits become elements. See random.cl. */
 interface Method {
-  readonly defines: Defines & { readonly DRAW_BYTES: number };
-  readonly files?: Files;
+  readonly defines: Defines;
   readonly args: Record<"base" | "spread" | "most", number | bigint>;
 }
 
-/** Blocks for each work-item. */
-const ITEMS = { serial: 2048, parallel: 16 };
+/** Elements for each work-item. */
+const itemsFor = (group: number): number => (group === 1 ? 8192 : 64);
+
+const randomProgram = template((defines: Defines, { group }) => ({
+  defines: { ...defines, ITEMS: itemsFor(group) },
+  files: { "philox.cl": philox, "normal.cl": defines.METHOD_NORMAL ? normal : "", "random.cl": source },
+}));
 
 /**
- * An array of random numbers from the Philox4x32-10 generator. It is not fit for cryptography.
+ * An array of random numbers, of a length or a shape, from the Philox4x32-10 generator. It is not fit for cryptography.
  *
  * @example random(gpu, "float", 1000, { seed: 1, distribution: "normal" })
  */
 export function random<Type extends ScalarName>(
   gpu: ComputeDevice,
   type: Type,
-  length: number,
+  shape: number | readonly number[],
   options: RandomOptions<NoInfer<Type>> = {},
+  ...extra: []
 ): DeviceArray<Type> {
+  noMore("random", extra, "Give the sizes as one list, and all options in one object");
   if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
   arithmeticType(gpu, "type", type);
-  integer("length", length);
+  const sizes = checkShape("shape", shape);
   const method = methodFor(type, options);
-  const seed = scalarValue("seed", options.seed ?? crypto.getRandomValues(new BigUint64Array(1))[0], "ulong");
-  const stream = scalarValue("stream", options.stream ?? 0, "ulong");
+  const { seed = crypto.getRandomValues(new BigUint64Array(1))[0], stream = 0 } = options;
+  const named = {
+    seed: scalarValue("seed", seed, "ulong"),
+    stream: scalarValue("stream", stream, "ulong"),
+    ...method.args,
+  };
+  const defines = { T: valueType(gpu, type), BITS: sizeOf(type) === 8 ? "ulong" : "uint", ...method.defines };
 
-  const { group } = targetOf(gpu);
-  const items = group === 1 ? ITEMS.serial : ITEMS.parallel;
-  const files = { philox, ...method.files, random: source };
-  const defines = { T: type, BITS: sizeOf(type) === 8 ? "ulong" : "uint", ITEMS: items };
-  const launch = program(gpu, files, { defines: [defines, method.defines] });
-  const groups = Math.ceil((length * method.defines.DRAW_BYTES) / (16 * group * items));
-  return withOutput(options.out, { gpu, type, shape: [length] }, (out) =>
-    launch("generate", groups, { n: length, seed, stream, ...method.args, out }),
-  );
+  return withOutput(options.out, { gpu, type, shape: sizes }, (out) => {
+    if (out.length === 0) return;
+    // Storing one by one lets a CPU's compiler vectorise across blocks.
+    const walked = walk({
+      gpu,
+      shape: sizes,
+      arrays: [{ name: "out", array: out, role: "write" }],
+      oneByOne: isSerial(gpu),
+    });
+    const { target, dispatch } = randomProgram(gpu, defines, walked);
+    dispatch("generate", Math.ceil(out.length / (target.group * itemsFor(target.group))), {
+      count: out.length,
+      ...named,
+    });
+  });
 }
 
 function methodFor(type: ScalarName, options: Options): Method {
@@ -85,7 +113,8 @@ function methodFor(type: ScalarName, options: Options): Method {
 /** A range takes at least twice an element's bits, which leaves a bias of less than one part in 2^32. */
 function uniformIntegers(type: ScalarName, { min, max }: Options): Method {
   const [least, most] = (SCALARS[type].range ?? []).map(BigInt) as [bigint, bigint];
-  const low = min === undefined && max === undefined ? least : BigInt(scalarValue("min", min ?? 0, type));
+  const low =
+    min === undefined && max === undefined ? least : BigInt(scalarValue("min", min === undefined ? 0 : min, type));
   const high = max === undefined ? most + 1n : typeof max === "bigint" || Number.isInteger(max) ? BigInt(max) : low;
   if (high <= low || high > most + 1n) throw invalid("max", max, `an integer from ${low + 1n} to ${most + 1n}`);
   const bytes = Math.max(sizeOf(type), 4);
@@ -126,7 +155,6 @@ function normalFloats(type: FloatName, { mean = 0, deviation = 1 }: Options): Me
   if (spread < 0) throw invalid("deviation", deviation, "a number from 0 up");
   return {
     defines: { METHOD_NORMAL: 1, DRAW_BYTES: sizeOf(real), REAL: real },
-    files: { normal },
     args: { base: finite("mean", mean, real), spread, most: 0 },
   };
 }

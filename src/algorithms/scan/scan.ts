@@ -1,38 +1,80 @@
-import { checkKeys, flag } from "../../check.ts";
+import { checkKeys, flag, noMore } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import type { ScalarName } from "../../layout/index.ts";
-import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
-import { addition, operator } from "../shared/flat-operator.ts";
+import { failure } from "../../errors.ts";
+import { checkAxis, requireBroadcast, type ScalarName, type Shape, sameShape } from "../../layout/index.ts";
+import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
+import { addition, operator } from "../shared/operator.ts";
 import { arithmeticType } from "../shared/scalars.ts";
-import { scanInto } from "./tile-prefix.ts";
+import { scanInto } from "./plan.ts";
 
 /** Options of `scan`. */
 export interface ScanOptions<Type extends ScalarName> {
+  /** The axis to scan along. Without it, all elements are scanned in row-major order, and the result has one axis. */
+  readonly axis?: number;
   /** Leaves each element out of its own result, so that the first result is the identity. */
   readonly exclusive?: boolean;
   /** An associative expression in `a` and `b`, where `a` is the earlier. The default is addition. */
   readonly op?: string;
   /** Needed with `op`: the value that it leaves the other operand unchanged by. */
   readonly identity?: number | bigint;
+  /** The scan starts again wherever the key differs from the one before. It must broadcast to the shape of `x`. */
+  readonly keys?: DeviceArray<ScalarName>;
+  /** The scan starts again wherever this is not 0. It must broadcast to the shape of `x`. */
+  readonly heads?: DeviceArray<ScalarName>;
   /** The type to work in, and of the result. The default is that of `out`, or else of `x`. */
   readonly type?: Type;
   /** Where to write. It may be `x`. */
   readonly out?: DeviceArray<Type>;
 }
 
-/** The running totals of `x`. Integer sums wrap. */
+const OPTIONS = ["axis", "exclusive", "op", "identity", "keys", "heads", "type", "out"] as const;
+
+/**
+ * The running totals of `x`. Integer sums wrap.
+ *
+ * @example scan(matrix, { axis: 1 })
+ */
 export function scan<Element extends ScalarName, Type extends ScalarName = Element>(
   x: DeviceArray<Element>,
   options: ScanOptions<Type> = {},
+  ...extra: []
 ): DeviceArray<NoInfer<Type>> {
-  const { gpu, length } = checkArray("x", x);
-  checkKeys("options", options, ["exclusive", "op", "identity", "type", "out"]);
-  const { op, identity } = options;
+  noMore("scan", extra, "Give all options in one object");
+  const { gpu, shape, length } = checkNumbers("x", x);
+  checkKeys("options", options, OPTIONS);
+  const given = options.out === undefined ? undefined : checkArray("out", options.out);
+  const type = arithmeticType(gpu, "type", options.type === undefined ? (given ?? x).type : options.type);
+  const axis = options.axis === undefined ? undefined : checkAxis("axis", options.axis, shape);
   const exclusive = flag("exclusive", options.exclusive);
-  const type = arithmeticType(gpu, "type", options.type ?? checkArray("out", options.out ?? x).type);
-  const combine = op === undefined && identity === undefined ? addition(type) : operator(type, op, identity);
-  return withOutput(options.out, { gpu, type, shape: [length] }, (out) => {
+  const keys = checkSegments("keys", options.keys, x);
+  const heads = checkSegments("heads", options.heads, x);
+  const segments = keys ?? heads;
+  if (keys && heads)
+    throw failure("InvalidArgument", "keys and heads both say where segments start. Give one of them.");
+
+  // Halves add up as floats, so that a device that can calculate in half does not lose the small ones.
+  const isSum = options.op === undefined && options.identity === undefined;
+  const combine = isSum ? addition(gpu, type === "half" ? "float" : type) : operator(gpu, type, options);
+  const keepsShape = axis !== undefined || (given !== undefined && sameShape(given.shape, shape));
+  const resultShape: Shape = keepsShape ? shape : [length];
+  return withOutput(given, { gpu, type, shape: resultShape }, (result) => {
+    const out = sameShape(resultShape, shape) ? result : result.reshape(shape);
     checkApart(out, [x], { inPlace: true });
-    scanInto(out, x, combine, exclusive);
+    if (segments) checkApart(out, [segments]);
+    scanInto(out, x, combine, { axis, exclusive, keys, heads });
   });
+}
+
+/** An array whose elements the device can calculate with. */
+function checkNumbers(name: string, given: unknown, like?: ScalarArray): ScalarArray {
+  const array = checkArray(name, given, { gpu: like?.gpu });
+  arithmeticType(array.gpu, `${name}.type`, array.type);
+  return array;
+}
+
+function checkSegments(name: string, given: unknown, x: ScalarArray): ScalarArray | undefined {
+  if (given === undefined) return undefined;
+  const array = checkNumbers(name, given, x);
+  requireBroadcast([name, array.shape], ["x", x.shape]);
+  return array;
 }

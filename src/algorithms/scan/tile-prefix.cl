@@ -1,41 +1,25 @@
-// Scan and filter cut their input into tiles, one for each work-group. A tile needs its carry: the fold of
-// every element before it. This file finds that, either within the same launch or from an earlier one.
+// Scan and filter cut their input into tiles, one for each work-group. A tile needs its carry: the fold of every
+// element before it. This file finds that, either within the same launch or from earlier ones. The kernel's own file
+// defines fold_tile(), and without LOOK_BACK a kernel total_tiles, which stores the total of each tile.
 
 #define TILE (GROUP * ITEMS)
 
-INLINE ulong tile_start(uint tile) { return (ulong)tile * TILE; }
-INLINE uint tile_length(uint tile, ulong n) { return min(n - tile_start(tile), (ulong)TILE); }
+// What is cut into tiles: the columns of the walk's one row.
+typedef struct {
+  INDEX count;
+  INDEX period; // a scan along an axis starts again at each multiple of this
+  T identity;
+} Sequence;
+
+INLINE INDEX tile_start(uint tile) { return (INDEX)tile * TILE; }
+INLINE uint tile_length(uint tile, INDEX count) { return min(count - tile_start(tile), (INDEX)TILE); }
+INLINE Place place_of(INDEX column PARAMETERS) { return at_column(at_row(0 ARGUMENTS), column ARGUMENTS); }
+
+// Whether this group's tile is full and evenly spaced, so that further() reaches all of it.
+INLINE bool is_straight(INDEX count PARAMETERS) { return left_in_line(tile_start(get_group_id(0)), count ARGUMENTS) >= TILE; }
 
 // One work-item folds a whole tile.
-INLINE T fold_tile(uint tile, ulong n, T identity PARAMETERS) {
-  const uint length = tile_length(tile, n);
-  T total = identity;
-  for (uint slot = 0; slot < length; slot++) total = combine(total, element(tile_start(tile) + slot ARGUMENTS));
-  return total;
-}
-
-// Copies this group's tile to `staged` with coalesced loads, and folds this work-item's ITEMS neighbours in it.
-// ITEMS is odd, so that the work-items of a warp read from different banks.
-INLINE T stage_tile(local T* staged, ulong n, T identity PARAMETERS) {
-  const ulong start = tile_start(get_group_id(0));
-  const uint length = tile_length(get_group_id(0), n);
-  if (length == TILE) {
-    T values[ITEMS];
-#pragma unroll
-    for (uint item = 0; item < ITEMS; item++) values[item] = element(start + local_id() + item * GROUP ARGUMENTS);
-#pragma unroll
-    for (uint item = 0; item < ITEMS; item++) staged[local_id() + item * GROUP] = values[item];
-  } else {
-    for (uint slot = local_id(); slot < TILE; slot += GROUP) {
-      staged[slot] = slot < length ? element(start + slot ARGUMENTS) : identity;
-    }
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  T total = identity;
-#pragma unroll
-  for (uint item = 0; item < ITEMS; item++) total = combine(total, staged[local_id() * ITEMS + item]);
-  return total;
-}
+INLINE T fold_tile(uint tile, Sequence sequence PARAMETERS);
 
 typedef struct {
   T scratch[GROUP];
@@ -47,7 +31,6 @@ typedef struct {
 // Decoupled look-back (Merrill and Garland, 2016). A tile posts its own total at once, and its running total
 // when it has learnt its carry. Each word of a post shares 64 bits with the state, so no fence is needed:
 // words in the same state belong together. The host zeroes the posts.
-#define CARRIES global ulong*
 #define WINDOW 32
 enum { NO_POST, OWN_TOTAL, RUNNING_TOTAL };
 
@@ -66,15 +49,15 @@ INLINE void store_word(global ulong* to, ulong word) { atom_xchg(to, word); }
 INLINE ulong load_word(global ulong* from) { return atom_add(from, 0); }
 #endif
 
-INLINE void post(CARRIES posts, uint state, T value) {
-  if (local_id() > 0) return;
+INLINE void post(global ulong* posts, uint state, T value) {
+  if (local_id() > 0 || get_num_groups(0) == 1) return;
   Words bits = {{0}};
   bits.value = value;
   for (uint w = 0; w < WORDS; w++) store_word(posts + get_group_id(0) * WORDS + w, upsample(state, bits.words[w]));
 }
 
 // Gives the state of a tile's post, and its value in `bits`; NO_POST after MAX_SPINS tries.
-INLINE uint await_post(CARRIES posts, uint tile, Words* bits) {
+INLINE uint await_post(global ulong* posts, uint tile, Words* bits) {
   for (int tries = 0; tries < MAX_SPINS; tries++) {
     uint state = NO_POST;
     for (uint w = 0; w < WORDS; w++) {
@@ -88,11 +71,12 @@ INLINE uint await_post(CARRIES posts, uint tile, Words* bits) {
 }
 
 // The whole group calls this together, with its tile's total. It reads the posts of WINDOW tiles at a time.
-INLINE T carry_in(CARRIES posts, T total, local CarryMemory* memory, ulong n, T identity PARAMETERS) {
-  post(posts, OWN_TOTAL, total);
+INLINE T carry_in(global ulong* posts, T total, local CarryMemory* memory, Sequence sequence PARAMETERS) {
+  post(posts, is_cut(total) ? RUNNING_TOTAL : OWN_TOTAL, total);
   if (local_id() == 0) memory->nearest = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
+  const T identity = sequence.identity;
   T carry = identity;
   int end = get_group_id(0);
   uint nearest; // one more than the last work-item that saw a running total
@@ -103,36 +87,24 @@ INLINE T carry_in(CARRIES posts, T total, local CarryMemory* memory, ulong n, T 
     if (tile >= 0 && tile < end) {
       const uint state = await_post(posts, tile, &seen);
       // OpenCL does not promise that an earlier group ever runs, so do its work rather than wait for ever.
-      if (state == NO_POST) seen.value = fold_tile(tile, n, identity ARGUMENTS);
+      if (state == NO_POST) seen.value = fold_tile(tile, sequence ARGUMENTS);
       if (state == RUNNING_TOTAL) atomic_max(&memory->nearest, local_id() + 1);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     nearest = memory->nearest;
-    carry = combine(group_scan(local_id() + 1 < nearest ? identity : seen.value, identity, memory->scratch).total, carry);
+    const T mine = local_id() + 1 < nearest ? identity : seen.value;
+    carry = combine(group_scan(mine, identity, memory->scratch ARGUMENTS).total, carry);
     end -= WINDOW;
   } while (nearest == 0 && end > 0);
 
-  post(posts, RUNNING_TOTAL, combine(carry, total));
+  if (!is_cut(total)) post(posts, RUNNING_TOTAL, combine(carry, total));
   return carry;
 }
 
 #else
 
-// The host runs this first, and scans the totals.
-kernel GROUPED void total_tiles(ulong n, T identity, global T* totals PARAMETERS) {
-#if GROUP == 1
-  totals[get_group_id(0)] = fold_tile(get_group_id(0), n, identity ARGUMENTS);
-#else
-  local T staged[TILE], scratch[GROUP];
-  const T total = group_scan(stage_tile(staged, n, identity ARGUMENTS), identity, scratch).total;
-  if (local_id() == 0) totals[get_group_id(0)] = total;
-#endif
-}
-
-#define CARRIES global const T*
-
-INLINE T carry_in(CARRIES running_totals, T total, local CarryMemory* memory, ulong n, T identity PARAMETERS) {
-  return get_group_id(0) == 0 ? identity : running_totals[get_group_id(0) - 1];
+INLINE T carry_in(global ulong* carries, T total, local CarryMemory* memory, Sequence sequence PARAMETERS) {
+  return get_group_id(0) == 0 ? sequence.identity : ((global T*)carries)[get_group_id(0) - 1];
 }
 
 #endif

@@ -1,10 +1,13 @@
 import { describe, expect, test } from "bun:test";
 import { random } from "../../../src/algorithms/index.ts";
 import philoxSource from "../../../src/algorithms/random/philox.cl" with { type: "text" };
+import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import common from "../../../src/codegen/common.cl" with { type: "text" };
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
-const { gpu, targets, simulated, has } = setUp();
+const { gpu, targets, simulated, has, open } = setUp();
+const small = open();
+setTarget(small, { ...TARGETS.portable, group: 32 });
 
 /** Counter, key and result, from the kat_vectors file of the Random123 library. */
 const KNOWN_ANSWERS = [
@@ -113,8 +116,14 @@ test.each([
   ["half", {}, 1, (bits) => Number(bits >> 21n) / 2 ** 11],
 ])("draws %s within %j", async (type, range, words, fromBits) => {
   const call = () => random(gpu, type, 1001, { ...SOURCE, ...range });
-  if (has(type)) await expectElements(call(), draws(1001, words).map(fromBits));
+  if (type !== "double" || has(type)) await expectElements(call(), draws(1001, words).map(fromBits));
   else await expectRefusal(call, /lacks cl_khr_fp/, "Unsupported");
+});
+
+test("normal halves are the normal floats, rounded to nearest", async () => {
+  const options = { ...SOURCE, distribution: "normal" };
+  using floats = random(gpu, "float", 1001, options);
+  await expectElements(random(gpu, "half", 1001, options), new Float16Array(await floats.read()));
 });
 
 test("rounding never reaches max", async () => {
@@ -131,9 +140,22 @@ test("each call without a seed differs, and `out` may be a view", async () => {
   expect([values[0], values[9]]).toEqual([0, 0]);
 });
 
+test.each([...targets, ["groups of 32", small]])("a shape or any view holds the flat elements, %s", async (_, gpu) => {
+  const expected = draws(16_400, 1).map((bits) => Number(bits >> 21n) / 2 ** 11);
+  const shaped = random(gpu, "half", [41, 20, 20], SOURCE);
+  expect(shaped.shape).toEqual([41, 20, 20]);
+  await expectElements(shaped, expected);
+  using whole = gpu.zeros("half", [8200, 4]);
+  const out = whole.slice(1, 3, { axis: 1 }).slice(undefined, undefined, { step: -1 }).permute();
+  await expectElements(random(gpu, "half", out.shape, { ...SOURCE, out }), expected);
+  await expectElements(whole.slice(0, 4, { axis: 1, step: 3 }), Array(16_400).fill(0));
+});
+
 test("refuses what does not fit", async () => {
   await expectRefusal(() => random("float", 4), /a device from open/);
   await expectRefusal(() => random(gpu, "float", -1), /length is -1/);
+  await expectRefusal(() => random(gpu, "float", 2, 3), /options is 3/);
+  await expectRefusal(() => random(gpu, "float", 1, { seed: null }), /seed is null/);
   await expectRefusal(() => random(gpu, "float", 1, { seed: 0.5 }), /seed is 0\.5/);
   await expectRefusal(() => random(gpu, "float", 1, { min: 2 }), /above min/);
   await expectRefusal(() => random(gpu, "float", 1, { mean: 2 }), /"mean"/);
