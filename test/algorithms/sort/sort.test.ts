@@ -1,20 +1,16 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { argsort, sort, sortByKey } from "../../../src/algorithms/index.ts";
-import { anyBits, arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { setTarget, targetOf } from "../../../src/algorithms/shared/target.ts";
+import { NumPy } from "../../support/numpy.ts";
+import { anyBits, arrayOf, expectElements, expectRefusal, sample } from "../support.ts";
+import { byRow, order, pick, setUpSorting } from "./support.ts";
 
-const { gpu, targets, simulated, lengths } = setUp();
-
-/** The stable order of the keys, with -0 below 0 and NaN last. */
-function order(keys, descending = false) {
-  const less = (a, b) => a < b || (Object.is(a, -0) && Object.is(b, 0));
-  const compare = (a, b) => Number.isNaN(a) - Number.isNaN(b) || (less(b, a) - less(a, b)) * (descending ? -1 : 1);
-  return Array.from(keys.keys()).sort((i, j) => compare(keys[i], keys[j]));
-}
+const { gpu, small, targets, simulated, lengths, open } = setUpSorting();
 
 describe.each(targets)("sort, %s target", (_, gpu) => {
   test("orders floats of any bits as a typed array does, at every length", async () => {
-    for (const n of simulated ? [0, 1, 37, 2049] : lengths(2048, 7168, 16384)) {
+    for (const n of simulated ? [0, 1, 37, 4400] : lengths(64, 1024, 1280, 4352, 6144, 9216, 16384)) {
       const values = anyBits("float", n);
       using x = gpu.array(values);
       await expectElements(sort(x), values.toSorted());
@@ -22,21 +18,39 @@ describe.each(targets)("sort, %s target", (_, gpu) => {
     }
   });
 
+  test("keeps rows apart, however many and however long", async () => {
+    const shapes = simulated
+      ? [
+          [40, 3],
+          [5, 70],
+        ]
+      : [
+          [9000, 2],
+          [700, 16],
+          [300, 101],
+          [70, 1000],
+          [19, 9300],
+          [2, 40_000],
+        ];
+    for (const [rows, n] of shapes) {
+      const values = anyBits("float", rows * n);
+      using x = gpu.array(values, { shape: [rows, n] });
+      await expectElements(
+        sort(x),
+        byRow(values, n, (row) => row.toSorted()),
+      );
+    }
+  });
+
   test("is stable, and carries 64-bit values", async () => {
-    for (const n of simulated ? [2100] : lengths(2048, 4096)) {
+    for (const n of simulated ? [4400] : [2000, 4607, 4608, 8192, 100_003]) {
       const [ks, vs] = [sample("short", n).map((key) => key & 0x8303), sample("long", n)];
       using keys = gpu.array(ks);
       using values = gpu.array(vs);
-      const sorted = sortByKey(keys, values, { descending: true });
+      using sorted = sortByKey(keys, values, { descending: true });
       const indices = order(ks, true);
-      await expectElements(
-        sorted.keys,
-        indices.map((i) => ks[i]),
-      );
-      await expectElements(
-        sorted.values,
-        indices.map((i) => vs[i]),
-      );
+      await expectElements(sorted.keys, pick(ks, indices));
+      await expectElements(sorted.values, pick(vs, indices));
     }
   });
 
@@ -48,11 +62,22 @@ describe.each(targets)("sort, %s target", (_, gpu) => {
   });
 });
 
-test.each(["char", "uint", "long", "half", "double"])("orders %s keys, in place", async (type) => {
-  const values = anyBits(type, simulated ? 301 : 20_011);
-  using x = gpu.array(values);
-  expect(sort(x, { out: x })).toBe(x);
-  await expectElements(x, values.toSorted());
+const impatient = open();
+setTarget(impatient, { ...targetOf(gpu), group: 32, maxSpins: 0 });
+
+test("a group that waits in vain counts the earlier tiles itself", async () => {
+  const values = sample("ushort", simulated ? 800 : 4000);
+  using x = impatient.array(values);
+  await expectElements(argsort(x), order(values));
+});
+
+test.each(["char", "long", "half", "double"])("orders %s keys, in place", async (type) => {
+  for (const n of [61, 301, simulated ? 1100 : 20_011]) {
+    const values = anyBits(type, n);
+    using x = gpu.array(values);
+    expect(sort(x, { out: x })).toBe(x);
+    await expectElements(x, values.toSorted());
+  }
 });
 
 test.each([false, true])("argsort is stable over zeros, infinities and NaN; descending: %p", async (descending) => {
@@ -64,6 +89,53 @@ test.each([false, true])("argsort is stable over zeros, infinities and NaN; desc
   await fc.assert(property, { seed: 1, numRuns: simulated ? 2 : 50 });
 });
 
+test.each([
+  ["own", gpu],
+  ["small-group", small],
+])("sorts any view along any axis as NumPy does, %s target", async (_, gpu) => {
+  const np = new NumPy(3);
+  for (let round = 0; round < (simulated ? 2 : 4); round++) {
+    const shape = np.shape(1 + np.below(3), 200);
+    const axis = np.below(shape.length);
+    const [keys, out] = [np.input(gpu, "int", shape), np.input(gpu, "uint", shape)];
+    argsort(keys.array, { axis: axis - shape.length, out: out.array });
+    np.run(`${out.name}[...] = np.argsort(${keys.name}, ${axis}, "stable")`);
+    np.expect(out.whole, `${out.name}_whole`);
+  }
+  await np.check();
+});
+
+test("sorts long columns from one view into another", async () => {
+  const np = new NumPy(4);
+  const shape = [simulated ? 1100 : 5000, 3];
+  const [keys, values, keysOut, valuesOut] = [0, 1, 2, 3].map(() => np.input(gpu, "int", shape));
+  sortByKey(keys.array, values.array, { axis: 0, out: { keys: keysOut.array, values: valuesOut.array } });
+  np.run(`order = np.argsort(${keys.name}, 0, "stable")`);
+  for (const [from, to] of [
+    [keys, keysOut],
+    [values, valuesOut],
+  ]) {
+    np.run(`${to.name}[...] = np.take_along_axis(${from.name}, order, 0)`);
+    np.expect(to.whole, `${to.name}_whole`);
+  }
+  await np.check();
+});
+
+test("out may overlap the input in any way", async () => {
+  for (const n of [100, simulated ? 1100 : 20_000]) {
+    const values = sample("float", n + 7);
+    using x = gpu.array(values);
+    await expectElements(sort(x.slice(0, n), { out: x.slice(7) }), values.slice(0, n).sort());
+    x.write(values);
+    await expectElements(argsort(x, { out: x.as("uint") }), order(values));
+  }
+});
+
+test("sorts a broadcast view", async () => {
+  using row = gpu.array(new Float32Array([3, 1, 2]));
+  await expectElements(sort(row.broadcastTo([2, 3])), [1, 2, 3, 1, 2, 3]);
+});
+
 test("sortByKey works in place, with a key of one byte", async () => {
   using keys = gpu.array(new Uint8Array([3, 1, 3, 0]));
   using values = gpu.array(new Float32Array([0.5, 1.5, 2.5, 3.5]));
@@ -72,11 +144,30 @@ test("sortByKey works in place, with a key of one byte", async () => {
   await expectElements(values, [3.5, 1.5, 0.5, 2.5]);
 });
 
+test("disposing what sortByKey gives frees all that the call took", () => {
+  using x = gpu.zeros("int", 5000);
+  const before = gpu.pool.stats().usedBytes;
+  {
+    using sorted = sortByKey(x, x);
+    expect(Object.keys(sorted)).toEqual(["keys", "values"]);
+  }
+  expect(gpu.pool.stats().usedBytes).toBe(before);
+});
+
 test("refuses what does not fit", async () => {
   using x = gpu.zeros("int", 4);
-  await expectRefusal(() => sortByKey(x, x.slice(1)), /values\.length is 3/);
-  await expectRefusal(() => sortByKey(x, x, { out: { keys: x, values: x } }), /out\.keys overlaps out\.values/);
-  await expectRefusal(() => sortByKey(x, x, { out: { keys: x } }), /out\.values is undefined/);
-  await expectRefusal(() => argsort(x, { out: x }), /expected "uint"/);
-  await expectRefusal(() => sort(x, (a, b) => a - b), /an object with some of "descending"/);
+  const refusals = [
+    [() => sortByKey(x, x.slice(1)), /values has the shape \[3\] and keys has \[4\]/],
+    [() => sortByKey(x, x, { out: { keys: x, values: x } }), /out\.keys overlaps out\.values/],
+    [() => sortByKey(x, x, { out: { keys: x } }), /out\.values is undefined/],
+    [() => sortByKey(x, x, { out: { keys: x, values: x.slice(0, 1).broadcastTo(4) } }), /out\.values is broadcast/],
+    [() => argsort(x, { out: x }), /expected "uint"/],
+    [() => sort(x, (a, b) => a - b), /an object with some of "axis", "descending"/],
+    [() => sort(x, x), /options is DeviceArray/],
+    [() => sort(x, {}, x), /an argument too many/],
+    [() => sort(x, { axis: 1 }), /axis is 1; expected an integer from -1 to 0/],
+    [() => sort(x.at(0)), /an array with an axis/],
+    [() => sort(x.slice(0, 1).broadcastTo(2 ** 32)), /at most 4294967295/],
+  ];
+  for (const [call, message] of refusals) await expectRefusal(call, message);
 });

@@ -1,0 +1,61 @@
+// Sorts rows that fit in a work-group, in one launch.
+
+import { sizeOf } from "../shared/scalars.ts";
+import type { Target } from "../shared/target.ts";
+import { template } from "../shared/template.ts";
+import { type Destination, liesAcross, type Ordering, orderingCode, rowLength, type Source, walkRows } from "./rows.ts";
+import source from "./short-rows.cl" with { type: "text" };
+
+interface Variant extends Ordering {
+  /** Fewer keys for each work-item finish one small row sooner, and waste less on padding very short ones. */
+  readonly isLight: boolean;
+}
+
+const LIGHT_ITEMS = 5;
+/** The keys that a work-item of the serial target takes, in whole rows. */
+const SERIAL_RUN = 8192;
+/** Up to this many keys leave most of a GPU idle. */
+const FEW_KEYS = 2 ** 16;
+
+/** Keys for each work-item, as far as local memory goes. */
+function itemsFor({ key, isLight }: Variant, { group, ptx }: Target): number {
+  if (group === 1) return 1024;
+  if (isLight) return LIGHT_ITEMS;
+  return ptx || sizeOf(key) < 8 ? 17 : 11;
+}
+
+const shortRowsProgram = template((variant: Variant, target) => {
+  const { functions, defines } = orderingCode(variant);
+  return { functions, defines: { ...defines, ITEMS: itemsFor(variant, target) }, files: { "short-rows.cl": source } };
+});
+
+/** The longest row that is short. */
+export function mostInGroup(ordering: Ordering, target: Target): number {
+  return target.group * itemsFor({ ...ordering, isLight: false }, target);
+}
+
+/** `to` must be apart from `from`. Gives false, and does nothing, if the kernel's group is too small for a row. */
+export function sortShortRows(from: Source, to: Destination, ordering: Ordering, usual: Target): boolean {
+  const { gpu, length } = from.keys;
+  const n = rowLength(from.keys);
+  const isLight = usual.group > 1 && n <= (length <= FEW_KEYS ? usual.group : 2) * LIGHT_ITEMS;
+  const variant = { ...ordering, isLight };
+  const { target, dispatch } = shortRowsProgram(gpu, variant, walkRows(from, to));
+  const items = itemsFor(variant, target);
+  if (n > target.group * items) return false;
+
+  const rows = length / n;
+  const rowsEach = Math.floor(target.group === 1 ? SERIAL_RUN / n : target.group / Math.ceil(n / items));
+  const written = (to.keys ?? to.values) as Source["keys"];
+  dispatch("sort_rows", Math.ceil(rows / rowsEach), {
+    n,
+    kept: rowLength(written),
+    rows,
+    rows_each: rowsEach,
+    reads_across: Number(liesAcross(from.keys)),
+    writes_across: Number(liesAcross(written)),
+    makes_indices: Number(!from.values),
+    drops_keys: Number(!to.keys),
+  });
+  return true;
+}
