@@ -138,7 +138,7 @@ describe("bad input", () => {
 
   test("a local size that does not divide the global size", () => {
     const result = cl.enqueueKernel(queue, readyScale(), [60], [16]);
-    expectInvalid(result, "localSize[0] is 16", "a divisor of globalSize[0], 60", "roundUp: true to run 64");
+    expectInvalid(result, "localSize[0] is 16", "a divisor of globalSize[0], 60", "roundUp: true");
   });
 
   test("reading or writing past a buffer leaves it as it was", () => {

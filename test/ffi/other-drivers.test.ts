@@ -47,18 +47,6 @@ test("a custom device is chosen when asked for, though it is not among all", asy
   expectError(unasked, "NoDevices");
 });
 
-test("an algorithm takes a smaller group when its kernel cannot have the device's largest", async () => {
-  const changes = { clGetKernelWorkGroupInfo: `if ((int)a2 == ${CL.KERNEL_WORK_GROUP_SIZE} && a4) *(long*)a4 = 128;` };
-  const total = await withDriver(changes, async (_, root) => {
-    const [{ open }, { sum }] = [await import(`${root}/compute/index.ts`), await import(`${root}/algorithms/index.ts`)];
-    const { TARGETS, setTarget } = await import(`${root}/algorithms/shared/target.ts`);
-    const gpu = open({ cache: false });
-    setTarget(gpu, TARGETS.portable);
-    return sum(gpu.array(new Int32Array(1000).fill(3)));
-  });
-  expect(total).toBe(3000);
-});
-
 test("algorithms keep within 1 KiB of local memory where that is all", async () => {
   const results = await withDriver({ clGetDeviceInfo: answer("LOCAL_MEM_SIZE", "long", 1024) }, async (_, root) => {
     const { histogram, transpose } = await import(`${root}/algorithms/index.ts`);

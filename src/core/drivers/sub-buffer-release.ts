@@ -25,18 +25,19 @@ const isInUse: MustWait = ({ address }) => number(query("clGetMemObjectInfo", [a
 
 /** Releases the sub-buffers of one buffer, each as soon as that is safe. */
 export class SubBufferReleaser {
-  readonly #mustWait: MustWait;
+  readonly #reasonsToWait: readonly MustWait[];
   /** The newest comes first. */
   #parts: SubBuffer[] = [];
 
-  private constructor(mustWait: MustWait) {
-    this.#mustWait = mustWait;
+  private constructor(reasonsToWait: readonly MustWait[]) {
+    this.#reasonsToWait = reasonsToWait;
   }
 
   /** Undefined for a driver that needs none. */
   static ifNeeded(quirks: Quirks): SubBufferReleaser | undefined {
-    if (quirks.freesNewestSubBufferFirst) return new SubBufferReleaser(isOverlapped);
-    return quirks.freesSubBuffersUnlocked ? new SubBufferReleaser(isInUse) : undefined;
+    const reasons = [quirks.freesNewestSubBufferFirst && isOverlapped, quirks.freesSubBuffersUnlocked && isInUse];
+    const applying = reasons.filter((reason) => reason !== false);
+    return applying.length > 0 ? new SubBufferReleaser(applying) : undefined;
   }
 
   /** Notes a new sub-buffer, and gives the function that releases it. */
@@ -53,7 +54,7 @@ export class SubBufferReleaser {
   readonly #sweep = (): boolean => {
     const kept: SubBuffer[] = [];
     for (const part of this.#parts) {
-      if (!part.unused || this.#mustWait(part, kept)) kept.push(part);
+      if (!part.unused || this.#reasonsToWait.some((mustWait) => mustWait(part, kept))) kept.push(part);
       else cl.clReleaseMemObject(part.address);
     }
     this.#parts = kept;

@@ -144,7 +144,7 @@ test("the memory of a command that waited for a user event is kept until it has 
 });
 
 // They poll for commands to end, which on Oclgrind happens only inside a wait.
-test.if(platformName !== "Oclgrind")("with all of them on, the tests of user events and lifetimes pass", async () => {
-  const files = ["drivers/quirks", "safety/user-events", "safety/lifetimes"].map((name) => `test/core/${name}.test.ts`);
+test.if(platformName !== "Oclgrind")("with all of them on, the tests of events and lifetimes pass", async () => {
+  const files = ["queue/event", "safety/user-events", "safety/lifetimes"].map((name) => `test/core/${name}.test.ts`);
   await runBun(["test", ...files], { env: { SAFETY_ISOLATED: "1", TEST_QUIRKS: JSON.stringify(NVIDIA_WORKAROUNDS) } });
 });
