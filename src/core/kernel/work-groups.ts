@@ -17,8 +17,10 @@ export interface Part {
 interface Strategy {
   /** The sizes that a group may have along an axis, largest first. */
   readonly sizes: readonly number[];
-  /** Other sizes are as good as these, if they divide the axis or are what is left of it. */
-  readonly takesAnySize: boolean;
+  /** Whether, along this axis, a group may also have a size that divides it, or the size of its leftovers. */
+  takesAnySize(global: readonly number[], axis: number): boolean;
+  /** A group grows along a later axis only once it is this wide along the first, where memory is contiguous. */
+  leastWidth(global: readonly number[]): number;
   /** What one more enqueue costs, as a number of small groups that would take as long. */
   readonly enqueueCost: number;
   /** Groups are made smaller, down to `leastItems`, until each compute unit has this many. */
@@ -28,20 +30,34 @@ interface Strategy {
 
 const GPU: Strategy = {
   sizes: [256, 128, 64, 32, 16, 8, 4, 2, 1],
-  takesAnySize: true,
+  takesAnySize: () => true,
+  leastWidth: (global) => Math.min(16, global[0] as number),
   enqueueCost: 4096,
   groupsPerUnit: 1,
   leastItems: 64,
 };
 
-/** The sizes are few, because PoCL compiles a kernel anew for each. Leftovers run singly, spread over the cores. */
-const CPU: Strategy = { sizes: [1024, 32, 1], takesAnySize: false, enqueueCost: 400, groupsPerUnit: 4, leastItems: 1 };
+/** In a large grid of short rows, the leftovers of all the rows add up, and tiles would defeat a CPU's prefetching. */
+function hasManyRows(global: readonly number[]): boolean {
+  return (global[0] as number) < 2 ** 16 && product(global) >= 2 ** 16;
+}
+
+/**
+ * The sizes are few, because PoCL compiles a kernel anew for each, and leftovers run singly, spread over the cores.
+ * Only a grid of many rows is worth a compile for its own width.
+ */
+const CPU: Strategy = {
+  sizes: [1024, 32, 1],
+  takesAnySize: (global, axis) => axis === 0 && hasManyRows(global),
+  leastWidth: (global) => (hasManyRows(global) ? (global[0] as number) : 1),
+  enqueueCost: 400,
+  groupsPerUnit: 4,
+  leastItems: 1,
+};
 
 /** A stack of 8 MiB has room for 256 work-items with nearly 32 KiB each. No query tells how much a kernel needs. */
 const CPU_ON_STACK: Strategy = { ...CPU, sizes: [256, 16, 1] };
 
-/** A group grows along a later axis only once it is this wide along the first, where memory is contiguous. */
-const LEAST_WIDTH = 16;
 /** A wider shape is preferred, unless it costs this many times as much as a narrower one. */
 const TOLERANCE = 1.15;
 
@@ -79,9 +95,9 @@ type Leftovers = "rounded up" | "split off" | "not allowed";
 
 /** The shape that makes the fewest groups and enqueues. This runs for each new size, so it allocates little. */
 function cheapestGroup(strategy: Strategy, limits: Limits, global: readonly number[], leftovers: Leftovers): number[] {
-  const { sizes, takesAnySize, enqueueCost, groupsPerUnit, leastItems } = strategy;
+  const { sizes, enqueueCost, groupsPerUnit, leastItems } = strategy;
   const { maxComputeUnits, maxWorkItemSizes } = limits.device.facts;
-  const triesDivisor = leftovers === "not allowed" || (leftovers === "split off" && takesAnySize);
+  const leastWidth = strategy.leastWidth(global);
   const shape = global.slice();
   let best = shape;
   let leastCost = Infinity;
@@ -96,14 +112,16 @@ function cheapestGroup(strategy: Strategy, limits: Limits, global: readonly numb
       leastCost = cost;
       return;
     }
+    const takesAnySize = strategy.takesAnySize(global, axis);
+    const triesDivisor = leftovers === "not allowed" || (leftovers === "split off" && takesAnySize);
     const most = Math.min(Math.floor(room), maxWorkItemSizes[axis] as number);
     for (let index = 0; index < sizes.length + Number(triesDivisor); index++) {
       const size = sizes[index] ?? largestDivisor(length, most);
       const rest = length % size;
-      if (size > most || size >= 2 * length || (rest > 0 && leftovers === "not allowed")) continue;
+      if (size > most || (rest > 0 && leftovers === "not allowed")) continue;
       const isSplit = rest > 0 && leftovers === "split off";
       const along = isSplit && !takesAnySize ? (length - rest) / size + rest : Math.ceil(length / size);
-      const isNarrow = axis === 0 && size < Math.min(length, LEAST_WIDTH) && (takesAnySize || length >= LEAST_WIDTH);
+      const isNarrow = axis === 0 && size < leastWidth;
       shape[axis] = size;
       search(axis + 1, isNarrow ? 1 : room / size, groups * along, isSplit && length > size ? 2 * enqueues : enqueues);
     }
@@ -148,7 +166,7 @@ export function groupForExactly(
 
 /** The parts that cover a grid exactly: whole groups of its local size, and what they leave over along each axis. */
 export function split(kernel: KernelState, limits: Limits, whole: Part): Part[] {
-  const { takesAnySize } = strategyFor(kernel, limits);
+  const strategy = strategyFor(kernel, limits);
   const parts: Part[] = [];
   // Each bit of `corner` chooses, for one axis, the leftovers in place of the whole groups.
   for (let corner = 0; corner < 2 ** whole.global.length; corner++) {
@@ -161,7 +179,7 @@ export function split(kernel: KernelState, limits: Limits, whole: Part): Part[] 
       const [groupsStart, leftoversStart] = length > 2 ** 30 ? [rest, 0] : [0, length - rest];
       offset.push((whole.offset[axis] ?? 0) + (isLeftover ? leftoversStart : groupsStart));
       global.push(isLeftover ? rest : length - rest);
-      local.push(isLeftover ? (takesAnySize ? rest : 1) : size);
+      local.push(isLeftover ? (strategy.takesAnySize(whole.global, axis) ? rest : 1) : size);
     }
     if (product(global) > 0) parts.push({ offset, global, local });
   }

@@ -187,6 +187,11 @@ describe("the choice of groups", () => {
     expect(new Set(sizes)).toEqual(new Set([1, 16, 256]));
   });
 
+  test("PoCL gets whole rows of a large grid, in the same groups for every height", () => {
+    const locals = (height) => partsOn(pocl, [2039, height]).map(({ local }) => local.join("×"));
+    expect([101, 1000, 2053].map(locals)).toEqual(new Array(3).fill(["256×1", "247×1"]));
+  });
+
   test("the parts tile any grid in groups that the device allows", () => {
     for (const step of iota(600)) {
       const global = iota(1 + (step % 3)).map(
