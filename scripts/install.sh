@@ -32,6 +32,10 @@ packages_for() {
     apt-get:cc) echo gcc libc6-dev ;;
     apk:cc) echo gcc musl-dev ;;
     *:cc) echo gcc ;;
+    apk:numpy) echo py3-numpy ;;
+    pacman:numpy) echo python-numpy ;;
+    brew:numpy) echo numpy ;;
+    *:numpy) echo python3-numpy ;;
     brew:npm) echo node ;;
     zypper:npm) echo npm-default ;;
     dnf:ip) echo iproute ;;
@@ -96,6 +100,24 @@ need_headers() {
   # Homebrew keeps these headers off the compiler's path.
   if has brew; then export CPATH=$(brew --prefix)/opt/opencl-headers/include${CPATH:+:$CPATH}; fi
   has_headers || install_system headers
+}
+
+# Exports PYTHON, for the tests. The system's packages are for its own interpreter, which may not be the first on PATH.
+find_numpy() {
+  local python
+  for python in ${PYTHON:+"$PYTHON"} python3 /usr/bin/python3; do
+    "$python" -c 'import numpy' 2>/dev/null || continue
+    [ "$python" = "${PYTHON:-$python}" ] || echo "$PYTHON has no NumPy, so the tests use $python."
+    export PYTHON=$python
+    return
+  done
+  return 1
+}
+
+need_numpy() {
+  find_numpy && return
+  install_system numpy
+  find_numpy || die "NumPy is installed, but python3 does not find it. Set PYTHON to an interpreter that does."
 }
 
 # need_conda FOLDER FILE PACKAGE...: installs the packages into .tools/FOLDER unless FILE is there.

@@ -6,6 +6,9 @@ import { makeProject } from "../support/project.ts";
 const project = makeProject();
 afterAll(() => project[Symbol.dispose]());
 
+// CI's Oclgrind pass installs it.
+const withOclgrind = test.if(Bun.which("oclgrind") !== null);
+
 const HEAD = `import { open, struct } from "bun-opencl/compute"; using gpu = open();`;
 
 /** The faults of a script, as `file:line:column kernel count message | source`. */
@@ -23,7 +26,7 @@ function faultsOf(files, ...flags) {
 const WRITE = "Invalid write of size 4 in global memory";
 const READ = "Invalid read of size 4 in global memory";
 
-test("an overrun is shown once, at its line of the script, whatever the script asks of open()", () => {
+withOclgrind("an overrun is shown once, at its line of the script, whatever the script asks of open()", () => {
   project.write(
     "main.ts",
     `import { open } from "bun-opencl/compute";
@@ -50,7 +53,7 @@ Oclgrind found 1 distinct fault.
   }
 });
 
-test("places stay true through includes, defines and structs", () => {
+withOclgrind("places stay true through includes, defines and structs", () => {
   const faults = faultsOf({
     "lib/get.h": "// One past.\ninline float next(global Point* p) {\n  return p[1].x;\n}\n",
     "move.cl": '#include "get.h"\n\nkernel void move(global Point* p) {\n  p[N].x = next(p);\n}\n',
@@ -65,7 +68,7 @@ test("places stay true through includes, defines and structs", () => {
   ]);
 });
 
-test("kernels of one name are told apart, in a template, another module and made-up text", () => {
+withOclgrind("kernels of one name are told apart, in a template, another module and made-up text", () => {
   const faults = faultsOf({
     "other.ts": "export const source = `kernel void k(global int* x) {\n  x[2] = 0;\n}`;",
     "main.ts": `${HEAD} import { source } from "./other.ts";
@@ -84,7 +87,7 @@ test("kernels of one name are told apart, in a template, another module and made
   expect(project.command(["debug", "main.ts"]).stdout).toContain("The program was compiled at main.ts:2.");
 });
 
-test("the functional API, with an imported source, in a Worker, past 1,000 faults", () => {
+withOclgrind("the functional API, with an imported source, in a Worker, past 1,000 faults", () => {
   const faults = faultsOf({
     "two.cl": `kernel void many(global int* x) { x[get_global_id(0) + 1] = 0; }
 kernel void late(global int* x) {
@@ -112,7 +115,7 @@ kernel void late(global int* x) {
   ]);
 });
 
-test("a race shows both accesses, on a second device too, unless races are left out", () => {
+withOclgrind("a race shows both accesses, on a second device too, unless races are left out", () => {
   const files = {
     "main.ts": `${HEAD} open().dispose();
       gpu.compile(\`kernel void shift(global int* x) {
@@ -128,7 +131,7 @@ test("a race shows both accesses, on a second device too, unless races are left 
   expect(stdout).toEndWith("found 1 distinct fault.\n");
 });
 
-test("a right script passes with its algorithms and its printf, and a failing one fails", () => {
+withOclgrind("a right script passes with its algorithms and its printf, and a failing one fails", () => {
   project.write(
     "main.ts",
     `${HEAD} import { sort, sum } from "bun-opencl/algorithms";
@@ -144,7 +147,7 @@ test("a right script passes with its algorithms and its printf, and a failing on
   });
 });
 
-test("an interrupted script still gets its report", async () => {
+withOclgrind("an interrupted script still gets its report", async () => {
   project.write(
     "main.ts",
     `${HEAD} gpu.compile("kernel void k(global int* x) { x[1] = 0; }").kernels.k({ x: gpu.zeros("int", 1) }, { global: 1 });
@@ -157,7 +160,7 @@ test("an interrupted script still gets its report", async () => {
   expect(await child.stdout.text()).toEndWith("found 1 distinct fault. The script ended with SIGINT.\n");
 });
 
-test.each([
+withOclgrind.each([
   [{ PATH: "" }, "apt install oclgrind"],
   [{ BUN_OPENCL_LIBRARY: "/absent.so" }, "unset BUN_OPENCL_LIBRARY"],
 ])("with %j it says what to do, and runs nothing", (environment, advice) => {
