@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { makeProject } from "./support/project.ts";
 
 const checkout = join(import.meta.dir, "..");
-const [DEEP, UPWARD] = ["Enter a layer through", "may not use that one"];
+const [DEEP, UPWARD, CYCLE] = ["Enter a layer through", "may not use that one", "part of a cycle"];
 
 /** A file of src/, what it imports, and the complaint about that. */
 const IMPORTS = [
@@ -21,6 +21,8 @@ const IMPORTS = [
   ["ring/sideways.ts", "../algorithms/index.ts", UPWARD],
   ["compute/past-core.ts", "../ffi/index.ts", UPWARD],
   ["core/raw.ts", "bun:ffi", UPWARD],
+  ["core/hen.ts", "./egg.ts", CYCLE],
+  ["core/egg.ts", "./hen.ts", CYCLE],
   ["index.ts", "./core/queue/queue.ts"],
   ["ffi/raw.ts", "bun:ffi"],
   ["core/queue/within.ts", "../device/device.ts"],

@@ -23,7 +23,7 @@ const RELEASED = [
   ["uint", INTEGERS, ["69cd4dbe", "27192ea1"]],
   ["long", INTEGERS, ["f18e6f96", "ea37a185"]],
   ["ulong", INTEGERS, ["f18e6f96", "ea37a185"]],
-  ["half", FLOATS, ["750154ad", "ff778c45", "af6ff2a", "40931b44"], "cl_khr_fp16"],
+  ["half", FLOATS, ["750154ad", "ff778c45", "af6ff2a", "40931b44"]],
   ["float", FLOATS, ["b1de737f", "1b27bd90", "9c2a4a3d", "e5505ec7"]],
   ["double", FLOATS, ["c60fff34", "8630904c", "b485baff", "ce2244b4"], "cl_khr_fp64"],
 ];
