@@ -45,7 +45,7 @@ function conversion(x: string, from: ScalarName, to: ScalarName): string {
   if (to === "half") return from === "double" ? roundedToOdd(x) : `(float)${x}`;
   if (isFloat(to)) return `(${to})${x}`;
   if (!isFloat(from)) return `as_${to}((${bitsOf(to)})${x})`;
-  const [least, most] = SCALARS[to].range?.map(BigInt) as [bigint, bigint];
+  const [least, most] = (SCALARS[to].range ?? []).map(BigInt) as [bigint, bigint];
   const end = (value: bigint) => `(${to})${BigInt.asUintN(64, value)}ul`;
   // Both limits are powers of two or 0, which a float holds exactly.
   return `${x} != ${x} ? 0 : ${x} <= ${least}.0f ? ${end(least)} : ${x} >= ${most + 1n}.0f ? ${end(most)} : (${to})${x}`;
