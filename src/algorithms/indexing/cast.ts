@@ -1,9 +1,7 @@
-// C leaves the conversion of NaN, and of a float that does not fit, to each device. These are spelt out in full.
-
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
-import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import { map } from "../map/map.ts";
 import { checkArray, withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, bitsOf, isFloat } from "../shared/scalars.ts";
@@ -45,10 +43,8 @@ function conversion(x: string, from: ScalarName, to: ScalarName): string {
   if (to === "half") return from === "double" ? roundedToOdd(x) : `(float)${x}`;
   if (isFloat(to)) return `(${to})${x}`;
   if (!isFloat(from)) return `as_${to}((${bitsOf(to)})${x})`;
-  const [least, most] = (SCALARS[to].range ?? []).map(BigInt) as [bigint, bigint];
-  const end = (value: bigint) => `(${to})${BigInt.asUintN(64, value)}ul`;
-  // Both limits are powers of two or 0, which a float holds exactly.
-  return `${x} != ${x} ? 0 : ${x} <= ${least}.0f ? ${end(least)} : ${x} >= ${most + 1n}.0f ? ${end(most)} : (${to})${x}`;
+  // Saturation should make NaN 0 as well, but processors differ there, so that is not left to the driver.
+  return `convert_${to}_sat(${x} == ${x} ? ${x} : 0)`;
 }
 
 /**
