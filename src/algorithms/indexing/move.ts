@@ -3,13 +3,15 @@
 
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
-import { broadcastStrides, lengthOf, mergeAxes, type NumericName } from "../../layout/index.ts";
+import { broadcastStrides, lengthOf, mergeAxes, type NumericName, type Shape, type View } from "../../layout/index.ts";
 import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
+import { type WalkedArray, walk } from "../shared/walk.ts";
 import source from "./move.cl" with { type: "text" };
 import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
 
-const WORDS: readonly (readonly [bytes: number, type: NumericName])[] = [
+type Word = readonly [bytes: number, type: NumericName];
+
+const WORDS: readonly Word[] = [
   [16, "uint4"],
   [8, "ulong"],
   [4, "uint"],
@@ -25,51 +27,63 @@ const moveProgram = template((defines: Readonly<Record<string, string | number |
   files: { ...SELECTION_FILES, "move.cl": source },
 }));
 
+/** A selection and its other side, as words. The last axis counts words that have one index, and no gaps. */
+interface Words {
+  readonly type: NumericName;
+  readonly bytes: number;
+  readonly shape: Shape;
+  readonly originStrides: readonly number[];
+  readonly otherStrides: readonly number[];
+  readonly indexStrides: readonly number[];
+}
+
+function asWords(selection: Selection, other: View): Words {
+  const { elementBytes } = other;
+  const inBytes = (strides: readonly number[]) => strides.map((stride) => stride * elementBytes);
+  const { sizes, strides } = mergeAxes(
+    selection.shape,
+    [inBytes(selection.originStrides), inBytes(broadcastStrides(other, selection.shape)), selection.indexStrides],
+    [...selection.shape.keys()],
+  );
+  const [origins, others, indices] = strides as [number[], number[], number[]];
+  let stretchBytes = elementBytes;
+  if (origins.at(-1) === elementBytes && others.at(-1) === elementBytes && indices.at(-1) === 0) {
+    stretchBytes *= sizes.pop() as number;
+    for (const own of strides) own.pop();
+  }
+  const distances = [stretchBytes, selection.array.byteOffset, other.byteOffset];
+  distances.push(...origins, ...others, ...inBytes(selection.strides));
+  const [bytes, type] = WORDS.find(([bytes]) => distances.every((distance) => distance % bytes === 0)) as Word;
+  const inWords = (strides: number[]) => [...strides.map((stride) => stride / bytes), 1];
+  return {
+    type,
+    bytes,
+    shape: [...sizes, stretchBytes / bytes],
+    originStrides: inWords(origins),
+    otherStrides: inWords(others),
+    indexStrides: [...indices, 0],
+  };
+}
+
 /** Copies between a selection and `other`, which stretches to its shape and is apart from it. */
 export function move(selection: Selection, direction: "take" | "set", other: DeviceArray): void {
-  const { array, indices, originStrides, indexStrides } = selection;
   if (lengthOf(selection.shape) === 0) return;
-  const { gpu } = array;
-  const { elementBytes } = viewOf(array);
-
-  // An element's bytes are one more axis. It joins those before it as far as both sides have no gaps.
-  const inBytes = (strides: readonly number[]) => [...strides.map((stride) => stride * elementBytes), 1];
-  const withBytes = [...selection.shape, elementBytes];
-  const { sizes, strides } = mergeAxes(
-    withBytes,
-    [inBytes(originStrides), inBytes(broadcastStrides(viewOf(other), selection.shape)), [...indexStrides, 0]],
-    [...withBytes.keys()],
-  );
-  const [originSteps, otherSteps, indexSteps] = strides as [number[], number[], number[]];
-  const isDense = originSteps.at(-1) === 1 && otherSteps.at(-1) === 1 && indexSteps.at(-1) === 0;
-  if (!isDense) for (const list of [sizes, ...strides]) list.push(list === indexSteps ? 0 : 1);
-  const stretch = sizes.pop() as number;
-  const multiples = [stretch, array.byteOffset, other.byteOffset].concat(
-    originSteps.slice(0, -1),
-    otherSteps.slice(0, -1),
-    selection.strides.map((stride) => stride * elementBytes),
-  );
-  const [bytes, type] = WORDS.find(([bytes]) => multiples.every((each) => each % bytes === 0)) as (typeof WORDS)[0];
-
-  const shape = [...sizes, stretch / bytes];
-  const inWords = ({ byteOffset }: DeviceArray, steps: number[]) => ({
-    view: { shape, strides: steps.map((step) => step / bytes).with(-1, 1), byteOffset, elementBytes: bytes },
-    type,
-  });
+  const { array, indices } = selection;
+  const { type, bytes, shape, originStrides, otherStrides, indexStrides } = asWords(selection, viewOf(other));
   const isTake = direction === "take";
-  const walked = walk({
-    gpu,
-    shape,
-    oneByOne: true,
-    arrays: [
-      { name: "origins", array, role: isTake ? "read" : "write", seenAs: inWords(array, originSteps) },
-      { name: "other", array: other, role: isTake ? "write" : "read", seenAs: inWords(other, otherSteps) },
-      { name: "indices", array: indices, role: "read", strides: indexSteps },
-    ],
-  });
-  const defines = { ...selectionDefines(selection), WORD: type, IS_TAKE: isTake, LINE_HAS_ONE_INDEX: stretch > bytes };
-  const { target, dispatch } = moveProgram(gpu, defines, walked);
+  const side = (name: string, array: DeviceArray, strides: readonly number[], isRead: boolean): WalkedArray => {
+    const view = { shape, strides, byteOffset: array.byteOffset, elementBytes: bytes };
+    return { name, array, role: isRead ? "read" : "write", seenAs: { view, type } };
+  };
+  const arrays: WalkedArray[] = [
+    side("origins", array, originStrides, isTake),
+    side("other", other, otherStrides, !isTake),
+    { name: "indices", array: indices, role: "read", strides: indexStrides },
+  ];
+  const walked = walk({ gpu: array.gpu, shape, arrays, oneByOne: true });
+  const defines = { WORD: type, IS_TAKE: isTake, LINE_HAS_ONE_INDEX: shape.at(-1) !== 1 };
+  const { target, dispatch } = moveProgram(array.gpu, { ...selectionDefines(selection), ...defines }, walked);
   const { columns: count } = walked;
   const groups = Math.ceil(count / (target.group * itemsFor(target.group)));
-  dispatch("move", groups, { count, ...selectionArguments(selection, elementBytes / bytes) });
+  dispatch("move", groups, { count, ...selectionArguments(selection, viewOf(array).elementBytes / bytes) });
 }

@@ -1,0 +1,76 @@
+// The first pass of a group-by. Each work-group combines its `run` of the rows in a table, and empties that into a list
+// of pairs whenever it gets crowded. A key may be in the list many times, but with few keys the list is short.
+
+#define PROBES 16
+#define CROWDED (SLOTS * 5 / 8)
+
+#if IS_HALF
+#define STORED half
+#else
+#define STORED T
+#endif
+
+typedef struct {
+  global uint* length;
+  global BITS* keys;
+  global STORED* values;
+} Pairs;
+
+INLINE void put_pair(Pairs pairs, uint at, BITS key, T value) {
+  pairs.keys[at] = key;
+#if KEEPS_VALUES && IS_HALF
+  vstore_half((float)value, at, pairs.values);
+#elif KEEPS_VALUES
+  pairs.values[at] = value;
+#endif
+}
+
+INLINE void absorb_rows(local Table* table, Pairs pairs, INDEX start, INDEX end, uint copies PARAMETERS) {
+  for (INDEX first = start + local_id(); first < end; first += GROUP * ITEMS) {
+    BITS found[ITEMS];
+    T given[ITEMS];
+#pragma unroll
+    for (uint item = 0; item < ITEMS; item++) {
+      const Place place = at_column(at_row(0 ARGUMENTS), min(first + item * GROUP, end - 1) ARGUMENTS);
+      found[item] = canonical(load_keys(place));
+      given[item] = VALUE;
+    }
+#pragma unroll
+    for (uint item = 0; item < ITEMS; item++) {
+      const INDEX row = first + item * GROUP;
+      if (row >= end || absorb(table, found[item], given[item], copies, row, PROBES ARGUMENTS)) continue;
+      put_pair(pairs, atomic_inc(pairs.length), found[item], given[item]);
+    }
+  }
+}
+
+kernel GROUPED void combine_pairs(
+    INDEX count, INDEX run, T identity, global uint* length, global BITS* pair_keys, global STORED* pair_values PARAMETERS) {
+  local Table table;
+  local uint next_pair;
+  const Pairs pairs = {length, pair_keys, pair_values};
+  const INDEX start = get_group_id(0) * run, end = min(count, start + run);
+  for (INDEX first = start; first < end;) {
+    clear_table(&table, identity);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint copies = 1, used;
+    do {
+      absorb_rows(&table, pairs, first, min(end, first + ROUND), copies ARGUMENTS);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      used = table.used;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      // The first round shows whether the keys are few. It may well have missed most of them.
+      if (first == start) copies = copies_for(4 * used);
+      first += ROUND;
+    } while (first < end && used < CROWDED);
+
+    if (local_id() == 0) next_pair = atomic_add(length, used);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint slot = local_id(); slot < SLOTS; slot += GROUP) {
+      const KEY key = table.keys[slot];
+      if (key != NO_KEY) put_pair(pairs, INCREMENT(next_pair), key, from_cell(table.cells[slot]));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}

@@ -1,0 +1,52 @@
+import { describe, expect, test } from "bun:test";
+import { combinePairs } from "../../../src/algorithms/indexing/combine-pairs.ts";
+import { OPERATIONS } from "../../../src/algorithms/indexing/operations.ts";
+import { setTarget } from "../../../src/algorithms/shared/target.ts";
+import { arrayOf, sample, setUp } from "../support.ts";
+
+const { targets, simulated, open } = setUp();
+const narrow = open();
+setTarget(narrow, { group: 32, ptx: false });
+
+const MANY = simulated ? 7000 : 300_007;
+/** The key that marks a free slot in table.cl. */
+const NO_KEY = 0x7f4a7c15;
+
+function totalsOf(keys, values) {
+  const totals = new Map();
+  for (const [row, key] of keys.entries()) totals.set(key, (totals.get(key) ?? 0) + Number(values[row]));
+  return totals;
+}
+
+/** Checks that the pairs add up as the rows do, and gives their number. */
+function expectSameTotals(gpu, labels, amounts) {
+  return gpu.scope(async () => {
+    const [keys, values] = [gpu.array(labels), gpu.array(amounts)];
+    const list = { keys: keys.copy(), values: values.copy(), length: gpu.zeros("uint", 1) };
+    combinePairs({ keys, values, operator: OPERATIONS.add(gpu, values.type), isSum: true }, list);
+    const count = await list.length.item();
+    const actual = totalsOf(await list.keys.slice(0, count).read(), await list.values.read());
+    const expected = totalsOf(labels, amounts);
+    expect(actual.size).toBe(expected.size);
+    expect(expected.keys().find((key) => actual.get(key) !== expected.get(key))).toBeUndefined();
+    return count;
+  });
+}
+
+describe.each([...targets, ["narrow", narrow]])("combinePairs, %s target", (_, gpu) => {
+  test.each([
+    ["one row", 1, (key) => key, 1],
+    ["few keys", MANY, (key) => key % 3, MANY / 4],
+    ["keys in long runs", MANY, (_, row) => -(row >> 9), MANY / 4],
+    ["more keys than a table holds", MANY, (key) => key, MANY],
+    ["the key that marks a free slot", 1025, (key) => NO_KEY + (key % 2), 1025],
+  ])("adds %s", async (_, n, keyOf, mostPairs) => {
+    const amounts = sample("float", n).map((value) => Math.round(8 * value) + 0.5);
+    expect(await expectSameTotals(gpu, sample("int", n).map(keyOf), amounts)).toBeLessThanOrEqual(mostPairs);
+  });
+});
+
+test.each(targets)("keys and values of 64 bits keep their upper halves, %s target", async (_, gpu) => {
+  const upper = (values) => arrayOf("long", values).map((value) => value << 32n);
+  await expectSameTotals(gpu, upper(sample("char", 3000)), upper(sample("short", 3000)));
+});

@@ -1,0 +1,60 @@
+import { expect, test } from "bun:test";
+import { reduceByKey, unique } from "../../../src/algorithms/indexing/group-by.ts";
+import { NumPy } from "../../support/numpy.ts";
+import { expectElements, expectRefusal, setUp } from "../support.ts";
+
+const { gpu, simulated, open } = setUp();
+
+test("reduceByKey agrees with NumPy", async () => {
+  const np = new NumPy(4);
+  const many = simulated ? 2500 : 50_000;
+  for (const [shape, distinct, valueType, options, type, ufunc] of [
+    [[0], 1, "short", {}, "long", "add"],
+    [[], 1, "short", {}, "long", "add"],
+    [[many], 5, "short", {}, "long", "add"],
+    [[many], many, "short", {}, "long", "add"],
+    [[7, 1, 13], 9, "short", { op: "a ^ b", identity: 0, type: "long" }, "long", "bitwise_xor"],
+    [[7, 13], 9, "half", { op: "max" }, "half", "maximum"],
+  ]) {
+    const isPlain = shape.length < 2;
+    const keys = np.input(gpu, "int", shape, { isPlain, value: () => np.below(distinct) - 3 });
+    const values = np.input(gpu, valueType, shape, { isPlain });
+    using groups = await reduceByKey(keys.array, values.array, options);
+    expect(groups.values.type).toBe(type);
+    np.run(`order = np.argsort(${keys.name}, None)`);
+    np.run(`distinct, starts = np.unique(${keys.name}.ravel()[order], return_index=True)`);
+    np.expect(groups.keys, "distinct");
+    np.expect(groups.values, `np.${ufunc}.reduceat(${values.name}.ravel()[order], starts)`);
+  }
+  await np.check();
+});
+
+test("unique counts -0 as 0, and all NaNs as one", async () => {
+  using x = gpu.array(new Uint16Array([0x8000, 0x7e00, 0x3c00, 0, 0xfe01, 0xfc00, 0x3c00, 0x7c01]));
+  using found = await unique(x.as("half"), { counts: true });
+  await expectElements(found.values, [-Infinity, 0, 1, Number.NaN]);
+  await expectElements(found.counts, [1, 2, 2, 3]);
+});
+
+test("the input may go before the result is awaited, and no scratch memory stays", async () => {
+  using gpu = open({ pool: true });
+  const x = gpu.array("int", [3, -1, 3, 2]);
+  const distinct = unique(x);
+  x.fill(0).dispose();
+  await expectElements(await distinct, [-1, 2, 3]);
+  expect(gpu.pool.stats().usedBytes).toBe(0);
+});
+
+test("a signal ends the wait", async () => {
+  using x = gpu.zeros("int", 4);
+  await expectRefusal(() => unique(x, { signal: AbortSignal.abort() }), /abort/i, "Aborted");
+});
+
+test("refuses what does not fit", async () => {
+  using x = gpu.zeros("int", 4);
+  await expectRefusal(() => unique(x, { counts: 1 }), /counts is 1; expected true or false/);
+  await expectRefusal(() => unique(x.broadcastTo([2 ** 30, 4])), /x.length is 4294967296; expected at most/);
+  await expectRefusal(() => reduceByKey(x, x.slice(1)), /values has the shape \[3\] and keys has \[4\]/);
+  await expectRefusal(() => reduceByKey(x, x, { op: "sum" }), /"add", "min", "max", or your own with an identity/);
+  await expectRefusal(() => reduceByKey(x, x, { identity: 1 }), /identity is 1; expected none/);
+});
