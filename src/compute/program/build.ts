@@ -13,9 +13,8 @@ import {
   unwrap,
 } from "../../index.ts";
 import { isGenerated } from "../../layout/index.ts";
-import { attempt } from "../../result.ts";
 import type { Runtime } from "../runtime.ts";
-import { type CacheEntry, decodeEntry, encodeEntry, keyOf } from "./cache-entry.ts";
+import { type CacheEntry, encodeEntry, keyOf, readEntry } from "./cache-entry.ts";
 import { deferBinary } from "./deferred-binaries.ts";
 import { firstError, formatDiagnostics } from "./diagnostics.ts";
 import type { BuildInput } from "./source.ts";
@@ -78,45 +77,51 @@ export function fromBinary(runtime: Runtime, bytes: Uint8Array, options: string)
   );
 }
 
-/** Undefined if the driver refuses the entry's binary. */
-function* fromEntry(runtime: Runtime, entry: CacheEntry, input: BuildInput): Steps<Program | undefined> {
+/** A built program, and what the cache holds of it or would hold. */
+type WithEntry = readonly [program: Program, entry: CacheEntry];
+
+/** Undefined if there is no entry, or the driver refuses its binary. */
+function* fromCache(runtime: Runtime, input: BuildInput, key: string): Steps<WithEntry | undefined> {
+  const entry = readEntry(runtime.cache?.get(key));
+  if (entry === undefined) return undefined;
+  yield;
   try {
-    const program = yield* entry.binary.length > 0
-      ? fromBinary(runtime, entry.binary, input.options)
-      : fromSource(runtime, input);
+    const steps =
+      entry.binary.length > 0 ? fromBinary(runtime, entry.binary, input.options) : fromSource(runtime, input);
+    const program = yield* steps;
     const state = builtProgram(program);
     state.source = input.text;
     state.setParameters(entry.parameters);
-    return program;
+    return [program, entry];
   } catch (thrown) {
-    if (isOpenCLError(thrown) && !runtime.closed) return undefined;
+    if (isOpenCLError(thrown)) return undefined;
     throw thrown;
   }
 }
 
+/** Compiles the source, asks what its types mean, and stores the outcome under `key` if there is one. */
+function* fromCompiler(runtime: Runtime, input: BuildInput, key: string | undefined): Steps<WithEntry> {
+  const { cache, device } = runtime.live();
+  const program = yield* fromSource(runtime, input);
+  const state = builtProgram(program);
+  const log = formatDiagnostics(unwrap(programBuildInfo(program, device)).log, input.text);
+  // The package passes its own kernels the right arrays, so those need no check.
+  yield* typeSteps(state, { structs: input.structs, skipsPointers: isGenerated(input.text) });
+  runtime.live();
+  const entry = { log, parameters: [...state.parameters], binary: NO_BINARY };
+  if (cache === undefined || key === undefined) return [program, entry];
+  const binary = quirksOf(device).generatesCodeForBinary ? NO_BINARY : yield* binarySteps(program);
+  if (binary) yield* cache.setSteps(key, encodeEntry({ ...entry, binary }));
+  return [program, entry];
+}
+
 export function* build(runtime: Runtime, input: BuildInput): Steps<Built> {
-  const { cache, device } = runtime;
-  const key = keyOf(runtime, input);
-  const stored = key === undefined ? undefined : cache?.get(key);
-  const found = stored && attempt(() => decodeEntry(stored));
-  yield;
-  let entry = found?.ok ? found.value : undefined;
-  let program = entry && (yield* fromEntry(runtime.live(), entry, input));
-  const cached = program !== undefined;
-  const defersBinary = quirksOf(device).generatesCodeForBinary;
-  if (entry === undefined || program === undefined) {
-    program = yield* fromSource(runtime.live(), input);
-    const state = builtProgram(program);
-    const log = formatDiagnostics(unwrap(programBuildInfo(program, device)).log, input.text);
-    // The package passes its own kernels the right arrays, so those need no check.
-    yield* typeSteps(state, { structs: input.structs, skipsPointers: isGenerated(input.text) });
-    runtime.live();
-    const binary = key === undefined || defersBinary ? undefined : yield* binarySteps(program);
-    entry = { log, parameters: [...state.parameters], binary: binary ?? NO_BINARY };
-    if (cache && key && (binary || defersBinary)) yield* cache.setSteps(key, encodeEntry(entry));
-    runtime.live();
-  }
-  if (cache && key && defersBinary && entry.binary.length === 0) deferBinary(program, { cache, key, entry, input });
+  const key = keyOf(runtime.live(), input);
+  const found = key === undefined ? undefined : yield* fromCache(runtime, input, key);
+  const [program, entry] = found ?? (yield* fromCompiler(runtime, input, key));
+  const { cache, device } = runtime.live();
   builtProgram(program).isSelfContained = input.cacheable;
-  return { program, log: entry.log, key, cached };
+  const lacksBinary = quirksOf(device).generatesCodeForBinary && entry.binary.length === 0;
+  if (cache && key && lacksBinary) deferBinary(program, { cache, key, entry, input });
+  return { program, log: entry.log, key, cached: found !== undefined };
 }

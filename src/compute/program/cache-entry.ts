@@ -1,6 +1,7 @@
 // What the disk cache keeps of a build, and under which key.
 
 import { type KernelParameter, platformInfo, unwrap } from "../../index.ts";
+import { attempt } from "../../result.ts";
 import type { Runtime } from "../runtime.ts";
 import { cacheKey } from "./disk-cache.ts";
 import type { BuildInput } from "./source.ts";
@@ -46,7 +47,10 @@ export function encodeEntry({ binary, ...facts }: CacheEntry): Uint8Array {
   return Buffer.concat([Buffer.from(`${JSON.stringify(facts)}\0`), binary]);
 }
 
-export function decodeEntry(bytes: Uint8Array): CacheEntry {
+/** Undefined for anything that `encodeEntry` did not write. */
+export function readEntry(bytes: Uint8Array | undefined): CacheEntry | undefined {
+  if (bytes === undefined) return undefined;
   const end = bytes.indexOf(0);
-  return { ...JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), binary: bytes.subarray(end + 1) };
+  const facts = attempt(() => JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))));
+  return facts.ok ? { ...facts.value, binary: bytes.subarray(end + 1) } : undefined;
 }
