@@ -1,5 +1,6 @@
 // C = A B on a CPU. A work-item makes TILE_M by TILE_N of C. It packs a panel of B, TILE_K deep and one vector
 // wide, which stays in the first-level cache while strips of ROWS rows of A are multiplied into registers.
+// C holds the running sums, so it is of type T.
 
 #define ROW VECTOR(T, WIDTH)
 
@@ -9,10 +10,13 @@ typedef union {
 } Row;
 
 // Up to WIDTH elements, `stride` apart, followed by zeros.
-INLINE ROW load_row(global const T* at, ulong stride, uint width) {
-  if (stride == 1 && width == WIDTH) return VECTOR(vload, WIDTH)(0, at);
+INLINE ROW load_row(Operand from, global const uchar* at, long stride, uint width) {
+  if (stride == 1 && width == WIDTH) {
+    if (from.bytes == 2) return VECTOR(convert_, ROW)(VECTOR(vload_half, WIDTH)(0, (global const half*)at));
+    if (from.bytes == sizeof(T)) return VECTOR(vload, WIDTH)(0, (global const T*)at);
+  }
   Row row = {0};
-  for (uint lane = 0; lane < width; lane++) row.lanes[lane] = at[lane * stride];
+  for (uint lane = 0; lane < width; lane++) row.lanes[lane] = load_one(from, at, lane * stride);
   return row.whole;
 }
 
@@ -25,63 +29,73 @@ INLINE void store_row(global T* at, uint width, ROW values) {
   for (uint lane = 0; lane < width; lane++) at[lane] = row.lanes[lane];
 }
 
-kernel GROUPED void matmul(uint m, uint n, uint k, global const T* restrict a, global const T* restrict b,
-                           global T* restrict c) {
-  const uint tiles_across = (n - 1) / TILE_N + 1;
-  const uint top = get_group_id(0) / tiles_across * TILE_M, bottom = min(top + TILE_M, m);
-  const uint left = get_group_id(0) % tiles_across * TILE_N, right = min(left + TILE_N, n);
-  const ulong a_per_row = TRANSPOSE_A ? 1 : k, a_per_k = TRANSPOSE_A ? m : 1;
-  const ulong b_per_column = TRANSPOSE_B ? k : 1, b_per_k = TRANSPOSE_B ? 1 : n;
+#if !AS_DOT_PRODUCTS
+
+kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
+  const uint tiles_across = (n - 1) / TILE_N + 1, tiles = ((m - 1) / TILE_M + 1) * tiles_across;
+  const uint tile = get_group_id(0) % tiles;
+  const Product product = PRODUCT_AT(get_group_id(0) / tiles);
+  const Operand from_a = product.a, from_b = product.b, from_c = {product.c, sizeof(T)};
+  const uint top = tile / tiles_across * TILE_M, bottom = min(top + TILE_M, m);
+  const uint left = tile % tiles_across * TILE_N, right = min(left + TILE_N, n);
   ROW panel[TILE_K];
 
-  for (uint first_k = 0; first_k < k; first_k += TILE_K) {
-    const uint depth = min(k - first_k, (uint)TILE_K);
+  for (uint first_k = product.first_k; first_k < product.end_k; first_k += TILE_K) {
+    const uint depth = min(product.end_k - first_k, (uint)TILE_K);
     for (uint column = left; column < right; column += WIDTH) {
       const uint width = min(right - column, (uint)WIDTH);
       for (uint step = 0; step < depth; step++) {
-        panel[step] = load_row(b + (first_k + step) * b_per_k + column * b_per_column, b_per_column, width);
+        panel[step] = load_row(from_b, address_of(from_b, column, first_k + step), from_b.per_side, width);
       }
 
       for (uint row = top; row < bottom; row += ROWS) {
         // Past the last row a strip repeats it, and the repeats are not stored.
-        global const T* strip[ROWS];
+        global const uchar* strip[ROWS];
         ROW sums[ROWS];
 #pragma unroll
         for (uint i = 0; i < ROWS; i++) {
-          strip[i] = a + min(row + i, m - 1) * a_per_row + first_k * a_per_k;
+          strip[i] = address_of(from_a, min(row + i, m - 1), first_k);
           sums[i] = 0;
         }
         for (uint step = 0; step < depth; step++) {
 #pragma unroll
-          for (uint i = 0; i < ROWS; i++) sums[i] += strip[i][step * a_per_k] * panel[step];
+          for (uint i = 0; i < ROWS; i++) sums[i] += load_one(from_a, strip[i], step * from_a.per_k) * panel[step];
         }
 #pragma unroll
         for (uint i = 0; i < ROWS; i++) {
           if (row + i >= bottom) continue;
-          global T* at = c + (ulong)(row + i) * n + column;
-          store_row(at, width, first_k == 0 ? sums[i] : sums[i] + load_row(at, 1, width));
+          global T* at = (global T*)product.c + (row + i) * c_per_row + column;
+          if (first_k > product.first_k) sums[i] += load_row(from_c, (global uchar*)at, 1, width);
+          store_row(at, width, sums[i]);
         }
       }
     }
   }
 }
 
+#else
+
 // For a C with few rows or few columns, where both operands lie along k. Packing a panel would then cost more than
 // using it, so each element is a plain dot product. A work-item takes TILE_M of the long side.
-kernel GROUPED void dot_rows(uint m, uint n, uint k, global const T* restrict a, global const T* restrict b,
-                             global T* restrict c) {
-  const uint first = get_group_id(0) * TILE_M, end = min(first + TILE_M, max(m, n));
+kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
+  const uint tiles = (max(m, n) - 1) / TILE_M + 1;
+  const Product product = PRODUCT_AT(get_group_id(0) / tiles);
+  const Operand from_a = product.a, from_b = product.b;
+  const uint first = get_group_id(0) % tiles * TILE_M, end = min(first + TILE_M, max(m, n));
   for (uint along = first; along < end; along++) {
     for (uint across = 0; across < min(m, n); across++) {
-      const ulong row = m < n ? across : along, column = m < n ? along : across;
+      const uint row = m < n ? across : along, column = m < n ? along : across;
       Row sums = {0};
-      for (uint step = 0; step < k; step += WIDTH) {
-        const uint width = min(k - step, (uint)WIDTH);
-        sums.whole += load_row(a + row * k + step, 1, width) * load_row(b + column * k + step, 1, width);
+      for (uint step = product.first_k; step < product.end_k; step += WIDTH) {
+        const uint width = min(product.end_k - step, (uint)WIDTH);
+        sums.whole += load_row(from_a, address_of(from_a, row, step), from_a.per_k, width) *
+                      load_row(from_b, address_of(from_b, column, step), from_b.per_k, width);
       }
       T sum = 0;
       for (uint lane = 0; lane < WIDTH; lane++) sum += sums.lanes[lane];
-      c[row * n + column] = sum;
+      store_one(product.c, row * c_per_row + column, sum);
     }
   }
 }
+
+#endif

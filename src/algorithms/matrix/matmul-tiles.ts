@@ -1,9 +1,9 @@
+import type { Defines } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
-import type { Defines } from "../shared/program.ts";
 import { targetOf } from "../shared/target.ts";
 
 /** The part of C that a work-group makes, and that each of its work-items makes. See matmul.cl. */
-interface Tile {
+export interface Tile {
   readonly m: number;
   readonly n: number;
   readonly k: number;
@@ -25,17 +25,26 @@ const TILES = {
   ],
 };
 
-/** The tile that wastes least of an m by n result, and that the device has room for. */
-export function chooseTile(gpu: ComputeDevice, m: number, n: number, byteSize: number): Tile {
+/** The tile that wastes least of `batches` results of m by n, and that the device has room for. */
+export function chooseTile(gpu: ComputeDevice, m: number, n: number, batches: number, byteSize: number): Tile {
   const { info } = gpu;
   const large = targetOf(gpu).ptx && byteSize === 4 ? TILES.roomy : TILES.large;
   const thin = TILES.thin.find((tile) => Math.min(m, n) <= tile.n);
-  const fillsDevice = m * n >= large.m * large.n * info.maxComputeUnits;
+  const fillsDevice = batches * m * n >= large.m * large.n * info.maxComputeUnits;
   let tile: Tile = thin ?? (fillsDevice ? large : TILES.small);
   if (thin && m < n) tile = { m: thin.n, n: thin.m, k: thin.k, rows: thin.columns, columns: thin.rows };
   // Two panels each of A and of B, with their padding.
   while (2 * tile.k * (tile.m + tile.n + 8) * byteSize >= info.localMemSize) tile = { ...tile, k: tile.k / 2 };
   return tile;
+}
+
+const groupOf = ({ m, n, rows, columns }: Tile): number => (m / rows) * (n / columns);
+
+/** The tile, with its longer side halved until it needs no more than `group` work-items. */
+export function shrunk(tile: Tile, group: number): Tile {
+  if (groupOf(tile) <= group) return tile;
+  const isTall = tile.m / tile.rows >= tile.n / tile.columns;
+  return shrunk(isTall ? { ...tile, m: tile.m / 2 } : { ...tile, n: tile.n / 2 }, group);
 }
 
 /** Lays a work-group over a tile. */

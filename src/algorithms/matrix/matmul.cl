@@ -2,7 +2,6 @@
 // A and B pass through local memory in panels TILE_K deep. There are two of each: while one pair is
 // multiplied, the next is on its way from global memory.
 
-#define T4 VECTOR(T, 4)
 #define DOWN (TILE_M / ROWS) // work-items down a tile, and across it
 #define ACROSS (TILE_N / COLUMNS)
 
@@ -11,48 +10,52 @@
 #define QUADS(width) ((width) * TILE_K / 4)
 #define FETCHES(width) ((QUADS(width) + GROUP - 1) / GROUP)
 
-// How A or B is read. `side` runs along m for A, and along n for B.
+// This group's part of A or B.
 typedef struct {
-  global const T* matrix;
-  uint sides, depth; // its size
-  uint first_side;   // where this group's panels start
-  uint width;        // of a panel
-  bool along_k;      // neighbours in memory are neighbours in k
-  bool aligned;      // rows are a whole number of quads
-} Operand;
+  Operand matrix;
+  uint first_side;
+  uint width;   // of a panel
+  bool along_k; // neighbours in memory are neighbours in k
+  bool aligned; // they have no gaps, and every quad of them is whole and starts at a multiple of its size
+} Strip;
 
 // Where in a panel the quad that a work-item moves starts, as (side, k).
-INLINE uint2 quad_place(Operand from, uint index) {
+INLINE uint2 quad_place(Strip from, uint index) {
   return from.along_k ? (uint2)(index / (TILE_K / 4), index % (TILE_K / 4) * 4)
                       : (uint2)(index % (from.width / 4) * 4, index / (from.width / 4));
 }
 
-// Four neighbours in a row of a matrix, with zeros beyond its edges.
-INLINE T4 load_quad(global const T* matrix, uint rows, uint columns, uint row, uint column, bool aligned) {
-  global const T* at = matrix + (ulong)row * columns + column;
+// Four neighbours in memory, with zeros beyond the matrix's edges.
+INLINE T4 load_quad(Strip from, uint side, uint at_k, uint end_k) {
+  const Operand matrix = from.matrix;
+  global const uchar* at = address_of(matrix, side, at_k);
   T4 four = 0;
-  if (row < rows && column < columns) {
-    if (aligned) return *(global const T4*)at;
-    four.x = at[0];
-    if (column + 1 < columns) four.y = at[1];
-    if (column + 2 < columns) four.z = at[2];
-    if (column + 3 < columns) four.w = at[3];
+  if (side < matrix.sides && at_k < end_k) {
+    if (from.aligned) {
+      if (matrix.bytes == 2) return VECTOR(convert_, T4)(vloada_half4(0, (global const half*)at));
+      return matrix.bytes == 4 ? VECTOR(convert_, T4)(*(global const float4*)at) : *(global const T4*)at;
+    }
+    const uint left = from.along_k ? end_k - at_k : matrix.sides - side;
+    const long step = from.along_k ? matrix.per_k : matrix.per_side;
+    four.x = load_one(matrix, at, 0);
+    if (left > 1) four.y = load_one(matrix, at, step);
+    if (left > 2) four.z = load_one(matrix, at, 2 * step);
+    if (left > 3) four.w = load_one(matrix, at, 3 * step);
   }
   return four;
 }
 
-INLINE void fetch(T4* quads, Operand from, uint first_k) {
+INLINE void fetch(T4* quads, Strip from, uint first_k, uint end_k) {
 #pragma unroll
   for (uint f = 0; f < FETCHES(from.width); f++) {
     const uint index = f * GROUP + local_id();
     if (QUADS(from.width) % GROUP != 0 && index >= QUADS(from.width)) continue;
     const uint2 at = quad_place(from, index) + (uint2)(from.first_side, first_k);
-    quads[f] = from.along_k ? load_quad(from.matrix, from.sides, from.depth, at.x, at.y, from.aligned)
-                            : load_quad(from.matrix, from.depth, from.sides, at.y, at.x, from.aligned);
+    quads[f] = load_quad(from, at.x, at.y, end_k);
   }
 }
 
-INLINE void stash(local T4* panel, const T4* quads, Operand from) {
+INLINE void stash(local T4* panel, const T4* quads, Strip from) {
   const uint pitch = PITCH(from.width);
 #pragma unroll
   for (uint f = 0; f < FETCHES(from.width); f++) {
@@ -68,38 +71,40 @@ INLINE void stash(local T4* panel, const T4* quads, Operand from) {
   }
 }
 
-INLINE void store_quad(global T* c, uint n, uint row, uint column, T4 four) {
-  global T* at = c + (ulong)row * n + column;
-  if (ALIGNED_C) {
-    *(global T4*)at = four;
+// Stores the first `left` of four neighbours.
+INLINE void store_quad(global uchar* c, long at, uint left, T4 four) {
+  if (C_ALIGNED) {
+    if (C_BYTES == 2) vstorea_half4(four, 0, (global half*)c + at);
+    else if (C_BYTES == 4) *(global float4*)((global float*)c + at) = convert_float4(four);
+    else *(global T4*)((global T*)c + at) = four;
     return;
   }
-  at[0] = four.x;
-  if (column + 1 < n) at[1] = four.y;
-  if (column + 2 < n) at[2] = four.z;
-  if (column + 3 < n) at[3] = four.w;
+  store_one(c, at, four.x);
+  if (left > 1) store_one(c, at + 1, four.y);
+  if (left > 2) store_one(c, at + 2, four.z);
+  if (left > 3) store_one(c, at + 3, four.w);
 }
 
-// The second dimension of the launch splits k into slices of `slice_k`, each with an m by n result of its own.
-kernel GROUPED void matmul(uint m, uint n, uint k, uint slice_k, global const T* restrict a,
-                           global const T* restrict b, global T* restrict c) {
+kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   local T4 a_panels[2][TILE_K * PITCH(TILE_M) / 4], b_panels[2][TILE_K * PITCH(TILE_N) / 4];
 
+  const uint tiles_down = (m - 1) / TILE_M + 1, tiles_across = (n - 1) / TILE_N + 1;
+  const uint tile = (uint)get_group_id(0) % (tiles_down * tiles_across);
+  const Product product = PRODUCT_AT((uint)get_group_id(0) / (tiles_down * tiles_across));
   // Neighbouring groups run along the shorter side of C, and so share the larger operand in the cache.
-  const uint tile = get_group_id(0), tiles_down = (m - 1) / TILE_M + 1, tiles_across = (n - 1) / TILE_N + 1;
   const uint top = (m < n ? tile % tiles_down : tile / tiles_across) * TILE_M;
   const uint left = (m < n ? tile / tiles_down : tile % tiles_across) * TILE_N;
-  const Operand from_a = {a, m, k, top, TILE_M, !TRANSPOSE_A, ALIGNED_A};
-  const Operand from_b = {b, n, k, left, TILE_N, TRANSPOSE_B, ALIGNED_B};
+  const Strip from_a = {product.a, top, TILE_M, A_ALONG_K, A_ALIGNED};
+  const Strip from_b = {product.b, left, TILE_N, B_ALONG_K, B_ALIGNED};
 
   // A warp covers a compact patch, BAND work-items wide, so that it reads few distinct quads of either panel.
   const uint y = local_id() / BAND % DOWN;
   const uint x = local_id() % BAND + local_id() / (BAND * DOWN) * BAND;
 
-  const uint first_k = get_group_id(1) * slice_k, end_k = min(first_k + slice_k, k);
+  const uint first_k = product.first_k, end_k = product.end_k;
   T4 a_quads[FETCHES(TILE_M)], b_quads[FETCHES(TILE_N)];
-  fetch(a_quads, from_a, first_k);
-  fetch(b_quads, from_b, first_k);
+  fetch(a_quads, from_a, first_k, end_k);
+  fetch(b_quads, from_b, first_k, end_k);
 
   T4 sums[ROWS][COLUMNS / 4];
 #pragma unroll
@@ -110,8 +115,8 @@ kernel GROUPED void matmul(uint m, uint n, uint k, uint slice_k, global const T*
     stash(a_panels[turn], a_quads, from_a);
     stash(b_panels[turn], b_quads, from_b);
     barrier(CLK_LOCAL_MEM_FENCE);
-    fetch(a_quads, from_a, at_k + TILE_K);
-    fetch(b_quads, from_b, at_k + TILE_K);
+    fetch(a_quads, from_a, at_k + TILE_K, end_k);
+    fetch(b_quads, from_b, at_k + TILE_K, end_k);
 
 #pragma unroll
     for (uint step = 0; step < TILE_K; step++) {
@@ -130,22 +135,12 @@ kernel GROUPED void matmul(uint m, uint n, uint k, uint slice_k, global const T*
     }
   }
 
-  c += (ulong)get_group_id(1) * m * n;
 #pragma unroll
   for (uint i = 0; i < ROWS; i++) {
 #pragma unroll
     for (uint j = 0; j < COLUMNS / 4; j++) {
       const uint row = top + (i / 4 * DOWN + y) * 4 + i % 4, column = left + (j * ACROSS + x) * 4;
-      if (row < m && column < n) store_quad(c, n, row, column, sums[i][j]);
+      if (row < m && column < n) store_quad(product.c, row * c_per_row + column, n - column, sums[i][j]);
     }
   }
-}
-
-kernel GROUPED void add_slices(uint size, uint slices, global const T* parts, global T* c) {
-  const uint i = get_global_id(0);
-  if (i >= size) return;
-  T sum = 0;
-#pragma unroll 8
-  for (uint slice = 0; slice < slices; slice++) sum += parts[(ulong)slice * size + i];
-  c[i] = sum;
 }

@@ -1,16 +1,15 @@
 import { checkKeys, flag, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
-import { checkApart, checkMatrix, type ScalarArray, withOutput } from "../shared/array-checks.ts";
-import { program } from "../shared/program.ts";
-import { arithmeticType, sizeOf } from "../shared/scalars.ts";
-import { isSerial, share } from "../shared/target.ts";
-import parallelSource from "./matmul.cl" with { type: "text" };
-import serialSource from "./matmul-serial.cl" with { type: "text" };
-import { arrange, chooseTile } from "./matmul-tiles.ts";
+import type { ScalarName } from "../../layout/index.ts";
+import { broadcastShapes, type Shape, shapeError } from "../../layout/index.ts";
+import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
+import { arithmeticType, type FloatName, isFloat, type Widest, wider } from "../shared/scalars.ts";
+import { multiply } from "./multiply.ts";
+import { asMatrix } from "./sizes.ts";
 
-/** Options of `matmul`. */
-export interface MatmulOptions<Type extends "float" | "double"> {
+/** Options of `matmul` for flat arrays, which have no rows and columns of their own. The result is then flat too. */
+export interface MatmulOptions<Type extends FloatName> {
   /** The rows of the result. */
   readonly m: number;
   /** The columns of the result. */
@@ -25,75 +24,110 @@ export interface MatmulOptions<Type extends "float" | "double"> {
   readonly out?: DeviceArray<Type>;
 }
 
+/** Options of `matmul` for arrays with shapes. */
+export interface ProductOptions<Type extends FloatName> {
+  /** The type of the result. The default is that of `out`, or else the wider of `a` and `b`. */
+  readonly type?: Type;
+  /** Where to write: an array apart from `a` and `b`. */
+  readonly out?: DeviceArray<Type>;
+}
+
 /** Kernels index a side with a uint, and step past its end. */
 const LONGEST_SIDE = 2 ** 31 - 1;
 
-/** The product of row-major matrices: `a`, m by k, times `b`, k by n. */
-export function matmul<Type extends "float" | "double">(
+/**
+ * The matrix product, as NumPy's `a @ b`. The last two axes are the matrices, and any others broadcast. An array of one
+ * axis is a vector. Halves and floats are added in `float`.
+ */
+export function matmul<
+  A extends FloatName,
+  B extends FloatName,
+  Type extends FloatName = Extract<Widest<A | B>, FloatName>,
+>(
+  a: DeviceArray<A>,
+  b: DeviceArray<B>,
+  options?: ProductOptions<Type> & { readonly m?: never },
+): DeviceArray<NoInfer<Type>>;
+/** The product of row-major matrices in flat arrays: `a`, m by k, times `b`, k by n. */
+export function matmul<Type extends FloatName>(
   a: DeviceArray<Type>,
   b: DeviceArray<NoInfer<Type>>,
   options: MatmulOptions<NoInfer<Type>>,
-): DeviceArray<Type> {
-  checkKeys("options", options, ["m", "n", "k", "transposeA", "transposeB", "out"]);
-  const m = integer("m", options.m, 0, LONGEST_SIDE);
-  const n = integer("n", options.n, 0, LONGEST_SIDE);
-  const k = integer("k", options.k, 0, LONGEST_SIDE);
-  const transposeA = flag("transposeA", options.transposeA);
-  const transposeB = flag("transposeB", options.transposeB);
-  const { gpu, type } = checkMatrix("a", a, transposeA ? k : m, transposeA ? m : k);
-  if (type !== "float" && type !== "double") throw invalid("a.type", type, '"float" or "double"');
-  arithmeticType(gpu, "a.type", type);
-  checkMatrix("b", b, transposeB ? n : k, transposeB ? k : n, { gpu, type });
+): DeviceArray<Type>;
+export function matmul(a: ScalarArray, b: ScalarArray, options: Options = {}): ScalarArray {
+  const { m, n, k } = checkKeys("options", options, ["m", "n", "k", "transposeA", "transposeB", "type", "out"]);
+  const isFlat = (m ?? n ?? k) !== undefined;
+  const [left, right, shape] = isFlat ? fromSizes(a, b, options) : fromShapes(a, b, options);
+  const { gpu } = left;
+  checkArray("b", b, { gpu });
+  const natural = wider(floating("a.type", a, a.type), floating("b.type", a, b.type));
+  const type = floating(
+    "type",
+    a,
+    options.type ?? (options.out === undefined ? natural : checkArray("out", options.out).type),
+  );
 
-  return withOutput(options.out, { gpu, type, shape: [m * n] }, (c) => {
-    checkApart(c, [a, b]);
-    const multiply = isSerial(gpu) ? multiplySerial : multiplyParallel;
-    if (m * n * k === 0) c.fill(0);
-    else multiply({ m, n, k, a, b, c }, { T: type, TRANSPOSE_A: transposeA, TRANSPOSE_B: transposeB });
+  return withOutput(options.out, { gpu, type, shape }, (out) => {
+    checkApart(out, [a, b]);
+    const c = out.reshape([...left.shape.slice(0, -1), right.shape.at(-1) as number]);
+    if (c.length === 0 || left.length === 0) c.fill(0);
+    else multiply(left, right, c);
   });
 }
 
-type Product = Record<"m" | "n" | "k", number> & Record<"a" | "b" | "c", ScalarArray>;
-type Layout = { readonly T: string; readonly TRANSPOSE_A: boolean; readonly TRANSPOSE_B: boolean };
+type Options = Partial<MatmulOptions<FloatName>> & ProductOptions<FloatName>;
 
-/** Six rows of 64 bytes are twelve of AVX2's sixteen registers. */
-const SERIAL_TILE = { TILE_M: 192, TILE_N: 64, TILE_K: 256, ROWS: 6 };
-/** Up to either of these, dot products beat packing on PoCL. */
-const DOT_LIMITS = { m: 8, n: 4 };
+/** Both operands as stacks of matrices with the same leading axes, and the shape of the result. */
+type Operands = [a: ScalarArray, b: ScalarArray, shape: Shape];
 
-function multiplySerial(product: Product, layout: Layout): void {
-  const { m, n, c } = product;
-  const defines = [layout, SERIAL_TILE, { WIDTH: 64 / sizeOf(c.type) }];
-  const launch = program(c.gpu, { "matmul-serial": serialSource }, { defines });
-  const { TILE_M, TILE_N } = SERIAL_TILE;
-  const bothAlongK = (!layout.TRANSPOSE_A || m === 1) && (layout.TRANSPOSE_B || n === 1);
-  if (bothAlongK && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n)) {
-    launch("dot_rows", Math.ceil(Math.max(m, n) / TILE_M), product);
-  } else {
-    launch("matmul", Math.ceil(m / TILE_M) * Math.ceil(n / TILE_N), product);
-  }
+function floating(name: string, { gpu }: ScalarArray, given: unknown): ScalarName {
+  const type = arithmeticType(gpu, name, given);
+  if (isFloat(type)) return type;
+  throw invalid(name, type, '"half", "float" or "double"; cast() converts an array');
 }
 
-/** A slice of k is a multiple of this, which every tile's depth divides. */
-const SLICE_UNIT = 128;
+function fromSizes(a: unknown, b: unknown, options: Options): Operands {
+  const [m, n, k] = (["m", "n", "k"] as const).map((name) => integer(name, options[name], 0, LONGEST_SIDE)) as [
+    number,
+    number,
+    number,
+  ];
+  return [
+    flag("transposeA", options.transposeA) ? asMatrix("a", a, k, m).permute() : asMatrix("a", a, m, k),
+    flag("transposeB", options.transposeB) ? asMatrix("b", b, n, k).permute() : asMatrix("b", b, k, n),
+    [m * n],
+  ];
+}
 
-function multiplyParallel(product: Product, layout: Layout): void {
-  const { m, n, k, c } = product;
-  const { gpu, type } = c;
-  const tile = chooseTile(gpu, m, n, sizeOf(type));
-  const { group, defines } = arrange(tile);
-  const alignment = {
-    ALIGNED_A: (layout.TRANSPOSE_A ? m : k) % 4 === 0,
-    ALIGNED_B: (layout.TRANSPOSE_B ? k : n) % 4 === 0,
-    ALIGNED_C: n % 4 === 0,
-  };
-  const launch = program(gpu, { matmul: parallelSource }, { group, defines: [layout, defines, alignment] });
+function fromShapes(givenA: unknown, givenB: unknown, options: Options): Operands {
+  for (const key of ["transposeA", "transposeB"] as const) {
+    if (options[key] !== undefined)
+      throw invalid(key, options[key], "none without m, n and k; pass a permute() of the array");
+  }
+  const [a, b] = [checkArray("a", givenA), checkArray("b", givenB)];
+  const [aShape, bShape] = [a.shape, b.shape];
+  const mismatch = (problem: string) => shapeError(["a", aShape], ["b", bShape], problem);
+  if (aShape.length === 0 || bShape.length === 0) throw mismatch("each needs an axis. To scale an array, use map");
+  const [rows, columns] = [aShape.slice(-2, -1), bShape.length > 1 ? bShape.slice(-1) : []];
+  const [k, bAxis] = [aShape.at(-1) as number, bShape.length > 1 ? -2 : -1];
+  if (k !== bShape.at(bAxis)) {
+    throw mismatch(
+      `axis -1 of a and axis ${bAxis} of b must be equal, and are ${k} and ${bShape.at(bAxis)}. For flat arrays, give m, n and k`,
+    );
+  }
+  const [m = 1, n = 1] = [rows[0], columns[0]];
+  for (const side of [m, n, k]) integer("A side of a matrix", side, 0, LONGEST_SIDE);
 
-  // Too few tiles would leave compute units idle, so several groups then share the k of each.
-  const tiles = Math.ceil(m / tile.m) * Math.ceil(n / tile.n);
-  const idle = tiles < gpu.info.maxComputeUnits;
-  const { groups: slices, run } = share(k, SLICE_UNIT, idle ? Math.floor((4 * gpu.info.maxComputeUnits) / tiles) : 1);
-  using parts = slices > 1 ? gpu.empty(type, slices * c.length) : undefined;
-  launch("matmul", tiles, { ...product, slice_k: run, c: parts ?? c }, slices);
-  if (parts) launch("add_slices", Math.ceil(c.length / group), { size: c.length, slices, parts, c });
+  const [aBatch, bBatch] = [aShape.slice(0, -2), bShape.slice(0, -2)];
+  for (let axis = -1; -axis <= Math.min(aBatch.length, bBatch.length); axis--) {
+    const sizes = [aBatch.at(axis), bBatch.at(axis)];
+    if (sizes[0] === sizes[1] || sizes.includes(1)) continue;
+    throw mismatch(`on axis ${axis - 2} the sizes are ${sizes.join(" and ")}. They must be equal, or one must be 1`);
+  }
+  const batch = broadcastShapes([
+    ["a", aBatch],
+    ["b", bBatch],
+  ]);
+  const right = columns.length === 0 ? b.reshape([k, 1]) : b;
+  return [a.broadcastTo([...batch, m, k]), right.broadcastTo([...batch, k, n]), [...batch, ...rows, ...columns]];
 }

@@ -1,13 +1,15 @@
 import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import { checkApart, checkMatrix, withOutput } from "../shared/array-checks.ts";
-import { program } from "../shared/program.ts";
+import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { bitsOf, sizeOf } from "../shared/scalars.ts";
 import { localBytesOf } from "../shared/target.ts";
+import { template } from "../shared/template.ts";
+import { asMatrix } from "./sizes.ts";
 import source from "./transpose.cl" with { type: "text" };
 
-/** Options of `transpose`. */
+/** Options of `transpose` for a flat array, which has no rows and columns of its own. The result is then flat too. */
 export interface TransposeOptions<Type extends ScalarName> {
   /** The rows of `x`. */
   readonly rows: number;
@@ -17,30 +19,47 @@ export interface TransposeOptions<Type extends ScalarName> {
   readonly out?: DeviceArray<Type>;
 }
 
-/** The transpose of a row-major matrix. */
+const transposeProgram = template((defines: { T: string; TILE_ROWS: number; TILE_COLUMNS: number }) => ({
+  defines,
+  files: { "transpose.cl": source },
+}));
+
+/** The transpose of a matrix, as a new array. `x.permute()` gives it as a view, which copies nothing. */
 export function transpose<Type extends ScalarName>(
   x: DeviceArray<Type>,
-  options: TransposeOptions<NoInfer<Type>>,
+  options: TransposeOptions<NoInfer<Type>> | Pick<TransposeOptions<NoInfer<Type>>, "out"> = {},
 ): DeviceArray<Type> {
-  checkKeys("options", options, ["rows", "columns", "out"]);
-  const rows = integer("rows", options.rows);
-  const columns = integer("columns", options.columns);
-  const { gpu, type } = checkMatrix("x", x, rows, columns);
+  const sizes: Partial<TransposeOptions<Type>> = options;
+  checkKeys("options", sizes, ["rows", "columns", "out"]);
+  const isFlat = sizes.rows !== undefined || sizes.columns !== undefined;
+  const matrix = isFlat
+    ? asMatrix("x", x, integer("rows", sizes.rows), integer("columns", sizes.columns))
+    : checkArray("x", x);
+  const { gpu, type, shape, length } = matrix;
+  if (shape.length !== 2)
+    throw invalid("x", x, "an array of two axes, or a flat one with the options rows and columns");
+  const turned = shape.toReversed();
+  return withOutput(options.out, { gpu, type, shape: isFlat ? [length] : turned }, (out) => {
+    checkApart(out, [x]);
+    if (length > 0) launch(matrix, out.reshape(turned));
+  });
+}
 
+function launch(from: ScalarArray, to: ScalarArray): void {
+  const { gpu, type } = from;
+  const [rows = 0, columns = 0] = from.shape;
   // A tile keeps its area when the matrix is thin, so that work-items do not idle.
   const area = localBytesOf(gpu) / 2 / Math.max(sizeOf(type), 4);
   const thinnest = Math.min(rows, columns);
   const short = thinnest <= 4 ? 4 : thinnest <= 16 ? 16 : Math.max(area / 64, 16);
   const [height, width] = rows <= columns ? [short, area / short] : [area / short, short];
-  const bits = bitsOf(type);
-  const launch = program(
-    gpu,
-    { transpose: source },
-    { defines: [{ T: bits, TILE_ROWS: height, TILE_COLUMNS: width }] },
-  );
-  return withOutput(options.out, x, (out) => {
-    checkApart(out, [x]);
-    const groups = Math.ceil(rows / height) * Math.ceil(columns / width);
-    launch("transpose", groups, { rows, columns, in: x.as(bits), out: out.as(bits) });
+  const { dispatch } = transposeProgram(gpu, { T: bitsOf(type), TILE_ROWS: height, TILE_COLUMNS: width });
+  const placed = (name: string, { buffer, byteOffset, strides }: ScalarArray) => ({
+    [name]: buffer,
+    [`${name}_first`]: byteOffset / sizeOf(type),
+    [`${name}_per_row`]: strides[0],
+    [`${name}_per_column`]: strides[1],
   });
+  const tiles = Math.ceil(rows / height) * Math.ceil(columns / width);
+  dispatch("transpose", tiles, { rows, columns, ...placed("in", from), ...placed("out", to) });
 }

@@ -49,14 +49,6 @@ export function checkWritable(name: string, given: unknown, expected?: Expected,
   throw failure("InvalidArgument", `${name} is broadcast, so it cannot be written. Pass a copy() of it.`);
 }
 
-export function checkMatrix(name: string, given: unknown, rows: number, columns: number, like?: Expected): ScalarArray {
-  const matrix = checkArray(name, given, like);
-  if (matrix.length !== rows * columns) {
-    throw invalid(`${name}.length`, matrix.length, `${rows * columns}, for ${rows} rows of ${columns}`);
-  }
-  return matrix;
-}
-
 /** Refuses an `out` that a kernel would write while it still needs to read an input there. */
 export function checkApart(out: DeviceArray, inputs: readonly DeviceArray[], { inPlace = false } = {}): void {
   for (const input of inputs) {

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { matmul, transpose } from "../../../src/algorithms/index.ts";
+import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
+import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, targets, simulated } = setUp();
+const { gpu, targets, simulated, open } = setUp();
 
 async function checkProduct(gpu, type, options) {
   const { m, n, k, transposeA, transposeB } = options;
@@ -39,6 +41,38 @@ describe.each(targets)("%s target", (_, gpu) => {
     await checkProduct(gpu, "float", { m: 5, n: 3, k: 70_000, transposeB: true });
   });
 
+  test("matmul of random views, in batches and with vectors, against NumPy", async () => {
+    const np = new NumPy();
+    // biome-ignore format: one case a line
+    const cases = [
+      ["float", [2, 1, 20, 70], "float", [3, 70, 18], [2, 3, 20, 18]],
+      ["half", [2, 3, 7], "half", [7], [2, 3]],
+      ["double", [130], "float", [2, 130, 9], [2, 9]],
+    ];
+    for (const [aType, aShape, bType, bShape, shape] of cases) {
+      const [a, b, out] = [np.input(gpu, aType, aShape), np.input(gpu, bType, bShape), np.input(gpu, aType, shape)];
+      matmul(a.array, b.array, { out: out.array });
+      np.run(`${out.name}[...] = ${a.name} @ ${b.name}`);
+      np.expect(out.whole, `${out.name}_whole`);
+    }
+    const [x, weights] = [
+      [2, 12, 20],
+      [24, 20],
+    ].map((shape) => np.input(gpu, "half", shape, { isPlain: true }));
+    np.expect(matmul(x.array, weights.array.permute()), `${x.name} @ ${weights.name}.T`);
+    const [m, out] = [np.input(gpu, "short", [33, 70]), np.input(gpu, "short", [70, 33])];
+    np.expect(transpose(m.array, { out: out.array }), `${m.name}.T`);
+    await np.check();
+  });
+
+  test("a very long inner side does not drift", async () => {
+    const k = simulated ? 9000 : 2 ** 24;
+    using x = gpu.empty("float", k).fill(0.1);
+    using product = matmul(x, x);
+    expect(product.shape).toEqual([]);
+    expect(Math.abs((await product.item()) / (k * Math.fround(0.1) ** 2) - 1)).toBeLessThan(1e-4);
+  });
+
   test.each([
     ["float", 65, 127],
     ["uchar", 1025, 3],
@@ -49,6 +83,12 @@ describe.each(targets)("%s target", (_, gpu) => {
     const expected = values.map((_, at) => values[(at % rows) * columns + Math.floor(at / rows)]);
     await expectElements(transpose(x, { rows, columns }), expected);
   });
+});
+
+test("matmul works in a smaller group", async () => {
+  const narrow = open();
+  setTarget(narrow, { ...TARGETS.portable, group: 32 });
+  await checkProduct(narrow, "float", { m: 70, n: 67, k: 19 });
 });
 
 test("matmul takes a vector whichever way it is said to lie", async () => {
@@ -76,5 +116,11 @@ test("refuses what does not fit", async () => {
   await expectRefusal(() => matmul(x, x.as("int"), square), /b\.type/);
   await expectRefusal(() => matmul(x, x, { ...square, out: x }), /overlaps/);
   await expectRefusal(() => transpose(x, { rows: 2, columns: 2, out: x }), /overlaps/);
+  const shaped = (...shape) => gpu.zeros("float", shape);
+  await expectRefusal(() => matmul(shaped(2, 3), shaped(4, 5)), /\[2, 3\].*\[4, 5\].*axis -1 of a and axis -2 of b/);
+  await expectRefusal(() => matmul(shaped(2, 1, 1), shaped(3, 1, 1)), /\[2, 1, 1\].*\[3, 1, 1\].*axis -3/);
+  await expectRefusal(() => matmul(shaped(), x), /needs an axis/);
+  await expectRefusal(() => matmul(x, x, { transposeB: true }), /permute/);
+  await expectRefusal(() => transpose(x), /two axes/);
   await expectRefusal(() => transpose(x, { rows: 3, columns: 2 }), /expected 6/);
 });
