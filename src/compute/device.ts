@@ -27,6 +27,8 @@ import { HostArray } from "./memory/host-array.ts";
 import { DeviceImage, type ImageOptions } from "./memory/image.ts";
 import { flatten, type Nested } from "./memory/nested-lists.ts";
 import type { MemoryPool } from "./memory/pool.ts";
+import { functionKernel, functionKernelAsync } from "./function-kernel/function-kernel.ts";
+import type { FunctionKernel, FunctionKernelOptions, KernelFunction, KernelParameters } from "./function-kernel/types.ts";
 import { inScope } from "./memory/scope.ts";
 import type { Profile } from "./profile.ts";
 import type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
@@ -89,6 +91,20 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     options: CompileOptions<Structs, Signature> = {},
   ): Promise<CompiledProgram<NoInfer<TypedBy<Source, Signature>>, NoInfer<Structs>>> {
     return (await compileAsync(this.#runtime, source, options)) as never;
+  }
+
+  /**
+   * A kernel from a TypeScript function, which each work-item runs.
+   *
+   * @example gpu.kernel({ x: "float[]" }, ({ x }, item) => { x[item.x] = item.x; })
+   */
+  kernel<const Parameters extends KernelParameters>(parameters: Parameters, fn: KernelFunction<NoInfer<Parameters>>, options?: FunctionKernelOptions): FunctionKernel<Parameters> {
+    return functionKernel(this.#runtime, parameters, fn, options);
+  }
+
+  /** `kernel`, leaving the event loop running. */
+  kernelAsync<const Parameters extends KernelParameters>(parameters: Parameters, fn: KernelFunction<NoInfer<Parameters>>, options?: FunctionKernelOptions): Promise<FunctionKernel<Parameters>> {
+    return functionKernelAsync(this.#runtime, parameters, fn, options);
   }
 
   /** Loads SPIR-V, or what `CompiledProgram.binary` gave. `signature` types it, and names what the driver cannot. */

@@ -81,7 +81,7 @@ export class Faults {
   }
 }
 
-function outOfRange(site: string | undefined, index: unknown, length: unknown): OpenCLError {
+export function outOfRange(site: string | undefined, index: unknown, length: unknown): OpenCLError {
   const problem = `The index ${index} is out of range for ${site}, whose length is ${length}`;
   return failure("InvalidArgument", `${problem}. That access was skipped; correct the index, or check it first.`);
 }

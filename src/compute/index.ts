@@ -27,3 +27,5 @@ export type { Profile, ProfiledCommand, ProfileRow } from "./profile.ts";
 export type { CacheOptions } from "./program/disk-cache.ts";
 export type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
 export type { DeviceOptions } from "./runtime.ts";
+export type { FunctionKernel, FunctionKernelOptions, KernelFunction, KernelParameters } from "./function-kernel/types.ts";
+export type { Elements, ReadonlyElements, WorkItem } from "../codegen/function/types.ts";
