@@ -4,6 +4,7 @@
 //   element(Place place ARGUMENTS)           the formula's value there
 //   elements(values, Place place ARGUMENTS)  its values for a whole pack
 //   combine(a, b)
+//   put(place, value), put_pack(place, values)  store a formula's values in the arrays out0, out1 and so on
 
 import { forEachLane, inline, type ParameterCode, type TrackCode } from "./walk.ts";
 
@@ -20,6 +21,10 @@ export interface Code {
   /** What it needs from the host besides the walked arrays. */
   readonly parameters: readonly ParameterCode[];
   readonly usesIndex: boolean;
+  /** It calls report_fault(), which must come before it. */
+  readonly reportsFaults?: boolean;
+  /** Its result is a struct with the fields out0, out1 and so on. */
+  readonly hasSeveralOutputs?: boolean;
 }
 
 let codesMade = 0;
@@ -51,11 +56,28 @@ function elementFunctions(formula: Code, tracks: readonly TrackCode[]): string[]
   ];
 }
 
+function outputFunctions({ resultType, hasSeveralOutputs }: Code, tracks: readonly TrackCode[]): string[] {
+  const outputs = tracks.filter(({ name }) => /^out\d+$/.test(name));
+  if (outputs.length === 0) return [];
+  const part = (whole: string, name: string): string => (hasSeveralOutputs ? `${whole}.${name}` : whole);
+  return [
+    inline(`void put(Place place, ${resultType} value)`, ...outputs.map(({ name }) => `store_${name}(place, ${part("value", name)});`)),
+    inline(
+      `void put_pack(Place place, const ${resultType}* values)`,
+      ...outputs.flatMap(({ name, value }) => [
+        `${value} ${name}_pack[PACK];`,
+        ...forEachLane(`${name}_pack[lane] = ${part("values[lane]", name)};`),
+        `store_pack_${name}(place, ${name}_pack);`,
+      ]),
+    ),
+  ];
+}
+
 export function formulaSource(
   formula: Code | undefined,
   operator: Code | undefined,
   tracks: readonly TrackCode[],
 ): string {
   const combine = operator ? `#define combine(a, b) ${operator.name}(${operator.arguments.join(", ")})\n` : "";
-  return [combine, ...(formula ? elementFunctions(formula, tracks) : [])].join("\n");
+  return [combine, ...(formula ? [...elementFunctions(formula, tracks), ...outputFunctions(formula, tracks)] : [])].join("\n");
 }

@@ -26,6 +26,8 @@ export interface TrackCode {
 export type ParameterCode = readonly [type: string, name: string];
 
 const pointerTo = (type: string, { role }: TrackCode): string => `global ${role === "read" ? "const " : ""}${type}*`;
+/** Without cl_khr_fp16 there are no vectors of halves to point to, so all halves are reached as their bits. */
+const HALF = /^half(\d*)$/;
 const count = (length: number, first = 0): number[] => Array.from({ length }, (_, index) => first + index);
 
 export function inline(heading: string, ...body: string[]): string {
@@ -70,7 +72,7 @@ export function walkSource(
     ...(first === undefined ? [] : move(first, index)),
     "return place;",
   ];
-  const typeOf = (track: TrackCode): string => (track.role === "count" ? "long" : pointerTo(track.stored, track));
+  const typeOf = (track: TrackCode): string => (track.role === "count" ? "long" : pointerTo(track.stored.replace(HALF, "ushort$1"), track));
   const origin = tracks.map((track) =>
     track.role === "count" ? "0" : `(${typeOf(track)})(${track.name} + ${track.name}_offset)`,
   );
@@ -103,44 +105,41 @@ function packUnion({ stored }: TrackCode, { pack }: WalkForm): string {
   return `union { ${lane}${pack} whole; ${lane} lanes[PACK]; } pack;`;
 }
 
+/** How to load or store `stored`, or a pack of it, at a place. */
+function accessOf(track: TrackCode, pack = 1, isAligned = true): { load: string; store(value: string): string } {
+  const at = `place.${track.name}`;
+  const width = pack > 1 ? pack : "";
+  const halves = HALF.exec(track.stored);
+  if (halves) {
+    const [lanes, pointer] = [width || halves[1], `(${pointerTo("half", track)})${at}`];
+    const suffix = `${lanes && isAligned ? "a" : ""}_half${lanes}`;
+    return { load: `vload${suffix}(0, ${pointer})`, store: (value) => `vstore${suffix}((float${lanes})(${value}), 0, ${pointer});` };
+  }
+  if (!isAligned) return { load: `vload${pack}(0, ${at})`, store: (value) => `vstore${pack}(${value}, 0, ${at});` };
+  const whole = pack > 1 ? `*(${pointerTo(track.stored + pack, track)})${at}` : `*${at}`;
+  return { load: whole, store: (value) => `${whole} = ${value};` };
+}
+
 function loads(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
-  const { name, stored, value } = track;
-  const [from, { pack, isAligned }] = [`place.${name}`, form];
-  const vector =
-    stored === "half"
-      ? `vload${isAligned ? "a" : ""}_half${pack}(0, ${from})`
-      : isAligned
-        ? `*(${pointerTo(stored + pack, track)})${from}`
-        : `vload${pack}(0, ${from})`;
+  const { name, value } = track;
   const packed =
-    isDense && pack > 1
-      ? [packUnion(track, form), `pack.whole = ${vector};`, ...forEachLane("values[lane] = pack.lanes[lane];")]
+    isDense && form.pack > 1
+      ? [packUnion(track, form), `pack.whole = ${accessOf(track, form.pack, form.isAligned).load};`, ...forEachLane("values[lane] = pack.lanes[lane];")]
       : forEachLane(`values[lane] = load_${name}(place);`);
   return [
-    inline(
-      `${value} load_${name}(Place place)`,
-      `return ${stored === "half" ? `vload_half(0, ${from})` : `*${from}`};`,
-    ),
+    inline(`${value} load_${name}(Place place)`, `return ${accessOf(track).load};`),
     inline(`void load_pack_${name}(${value}* values, Place place)`, ...packed),
   ];
 }
 
 function stores(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
-  const { name, stored, value } = track;
-  const [to, { pack, isAligned }] = [`place.${name}`, form];
-  const vector =
-    stored === "half"
-      ? `vstore${isAligned ? "a" : ""}_half${pack}(pack.whole, 0, ${to});`
-      : isAligned
-        ? `*(${pointerTo(stored + pack, track)})${to} = pack.whole;`
-        : `vstore${pack}(pack.whole, 0, ${to});`;
+  const { name, value } = track;
   const packed =
-    isDense && pack > 1
-      ? [packUnion(track, form), ...forEachLane("pack.lanes[lane] = values[lane];"), vector]
+    isDense && form.pack > 1
+      ? [packUnion(track, form), ...forEachLane("pack.lanes[lane] = values[lane];"), accessOf(track, form.pack, form.isAligned).store("pack.whole")]
       : [`store_${name}(place, values[0]);`];
-  const single = stored === "half" ? `vstore_half((float)value, 0, ${to});` : `*${to} = value;`;
   return [
-    inline(`void store_${name}(Place place, ${value} value)`, single),
+    inline(`void store_${name}(Place place, ${value} value)`, accessOf(track).store("value")),
     inline(`void store_pack_${name}(Place place, const ${value}* values)`, ...packed),
   ];
 }

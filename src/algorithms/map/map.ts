@@ -1,13 +1,17 @@
-import { checkKeys } from "../../check.ts";
-import type { DeviceArray } from "../../compute/index.ts";
-import type { ScalarName } from "../../layout/index.ts";
-import { requireBroadcast } from "../../layout/index.ts";
-import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
-import { formula } from "../shared/formula.ts";
-import { checkInputs, type Inputs, type WidestOf } from "../shared/inputs.ts";
+import { callable, checkKeys, isRecord } from "../../check.ts";
+import { DeviceArray } from "../../compute/index.ts";
+import { ComputeDevice, overlap, viewOf } from "../../compute/internal.ts";
+import { choices, failure, invalid } from "../../errors.ts";
+import { checkShape, type ElementType, isStruct, requireBroadcast, type ScalarName } from "../../layout/index.ts";
+import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
+import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
+import { type Arrays, LOOKUP_KEYS } from "../shared/function.ts";
+import { type CheckedInputs, checkInputs, type FunctionInputs, type Inputs, type Seen, type WidestOf } from "../shared/inputs.ts";
+import { disposableRecord } from "../shared/results.ts";
 import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
+import { type WalkedArray, walk } from "../shared/walk.ts";
 import source from "./map.cl" with { type: "text" };
+import type { Asked, MapFunctionOptions, Mapped, Returned } from "./types.ts";
 
 /** Options of `map`. */
 export interface MapOptions<Type extends ScalarName> {
@@ -17,14 +21,44 @@ export interface MapOptions<Type extends ScalarName> {
   readonly out?: DeviceArray<Type>;
 }
 
-/** Packs for each work-item. */
-const itemsFor = (group: number, pack: number): number => (group === 1 ? 4096 / pack : pack === 1 ? 4 : 2);
+type Options = MapFunctionOptions<Asked | undefined, DeviceArray | Arrays | undefined, Arrays>;
+type NoArrays = Record<never, never>;
 
-const mapProgram = template(({ type, pack }: { type: string; pack: number }, { group }) => ({
-  defines: { T: type, ITEMS: itemsFor(group, pack), put: "store_out0", put_pack: "store_pack_out0" },
-  files: { "map.cl": source },
-}));
+const KEYS = ["type", "out", ...LOOKUP_KEYS] as const;
 
+/**
+ * Calls a function at every index, in one kernel. The arrays broadcast together, and `i` counts in row-major order. A
+ * function that returns an object gives an array for each key.
+ *
+ * @example map({ x, y, a: 2 }, ({ x, y, a }) => a * x + y)
+ */
+export function map<
+  Given extends FunctionInputs,
+  Result extends Returned,
+  const Type extends Asked | undefined = undefined,
+  Out extends DeviceArray | Arrays | undefined = undefined,
+  Lookup extends Arrays = NoArrays,
+>(
+  inputs: Given,
+  calculate: (values: Seen<Given, Lookup>, i: number) => Result,
+  options?: MapFunctionOptions<Type, Out, Lookup>,
+): NoInfer<Mapped<Result, Type, Out, Given & Lookup>>;
+/**
+ * Makes an array of a length or a shape from the index alone. It holds floats, unless `type` says otherwise.
+ *
+ * @example map(gpu, 1000, (i) => Math.sin(i / 10))
+ */
+export function map<
+  Result extends Returned,
+  const Type extends Asked | undefined = undefined,
+  Out extends DeviceArray | Arrays | undefined = undefined,
+  Lookup extends Arrays = NoArrays,
+>(
+  gpu: ComputeDevice,
+  shape: number | readonly number[],
+  calculate: (i: number, lookup: Seen<unknown, Lookup>) => Result,
+  options?: MapFunctionOptions<Type, Out, Lookup>,
+): NoInfer<Mapped<Result, Type, Out, Lookup>>;
 /**
  * Evaluates an OpenCL C expression at every index, in one kernel. The expression names the keys of `inputs`, and the
  * index as `i`.
@@ -34,20 +68,73 @@ const mapProgram = template(({ type, pack }: { type: string; pack: number }, { g
 export function map<Given extends Inputs, Type extends ScalarName = WidestOf<Given>>(
   inputs: Given,
   expression: string,
-  options: MapOptions<Type> = {},
-): DeviceArray<NoInfer<Type>> {
-  checkKeys("options", options, ["type", "out"]);
-  const checked = checkInputs(inputs);
-  const { gpu } = checked;
-  const given = options.out === undefined ? undefined : checkArray("out", options.out);
-  const mapping = formula(checked, expression, { name: "expression", type: options.type ?? given?.type });
-  const shape = given?.shape ?? checked.shape;
-  if (given) requireBroadcast(["The result", checked.shape], ["out", shape]);
-  return withOutput(given, { gpu, type: mapping.type, shape }, (out) => {
-    checkApart(out, checked.arrays, { inPlace: true });
-    const walked = walk({ gpu, shape, formula: mapping, arrays: [{ name: "out0", array: out, role: "write" }] });
-    const { pack, columns: count } = walked;
-    const { target, dispatch } = mapProgram(gpu, { type: mapping.code.resultType, pack }, walked);
-    dispatch("map", Math.ceil(count / (target.group * itemsFor(target.group, pack) * pack)), { count });
+  options?: MapOptions<Type>,
+): DeviceArray<NoInfer<Type>>;
+export function map(first: unknown, second: unknown, third?: unknown, fourth: unknown = {}): unknown {
+  if (!(first instanceof ComputeDevice)) return mapInputs(checkInputs(first), second, (third ?? {}) as Options);
+  const inputs = { gpu: first, shape: checkShape("shape", second), entries: [], arrays: [] };
+  return mapInputs(inputs, callable("The function after the shape", third), fourth as Options);
+}
+
+/** The type of each array in `out`, in the form that the option `type` has. */
+function typesOf(out: unknown): ElementType | Record<string, ElementType> | undefined {
+  if (out === undefined) return undefined;
+  if (!isRecord(out)) return checkElements("out", out).type;
+  return Object.fromEntries(Object.entries(out as object).map(([name, array]) => [name, checkElements(`out.${name}`, array).type]));
+}
+
+function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unknown {
+  const { type, out } = checkKeys("options", options, KEYS);
+  checkFunctionOptions(options, given);
+  const ofOut = typesOf(typeof given === "function" || out === undefined ? out : checkElements("out", out));
+  const areByName = [type, ofOut].every((types) => isRecord(types) && !isStruct(types));
+  const asked = areByName ? { ...(ofOut as object), ...(type as object) } : (type ?? ofOut);
+  const name = typeof given === "function" ? "map's function" : "expression";
+  const mapping = formula(inputs, given, { name, type: asked, anyResult: true, options, parameters: inputs.arrays.length > 0 ? "record" : "index" });
+
+  using onFailure = new DisposableStack();
+  const outs = outputsFor(inputs, mapping, out, onFailure);
+  launch(inputs.gpu, mapping, outs);
+  onFailure.move();
+  if (!mapping.code.hasSeveralOutputs) return outs[0];
+  return disposableRecord(Object.fromEntries(outs.map((array, at) => [mapping.outputs[at]?.name, array])));
+}
+
+/** An array for each of the formula's outputs: the caller's, or a new one. */
+function outputsFor(inputs: CheckedInputs, { outputs, lookups, code }: Formula, out: Options["out"], made: DisposableStack): DeviceArray[] {
+  const { gpu } = inputs;
+  if (out === undefined) return outputs.map(({ type }) => made.use(gpu.empty(type, inputs.shape)));
+  const names = outputs.map(({ name }) => name as string);
+  if (code.hasSeveralOutputs && out instanceof DeviceArray) throw invalid("out", out, `an object with some of ${choices(names)}`);
+  const given = code.hasSeveralOutputs ? names.map((name) => (checkKeys("out", out as Arrays, names))[name]) : [checkElements("out", out)];
+  const first = given.find((array) => array !== undefined);
+  const shape = first ? viewOf(first).shape : inputs.shape;
+  requireBroadcast(["The result", inputs.shape], ["out", shape]);
+
+  return outputs.map(({ name, type }, at) => {
+    if (given[at] === undefined) return made.use(gpu.empty(type, shape));
+    const array = checkWritable(name === undefined ? "out" : `out.${name}`, given[at], { gpu, type, shape });
+    checkApart(array, inputs.arrays, { inPlace: true });
+    checkApart(array, lookups);
+    if (given.some((other, before) => before < at && other !== undefined && overlap(other, array))) {
+      throw failure("InvalidArgument", `out.${name} overlaps another array of out; expected arrays apart from each other.`);
+    }
+    return array;
   });
+}
+
+/** Packs for each work-item. */
+const itemsFor = (group: number, pack: number): number => (group === 1 ? 4096 / pack : pack === 1 ? 4 : 2);
+
+const mapProgram = template(({ type, pack }: { type: string; pack: number }, { group }) => ({
+  defines: { T: type, ITEMS: itemsFor(group, pack) },
+  files: { "map.cl": source },
+}));
+
+function launch(gpu: ComputeDevice, mapping: Formula, outs: readonly DeviceArray[]): void {
+  const arrays = outs.map((array, at): WalkedArray => ({ name: `out${at}`, array, role: "write" }));
+  const walked = walk({ gpu, shape: viewOf(outs[0] as DeviceArray).shape, formula: mapping, arrays });
+  const { pack, columns: count } = walked;
+  const { target, dispatch } = mapProgram(gpu, { type: mapping.code.resultType, pack }, walked);
+  dispatch("map", Math.ceil(count / (target.group * itemsFor(target.group, pack) * pack)), { count });
 }

@@ -1,9 +1,14 @@
 // What to calculate from a call's inputs at each index: a TypeScript function, or an expression in OpenCL C.
 
-import type { Code } from "../../codegen/index.ts";
+import type { Code } from "../../codegen/formula.ts";
+import type { Output, Wanted } from "../../codegen/function/translate.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import type { NumericName, ScalarName } from "../../layout/index.ts";
+import { elementOf } from "../../compute/internal.ts";
+import { isRecord } from "../../check.ts";
+import { invalid } from "../../errors.ts";
+import { type ElementType, isStruct, type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { checkExpression, expressionCode, widestOf } from "./expression.ts";
+import { type Arrays, checkLookups, fallbackType, functionFormula, LOOKUP_KEYS, type LookupOptions, type Parameters, typeKey } from "./function.ts";
 import type { CheckedInputs } from "./inputs.ts";
 import { arithmeticType, valueType } from "./scalars.ts";
 import type { WalkedArray } from "./walk.ts";
@@ -16,8 +21,8 @@ export interface Formula {
   readonly lookups: readonly DeviceArray[];
   /** For the code's parameters. */
   readonly values: readonly unknown[];
-  /** The type of its result: as asked, or else that of the widest array. */
-  readonly type: ScalarName;
+  /** One without a name, unless a function returns several. The type is as asked, or else that of the widest array. */
+  readonly outputs: readonly Output[];
 }
 
 export interface FormulaOptions {
@@ -27,18 +32,63 @@ export interface FormulaOptions {
   readonly type?: unknown;
   /** What the C function gives, if not a value of `type`. `"bool"` makes it a condition. */
   readonly returns?: NumericName | "bool";
+  /** For a function. The default is `"record"`. */
+  readonly parameters?: Parameters;
+  /** A function may return a vector, a struct or several outputs, and `type` may name a type for each. */
+  readonly anyResult?: boolean;
+  /** The caller's options, for `uses`, `lookup` and `checked`. */
+  readonly options?: LookupOptions<Arrays>;
 }
 
-export function formula(inputs: CheckedInputs, given: unknown, options: FormulaOptions): Formula {
+export function formula(inputs: CheckedInputs, given: unknown, request: FormulaOptions): Formula {
+  const arrays = inputs.arrays.map((array, at): WalkedArray => ({ name: `in${at}`, array, role: "read" }));
+  if (typeof given === "function") return { arrays, ...fromFunction(inputs, given, request) };
   const { gpu } = inputs;
-  const expression = checkExpression(options.name, given);
-  const type = options.type === undefined ? widestOf(inputs) : arithmeticType(gpu, "type", options.type);
-  const [code, values] = expressionCode(inputs, expression, type, options.returns ?? valueType(gpu, type));
-  return {
-    code,
-    values,
-    type,
-    lookups: [],
-    arrays: inputs.arrays.map((array, at) => ({ name: `in${at}`, array, role: "read" })),
-  };
+  const expression = checkExpression(request.name, given);
+  if (request.options?.lookup !== undefined) throw invalid("lookup", request.options.lookup, `none, or a function as ${request.name}`);
+  const type = request.type === undefined ? widestOf(inputs) : arithmeticType(gpu, "type", request.type);
+  const [code, values] = expressionCode(inputs, expression, type, request.returns ?? valueType(gpu, type));
+  return { code, values, arrays, lookups: [], outputs: [{ name: undefined, type }] };
+}
+
+/** The type of a formula that gives one scalar. */
+export function scalarResult({ outputs }: Formula): ScalarName {
+  const type = outputs[0]?.type;
+  if (typeof type === "string" && type in SCALARS) return type as ScalarName;
+  throw invalid("The type of the function's result", type, "a scalar; return a number");
+}
+
+/** Refuses the options of a function when there is none among `given`. */
+export function checkFunctionOptions(options: LookupOptions<Arrays>, ...given: unknown[]): void {
+  if (given.some((code) => typeof code === "function")) return;
+  for (const key of LOOKUP_KEYS) {
+    if (options[key] !== undefined) throw invalid(key, options[key], "none, since it is for a function, and not for OpenCL C");
+  }
+}
+
+function askedTypes({ gpu }: CheckedInputs, { type, anyResult }: FormulaOptions): [Extract<Wanted, { kind: "value" }>["type"], key: string] {
+  if (type === undefined) return [undefined, ""];
+  if (!anyResult) return [arithmeticType(gpu, "type", type), type as string];
+  if (!isRecord(type) || isStruct(type)) return [elementOf(type).type, typeKey(type as ElementType)];
+  const entries = Object.entries(type as object).map(([name, one]) => [name, elementOf(one).type] as const);
+  return [Object.fromEntries(entries), JSON.stringify(entries.map(([name, one]) => [name, typeKey(one)]))];
+}
+
+function fromFunction(inputs: CheckedInputs, fn: unknown, request: FormulaOptions): Omit<Formula, "arrays"> {
+  const { name: label, parameters = "record", anyResult: several, options = {} } = request;
+  const named = checkLookups(inputs, options.lookup);
+  const lookups = named.map(([, array]) => array);
+  const translateFor = (result: Wanted, resultKey: string) => ({
+    lookups,
+    ...functionFormula(inputs, fn, { label, parameters, result, resultKey, lookups: named }, options),
+  });
+  if (request.returns === "bool") return translateFor({ kind: "condition" }, "condition");
+
+  const [type, key] = askedTypes(inputs, request);
+  const withFallback = (fallback: ElementType) =>
+    translateFor({ kind: "value", type, fallback, several }, `${key} ${typeKey(fallback)} ${several}`);
+  const fallback = fallbackType([...inputs.arrays, ...lookups]);
+  const first = withFallback(fallback);
+  // Structs alone say nothing of the type of a number, and tsc must be able to tell what it is.
+  return isStruct(fallback) && !isStruct(first.outputs[0]?.type) ? withFallback("float") : first;
 }

@@ -6,6 +6,8 @@ import { viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { broadcastShapes, type NamedShape, type Shape } from "../../layout/index.ts";
+import type { NumericName, ScalarOf, ValueOf } from "../../layout/index.ts";
+import type { ReadonlyElements } from "../../codegen/function/types.ts";
 import { checkElements } from "./array-checks.ts";
 import type { Widest } from "./scalars.ts";
 
@@ -15,10 +17,29 @@ export type TypedScalar = { [Type in ScalarName]: { readonly [Key in Type]: numb
 /** The values that an expression may name: arrays whose shapes broadcast together, and scalars. */
 export type Inputs = { readonly [name: string]: DeviceArray<ScalarName> | number | bigint | TypedScalar };
 
+/** The values that a function may be given. Its arrays may hold vectors and structs too. */
+export type FunctionInputs = { readonly [name: string]: DeviceArray | number | bigint | TypedScalar };
+
+/** What a function sees of its inputs at one index, and of the arrays in `lookup`. */
+export type Seen<Given, Lookup = unknown> = {
+  readonly [Name in keyof Given]: Given[Name] extends DeviceArray<infer Type>
+    ? ValueOf<Type>
+    : Given[Name] extends bigint | { readonly long: unknown } | { readonly ulong: unknown }
+      ? bigint
+      : number;
+} & { readonly [Name in keyof Lookup]: Lookup[Name] extends DeviceArray<infer Type> ? ReadonlyElements<Type> : never };
+
+type TypesOf<Given> = { [Name in keyof Given]: Given[Name] extends { readonly type: infer Type } ? Type : never }[keyof Given];
+type ScalarsOf<Types> = Types extends NumericName ? ScalarOf<Types> : never;
+
+/** The structs among the arrays of `Given`. */
+export type StructsOf<Given> = Exclude<TypesOf<Given>, NumericName>;
+
+/** The widest scalar in the arrays of `Given`, vectors included, or `Otherwise` if there is none. */
+export type WidestIn<Given, Otherwise = "float"> = [ScalarsOf<TypesOf<Given>>] extends [never] ? Otherwise : Widest<ScalarsOf<TypesOf<Given>>>;
+
 /** The widest element type among the arrays of `Given`. */
-export type WidestOf<Given> = Widest<
-  { [Name in keyof Given]: Given[Name] extends { readonly type: infer Type } ? Type : never }[keyof Given]
->;
+export type WidestOf<Given> = Widest<TypesOf<Given>>;
 
 /** Inputs whose arrays are alive, on one device, and of shapes that go together. */
 export interface CheckedInputs {

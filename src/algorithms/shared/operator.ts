@@ -3,9 +3,15 @@
 import { type Code, expressionFunction, makeCode } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
 import { type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
+import type { ValueOf } from "../../layout/index.ts";
+import type { Storable } from "../../codegen/function/types.ts";
 import { rememberSome } from "../../memo.ts";
 import { checkExpression } from "./expression.ts";
+import { type FunctionOptions, functionOperator } from "./function.ts";
 import { bitsOf, isFloat, scalarValue, valueType } from "./scalars.ts";
+
+/** An associative operator, as a function or as an expression in OpenCL C that names `a` and `b`. */
+export type Op<Type extends ScalarName> = string | ((a: ValueOf<Type>, b: ValueOf<Type>) => Storable<Type>);
 
 export interface Operator {
   /** Of its operands and its result, as a kernel holds them. */
@@ -43,12 +49,16 @@ export function addition(gpu: ComputeDevice, type: ScalarName): Operator {
 export function operator(
   gpu: ComputeDevice,
   type: ScalarName,
-  given: { readonly op?: unknown; readonly identity?: unknown },
+  given: { readonly op?: unknown; readonly identity?: unknown } & FunctionOptions,
 ): Operator {
   const { op, identity } = given;
   const [least, most] = SCALARS[type].range ?? [-Infinity, Infinity];
   const finite = identity === Infinity ? most : identity === -Infinity ? least : identity;
-  return expressionOperator(valueType(gpu, type), checkExpression("op", op), scalarValue("identity", finite, type));
+  const held = valueType(gpu, type);
+  if (typeof op !== "function") return expressionOperator(held, checkExpression("op", op), scalarValue("identity", finite, type));
+  const { code, values, outputs } = functionOperator(gpu, type, op, given);
+  if (outputs[0]?.type !== type) throw invalid("The type of op's result", outputs[0]?.type, `"${type}"; return a number`);
+  return { type: held, code, values, identity: scalarValue("identity", finite, type) };
 }
 
 export type End = "min" | "max";

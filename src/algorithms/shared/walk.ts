@@ -14,6 +14,7 @@ import {
   type Shape,
   type Track,
 } from "../../layout/index.ts";
+import { FAULTS_SOURCE } from "../../codegen/faults.ts";
 import type { Formula } from "./formula.ts";
 import type { Operator } from "./operator.ts";
 import { valueType } from "./scalars.ts";
@@ -90,12 +91,13 @@ export function walk(request: WalkRequest): Walked {
     const trackCodes = arrays.map((array) => trackCode(gpu, array));
     if (formula?.code.usesIndex) trackCodes.push({ name: "index", role: "count", stored: "long", value: "long" });
     const others = [formula, operator].flatMap((given) => given?.code.parameters ?? []);
+    const checks = formula?.code.reportsFaults || operator?.code.reportsFaults ? FAULTS_SOURCE : "";
     const files = {
       "<walk>": walkSource(form, trackCodes, others),
       "<formula>": formulaSource(formula?.code, operator?.code, trackCodes),
     };
     return (formula?.code.sources ?? [""]).map((source) => ({
-      functions: [source, ...(operator?.code.sources ?? [])],
+      functions: [checks, source, ...(operator?.code.sources ?? [])],
       files,
     }));
   };
@@ -109,5 +111,5 @@ function isScalar(type: unknown): type is ScalarName {
 function trackCode(gpu: ComputeDevice, { name, role, array, seenAs }: WalkedArray): TrackCode {
   const { type } = seenAs ?? array;
   const stored = typeof type === "string" ? type : type.name;
-  return { name, role, stored, value: isScalar(type) ? valueType(gpu, type) : stored };
+  return { name, role, stored, value: isScalar(type) ? valueType(gpu, type) : stored.replace(/^half(?=\d+$)/, "float") };
 }

@@ -1,0 +1,50 @@
+// How tsc finds the type of what `map` gives, from its function and its options. It mirrors shared/formula.ts.
+
+import type { DeviceArray } from "../../compute/index.ts";
+import type { ElementType, NumericName, ScalarName, Struct } from "../../layout/index.ts";
+import type { Arrays, LookupOptions } from "../shared/function.ts";
+import type { StructsOf, WidestIn } from "../shared/inputs.ts";
+
+/** What a function may return: a number, a vector as a tuple, a struct as an object, or several outputs by name. */
+export type Returned = number | bigint | boolean | readonly [unknown, ...unknown[]] | object;
+
+/** One type for every output, or a type for some by name. */
+export type Asked = ElementType | { readonly [name: string]: ElementType };
+
+/** Options of `map` with a function. */
+export interface MapFunctionOptions<Type extends Asked | undefined, Out extends DeviceArray | Arrays | undefined, Lookup extends Arrays>
+  extends LookupOptions<Lookup> {
+  /** The type of the result, or of several by name. The default is that of `out`, or else of the widest array. */
+  readonly type?: Type;
+  /** Where to write the result, or several by name. It may be among the inputs. */
+  readonly out?: Out;
+}
+
+type OneType<Value, Scalar> = Value extends readonly unknown[]
+  ? Extract<`${Extract<Scalar, ScalarName>}${Value["length"]}`, NumericName>
+  : Scalar;
+
+type ArrayOf<Type> = DeviceArray<Extract<Type, ElementType>>;
+
+type Several<Result, Type, Out, Scalar> = {
+  readonly [Name in keyof Result]: Name extends keyof Out
+    ? Out[Name]
+    : ArrayOf<Type extends ElementType ? Type : Name extends keyof Type ? Type[Name] : OneType<Result[Name], Scalar>>;
+} & Disposable;
+
+/** The struct of the inputs, if they have nothing else and `Result` has its fields. */
+type OwnStruct<Result, Given, Own = WidestIn<Given, StructsOf<Given>>> = Own extends Struct<string, infer Fields>
+  ? [keyof Fields, keyof Result] extends [keyof Result, keyof Fields]
+    ? Own
+    : never
+  : never;
+
+export type Mapped<Result, Type, Out, Given> = [Out] extends [DeviceArray]
+  ? Out
+  : [Result] extends [number | bigint | boolean | readonly unknown[]]
+    ? ArrayOf<Type extends ElementType ? Type : OneType<Result, WidestIn<Given>>>
+    : [Type] extends [Struct]
+      ? ArrayOf<Type>
+      : [OwnStruct<Result, Given>] extends [never]
+        ? Several<Result, Type, Out, WidestIn<Given>>
+        : ArrayOf<OwnStruct<Result, Given>>;

@@ -1,0 +1,211 @@
+// A formula or an operator that is given as a TypeScript function. codegen/function/ translates it; this file says what
+// its parameters stand for, and finds the arguments of each call.
+
+import { flag, isRecord } from "../../check.ts";
+import { type Code, makeCode } from "../../codegen/formula.ts";
+import { type Captured, capture, classOfNumber, type Uses } from "../../codegen/function/capture.ts";
+import { type Input, type Request, type Translation, translate, type Wanted } from "../../codegen/function/translate.ts";
+import type { ParameterCode } from "../../codegen/walk.ts";
+import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
+import { runtimeOf } from "../../compute/internal.ts";
+import { failure, invalid } from "../../errors.ts";
+import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
+import { rememberSome } from "../../memo.ts";
+import { checkElements } from "./array-checks.ts";
+import { typedScalar } from "./expression.ts";
+import type { CheckedInputs } from "./inputs.ts";
+import { wider } from "./scalars.ts";
+
+/** Arrays by name. */
+export type Arrays = { readonly [name: string]: DeviceArray };
+
+/** Options of every algorithm that takes a function. */
+export interface FunctionOptions {
+  /** Gives what the function needs from outside itself: numbers, tables and other functions, as in `() => ({ gain })`. */
+  readonly uses?: Uses | undefined;
+  /** `false` leaves out the checks of indices. A stray index can then corrupt memory or end the process. */
+  readonly checked?: boolean | undefined;
+}
+
+/** Options of an algorithm whose function is called at each index. */
+export interface LookupOptions<Lookup extends Arrays> extends FunctionOptions {
+  /** Contiguous arrays that the function gets whole, beside the inputs, and may read at any index. */
+  readonly lookup?: Lookup | undefined;
+}
+
+export const FUNCTION_KEYS = ["uses", "checked"] as const;
+export const LOOKUP_KEYS = [...FUNCTION_KEYS, "lookup"] as const;
+
+/** A function's code, and the values of its parameters at one call. */
+export interface Translated {
+  readonly code: Code;
+  readonly values: unknown[];
+  readonly outputs: Translation["outputs"];
+}
+
+/** One thing that a function is given: what the compiler is told, and the C that stands for it in a kernel. */
+interface Given {
+  readonly name: string;
+  readonly input: Input;
+  /** The kernel's parameters for it, and the function's arguments, from the C type that the compiler chose. */
+  inKernel(type: string): [parameters: ParameterCode[], args: string[]];
+}
+
+const translations = new Map<string, Omit<Translated, "values"> & Pick<Translation, "sites" | "extensions">>();
+
+export function typeKey(type: ElementType | undefined): string {
+  return typeof type === "object" ? type.declaration : `${type}`;
+}
+
+/** `key` must decide all that `describe` gives. `values` has those of the things given, and gets the others added. */
+function translated(
+  gpu: ComputeDevice,
+  captured: Captured,
+  key: string,
+  values: unknown[],
+  describe: () => [Request, readonly Given[]],
+): Translated {
+  const { code, outputs, sites, extensions } = rememberSome(translations, `${captured.key} ${key}`, () => {
+    const [request, given] = describe();
+    const translation = translate(captured, request);
+    return { ...translation, code: codeOf(request, given, translation) };
+  });
+  const lacking = extensions.find((extension) => !gpu.info.extensions.includes(extension));
+  if (lacking) throw failure("Unsupported", `${captured.label} needs ${lacking}, which ${gpu.info.name} lacks. Use float.`);
+  values.push(...captured.numbers);
+  if (sites.length > 0) {
+    const { faults } = runtimeOf(gpu);
+    values.push(faults.arm(), faults.sites(sites));
+  }
+  return { code, values, outputs };
+}
+
+function codeOf({ name, result }: Request, given: readonly Given[], translation: Translation): Code {
+  const { source, inputTypes, numberTypes, sites, outputs } = translation;
+  const parts = given.map(({ inKernel }, at) => inKernel(inputTypes[at] as string));
+  const hidden = numberTypes.map((type, at): ParameterCode => [type, `${name}_number${at}`]);
+  if (sites.length > 0) hidden.push(["global uint*", `${name}_faults`], ["uint", `${name}_site`]);
+  return makeCode({
+    sources: [source],
+    name,
+    resultType: result.kind === "condition" ? "bool" : translation.resultType,
+    arguments: [...parts.flatMap(([, args]) => args), ...hidden.map(([, parameter]) => parameter)],
+    parameters: [...parts.flatMap(([parameters]) => parameters), ...hidden],
+    reportsFaults: sites.length > 0,
+    hasSeveralOutputs: outputs[0]?.name !== undefined,
+  });
+}
+
+const passed = (name: string, input: Input, argument = name): Given => ({ name, input, inKernel: () => [[], [argument]] });
+
+const INDEX = passed("index", { kind: "index" });
+
+/** `(a, b) => ...` on two values of a type. */
+export function functionOperator(gpu: ComputeDevice, type: ScalarName, op: unknown, options: FunctionOptions): Translated {
+  const checked = isChecked(options);
+  return translated(gpu, capture("op", op, options.uses), `op ${type} ${checked}`, [], () => {
+    const given = ["a", "b"].map((name) => passed(name, { kind: "value", type }));
+    const inputs = given.map(({ input }) => input);
+    return [{ name: "operation", inputs, result: { kind: "value", fallback: type }, checked }, given];
+  });
+}
+
+function isChecked({ checked }: FunctionOptions): boolean {
+  return checked === undefined || flag("checked", checked);
+}
+
+export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown = {}): [name: string, DeviceArray][] {
+  if (!isRecord(lookup)) throw invalid("lookup", lookup, "an object of arrays, such as { table }");
+  return Object.entries(lookup as object).map(([name, given]) => {
+    const array = checkElements(`lookup.${name}`, given, { gpu });
+    if (!array.isContiguous) throw invalid(`lookup.${name}`, array, "a contiguous array; pass a copy() of this view");
+    if (entries.some(([other]) => other === name)) throw invalid("A name in lookup", name, "one that no input has");
+    return [name, array];
+  });
+}
+
+/** The type of a result that nobody named: the widest scalar in any of the arrays, or else the first struct. */
+export function fallbackType(arrays: readonly DeviceArray[]): ElementType {
+  let widest: ScalarName | undefined;
+  for (const { type } of arrays) {
+    const scalar = NUMERIC_TYPES.get(type as string)?.scalar.name;
+    if (scalar !== undefined) widest = wider(widest ?? scalar, scalar);
+  }
+  return widest ?? arrays[0]?.type ?? "float";
+}
+
+/** How a function's parameters are laid out. */
+export type Parameters =
+  /** `({ x, y }, i)` */
+  | "record"
+  /** `(x, { others }, i)`, or `(x, i)` if there are no others */
+  | "element"
+  /** `(i, { lookups })` */
+  | "index";
+
+export interface FunctionRequest {
+  readonly label: string;
+  readonly parameters: Parameters;
+  readonly result: Wanted;
+  /** Tells apart all that `result` may be. */
+  readonly resultKey: string;
+  readonly lookups: readonly (readonly [name: string, DeviceArray])[];
+}
+
+/** A function that is called at each index of some inputs. */
+export function functionFormula(inputs: CheckedInputs, fn: unknown, request: FunctionRequest, options: FunctionOptions): Translated {
+  const { gpu, entries, shape } = inputs;
+  const { label, parameters, result, lookups } = request;
+  const checked = isChecked(options);
+  const wide = lengthOf(shape) >= 2 ** 31 || lookups.some(([, { length }]) => length >= 2 ** 31);
+  const values: unknown[] = [];
+  let key = `${label} ${parameters} ${request.resultKey} ${checked} ${wide} ${entries.length} ${lookups.length}`;
+
+  const described = entries.map(([name, given]): Input => {
+    if (given instanceof DeviceArray) {
+      key += `,${typeKey(given.type)}[] ${name}`;
+      return { kind: "value", type: given.type };
+    }
+    const isPlain = typeof given === "number" || typeof given === "bigint";
+    const [type, value] = isPlain ? [undefined, given] : typedScalar(gpu, name, given);
+    values.push(value);
+    key += `,${type ?? `${classOfNumber(value)}?`} ${name}`;
+    return type ? { kind: "value", type } : { kind: "number", class: classOfNumber(value) };
+  });
+  for (const [name, { type, buffer, byteOffset, length }] of lookups) {
+    values.push(buffer, byteOffset, length);
+    key += `,${typeKey(type)} ${name}`;
+  }
+
+  return translated(gpu, capture(label, fn, options.uses), key, values, () => {
+    let arrays = 0;
+    const given = [
+      ...entries.map(([name, value], at): Given => {
+        const input = described[at] as Input;
+        if (value instanceof DeviceArray) return passed(name, input, `in${arrays++}`);
+        return { name, input, inKernel: (type) => [[[type, `scalar${at}`]], [`scalar${at}`]] };
+      }),
+      ...lookups.map(([name, { type }], at) => lookedUp(name, type, `lookup${at}`)),
+    ];
+    const alone = parameters === "element" ? given.slice(0, 1) : [];
+    const named = given.slice(alone.length);
+    // An object lists such keys first, which would put the fields out of step with the arguments.
+    for (const { name } of named) if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
+    const record: Input[] = named.length > 0 ? [{ kind: "record", fields: Object.fromEntries(named.map(({ name, input }) => [name, input])) }] : [];
+    const [before, after] = parameters === "index" ? [[INDEX], []] : [alone, [INDEX]];
+    const list = [...before.map(({ input }) => input), ...record, ...after.map(({ input }) => input)];
+    return [{ name: "expression", inputs: list, result, wide, checked }, [...before, ...named, ...after]];
+  });
+}
+
+function lookedUp(name: string, type: ElementType, parameter: string): Given {
+  const [offset, length] = [`${parameter}_offset`, `${parameter}_length`];
+  return {
+    name,
+    input: { kind: "array", type },
+    inKernel: (element) => [
+      [["global const uchar*", parameter], ["long", offset], ["long", length]],
+      [`(global const ${element}*)(${parameter} + ${offset})`, length],
+    ],
+  };
+}
