@@ -6,6 +6,7 @@ export { type ScatterOptions, scatter } from "./indexing/scatter.ts";
 export { type SearchSortedOptions, searchSorted } from "./indexing/search-sorted.ts";
 export { type TakeOptions, take } from "./indexing/take.ts";
 export { type MapOptions, map } from "./map/map.ts";
+export type { MapFunctionOptions } from "./map/types.ts";
 export { type MatmulOptions, matmul, type ProductOptions } from "./matrix/matmul.ts";
 export { type TransposeOptions, transpose } from "./matrix/transpose.ts";
 export { type RandomOptions, random } from "./random/random.ts";
@@ -13,8 +14,15 @@ export type { AlongAxes } from "./reduce/fold.ts";
 export { argmax, argmin, max, min } from "./reduce/min-max.ts";
 export { type ReduceOptions, reduce } from "./reduce/reduce.ts";
 export { dot, mean, type SumOptions, sum } from "./reduce/sum.ts";
-export { type Columns, type FilterColumnsOptions, type FilterIndicesOptions, type FilterOptions, filter } from "./scan/filter.ts";
+export {
+  type Columns,
+  type FilterColumnsOptions,
+  type FilterIndicesOptions,
+  type FilterOptions,
+  filter,
+} from "./scan/filter.ts";
 export { type ScanOptions, scan } from "./scan/scan.ts";
 export type { Inputs, TypedScalar } from "./shared/inputs.ts";
 export { argsort, type Pairs, type SortOptions, sort, sortByKey } from "./sort/sort.ts";
 export { type TopK, type TopKOptions, topK } from "./sort/top-k.ts";
+export { type Counted, type ReduceByKeyOptions, reduceByKey, type UniqueOptions, unique } from "./indexing/group-by.ts";

@@ -6,6 +6,7 @@
 //   combine(a, b)
 //   put(place, value), put_pack(place, values)  store a formula's values in the arrays out0, out1 and so on
 
+import { defineLines } from "./assemble.ts";
 import { forEachLane, inline, type ParameterCode, type TrackCode } from "./walk.ts";
 
 /** A caller's expression or function, as a C function. */
@@ -25,6 +26,19 @@ export interface Code {
   readonly reportsFaults?: boolean;
   /** Its result is a struct with the fields out0, out1 and so on. */
   readonly hasSeveralOutputs?: boolean;
+}
+
+/** What a template calls a caller's struct, whose own name may be one that the template has a use for. */
+export function structAlias(name: string): string {
+  return `caller_${name}`;
+}
+
+/** A function's source with its structs under their aliases, and a function that gives a C type's name outside it. */
+export function withStructAliases(source: string): [source: string, nameOf: (type: string) => string] {
+  const names = Array.from(source.matchAll(/^typedef struct (\w+) \{/gm), (found) => found[1] as string);
+  const aliases = defineLines(Object.fromEntries(names.map((name) => [name, structAlias(name)])));
+  const aliased = `${aliases}${source}\n${names.map((name) => `#undef ${name}\n`).join("")}`;
+  return [aliased, (type) => (names.includes(type) ? structAlias(type) : type)];
 }
 
 let codesMade = 0;
@@ -61,7 +75,10 @@ function outputFunctions({ resultType, hasSeveralOutputs }: Code, tracks: readon
   if (outputs.length === 0) return [];
   const part = (whole: string, name: string): string => (hasSeveralOutputs ? `${whole}.${name}` : whole);
   return [
-    inline(`void put(Place place, ${resultType} value)`, ...outputs.map(({ name }) => `store_${name}(place, ${part("value", name)});`)),
+    inline(
+      `void put(Place place, ${resultType} value)`,
+      ...outputs.map(({ name }) => `store_${name}(place, ${part("value", name)});`),
+    ),
     inline(
       `void put_pack(Place place, const ${resultType}* values)`,
       ...outputs.flatMap(({ name, value }) => [
@@ -79,5 +96,8 @@ export function formulaSource(
   tracks: readonly TrackCode[],
 ): string {
   const combine = operator ? `#define combine(a, b) ${operator.name}(${operator.arguments.join(", ")})\n` : "";
-  return [combine, ...(formula ? [...elementFunctions(formula, tracks), ...outputFunctions(formula, tracks)] : [])].join("\n");
+  return [
+    combine,
+    ...(formula ? [...elementFunctions(formula, tracks), ...outputFunctions(formula, tracks)] : []),
+  ].join("\n");
 }

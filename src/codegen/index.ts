@@ -3,8 +3,15 @@
 export { assemble, type Defines, defineLines, type Files } from "./assemble.ts";
 export { FAULTS_SOURCE } from "./faults.ts";
 export { type Code, formulaSource, makeCode } from "./formula.ts";
-export { type Captured, capture, type Uses } from "./function/capture.ts";
-export { type Input, type Translation, translate } from "./function/translate.ts";
-export type { Elements, WorkItem } from "./function/types.ts";
+export { type Captured, capture, classOfNumber, type Uses } from "./function/capture.ts";
+export {
+  type Input,
+  type Output,
+  type Request,
+  type Translation,
+  translate,
+  type Wanted,
+} from "./function/translate.ts";
+export type { Elements, ReadonlyElements, Storable, WorkItem } from "./function/types.ts";
 export { expressionFunction, type Recipe, templateSource } from "./template.ts";
-export { inline, type TrackCode, walkSource } from "./walk.ts";
+export { inline, type ParameterCode, type TrackCode, walkSource } from "./walk.ts";

@@ -72,7 +72,8 @@ export function walkSource(
     ...(first === undefined ? [] : move(first, index)),
     "return place;",
   ];
-  const typeOf = (track: TrackCode): string => (track.role === "count" ? "long" : pointerTo(track.stored.replace(HALF, "ushort$1"), track));
+  const typeOf = (track: TrackCode): string =>
+    track.role === "count" ? "long" : pointerTo(track.stored.replace(HALF, "ushort$1"), track);
   const origin = tracks.map((track) =>
     track.role === "count" ? "0" : `(${typeOf(track)})(${track.name} + ${track.name}_offset)`,
   );
@@ -113,7 +114,10 @@ function accessOf(track: TrackCode, pack = 1, isAligned = true): { load: string;
   if (halves) {
     const [lanes, pointer] = [width || halves[1], `(${pointerTo("half", track)})${at}`];
     const suffix = `${lanes && isAligned ? "a" : ""}_half${lanes}`;
-    return { load: `vload${suffix}(0, ${pointer})`, store: (value) => `vstore${suffix}((float${lanes})(${value}), 0, ${pointer});` };
+    return {
+      load: `vload${suffix}(0, ${pointer})`,
+      store: (value) => `vstore${suffix}((float${lanes})(${value}), 0, ${pointer});`,
+    };
   }
   if (!isAligned) return { load: `vload${pack}(0, ${at})`, store: (value) => `vstore${pack}(${value}, 0, ${at});` };
   const whole = pack > 1 ? `*(${pointerTo(track.stored + pack, track)})${at}` : `*${at}`;
@@ -124,7 +128,11 @@ function loads(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
   const { name, value } = track;
   const packed =
     isDense && form.pack > 1
-      ? [packUnion(track, form), `pack.whole = ${accessOf(track, form.pack, form.isAligned).load};`, ...forEachLane("values[lane] = pack.lanes[lane];")]
+      ? [
+          packUnion(track, form),
+          `pack.whole = ${accessOf(track, form.pack, form.isAligned).load};`,
+          ...forEachLane("values[lane] = pack.lanes[lane];"),
+        ]
       : forEachLane(`values[lane] = load_${name}(place);`);
   return [
     inline(`${value} load_${name}(Place place)`, `return ${accessOf(track).load};`),
@@ -136,7 +144,11 @@ function stores(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
   const { name, value } = track;
   const packed =
     isDense && form.pack > 1
-      ? [packUnion(track, form), ...forEachLane("pack.lanes[lane] = values[lane];"), accessOf(track, form.pack, form.isAligned).store("pack.whole")]
+      ? [
+          packUnion(track, form),
+          ...forEachLane("pack.lanes[lane] = values[lane];"),
+          accessOf(track, form.pack, form.isAligned).store("pack.whole"),
+        ]
       : [`store_${name}(place, values[0]);`];
   return [
     inline(`void store_${name}(Place place, ${value} value)`, accessOf(track).store("value")),

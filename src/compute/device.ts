@@ -21,14 +21,19 @@ import {
 import type { ElementType, Struct } from "../layout/index.ts";
 import { checkShape, checkShapeFor, type InputOf, isStruct, scalarOfArray } from "../layout/index.ts";
 import { compile, compileAsync, load } from "./compile.ts";
+import { functionKernel, functionKernelAsync } from "./function-kernel/function-kernel.ts";
+import type {
+  FunctionKernel,
+  FunctionKernelOptions,
+  KernelFunction,
+  KernelParameters,
+} from "./function-kernel/types.ts";
 import { allocateArray, type DeviceArray } from "./memory/array.ts";
 import { type DataOf, type ElementOf, elementOf } from "./memory/element.ts";
 import { HostArray } from "./memory/host-array.ts";
 import { DeviceImage, type ImageOptions } from "./memory/image.ts";
 import { flatten, type Nested } from "./memory/nested-lists.ts";
 import type { MemoryPool } from "./memory/pool.ts";
-import { functionKernel, functionKernelAsync } from "./function-kernel/function-kernel.ts";
-import type { FunctionKernel, FunctionKernelOptions, KernelFunction, KernelParameters } from "./function-kernel/types.ts";
 import { inScope } from "./memory/scope.ts";
 import type { Profile } from "./profile.ts";
 import type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
@@ -98,12 +103,20 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
    *
    * @example gpu.kernel({ x: "float[]" }, ({ x }, item) => { x[item.x] = item.x; })
    */
-  kernel<const Parameters extends KernelParameters>(parameters: Parameters, fn: KernelFunction<NoInfer<Parameters>>, options?: FunctionKernelOptions): FunctionKernel<Parameters> {
+  kernel<const Parameters extends KernelParameters>(
+    parameters: Parameters,
+    fn: KernelFunction<NoInfer<Parameters>>,
+    options?: FunctionKernelOptions,
+  ): FunctionKernel<Parameters> {
     return functionKernel(this.#runtime, parameters, fn, options);
   }
 
   /** `kernel`, leaving the event loop running. */
-  kernelAsync<const Parameters extends KernelParameters>(parameters: Parameters, fn: KernelFunction<NoInfer<Parameters>>, options?: FunctionKernelOptions): Promise<FunctionKernel<Parameters>> {
+  kernelAsync<const Parameters extends KernelParameters>(
+    parameters: Parameters,
+    fn: KernelFunction<NoInfer<Parameters>>,
+    options?: FunctionKernelOptions,
+  ): Promise<FunctionKernel<Parameters>> {
     return functionKernelAsync(this.#runtime, parameters, fn, options);
   }
 

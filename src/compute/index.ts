@@ -1,5 +1,6 @@
 // An opened device, its arrays and its typed kernels. Failures are thrown, as the same errors that core returns.
 
+export type { Elements, ReadonlyElements, WorkItem } from "../codegen/index.ts";
 export {
   type ElementType,
   type FieldType,
@@ -10,6 +11,12 @@ export {
   type ValueOf,
 } from "../layout/index.ts";
 export { type ArrayOptions, type ComputeDevice, type OpenOptions, open } from "./device.ts";
+export type {
+  FunctionKernel,
+  FunctionKernelOptions,
+  KernelFunction,
+  KernelParameters,
+} from "./function-kernel/types.ts";
 export { type DeviceGroup, type GroupOptions, openGroup } from "./group/group.ts";
 export type { Chunk, RunOptions } from "./group/job.ts";
 export type { PerDevice } from "./group/per-device.ts";
@@ -27,5 +34,3 @@ export type { Profile, ProfiledCommand, ProfileRow } from "./profile.ts";
 export type { CacheOptions } from "./program/disk-cache.ts";
 export type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
 export type { DeviceOptions } from "./runtime.ts";
-export type { FunctionKernel, FunctionKernelOptions, KernelFunction, KernelParameters } from "./function-kernel/types.ts";
-export type { Elements, ReadonlyElements, WorkItem } from "../codegen/function/types.ts";

@@ -22,6 +22,7 @@ import { GeneratedPrograms } from "./generated-programs.ts";
 import { type HazardTracker, IN_ORDER, OutOfOrderHazards } from "./hazards.ts";
 import { Pool, type PoolOptions } from "./memory/pool.ts";
 import type { Scope } from "./memory/scope.ts";
+import { copyStrided, type Placed } from "./memory/strided-copy.ts";
 import { Profiler } from "./profile.ts";
 import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./program/disk-cache.ts";
 
@@ -114,6 +115,11 @@ export class Runtime {
       this.#sweepAt = 64 + 2 * this.#owned.length;
     }
     return handle;
+  }
+
+  /** Arrays copy through here: a kernel takes arrays, so the arrays' own module cannot import the kernels'. */
+  copyStrided(from: Placed, to: Placed): void {
+    copyStrided(this, from, to);
   }
 
   /** The options of a wait, with the runtime's lifetime in their signal. */

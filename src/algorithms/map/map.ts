@@ -6,7 +6,14 @@ import { checkShape, type ElementType, isStruct, requireBroadcast, type ScalarNa
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
 import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
 import { type Arrays, LOOKUP_KEYS } from "../shared/function.ts";
-import { type CheckedInputs, checkInputs, type FunctionInputs, type Inputs, type Seen, type WidestOf } from "../shared/inputs.ts";
+import {
+  type CheckedInputs,
+  checkInputs,
+  type FunctionInputs,
+  type Inputs,
+  type Seen,
+  type WidestOf,
+} from "../shared/inputs.ts";
 import { disposableRecord } from "../shared/results.ts";
 import { template } from "../shared/template.ts";
 import { type WalkedArray, walk } from "../shared/walk.ts";
@@ -80,7 +87,9 @@ export function map(first: unknown, second: unknown, third?: unknown, fourth: un
 function typesOf(out: unknown): ElementType | Record<string, ElementType> | undefined {
   if (out === undefined) return undefined;
   if (!isRecord(out)) return checkElements("out", out).type;
-  return Object.fromEntries(Object.entries(out as object).map(([name, array]) => [name, checkElements(`out.${name}`, array).type]));
+  return Object.fromEntries(
+    Object.entries(out as object).map(([name, array]) => [name, checkElements(`out.${name}`, array).type]),
+  );
 }
 
 function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unknown {
@@ -90,7 +99,13 @@ function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unk
   const areByName = [type, ofOut].every((types) => isRecord(types) && !isStruct(types));
   const asked = areByName ? { ...(ofOut as object), ...(type as object) } : (type ?? ofOut);
   const name = typeof given === "function" ? "map's function" : "expression";
-  const mapping = formula(inputs, given, { name, type: asked, anyResult: true, options, parameters: inputs.arrays.length > 0 ? "record" : "index" });
+  const mapping = formula(inputs, given, {
+    name,
+    type: asked,
+    anyResult: true,
+    options,
+    parameters: inputs.arrays.length > 0 ? "record" : "index",
+  });
 
   using onFailure = new DisposableStack();
   const outs = outputsFor(inputs, mapping, out, onFailure);
@@ -101,12 +116,20 @@ function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unk
 }
 
 /** An array for each of the formula's outputs: the caller's, or a new one. */
-function outputsFor(inputs: CheckedInputs, { outputs, lookups, code }: Formula, out: Options["out"], made: DisposableStack): DeviceArray[] {
+function outputsFor(
+  inputs: CheckedInputs,
+  { outputs, lookups, code }: Formula,
+  out: Options["out"],
+  made: DisposableStack,
+): DeviceArray[] {
   const { gpu } = inputs;
   if (out === undefined) return outputs.map(({ type }) => made.use(gpu.empty(type, inputs.shape)));
   const names = outputs.map(({ name }) => name as string);
-  if (code.hasSeveralOutputs && out instanceof DeviceArray) throw invalid("out", out, `an object with some of ${choices(names)}`);
-  const given = code.hasSeveralOutputs ? names.map((name) => (checkKeys("out", out as Arrays, names))[name]) : [checkElements("out", out)];
+  if (code.hasSeveralOutputs && out instanceof DeviceArray)
+    throw invalid("out", out, `an object with some of ${choices(names)}`);
+  const given = code.hasSeveralOutputs
+    ? names.map((name) => checkKeys("out", out as Arrays, names)[name])
+    : [checkElements("out", out)];
   const first = given.find((array) => array !== undefined);
   const shape = first ? viewOf(first).shape : inputs.shape;
   requireBroadcast(["The result", inputs.shape], ["out", shape]);
@@ -117,7 +140,10 @@ function outputsFor(inputs: CheckedInputs, { outputs, lookups, code }: Formula, 
     checkApart(array, inputs.arrays, { inPlace: true });
     checkApart(array, lookups);
     if (given.some((other, before) => before < at && other !== undefined && overlap(other, array))) {
-      throw failure("InvalidArgument", `out.${name} overlaps another array of out; expected arrays apart from each other.`);
+      throw failure(
+        "InvalidArgument",
+        `out.${name} overlaps another array of out; expected arrays apart from each other.`,
+      );
     }
     return array;
   });

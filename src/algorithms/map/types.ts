@@ -6,14 +6,20 @@ import type { Arrays, LookupOptions } from "../shared/function.ts";
 import type { StructsOf, WidestIn } from "../shared/inputs.ts";
 
 /** What a function may return: a number, a vector as a tuple, a struct as an object, or several outputs by name. */
-export type Returned = number | bigint | boolean | readonly [unknown, ...unknown[]] | object;
+export type Returned = number | bigint | boolean | Tuple | { readonly [name: string]: Tuple | NonNullable<unknown> } | object;
+
+/** Its place in a constraint makes tsc see `[x, y]` as a pair, and not as a list of any length. */
+type Tuple = readonly [unknown, ...unknown[]];
 
 /** One type for every output, or a type for some by name. */
 export type Asked = ElementType | { readonly [name: string]: ElementType };
 
 /** Options of `map` with a function. */
-export interface MapFunctionOptions<Type extends Asked | undefined, Out extends DeviceArray | Arrays | undefined, Lookup extends Arrays>
-  extends LookupOptions<Lookup> {
+export interface MapFunctionOptions<
+  Type extends Asked | undefined,
+  Out extends DeviceArray | Arrays | undefined,
+  Lookup extends Arrays,
+> extends LookupOptions<Lookup> {
   /** The type of the result, or of several by name. The default is that of `out`, or else of the widest array. */
   readonly type?: Type;
   /** Where to write the result, or several by name. It may be among the inputs. */
@@ -33,11 +39,12 @@ type Several<Result, Type, Out, Scalar> = {
 } & Disposable;
 
 /** The struct of the inputs, if they have nothing else and `Result` has its fields. */
-type OwnStruct<Result, Given, Own = WidestIn<Given, StructsOf<Given>>> = Own extends Struct<string, infer Fields>
-  ? [keyof Fields, keyof Result] extends [keyof Result, keyof Fields]
-    ? Own
-    : never
-  : never;
+type OwnStruct<Result, Given, Own = WidestIn<Given, StructsOf<Given>>> =
+  Own extends Struct<string, infer Fields>
+    ? [keyof Fields, keyof Result] extends [keyof Result, keyof Fields]
+      ? Own
+      : never
+    : never;
 
 export type Mapped<Result, Type, Out, Given> = [Out] extends [DeviceArray]
   ? Out

@@ -14,7 +14,7 @@ import type { CheckedInputs } from "../shared/inputs.ts";
 import type { Operator } from "../shared/operator.ts";
 import readback from "../shared/readback.cl" with { type: "text" };
 import { receive } from "../shared/readback.ts";
-import { valueType } from "../shared/scalars.ts";
+import { type ComplexName, valueType } from "../shared/scalars.ts";
 import { isSerial } from "../shared/target.ts";
 import { template } from "../shared/template.ts";
 import { type Walked, walk } from "../shared/walk.ts";
@@ -22,7 +22,7 @@ import { planColumns, planRows, WIDEST, widthFor } from "./plan.ts";
 import source from "./reduce.cl" with { type: "text" };
 
 /** Options that make a reduction work along some axes. It then gives an array, and waits for nothing. */
-export interface AlongAxes<Type extends ScalarName> {
+export interface AlongAxes<Type extends NumericName> {
   /** The axis, or axes, to reduce. A negative one counts from the last. */
   readonly axis: number | readonly number[];
   /** Keeps those axes with a size of 1, so that the result broadcasts against the input. */
@@ -43,7 +43,7 @@ export interface Folding {
 
 /** How a total becomes an element of the result. */
 export interface Conclusion {
-  readonly type: ScalarName;
+  readonly type: ScalarName | ComplexName;
   /** In terms of `total`, and of the number of elements in it, `count`. By default it is the total. */
   readonly expression?: string;
   /** The formula's index counts the elements of each total from 0, and not those of the whole array. */
@@ -55,7 +55,7 @@ interface Variant {
   readonly byColumn: boolean;
   readonly pack: number;
   /** Without one, the total goes to the host. */
-  readonly conclusion?: readonly [type: ScalarName, expression: string];
+  readonly conclusion?: readonly [type: NumericName, expression: string];
 }
 
 const foldProgram = template(({ type, byColumn, pack, conclusion }: Variant) => ({
@@ -148,7 +148,10 @@ export function foldAlong(folding: Folding, conclusion: Conclusion, options: Fol
     };
     let walked = walk(request);
     if (byColumn && !isSerial(gpu) && walked.columns % walked.pack !== 0) walked = walk({ ...request, oneByOne: true });
-    const result = [valueType(gpu, conclusion.type), conclusion.expression ?? "total"] as const;
+    const result = [
+      conclusion.type === "half" ? valueType(gpu, "half") : conclusion.type,
+      conclusion.expression ?? "total",
+    ] as const;
     launch(folding, walked, { byColumn, conclusion: result }, { divisor: lengthOf(folded) });
   });
 }

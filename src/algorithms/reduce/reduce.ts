@@ -1,5 +1,5 @@
 import { checkKeys } from "../../check.ts";
-import type { Storable } from "../../codegen/function/types.ts";
+import type { Storable } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import type { WaitOptions } from "../../index.ts";
 import type { ElementType, ScalarName, ValueOf } from "../../layout/index.ts";
@@ -12,7 +12,9 @@ import { promised } from "../shared/results.ts";
 import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
 
 /** Options of `reduce`. `Operation` and `Mapping` are the types of `op` and `map`, which may be functions. */
-export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapping = string> extends WaitOptions, FunctionOptions {
+export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapping = string>
+  extends WaitOptions,
+    FunctionOptions {
   /** An associative and commutative operator, such as `(a, b) => Math.max(a, b)` or `"max(a, b)"`. */
   readonly op: Operation;
   /** The value that `op` leaves the other operand unchanged by. For integers, `±Infinity` is the end of the range. */
@@ -25,23 +27,27 @@ export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapp
 
 type Mapping<Values> = string | ((values: Values, i: number) => Storable<ScalarName>);
 
-type OfArray<Element extends ElementType, Type extends ScalarName> = ReduceOptions<Type, Op<NoInfer<Type>>, Mapping<ValueOf<Element>>>;
+type OfArray<Element extends ElementType, Type extends ScalarName> = ReduceOptions<
+  Type,
+  Op<NoInfer<Type>>,
+  Mapping<ValueOf<Element>>
+>;
 
 type OfInputs<Given, Type extends ScalarName, Lookup extends Arrays> = ReduceOptions<Type, Op<NoInfer<Type>>, unknown> &
   LookupOptions<Lookup> & { readonly map: Mapping<NoInfer<Seen<Given, Lookup>>> };
 
 type NoArrays = Record<never, never>;
 
-
 /** `reduce` along some axes, which gives an array and waits for nothing. */
 export function reduce<Element extends ElementType, Type extends ScalarName = WidestIn<{ x: DeviceArray<Element> }>>(
   x: DeviceArray<Element>,
   options: OfArray<Element, Type> & AlongAxes<Type>,
 ): DeviceArray<NoInfer<Type>>;
-export function reduce<Given extends FunctionInputs, Lookup extends Arrays = NoArrays, Type extends ScalarName = WidestIn<Given & Lookup>>(
-  inputs: Given,
-  options: OfInputs<Given, Type, Lookup> & AlongAxes<Type>,
-): DeviceArray<NoInfer<Type>>;
+export function reduce<
+  Given extends FunctionInputs,
+  Lookup extends Arrays = NoArrays,
+  Type extends ScalarName = WidestIn<Given & Lookup>,
+>(inputs: Given, options: OfInputs<Given, Type, Lookup> & AlongAxes<Type>): DeviceArray<NoInfer<Type>>;
 /**
  * Folds an array, or a formula over several, with your own operator. An empty array gives the identity.
  *
@@ -51,10 +57,11 @@ export function reduce<Element extends ElementType, Type extends ScalarName = Wi
   x: DeviceArray<Element>,
   options: OfArray<Element, Type>,
 ): Promise<ValueOf<NoInfer<Type>>>;
-export function reduce<Given extends FunctionInputs, Lookup extends Arrays = NoArrays, Type extends ScalarName = WidestIn<Given & Lookup>>(
-  inputs: Given,
-  options: OfInputs<Given, Type, Lookup>,
-): Promise<ValueOf<NoInfer<Type>>>;
+export function reduce<
+  Given extends FunctionInputs,
+  Lookup extends Arrays = NoArrays,
+  Type extends ScalarName = WidestIn<Given & Lookup>,
+>(inputs: Given, options: OfInputs<Given, Type, Lookup>): Promise<ValueOf<NoInfer<Type>>>;
 export function reduce(given: unknown, options: Options): unknown {
   if (!hasAxis(options)) return promised(async () => (await foldAll(foldingOf(given, options), options))[0]);
   const folding = foldingOf(given, options);

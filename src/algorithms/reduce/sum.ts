@@ -10,6 +10,7 @@ import { addition } from "../shared/operator.ts";
 import { promised } from "../shared/results.ts";
 import {
   arithmeticType,
+  type ComplexName,
   type FloatName,
   hasDoubles,
   isFloat,
@@ -18,6 +19,7 @@ import {
   sumType,
   valueType,
 } from "../shared/scalars.ts";
+import { complexSum, isComplex } from "./complex-sum.ts";
 import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
 
 /** Options of `sum`, `mean` and `dot`. */
@@ -31,6 +33,13 @@ type Options = SumOptions<ScalarName> & FoldOptions;
 
 const KEYS = ["type", ...FOLD_KEYS] as const;
 
+/** The sums of complex numbers along some axes. */
+export function sum<Type extends ComplexName>(
+  x: DeviceArray<Type>,
+  options: AlongAxes<NoInfer<Type>>,
+): DeviceArray<Type>;
+/** The sum of complex numbers, as its real and its imaginary part. */
+export function sum(x: DeviceArray<ComplexName>, options?: WaitOptions): Promise<[re: number, im: number]>;
 /** The sums along some axes. Halves and floats add in `float`, doubles in `double`, and integers in 64 bits. */
 export function sum<Element extends ScalarName, Type extends ScalarName = SumType<Element>>(
   x: DeviceArray<Element>,
@@ -44,8 +53,9 @@ export function sum<Element extends ScalarName, Type extends ScalarName = Elemen
   x: DeviceArray<Element>,
   options?: SumOptions<Type>,
 ): Promise<ValueOf<NoInfer<Type>>>;
-export function sum(x: ScalarArray, options: Options = {}): unknown {
-  return addUp(options, () => ({ x: checkArray("x", x) }));
+export function sum(x: DeviceArray, given: object = {}): unknown {
+  const options: Options = given;
+  return isComplex(x) ? complexSum(x, options) : addUp(options, () => ({ x: checkArray("x", x) }));
 }
 
 /** The sums of `x * y` along some axes, after broadcasting them. */

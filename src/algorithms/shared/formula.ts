@@ -1,14 +1,22 @@
 // What to calculate from a call's inputs at each index: a TypeScript function, or an expression in OpenCL C.
 
-import type { Code } from "../../codegen/formula.ts";
-import type { Output, Wanted } from "../../codegen/function/translate.ts";
+import { isRecord } from "../../check.ts";
+import type { Code, Output, Wanted } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { elementOf } from "../../compute/internal.ts";
-import { isRecord } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { type ElementType, isStruct, type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { checkExpression, expressionCode, widestOf } from "./expression.ts";
-import { type Arrays, checkLookups, fallbackType, functionFormula, LOOKUP_KEYS, type LookupOptions, type Parameters, typeKey } from "./function.ts";
+import {
+  type Arrays,
+  checkLookups,
+  fallbackType,
+  functionFormula,
+  LOOKUP_KEYS,
+  type LookupOptions,
+  type Parameters,
+  typeKey,
+} from "./function.ts";
 import type { CheckedInputs } from "./inputs.ts";
 import { arithmeticType, valueType } from "./scalars.ts";
 import type { WalkedArray } from "./walk.ts";
@@ -45,7 +53,8 @@ export function formula(inputs: CheckedInputs, given: unknown, request: FormulaO
   if (typeof given === "function") return { arrays, ...fromFunction(inputs, given, request) };
   const { gpu } = inputs;
   const expression = checkExpression(request.name, given);
-  if (request.options?.lookup !== undefined) throw invalid("lookup", request.options.lookup, `none, or a function as ${request.name}`);
+  if (request.options?.lookup !== undefined)
+    throw invalid("lookup", request.options.lookup, `none, or a function as ${request.name}`);
   const type = request.type === undefined ? widestOf(inputs) : arithmeticType(gpu, "type", request.type);
   const [code, values] = expressionCode(inputs, expression, type, request.returns ?? valueType(gpu, type));
   return { code, values, arrays, lookups: [], outputs: [{ name: undefined, type }] };
@@ -62,11 +71,15 @@ export function scalarResult({ outputs }: Formula): ScalarName {
 export function checkFunctionOptions(options: LookupOptions<Arrays>, ...given: unknown[]): void {
   if (given.some((code) => typeof code === "function")) return;
   for (const key of LOOKUP_KEYS) {
-    if (options[key] !== undefined) throw invalid(key, options[key], "none, since it is for a function, and not for OpenCL C");
+    if (options[key] !== undefined)
+      throw invalid(key, options[key], "none, since it is for a function, and not for OpenCL C");
   }
 }
 
-function askedTypes({ gpu }: CheckedInputs, { type, anyResult }: FormulaOptions): [Extract<Wanted, { kind: "value" }>["type"], key: string] {
+function askedTypes(
+  { gpu }: CheckedInputs,
+  { type, anyResult }: FormulaOptions,
+): [Extract<Wanted, { kind: "value" }>["type"], key: string] {
   if (type === undefined) return [undefined, ""];
   if (!anyResult) return [arithmeticType(gpu, "type", type), type as string];
   if (!isRecord(type) || isStruct(type)) return [elementOf(type).type, typeKey(type as ElementType)];

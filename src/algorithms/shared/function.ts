@@ -2,14 +2,25 @@
 // its parameters stand for, and finds the arguments of each call.
 
 import { flag, isRecord } from "../../check.ts";
-import { type Code, makeCode } from "../../codegen/formula.ts";
-import { type Captured, capture, classOfNumber, type Uses } from "../../codegen/function/capture.ts";
-import { type Input, type Request, type Translation, translate, type Wanted } from "../../codegen/function/translate.ts";
-import type { ParameterCode } from "../../codegen/walk.ts";
+import type { ParameterCode } from "../../codegen/index.ts";
+import {
+  type Captured,
+  type Code,
+  capture,
+  classOfNumber,
+  type Input,
+  makeCode,
+  type Request,
+  type Translation,
+  translate,
+  type Uses,
+  type Wanted,
+} from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { runtimeOf } from "../../compute/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
+import { withStructAliases } from "../../codegen/formula.ts";
 import { rememberSome } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
 import { typedScalar } from "./expression.ts";
@@ -71,7 +82,8 @@ function translated(
     return { ...translation, code: codeOf(request, given, translation) };
   });
   const lacking = extensions.find((extension) => !gpu.info.extensions.includes(extension));
-  if (lacking) throw failure("Unsupported", `${captured.label} needs ${lacking}, which ${gpu.info.name} lacks. Use float.`);
+  if (lacking)
+    throw failure("Unsupported", `${captured.label} needs ${lacking}, which ${gpu.info.name} lacks. Use float.`);
   values.push(...captured.numbers);
   if (sites.length > 0) {
     const { faults } = runtimeOf(gpu);
@@ -81,14 +93,15 @@ function translated(
 }
 
 function codeOf({ name, result }: Request, given: readonly Given[], translation: Translation): Code {
-  const { source, inputTypes, numberTypes, sites, outputs } = translation;
-  const parts = given.map(({ inKernel }, at) => inKernel(inputTypes[at] as string));
+  const { inputTypes, numberTypes, sites, outputs } = translation;
+  const [source, nameOf] = withStructAliases(translation.source);
+  const parts = given.map(({ inKernel }, at) => inKernel(nameOf(inputTypes[at] as string)));
   const hidden = numberTypes.map((type, at): ParameterCode => [type, `${name}_number${at}`]);
   if (sites.length > 0) hidden.push(["global uint*", `${name}_faults`], ["uint", `${name}_site`]);
   return makeCode({
     sources: [source],
     name,
-    resultType: result.kind === "condition" ? "bool" : translation.resultType,
+    resultType: result.kind === "condition" ? "bool" : nameOf(translation.resultType),
     arguments: [...parts.flatMap(([, args]) => args), ...hidden.map(([, parameter]) => parameter)],
     parameters: [...parts.flatMap(([parameters]) => parameters), ...hidden],
     reportsFaults: sites.length > 0,
@@ -96,12 +109,21 @@ function codeOf({ name, result }: Request, given: readonly Given[], translation:
   });
 }
 
-const passed = (name: string, input: Input, argument = name): Given => ({ name, input, inKernel: () => [[], [argument]] });
+const passed = (name: string, input: Input, argument = name): Given => ({
+  name,
+  input,
+  inKernel: () => [[], [argument]],
+});
 
 const INDEX = passed("index", { kind: "index" });
 
 /** `(a, b) => ...` on two values of a type. */
-export function functionOperator(gpu: ComputeDevice, type: ScalarName, op: unknown, options: FunctionOptions): Translated {
+export function functionOperator(
+  gpu: ComputeDevice,
+  type: ScalarName,
+  op: unknown,
+  options: FunctionOptions,
+): Translated {
   const checked = isChecked(options);
   return translated(gpu, capture("op", op, options.uses), `op ${type} ${checked}`, [], () => {
     const given = ["a", "b"].map((name) => passed(name, { kind: "value", type }));
@@ -153,7 +175,12 @@ export interface FunctionRequest {
 }
 
 /** A function that is called at each index of some inputs. */
-export function functionFormula(inputs: CheckedInputs, fn: unknown, request: FunctionRequest, options: FunctionOptions): Translated {
+export function functionFormula(
+  inputs: CheckedInputs,
+  fn: unknown,
+  request: FunctionRequest,
+  options: FunctionOptions,
+): Translated {
   const { gpu, entries, shape } = inputs;
   const { label, parameters, result, lookups } = request;
   const checked = isChecked(options);
@@ -190,8 +217,12 @@ export function functionFormula(inputs: CheckedInputs, fn: unknown, request: Fun
     const alone = parameters === "element" ? given.slice(0, 1) : [];
     const named = given.slice(alone.length);
     // An object lists such keys first, which would put the fields out of step with the arguments.
-    for (const { name } of named) if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
-    const record: Input[] = named.length > 0 ? [{ kind: "record", fields: Object.fromEntries(named.map(({ name, input }) => [name, input])) }] : [];
+    for (const { name } of named)
+      if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
+    const record: Input[] =
+      named.length > 0
+        ? [{ kind: "record", fields: Object.fromEntries(named.map(({ name, input }) => [name, input])) }]
+        : [];
     const [before, after] = parameters === "index" ? [[INDEX], []] : [alone, [INDEX]];
     const list = [...before.map(({ input }) => input), ...record, ...after.map(({ input }) => input)];
     return [{ name: "expression", inputs: list, result, wide, checked }, [...before, ...named, ...after]];
@@ -204,7 +235,11 @@ function lookedUp(name: string, type: ElementType, parameter: string): Given {
     name,
     input: { kind: "array", type },
     inKernel: (element) => [
-      [["global const uchar*", parameter], ["long", offset], ["long", length]],
+      [
+        ["global const uchar*", parameter],
+        ["long", offset],
+        ["long", length],
+      ],
       [`(global const ${element}*)(${parameter} + ${offset})`, length],
     ],
   };

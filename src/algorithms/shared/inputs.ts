@@ -1,13 +1,12 @@
 // The named arrays and scalars that a caller gives a formula.
 
 import { isRecord } from "../../check.ts";
+import type { ReadonlyElements } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import type { ScalarName } from "../../layout/index.ts";
+import type { NumericName, ScalarName, ScalarOf, ValueOf } from "../../layout/index.ts";
 import { broadcastShapes, type NamedShape, type Shape } from "../../layout/index.ts";
-import type { NumericName, ScalarOf, ValueOf } from "../../layout/index.ts";
-import type { ReadonlyElements } from "../../codegen/function/types.ts";
 import { checkElements } from "./array-checks.ts";
 import type { Widest } from "./scalars.ts";
 
@@ -29,14 +28,18 @@ export type Seen<Given, Lookup = unknown> = {
       : number;
 } & { readonly [Name in keyof Lookup]: Lookup[Name] extends DeviceArray<infer Type> ? ReadonlyElements<Type> : never };
 
-type TypesOf<Given> = { [Name in keyof Given]: Given[Name] extends { readonly type: infer Type } ? Type : never }[keyof Given];
+type TypesOf<Given> = {
+  [Name in keyof Given]: Given[Name] extends { readonly type: infer Type } ? Type : never;
+}[keyof Given];
 type ScalarsOf<Types> = Types extends NumericName ? ScalarOf<Types> : never;
 
 /** The structs among the arrays of `Given`. */
 export type StructsOf<Given> = Exclude<TypesOf<Given>, NumericName>;
 
 /** The widest scalar in the arrays of `Given`, vectors included, or `Otherwise` if there is none. */
-export type WidestIn<Given, Otherwise = "float"> = [ScalarsOf<TypesOf<Given>>] extends [never] ? Otherwise : Widest<ScalarsOf<TypesOf<Given>>>;
+export type WidestIn<Given, Otherwise = "float"> = [ScalarsOf<TypesOf<Given>>] extends [never]
+  ? Otherwise
+  : Widest<ScalarsOf<TypesOf<Given>>>;
 
 /** The widest element type among the arrays of `Given`. */
 export type WidestOf<Given> = Widest<TypesOf<Given>>;

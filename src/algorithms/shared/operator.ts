@@ -1,10 +1,11 @@
 // The associative operators of reductions and scans.
 
+import type { Storable } from "../../codegen/index.ts";
 import { type Code, expressionFunction, makeCode } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
-import { type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
+import { invalid } from "../../errors.ts";
 import type { ValueOf } from "../../layout/index.ts";
-import type { Storable } from "../../codegen/function/types.ts";
+import { type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { rememberSome } from "../../memo.ts";
 import { checkExpression } from "./expression.ts";
 import { type FunctionOptions, functionOperator } from "./function.ts";
@@ -55,9 +56,11 @@ export function operator(
   const [least, most] = SCALARS[type].range ?? [-Infinity, Infinity];
   const finite = identity === Infinity ? most : identity === -Infinity ? least : identity;
   const held = valueType(gpu, type);
-  if (typeof op !== "function") return expressionOperator(held, checkExpression("op", op), scalarValue("identity", finite, type));
+  if (typeof op !== "function")
+    return expressionOperator(held, checkExpression("op", op), scalarValue("identity", finite, type));
   const { code, values, outputs } = functionOperator(gpu, type, op, given);
-  if (outputs[0]?.type !== type) throw invalid("The type of op's result", outputs[0]?.type, `"${type}"; return a number`);
+  if (outputs[0]?.type !== type)
+    throw invalid("The type of op's result", outputs[0]?.type, `"${type}"; return a number`);
   return { type: held, code, values, identity: scalarValue("identity", finite, type) };
 }
 

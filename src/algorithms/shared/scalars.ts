@@ -3,6 +3,7 @@ import { choices, failure, invalid } from "../../errors.ts";
 import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
 
 export type FloatName = "half" | "float" | "double";
+export type ComplexName = "float2" | "double2";
 type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";
 
 /** From the type that wins in mixed arithmetic to the one that loses. */

@@ -1,7 +1,7 @@
 // Feeds a template the index arithmetic for some arrays, whatever views they are. codegen/walk.ts lists the functions
 // that its kernels then have.
 
-import { formulaSource, type TrackCode, walkSource } from "../../codegen/index.ts";
+import { FAULTS_SOURCE, formulaSource, type TrackCode, walkSource } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import type { ElementType, View } from "../../layout/index.ts";
@@ -14,7 +14,7 @@ import {
   type Shape,
   type Track,
 } from "../../layout/index.ts";
-import { FAULTS_SOURCE } from "../../codegen/faults.ts";
+import { structAlias } from "../../codegen/formula.ts";
 import type { Formula } from "./formula.ts";
 import type { Operator } from "./operator.ts";
 import { valueType } from "./scalars.ts";
@@ -110,6 +110,11 @@ function isScalar(type: unknown): type is ScalarName {
 
 function trackCode(gpu: ComputeDevice, { name, role, array, seenAs }: WalkedArray): TrackCode {
   const { type } = seenAs ?? array;
-  const stored = typeof type === "string" ? type : type.name;
-  return { name, role, stored, value: isScalar(type) ? valueType(gpu, type) : stored.replace(/^half(?=\d+$)/, "float") };
+  const stored = typeof type === "string" ? type : structAlias(type.name);
+  return {
+    name,
+    role,
+    stored,
+    value: isScalar(type) ? valueType(gpu, type) : stored.replace(/^half(?=\d+$)/, "float"),
+  };
 }

@@ -44,7 +44,6 @@ import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } fr
 import { HostArray } from "./host-array.ts";
 import { Lease } from "./lease.ts";
 import { flatten, type Nested, nest } from "./nested-lists.ts";
-import { copyStrided } from "./strided-copy.ts";
 
 /** Options of `DeviceArray.at`. */
 export interface AxisOptions {
@@ -293,7 +292,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
       runtime.hazards.run({ reads: [from], writes: [to] }, (options) =>
         copyBuffer(runtime.queue, from, to, { ...options, ...range }),
       );
-    } else copyStrided(runtime, [from, this.#view], [to, target.#view]);
+    } else runtime.copyStrided([from, this.#view], [to, target.#view]);
     return target;
   }
 
