@@ -9,11 +9,18 @@ import { type Entry, format, type Report, summarize } from "./harness/report.ts"
 
 /** Each is the file of that name in suites/. They run in this order. */
 const SUITES: Record<string, string> = {
-  core: "launches, saxpy and transfers through the functional API; import time; memory",
+  core: "launches, saxpy and transfers through the functional API; memory",
   async: "awaiting a launch, the cost of waiting, and stalls of the event loop",
   compute: "typed launches, ordinary and pinned transfers, the pool and the cache",
+  cache: "the time to a first result, with and without the disk cache",
+  startup: "process start to the first sum, cold and warm",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
+  scans: "scan, filter and histogram by length, type and layout, against the same",
+  sorting: "sort, argsort and topK by length, type and axis, against the same",
+  indexing: "take, scatter, group-by and their kin, against the same",
+  matrices: "products by shape and type, against the same",
+  functions: "kernels written as functions, against the same in OpenCL C",
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",
   examples: "each example against plain Bun; the search service under load",

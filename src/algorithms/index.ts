@@ -1,6 +1,7 @@
 export { type HistogramOptions, histogram } from "./histogram/histogram.ts";
 export { type CastOptions, cast } from "./indexing/cast.ts";
 export { type ConcatOptions, concat } from "./indexing/concat.ts";
+export { type Counted, type ReduceByKeyOptions, reduceByKey, type UniqueOptions, unique } from "./indexing/group-by.ts";
 export { type ArangeOptions, arange, type LinspaceOptions, linspace } from "./indexing/ranges.ts";
 export { type ScatterOptions, scatter } from "./indexing/scatter.ts";
 export { type SearchSortedOptions, searchSorted } from "./indexing/search-sorted.ts";
@@ -25,4 +26,3 @@ export { type ScanOptions, scan } from "./scan/scan.ts";
 export type { Inputs, TypedScalar } from "./shared/inputs.ts";
 export { argsort, type Pairs, type SortOptions, sort, sortByKey } from "./sort/sort.ts";
 export { type TopK, type TopKOptions, topK } from "./sort/top-k.ts";
-export { type Counted, type ReduceByKeyOptions, reduceByKey, type UniqueOptions, unique } from "./indexing/group-by.ts";

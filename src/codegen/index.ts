@@ -2,7 +2,7 @@
 
 export { assemble, type Defines, defineLines, type Files } from "./assemble.ts";
 export { FAULTS_SOURCE } from "./faults.ts";
-export { type Code, formulaSource, makeCode } from "./formula.ts";
+export { type Code, formulaSource, makeCode, structAlias, withStructAliases } from "./formula.ts";
 export { type Captured, capture, classOfNumber, type Uses } from "./function/capture.ts";
 export {
   type Input,

@@ -6,7 +6,8 @@ import type { Arrays, LookupOptions } from "../shared/function.ts";
 import type { StructsOf, WidestIn } from "../shared/inputs.ts";
 
 /** What a function may return: a number, a vector as a tuple, a struct as an object, or several outputs by name. */
-export type Returned = number | bigint | boolean | Tuple | { readonly [name: string]: Tuple | NonNullable<unknown> } | object;
+export type Returned =
+  number | bigint | boolean | Tuple | { readonly [name: string]: Tuple | NonNullable<unknown> } | object;
 
 /** Its place in a constraint makes tsc see `[x, y]` as a pair, and not as a list of any length. */
 type Tuple = readonly [unknown, ...unknown[]];

@@ -15,12 +15,12 @@ import {
   translate,
   type Uses,
   type Wanted,
+  withStructAliases,
 } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { runtimeOf } from "../../compute/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
-import { withStructAliases } from "../../codegen/formula.ts";
 import { rememberSome } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
 import { typedScalar } from "./expression.ts";

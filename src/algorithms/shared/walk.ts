@@ -1,7 +1,7 @@
 // Feeds a template the index arithmetic for some arrays, whatever views they are. codegen/walk.ts lists the functions
 // that its kernels then have.
 
-import { FAULTS_SOURCE, formulaSource, type TrackCode, walkSource } from "../../codegen/index.ts";
+import { FAULTS_SOURCE, formulaSource, structAlias, type TrackCode, walkSource } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import type { ElementType, View } from "../../layout/index.ts";
@@ -14,7 +14,6 @@ import {
   type Shape,
   type Track,
 } from "../../layout/index.ts";
-import { structAlias } from "../../codegen/formula.ts";
 import type { Formula } from "./formula.ts";
 import type { Operator } from "./operator.ts";
 import { valueType } from "./scalars.ts";
