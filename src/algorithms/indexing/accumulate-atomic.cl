@@ -42,14 +42,13 @@ INLINE void update(ulong element, T value PARAMETERS) {
   volatile global CELL* cell = (global CELL*)origins + element;
 #if ADDS_INTEGERS
   ATOMIC(CELL, add)(cell, to_cell(value));
+#elif ADDS_NATIVELY
+  // NVIDIA's addition takes subnormal numbers for zero. Beside a value this large, that changes no result.
+  if (fabs(value) >= 0x1p-100f) __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(cell), "f"(value) : "memory");
+  else REPLACE(CELL, cell, to_cell(from_cell(seen) + value))
+#elif ADDS_FLOATS
+  ADD_BY_EXCHANGE(cell, value)
 #else
-#if ADDS_FLOATS && PTX
-  // NVIDIA's own addition takes subnormal numbers for zero. Beside a value this large, that changes no result.
-  if (fabs(value) >= 0x1p-100f) {
-    __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(cell), "f"(value) : "memory");
-    return;
-  }
-#endif
   REPLACE(CELL, cell, to_cell(combine(from_cell(seen), value)))
 #endif
 }
@@ -85,8 +84,16 @@ kernel GROUPED void accumulate(
   }
 
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint slot = local_id(); slot < SLOTS; slot += GROUP) {
-    const KEY element = table.keys[slot];
-    if (element != NO_KEY) update(element, from_cell(table.cells[slot]) LAST_WORD_ARGUMENTS ARGUMENTS);
+  for (uint first = local_id() * copies; first < SLOTS; first += GROUP * copies) {
+    // A key's copies are combined first, since every other group is about to queue for the same element.
+    T total = identity;
+    for (uint slot = first; slot < first + copies; slot++) {
+      const KEY element = table.keys[slot];
+      if (element == NO_KEY) continue;
+      total = combine(total, from_cell(table.cells[slot]));
+      if (slot + 1 < first + copies && table.keys[slot + 1] == element) continue;
+      update(element, total LAST_WORD_ARGUMENTS ARGUMENTS);
+      total = identity;
+    }
   }
 }

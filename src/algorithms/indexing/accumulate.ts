@@ -47,6 +47,9 @@ function walkOf(
   });
 }
 
+/** The least that an atomic changes. */
+const WORD_BYTES = 4;
+
 const atomicProgram = template((defines: Defines) => ({
   defines: { ...defines, ITEMS },
   files: { ...SELECTION_FILES, ...TABLE_FILES, "accumulate-atomic.cl": atomicSource },
@@ -64,14 +67,14 @@ function withAtomics(selection: Selection, operator: Operator, values: ScalarArr
   };
   const { target, dispatch } = atomicProgram(gpu, defines, walked);
   const { columns: count } = walked;
-  const { groups, run } = share(count, target.group * ITEMS, gpu.info.maxComputeUnits * GROUPS_PER_UNIT);
+  // An addition to part of a word starts again whenever another gets in first, so fewer groups are faster.
+  const perUnit = isSum && sizeOf(type) < WORD_BYTES ? 2 : GROUPS_PER_UNIT;
+  const { groups, run } = share(count, target.group * ITEMS, gpu.info.maxComputeUnits * perUnit);
   const common = { count, run, targets: selection.array.length, identity: operator.identity };
   withLastWord(selection.array, type, (lent) =>
     dispatch("accumulate", groups, { ...common, ...lent, ...selectionArguments(selection) }),
   );
 }
-
-const WORD_BYTES = 4;
 
 /** An atomic on a word that a buffer has only part of would stray. For that launch, those bytes move to a whole one. */
 function withLastWord({ gpu, buffer }: DeviceArray, type: ScalarName, launch: (lent: object) => void): void {

@@ -8,8 +8,10 @@
 #define ATOMIC(word, name) PASTE(word, _##name)
 #define uint_add atomic_add
 #define uint_cmpxchg atomic_cmpxchg
+#define uint_xchg atomic_xchg
 #define ulong_add atom_add
 #define ulong_cmpxchg atom_cmpxchg
+#define ulong_xchg atom_xchg
 
 // Reads a word that others may be changing. OpenCL 1.2 has no atomic load, but on NVIDIA a volatile one is that.
 #if PTX || GROUP == 1

@@ -9,7 +9,9 @@ import type { ScalarName } from "../../layout/index.ts";
 import { filter } from "../scan/filter.ts";
 import { scanInto } from "../scan/plan.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { addition, type Operator, operator } from "../shared/operator.ts";
+import { checkFunctionOptions } from "../shared/formula.ts";
+import { FUNCTION_KEYS, type FunctionOptions } from "../shared/function.ts";
+import { addition, type Op, type Operator, operator } from "../shared/operator.ts";
 import { disposableRecord, promised } from "../shared/results.ts";
 import { arithmeticType, bitsOf, type SumType, sumType } from "../shared/scalars.ts";
 import { type Pairs, sort, sortByKey } from "../sort/sort.ts";
@@ -52,9 +54,9 @@ export function unique(x: ScalarArray, options: UniqueOptions = {}): Promise<unk
 }
 
 /** Options of `reduceByKey`. */
-export interface ReduceByKeyOptions<Type extends ScalarName> extends WaitOptions {
+export interface ReduceByKeyOptions<Type extends ScalarName> extends WaitOptions, FunctionOptions {
   /** `"add"`, which is the default, `"min"`, `"max"`, or your own associative and commutative one, as in `reduce`. */
-  readonly op?: string;
+  readonly op?: Op<NoInfer<Type>>;
   /** Needed with your own `op`: the value that it leaves the other operand unchanged by. */
   readonly identity?: number | bigint;
   /** The type to work in, and of the result. The default is the one that `sum` adds in, or else that of `values`. */
@@ -85,7 +87,14 @@ export function reduceByKey(
   return promised(async () => {
     const { gpu, shape } = checkRows("keys", keys);
     const { type: element } = checkArray("values", values, { gpu, shape }, "keys");
-    const { op = "add", signal } = checkKeys("options", options, ["op", "identity", "type", "signal"]);
+    const { op = "add", signal } = checkKeys("options", options, [
+      "op",
+      "identity",
+      "type",
+      "signal",
+      ...FUNCTION_KEYS,
+    ]);
+    checkFunctionOptions(options, op);
     arithmeticType(gpu, "values.type", element);
     const type = arithmeticType(gpu, "type", options.type ?? (op === "add" ? sumType(element) : element));
     const rows = { keys, values, operator: operatorFor(keys, type, { ...options, op }), isSum: op === "add" };

@@ -3,21 +3,13 @@
 
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
-import { broadcastStrides, lengthOf, mergeAxes, type NumericName, type Shape, type View } from "../../layout/index.ts";
+import { broadcastStrides, lengthOf, type NumericName, type Shape, type View } from "../../layout/index.ts";
 import { template } from "../shared/template.ts";
 import { type WalkedArray, walk } from "../shared/walk.ts";
 import source from "./move.cl" with { type: "text" };
 import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
 
-type Word = readonly [bytes: number, type: NumericName];
-
-const WORDS: readonly Word[] = [
-  [16, "uint4"],
-  [8, "ulong"],
-  [4, "uint"],
-  [2, "ushort"],
-  [1, "uchar"],
-];
+const WORDS: Readonly<Record<number, NumericName>> = { 16: "uint4", 8: "ulong", 4: "uint", 2: "ushort", 1: "uchar" };
 
 /** Words for each work-item. */
 const itemsFor = (group: number): number => (group === 1 ? 16384 : 4);
@@ -38,30 +30,33 @@ interface Words {
 }
 
 function asWords(selection: Selection, other: View): Words {
+  const { shape, originStrides, indexStrides } = selection;
+  const otherStrides = broadcastStrides(other, shape);
   const { elementBytes } = other;
-  const inBytes = (strides: readonly number[]) => strides.map((stride) => stride * elementBytes);
-  const { sizes, strides } = mergeAxes(
-    selection.shape,
-    [inBytes(selection.originStrides), inBytes(broadcastStrides(other, selection.shape)), selection.indexStrides],
-    [...selection.shape.keys()],
-  );
-  const [origins, others, indices] = strides as [number[], number[], number[]];
-  let stretchBytes = elementBytes;
-  if (origins.at(-1) === elementBytes && others.at(-1) === elementBytes && indices.at(-1) === 0) {
-    stretchBytes *= sizes.pop() as number;
-    for (const own of strides) own.pop();
-  }
-  const distances = [stretchBytes, selection.array.byteOffset, other.byteOffset];
-  distances.push(...origins, ...others, ...inBytes(selection.strides));
-  const [bytes, type] = WORDS.find(([bytes]) => distances.every((distance) => distance % bytes === 0)) as Word;
-  const inWords = (strides: number[]) => [...strides.map((stride) => stride / bytes), 1];
+  // The last axes join in a stretch of elements, for as long as they share an index and neither side has a gap.
+  let [rank, stretch] = [shape.length, 1];
+  const joins = (axis: number) =>
+    shape[axis] === 1 ||
+    (indexStrides[axis] === 0 && originStrides[axis] === stretch && otherStrides[axis] === stretch);
+  while (rank > 0 && joins(rank - 1)) stretch *= shape[--rank] as number;
+
+  const [origins, others] = [originStrides.slice(0, rank), otherStrides.slice(0, rank)];
+  const distances = origins.concat(others, selection.strides, stretch);
+  const divides = (bytes: number) =>
+    selection.array.byteOffset % bytes === 0 &&
+    other.byteOffset % bytes === 0 &&
+    distances.every((distance) => (distance * elementBytes) % bytes === 0);
+  let bytes = 16;
+  while (!divides(bytes)) bytes /= 2;
+
+  const inWords = (elements: number) => (elements * elementBytes) / bytes;
   return {
-    type,
+    type: WORDS[bytes] as NumericName,
     bytes,
-    shape: [...sizes, stretchBytes / bytes],
-    originStrides: inWords(origins),
-    otherStrides: inWords(others),
-    indexStrides: [...indices, 0],
+    shape: [...shape.slice(0, rank), inWords(stretch)],
+    originStrides: [...origins.map(inWords), 1],
+    otherStrides: [...others.map(inWords), 1],
+    indexStrides: [...indexStrides.slice(0, rank), 0],
   };
 }
 

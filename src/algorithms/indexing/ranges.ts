@@ -1,13 +1,13 @@
-// Evenly spaced numbers. Each is a `map` over the new array that uses only the index.
-
 import { checkKeys, flag, integer, isRecord } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { ComputeDevice } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import { map } from "../map/map.ts";
 import { type ScalarArray, withOutput } from "../shared/array-checks.ts";
-import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue } from "../shared/scalars.ts";
+import { arithmeticType, type FloatName, isFloat, scalarValue } from "../shared/scalars.ts";
+import { template } from "../shared/template.ts";
+import { walk } from "../shared/walk.ts";
+import source from "./ranges.cl" with { type: "text" };
 
 /** Options of `arange`. */
 export interface ArangeOptions<Type extends ScalarName> {
@@ -96,33 +96,39 @@ function checkLength(length: number): number {
 }
 
 function fillIntegers(out: ScalarArray, first: bigint, step: bigint): void {
-  const { type, length } = out;
-  if (length === 0) return;
-  scalarValue("The first element", first, type);
-  scalarValue("The last element", first + BigInt(length - 1) * step, type);
-  // Unsigned arithmetic wraps, and so is right for a negative start or step too.
-  const wrapped = (value: bigint) => ({ ulong: BigInt.asUintN(64, value) });
-  const inputs = { out, first: wrapped(first), step: wrapped(step) };
-  map(inputs, `as_${type}((${bitsOf(type)})(first + i * step))`, { out });
+  if (out.length === 0) return;
+  checkEnds(out.type, first, first + BigInt(out.length - 1) * step);
+  launch(out, "ulong", { first: BigInt.asUintN(64, first), step: BigInt.asUintN(64, step) });
 }
 
-/**
- * `first + i * step` would lose the digits of the elements near zero, where its two terms cancel. So the steps are
- * counted from the element that is nearest zero, and that and the step each come with what rounding took off them.
- */
 function fillReals(out: ScalarArray, first: number, step: number, last: number): void {
   const { type, length } = out;
   if (length === 0) return;
-  const real = type === "double" ? "double" : "float";
-  const round = type === "double" ? Number : Math.fround;
-  scalarValue("The first element", first, type);
-  scalarValue("The last element", last, type);
+  checkEnds(type, first, last);
+  const [real, round] = type === "double" ? (["double", Number] as const) : (["float", Math.fround] as const);
   if (!Number.isFinite(round(step))) throw invalid("The step", step, `one that a ${real} can hold`);
   const middle = Math.min(Math.max(Math.round(-first / step) || 0, 0), length - 1);
   const base = first + middle * step;
-  const reals = { first, last, base, step, base_rest: base - round(base), step_rest: step - round(step) };
-  const inputs = { out, ...reals, middle: { long: middle }, end: { long: length - 1 } };
-  const steps = `(${real})(i - middle)`;
-  const between = `fma(${steps}, step, base + fma(${steps}, step_rest, base_rest))`;
-  map(inputs, `i == 0 ? first : i == end ? last : ${between}`, { out });
+  launch(out, real, { first, step, last, middle, base, base_rest: base - round(base), step_rest: step - round(step) });
+}
+
+function checkEnds(type: ScalarName, first: Bound, last: Bound): void {
+  scalarValue("The first element", first, type);
+  scalarValue("The last element", last, type);
+}
+
+/** Elements for each work-item. */
+const itemsFor = (group: number): number => (group === 1 ? 16384 : 8);
+
+const rangeProgram = template((number: ScalarName, { group }) => ({
+  defines: { NUMBER: number, IS_REAL: isFloat(number), ITEMS: itemsFor(group) },
+  files: { "ranges.cl": source },
+}));
+
+/** `number` is the type to calculate in. */
+function launch(out: ScalarArray, number: ScalarName, range: Readonly<Record<string, Bound>>): void {
+  const { gpu, shape, length: count } = out;
+  const walked = walk({ gpu, shape, arrays: [{ name: "out", array: out, role: "write" }], oneByOne: true });
+  const { target, dispatch } = rangeProgram(gpu, number, walked);
+  dispatch("range", Math.ceil(count / (target.group * itemsFor(target.group))), { count, ...range });
 }

@@ -4,6 +4,9 @@
 // Marks a free slot. It is a number that data seldom has, and a key that equals it just finds no room.
 #define NO_KEY ((KEY)0x9e3779b97f4a7c15ul)
 
+// NVIDIA has an atomic addition of 32-bit floats.
+#define ADDS_NATIVELY (ADDS_FLOATS && PTX && VALUE_BYTES == 4)
+
 // A cell is a T in a word that atomics can change.
 typedef union {
   CELL bits;
@@ -17,6 +20,14 @@ INLINE CELL to_cell(T value) {
 }
 
 INLINE T from_cell(CELL bits) { return ((Cell){bits}).value; }
+
+// Adds to a float that others are adding to, by taking it out and putting the sum back. Whatever was put there
+// meanwhile comes out, and is added next. So rivals merge their values, where under REPLACE all but one would start again.
+#define ADD_BY_EXCHANGE(cell, value)                                         \
+  for (CELL held = to_cell(value), none = to_cell(-(T)0); held != none;) {   \
+    const T sum = from_cell(held) + from_cell(ATOMIC(CELL, xchg)(cell, none)); \
+    held = ATOMIC(CELL, xchg)(cell, to_cell(sum));                           \
+  }
 
 typedef struct {
   KEY keys[SLOTS];
@@ -59,8 +70,10 @@ INLINE void update_cell(SHARED CELL* cell, T value PARAMETERS) {
   *cell = to_cell(combine(from_cell(*cell), value));
 #elif ADDS_INTEGERS
   ATOMIC(CELL, add)(cell, to_cell(value));
-#elif ADDS_FLOATS && PTX
+#elif ADDS_NATIVELY
   __asm__ volatile("red.shared.add.f32 [%0], %1;" : : "l"(cell), "f"(value) : "memory");
+#elif ADDS_FLOATS
+  ADD_BY_EXCHANGE(cell, value)
 #else
   REPLACE(CELL, cell, to_cell(combine(from_cell(seen), value)))
 #endif

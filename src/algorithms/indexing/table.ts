@@ -34,9 +34,10 @@ export function tableDefines(gpu: ComputeDevice, keyBytes: number, type: ScalarN
     KEY,
     CELL,
     T: type,
+    VALUE_BYTES: sizeOf(type),
     SLOTS: MOST_COPIES * Math.floor(room / (sizeOf(KEY) + sizeOf(CELL)) / MOST_COPIES),
     ADDS_INTEGERS: isSum && !isFloat(type),
-    ADDS_FLOATS: isSum && type === "float",
+    ADDS_FLOATS: isSum && isFloat(type),
   };
 }
 

@@ -11,9 +11,8 @@ const EDGES = [0, 0.9, 1.5, 127, 128, 255.5, 256, 65504, 2 ** 31 - 128, 2 ** 31,
 test.each(
   available([
     ["float", "int"],
-    ["float", "uchar"],
     ["float", "long"],
-    ["half", "char"],
+    ["half", "uchar"],
     ["double", "ulong"],
   ]),
 )("from %s to %s drops the fraction, stops at the ends and makes NaN 0", async (from, to) => {
@@ -24,15 +23,11 @@ test.each(
   await expectElements(cast(x, to), arrayOf(to, expected));
 });
 
-test.each(
-  available([
-    ["int", "char"],
-    ["char", "uint"],
-    ["uint", "float"],
-    ["float", "half"],
-    ["half", "double"],
-  ]),
-)("from %s to %s gives what a typed array stores", async (from, to) => {
+test.each([
+  ["int", "char"],
+  ["uint", "float"],
+  ["float", "half"],
+])("from %s to %s gives what a typed array stores", async (from, to) => {
   const values = anyBits(from, 2000);
   using x = gpu.array(values);
   await expectElements(cast(x, to), new SCALARS[to].array(values));

@@ -7,13 +7,15 @@ const { gpu, simulated, open } = setUp();
 
 test("reduceByKey agrees with NumPy", async () => {
   const np = new NumPy(4);
+  const mask = -1;
+  const ownOp = { op: (a, b) => (a ^ b) & mask, identity: 0, uses: () => ({ mask }) };
   const many = simulated ? 2500 : 50_000;
   for (const [shape, distinct, valueType, options, type, ufunc] of [
     [[0], 1, "short", {}, "long", "add"],
     [[], 1, "short", {}, "long", "add"],
     [[many], 5, "short", {}, "long", "add"],
     [[many], many, "short", {}, "long", "add"],
-    [[7, 1, 13], 9, "short", { op: "a ^ b", identity: 0, type: "long" }, "long", "bitwise_xor"],
+    [[7, 1, 13], 9, "short", ownOp, "short", "bitwise_xor"],
     [[7, 13], 9, "half", { op: "max" }, "half", "maximum"],
   ]) {
     const isPlain = shape.length < 2;
@@ -57,4 +59,5 @@ test("refuses what does not fit", async () => {
   await expectRefusal(() => reduceByKey(x, x.slice(1)), /values has the shape \[3\] and keys has \[4\]/);
   await expectRefusal(() => reduceByKey(x, x, { op: "sum" }), /"add", "min", "max", or your own with an identity/);
   await expectRefusal(() => reduceByKey(x, x, { identity: 1 }), /identity is 1; expected none/);
+  await expectRefusal(() => reduceByKey(x, x, { uses: () => ({}) }), /uses is .*expected none/);
 });

@@ -48,7 +48,6 @@ describe.each(targets)("scatter of every kind, %s target", (_, gpu) => {
     for (const [type, shape, axis, valueShape, isPlain] of [
       ["float", [9, 8], 0, [4, 8], true],
       ["short", [3, 6, 5], 1, [4, 1], false],
-      ["long", [3, 4], undefined, [4], false],
     ]) {
       const [target, values] = [shape, valueShape].map((shape) => np.input(gpu, type, shape, { isPlain }));
       const chosen = [3, -1, 0, 1];

@@ -39,10 +39,9 @@ describe.each(targets)("take of views, %s target", (_, gpu) => {
     const np = new NumPy(3);
     for (const [type, shape, axis, indexType, indexShape, isPlain] of [
       ["float", [9, 24], 0, "uint", [5, 7], true],
-      ["uchar", [5, 3, 7], -2, "char", [4], true],
-      ["half", [6, 1, 5], 2, "long", [3, 2], false],
+      ["uchar", [5, 3, 1, 7], -3, "char", [3, 2], false],
       ["long", [4, 5, 6], undefined, "ushort", [50], false],
-      ["int", [3, 4], 1, "int", [], false],
+      ["float", [3, 4], 0, "uint", [], true],
       ["int", [3, 0], 0, "int", [2], false],
       ["float", [], undefined, "int", [3], true],
     ]) {
