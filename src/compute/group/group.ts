@@ -1,4 +1,4 @@
-import { callable, checkKeys, listOf, text } from "../../check.ts";
+import { callable, checkKeys, listOf, noMore, text } from "../../check.ts";
 import {
   abortError,
   abortSignal,
@@ -11,7 +11,14 @@ import {
 import { failure } from "../../errors.ts";
 import { type Device, type DeviceSelection, selectDevices, unwrap, type WaitOptions } from "../../index.ts";
 import type { Struct } from "../../layout/index.ts";
-import { type ComputeDevice, selectionIn, type TypedBy } from "../device.ts";
+import { type ComputeDevice, runtimeOf, selectionIn, type TypedBy } from "../device.ts";
+import { functionKernelAsync } from "../function-kernel/function-kernel.ts";
+import type {
+  FunctionKernel,
+  FunctionKernelOptions,
+  KernelFunction,
+  KernelParameters,
+} from "../function-kernel/types.ts";
 import type { CompiledProgram, CompileOptions } from "../program/program.ts";
 import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "../runtime.ts";
 import { type Chunk, Job, type RunOptions } from "./job.ts";
@@ -43,11 +50,20 @@ export class DeviceGroup implements Disposable {
     return this.each((gpu) => gpu.compileAsync<Source, Structs, Signature>(source, options));
   }
 
+  /** Makes a kernel of a function on all the devices at the same time, as `gpu.kernelAsync` does on one. */
+  kernel<const Parameters extends KernelParameters>(
+    parameters: Parameters,
+    fn: KernelFunction<NoInfer<Parameters>>,
+    options?: FunctionKernelOptions,
+  ): Promise<PerDevice<FunctionKernel<Parameters>>> {
+    return this.each((gpu) => functionKernelAsync<Parameters>(runtimeOf(gpu), parameters, fn, options));
+  }
+
   /** Calls `make` once for each device: to put data there before a job, or to collect it afterwards. */
   async each<T>(make: (gpu: ComputeDevice) => T, options: WaitOptions = {}): Promise<PerDevice<Awaited<T>>> {
     callable("make", make);
-    return this.#together(signalOf(options), async (members, until) => {
-      const making = members.map((member) => member.perform(() => make(member.gpu), until));
+    return this.#withLiveMembers(signalOf(options), async (members, cancel) => {
+      const making = members.map((member) => member.perform(() => make(member.gpu), cancel));
       try {
         const values = await Promise.all(making);
         return new PerDevice(new Map(members.map(({ gpu }, index) => [gpu, values[index] as Awaited<T>])));
@@ -62,9 +78,10 @@ export class DeviceGroup implements Disposable {
    * Splits the items from 0 to `length` into chunks, and calls `work` for each on whichever device is free. The chunks'
    * sizes follow the devices' speeds. Gives what `work` returned, in the order of the items.
    */
-  async run<T>(options: RunOptions, work: (chunk: Chunk) => T): Promise<Awaited<T>[]> {
+  async run<T>(options: RunOptions, work: (chunk: Chunk) => T, ...extra: []): Promise<Awaited<T>[]> {
+    noMore("run", extra, "Put every option in the first, as in { length, signal }");
     const job = new Job(options, work);
-    return this.#together(abortSignal(options.signal), (members, until) => job.run(members, until));
+    return this.#withLiveMembers(abortSignal(options.signal), (members, cancel) => job.run(members, cancel));
   }
 
   /** Does not wait for work that was given up. */
@@ -86,9 +103,9 @@ export class DeviceGroup implements Disposable {
   }
 
   /** Gives `use` the devices that are left, and a signal that fires with the caller's, or when `use` fails. */
-  async #together<T>(
+  async #withLiveMembers<T>(
     signal: AbortSignal | undefined,
-    use: (members: readonly Member[], until: AbortSignal) => Promise<T>,
+    use: (members: readonly Member[], cancel: AbortSignal) => Promise<T>,
   ): Promise<T> {
     const members = this.#members.filter(({ closed }) => !closed);
     if (members.length === 0) {
@@ -110,15 +127,16 @@ export class DeviceGroup implements Disposable {
 
 /**
  * PoCL 5.0 miscounts the users of a kernel's machine code when two devices run it at once on different grids, and fails
- * an assertion. It takes programs that were built with different options for different code.
+ * an assertion. Programs that were built with different options do not share code, so each device gets one of its own.
  */
-function ownOption({ platform }: DeviceState, earlier: readonly DeviceState[]): string {
-  const twins = earlier.filter((device) => device.platform === platform).length;
-  return platform.quirks.sharesCodeBetweenDevices && twins > 0 ? ` -D BUN_OPENCL_TWIN_${twins}` : "";
+function distinguishingOption({ platform }: DeviceState, earlier: readonly DeviceState[]): string {
+  const predecessors = earlier.filter((device) => device.platform === platform).length;
+  return platform.quirks.sharesCodeBetweenDevices && predecessors > 0 ? ` -D BUN_OPENCL_TWIN_${predecessors}` : "";
 }
 
 /** Opens every device, on any platform, that fits the options and the environment. The best comes first. */
-export function openGroup(options: GroupOptions = {}): DeviceGroup {
+export function openGroup(options: GroupOptions = {}, ...extra: []): DeviceGroup {
+  noMore("openGroup", extra, "Put every option in the first");
   const { devices } = checkKeys("options", options, ["devices", ...SELECTION_KEYS, ...DEVICE_OPTION_KEYS]);
   const selection = selectionIn(options, devices !== undefined && "devices");
   const chosen = devices === undefined ? unwrap(selectDevices(selection)) : devices;
@@ -128,7 +146,8 @@ export function openGroup(options: GroupOptions = {}): DeviceGroup {
   }
   using onFailure = new DisposableStack();
   const members = states.map((state, index) => {
-    const buildOptions = text("buildOptions", options.buildOptions ?? "") + ownOption(state, states.slice(0, index));
+    const buildOptions =
+      text("buildOptions", options.buildOptions ?? "") + distinguishingOption(state, states.slice(0, index));
     const member = new Member(new Runtime(state.handle, { ...options, buildOptions }), states, index);
     onFailure.use(member.gpu);
     return member;

@@ -13,6 +13,11 @@ export interface Chunk {
   readonly count: number;
   /** Fires when the chunk is given up. Pass it to a read into memory that outlives the chunk. */
   readonly signal: AbortSignal;
+  /**
+   * Ends the job early, as a search does that has found its answer. No further items are given out. This chunk and the
+   * others that have begun still finish, so the results cover the items from 0 up to some point, without a gap.
+   */
+  stop(): void;
 }
 
 /** Options of `DeviceGroup.run`. */
@@ -45,8 +50,12 @@ export class Job<T> {
   readonly #work: (chunk: Chunk) => T;
   readonly #unit: number;
   readonly #maxSize: number;
-  /** What no device has. The last span is served first. */
-  readonly #pending: Span[];
+  /** The items that no device has had yet. */
+  readonly #untouched: Span;
+  /** Those, and the chunks of devices that failed. The last span is served first. */
+  #pending: Span[];
+  /** The job is over when this many items are done: all, unless it was stopped. */
+  #end: number;
   readonly #paces = new Map<Member, Pace>();
   readonly #results: [start: number, value: Awaited<T>][] = [];
   readonly #outcome = Promise.withResolvers<Awaited<T>[]>();
@@ -58,7 +67,9 @@ export class Job<T> {
     this.#work = callable("work", work);
     this.#unit = integer("multipleOf", multipleOf, 1);
     this.#maxSize = Math.floor(integer("maxCount", maxCount, multipleOf) / multipleOf);
-    this.#pending = [{ first: 0, size: Math.ceil(integer("length", length) / multipleOf) }];
+    this.#end = integer("length", length);
+    this.#untouched = { first: 0, size: Math.ceil(length / multipleOf) };
+    this.#pending = [this.#untouched];
     if (timeoutMs !== undefined) integer("timeoutMs", timeoutMs, 1);
     for (const name of ["onProgress", "onDeviceError"] as const) {
       if (options[name] !== undefined) callable(name, options[name]);
@@ -73,7 +84,7 @@ export class Job<T> {
   }
 
   #dispatch(signal: AbortSignal): void {
-    if (this.#done === this.#options.length) {
+    if (this.#done === this.#end) {
       this.#outcome.resolve(this.#results.sort(([a], [b]) => a - b).map(([, value]) => value));
       return;
     }
@@ -88,6 +99,11 @@ export class Job<T> {
     }
   }
 
+  readonly #stop = (): void => {
+    this.#end = Math.min(this.#end, this.#untouched.first * this.#unit);
+    this.#pending = this.#pending.filter((span) => span !== this.#untouched);
+  };
+
   #take(pace: Pace): Span | undefined {
     const span = this.#pending.at(-1);
     if (span === undefined) return undefined;
@@ -101,7 +117,7 @@ export class Job<T> {
     return { first: span.first - size, size };
   }
 
-  async #serve(member: Member, pace: Pace, span: Span, until: AbortSignal): Promise<void> {
+  async #serve(member: Member, pace: Pace, span: Span, cancel: AbortSignal): Promise<void> {
     const { length, timeoutMs, onProgress, onDeviceError } = this.#options;
     const { gpu } = member;
     const start = span.first * this.#unit;
@@ -109,25 +125,25 @@ export class Job<T> {
     const work = this.#work;
     const task = async (signal: AbortSignal): Promise<Awaited<T>> => {
       const began = performance.now();
-      const value = await work({ gpu, start, count, signal });
+      const value = await work({ gpu, start, count, signal, stop: this.#stop });
       // Work that only enqueues would otherwise seem to take no time.
       await gpu.finish({ signal });
       pace.record(span.size, performance.now() - began);
       return value;
     };
     try {
-      this.#results.push([start, await member.perform(task, until, timeoutMs)]);
+      this.#results.push([start, await member.perform(task, cancel, { timeoutMs, waitsForEarlier: true })]);
     } catch (thrown) {
       this.#paces.delete(member);
       if (!onDeviceError || !isOpenCLError(thrown) || thrown.kind === "Aborted" || this.#paces.size === 0) throw thrown;
       onDeviceError(thrown, gpu);
       this.#pending.push(span);
-      return this.#dispatch(until);
+      return this.#dispatch(cancel);
     }
     if (!this.#paces.has(member)) return;
     pace.busyWith = 0;
     this.#done += count;
     onProgress?.(this.#done, length);
-    this.#dispatch(until);
+    this.#dispatch(cancel);
   }
 }

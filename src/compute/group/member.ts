@@ -1,11 +1,18 @@
 import type { DeviceState } from "../../core/internal.ts";
-import { abandonQueue, deadServerFinder, hostQueue, isAvailable, type QueueState } from "../../core/internal.ts";
+import { abandonQueue, deadServerFinder, hostQueue, isAvailable, type QueueState, until } from "../../core/internal.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
 import { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** How often a busy device is asked whether it is still there. */
 const HEARTBEAT_MS = 20;
+
+interface TaskOptions {
+  /** A task that takes longer loses the device. */
+  readonly timeoutMs?: number | undefined;
+  /** The task starts only once the work of aborted tasks has ended, so that rapid aborts pile nothing up. */
+  readonly waitsForEarlier?: boolean;
+}
 
 /** One device of a group. It sees to it that a wait ends whatever the device does, and that errors name it. */
 export class Member {
@@ -17,6 +24,8 @@ export class Member {
   readonly #findDeadServer: (() => DeviceState | undefined) | undefined;
   readonly #lifetime = new AbortController();
   readonly #tasks = new Set<AbortController>();
+  /** Whether the work that was last given up has ended. Asking releases the memory that was held for it. */
+  #hasCaughtUp = (): boolean => true;
 
   /** `devices` are the group's, and this is the one at `index`. */
   constructor(runtime: Runtime, devices: readonly DeviceState[], index: number) {
@@ -34,42 +43,51 @@ export class Member {
   }
 
   /**
-   * Runs `task`, and settles with it or as soon as it is given up: when `until` fires, the member closes, or the device
+   * Runs `task`, and settles with it or as soon as it is given up: when `cancel` fires, the member closes, or the device
    * is lost. The task's own signal fires then.
    */
-  async perform<T>(task: (signal: AbortSignal) => T, until: AbortSignal, timeoutMs = Infinity): Promise<Awaited<T>> {
-    until.throwIfAborted();
+  async perform<T>(
+    task: (signal: AbortSignal) => T,
+    cancel: AbortSignal,
+    options: TaskOptions = {},
+  ): Promise<Awaited<T>> {
+    const { timeoutMs = Infinity, waitsForEarlier = false } = options;
+    cancel.throwIfAborted();
     this.#lifetime.signal.throwIfAborted();
     const controller = new AbortController();
     const { signal } = controller;
     const givenUp = Promise.withResolvers<never>();
-    const giveUp = (): void => controller.abort(until.reason);
-    // Beats, and not the clock: time for which the event loop was blocked is not the device's.
+    const giveUp = (): void => controller.abort(cancel.reason);
+    let hasStarted = false;
+    // Time is counted in heartbeats, so that a blocked event loop does not count against the device.
     let beats = 0;
     const heartbeat = setInterval(() => {
       if (++beats * HEARTBEAT_MS >= timeoutMs) this.#lose(`did not finish a chunk within ${timeoutMs} ms`);
-      else this.#checkPulse();
+      else this.#checkAlive();
     }, HEARTBEAT_MS);
     signal.addEventListener("abort", () => {
-      this.#abandon();
+      if (hasStarted) this.#abandon();
       givenUp.reject(signal.reason);
     });
-    until.addEventListener("abort", giveUp);
+    cancel.addEventListener("abort", giveUp);
     this.#tasks.add(controller);
     const start = async (): Promise<T> => {
-      this.#checkPulse();
+      this.#checkAlive();
+      if (!this.closed && !this.#hasCaughtUp() && waitsForEarlier)
+        await until(() => signal.aborted || this.#hasCaughtUp());
       signal.throwIfAborted();
+      hasStarted = true;
       return task(signal);
     };
     try {
       return await Promise.race([givenUp.promise, start()]);
     } catch (thrown) {
       // A dead device's own error would be that of some call, which does not say that the device is gone.
-      if (!signal.aborted) this.#checkPulse();
-      throw signal.aborted ? signal.reason : this.#named(thrown);
+      if (!signal.aborted) this.#checkAlive();
+      throw signal.aborted ? signal.reason : this.#withDeviceName(thrown);
     } finally {
       clearInterval(heartbeat);
-      until.removeEventListener("abort", giveUp);
+      cancel.removeEventListener("abort", giveUp);
       this.#tasks.delete(controller);
     }
   }
@@ -82,13 +100,15 @@ export class Member {
     this.#runtime.close();
   }
 
+  /** Gives up on the queue's work: nothing waits for it any more, and nothing is released until it has ended. */
   #abandon(): void {
     if (this.closed) return;
     this.#runtime.abandoned = true;
-    abandonQueue(this.#queue);
+    this.#hasCaughtUp();
+    this.#hasCaughtUp = abandonQueue(this.#queue);
   }
 
-  #checkPulse(): void {
+  #checkAlive(): void {
     if (this.closed) return;
     const { device } = this.#queue;
     const dead = isAvailable(device) ? this.#findDeadServer?.() : device;
@@ -105,7 +125,7 @@ export class Member {
     this.close(failure("DeviceLost", `${this.#label} ${what}, and has left the group.`));
   }
 
-  #named(thrown: unknown): unknown {
+  #withDeviceName(thrown: unknown): unknown {
     if (!isOpenCLError(thrown)) return thrown;
     return failure(thrown.kind, `${this.#label}: ${thrown.message}`, { ...thrown, cause: thrown });
   }
