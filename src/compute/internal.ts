@@ -2,6 +2,7 @@
 
 export { ComputeDevice, runtimeOf } from "./device.ts";
 export { dispatch, parameterNames } from "./dispatch.ts";
+export { outOfRange } from "./faults.ts";
 export { isPostponement } from "./generated-programs.ts";
 export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
@@ -16,3 +17,4 @@ export {
 export { defaultCacheDirectory } from "./program/disk-cache.ts";
 export { inlineIncludes, readSource } from "./program/includes.ts";
 export { prepareSource, type SourceOptions } from "./program/source.ts";
+export { Runtime } from "./runtime.ts";

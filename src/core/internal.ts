@@ -1,7 +1,6 @@
 // What the layers above need of core besides the functional API in ../index.ts. Users cannot import it.
 
 export { DeviceState, isAvailable, quirksOf } from "./device/device.ts";
-export { PlatformState } from "./device/platform.ts";
 export { SELECTION_KEYS } from "./device/select.ts";
 export { createHostBuffer, hasHostBuffers } from "./drivers/nvidia-host-buffer.ts";
 export { deadServerFinder } from "./drivers/pocl-remote.ts";
@@ -26,8 +25,7 @@ export { runSteps, runStepsAsync, type Steps } from "./program/steps.ts";
 export { typeSteps } from "./program/type-probe.ts";
 export { abandonQueue } from "./queue/abandon.ts";
 export { collectEvents, isFinished } from "./queue/collect-events.ts";
-export { Command } from "./queue/command.ts";
-export { EventState } from "./queue/event.ts";
 export { hostQueue, QueueState } from "./queue/queue.ts";
-export { abortError, abortSignal, hasEnded, signalOf } from "./queue/wait.ts";
-export { type Direction, TRANSFER_CALLS } from "./transfer/buffer.ts";
+export { abortError, abortSignal, hasCompleted, signalOf } from "./queue/wait.ts";
+export type { Direction } from "./transfer/buffer.ts";
+export { enqueueMappedTransfer } from "./transfer/mapped.ts";

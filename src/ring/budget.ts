@@ -1,12 +1,14 @@
+// How much work a slice may do, and the handshake that tests a transport.
+//
+// Portable OpenCL C has no clock, so a slice is bounded by counts, which the host derives from timed launches.
+// Half of a slice is for handling messages, and half for waiting for them.
+
 import { type Mailbox, ROW } from "./mailbox.ts";
 import type { Budget, Slices } from "./slices.ts";
 import { runToEnd, type Task } from "./task.ts";
 
-// Portable OpenCL C has no clock, so a slice is bounded by counts, which the host derives from timed launches.
-// Half of a slice is for handling messages, and half for waiting for them.
-
 /** A kernel that has had no message for this share of a slice leaves. */
-const LINGER_SHARE = 0.1;
+const IDLE_SHARE = 0.1;
 /** The most that a budget grows from one slice to the next. */
 const GROWTH = 16;
 const CALIBRATION = { launches: 7, firstPolls: 64, milliseconds: 0.3 };
@@ -16,14 +18,14 @@ const HANDSHAKE_MS = 250;
 /** The budget of a ring's first slice. With no polls it is event-driven. */
 export function firstBudget(milliseconds: number, pollsPerMs = 0): Budget {
   const polls = pollsPerMs * milliseconds;
-  return { tiles: 1, polls: polls / 2, linger: polls * LINGER_SHARE, milliseconds };
+  return { tiles: 1, polls: polls / 2, idlePolls: polls * IDLE_SHARE, milliseconds };
 }
 
 /** The budget after a slice that handled `tiles` in `elapsed` milliseconds. */
 export function nextBudget(budget: Budget, tiles: number, elapsed: number): Budget {
   if (tiles === 0) return budget;
   const fitting = Math.max(1, Math.floor((tiles * budget.milliseconds) / 2 / elapsed));
-  // The time includes the waiting, so a slice that kept its bound says nothing against the budget.
+  // The time includes the waiting, so the budget shrinks only after a slice that ran too long.
   const grown = Math.max(budget.tiles, Math.min(fitting, tiles * GROWTH));
   return { ...budget, tiles: elapsed > budget.milliseconds ? fitting : grown };
 }
@@ -31,10 +33,10 @@ export function nextBudget(budget: Budget, tiles: number, elapsed: number): Budg
 /** Runs a slice that has no messages, and gives its milliseconds. */
 export function* idleSlice(slices: Slices, mailbox: Mailbox, polls: number, meanwhile?: Task): Task<number> {
   while (!mailbox.link.settled()) yield;
-  slices.launch({ tiles: 1, polls, linger: polls, milliseconds: HANDSHAKE_MS });
+  slices.launch({ tiles: 1, polls, idlePolls: polls, milliseconds: HANDSHAKE_MS });
   if (meanwhile) yield* meanwhile;
   while (!slices.hasEnded()) yield;
-  return slices.retire();
+  return slices.finish();
 }
 
 /** Polls in a millisecond. The best run counts: a slow one was interrupted, or paid for a first use. */

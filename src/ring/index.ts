@@ -3,5 +3,5 @@
 export { launch } from "./launch.ts";
 export type { RingTransport } from "./link.ts";
 export type { RingMetrics } from "./meter.ts";
-export type { RingMode, RingOptions } from "./options.ts";
+export type { RingHandler, RingMode, RingOptions } from "./options.ts";
 export type { Ring, RingStatus } from "./ring.ts";

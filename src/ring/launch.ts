@@ -1,13 +1,18 @@
+// Starts a ring: builds its kernel, and tries the transports until one works.
+
+import { noMore } from "../check.ts";
 import type { ComputeDevice } from "../compute/index.ts";
+import { runtimeOf } from "../compute/internal.ts";
 import { failure } from "../errors.ts";
-import { createQueue, type DeviceInfo, finishAsync, type Kernel, unwrap } from "../index.ts";
+import { createQueue, type DeviceInfo, type Kernel, unwrap } from "../index.ts";
 import type { ElementType } from "../layout/index.ts";
 import { attempt } from "../result.ts";
 import { calibrate, firstBudget, handshake, idleSlice } from "./budget.ts";
 import { Engine } from "./engine.ts";
 import { type RingTransport, TRANSPORTS } from "./link.ts";
 import { layoutOf, Mailbox } from "./mailbox.ts";
-import { type Plan, planOf, type RingOptions } from "./options.ts";
+import { type Plan, planOf, type RingOptions, type RingState } from "./options.ts";
+import { Resources } from "./resources.ts";
 import { Ring } from "./ring.ts";
 import { Slices } from "./slices.ts";
 import { sourceOf } from "./source.ts";
@@ -25,8 +30,8 @@ export interface Internals {
 function transportsFor(plan: Plan): RingTransport[] {
   const { gpu, quirks, mode, grid } = plan;
   // On a CPU each group spins on a core, and the host needs one too.
-  const pays = gpu.info.deviceType !== "cpu" || grid < gpu.info.maxComputeUnits;
-  const mayPersist = !quirks.runsOnCallingThread && (mode === undefined ? pays : mode === "persistent");
+  const isWorthIt = gpu.info.deviceType !== "cpu" || grid < gpu.info.maxComputeUnits;
+  const mayPersist = !quirks.runsOnCallingThread && (mode === undefined ? isWorthIt : mode === "persistent");
   return (Object.keys(TRANSPORTS) as RingTransport[]).filter((name) =>
     name === "sameQueue" ? mode !== "persistent" : mayPersist && TRANSPORTS[name].isOffered(plan),
   );
@@ -43,16 +48,14 @@ async function connect(
   kernel: Kernel,
   transport: RingTransport,
   origin: number,
-  owned: AsyncDisposableStack,
+  owned: Resources,
 ): Promise<Engine | undefined> {
   const { gpu, sliceMs } = plan;
-  const queue = owned.use(unwrap(createQueue(gpu.context, gpu.device, { profiling: true })));
+  const queue = owned.useQueue(unwrap(createQueue(gpu.context, gpu.device, { profiling: true })));
   const link = attempt(() => TRANSPORTS[transport].open({ gpu, queue, byteSize: layoutOf(plan).byteSize, owned }));
   if (!link.ok && link.error.kind === "Unsupported") return undefined;
   const mailbox = new Mailbox(plan, unwrap(link), origin);
   const slices = owned.use(new Slices(plan, kernel, queue, mailbox));
-  // Nothing is released under a running kernel.
-  owned.defer(async () => void (await finishAsync(queue)));
   if (transport === "sameQueue") {
     // A block that is too large fails here, and PoCL compiles a kernel at its first launch.
     await runToEnd(idleSlice(slices, mailbox, 0));
@@ -63,22 +66,25 @@ async function connect(
   return works ? new Engine(plan, mailbox, slices, firstBudget(sliceMs, pollsPerMs)) : undefined;
 }
 
-export async function launchWith<const Message extends ElementType, const Reply extends ElementType = never>(
+export async function launchWith<Message extends ElementType, Reply extends ElementType, State extends RingState>(
   gpu: ComputeDevice,
-  options: RingOptions<Message, Reply>,
+  options: RingOptions<Message, Reply, State>,
   { transport: only, origin = 0 }: Internals,
 ): Promise<Ring<Message, Reply>> {
-  const plan = planOf(gpu, options);
+  const plan = planOf(gpu, options as RingOptions);
   const transports = transportsFor(plan).filter((name) => name === (only ?? name));
   const dialect = transports.includes("svm") ? atomicDialect(gpu.info) : "";
-  await using owned = new AsyncDisposableStack();
-  const program = owned.use(await gpu.compileAsync(sourceOf(plan), { options: dialect }));
+  using onFailure = new DisposableStack();
+  const program = onFailure.use(await gpu.compileAsync(sourceOf(plan), { options: dialect }));
   for (const transport of transports) {
-    await using tried = new AsyncDisposableStack();
-    const engine = await connect(plan, program.kernels.ring_serve.kernel, transport, origin, tried);
+    await using unlessConnected = new AsyncDisposableStack();
+    const resources = unlessConnected.use(new Resources());
+    const engine = await connect(plan, program.kernels.ring_serve.kernel, transport, origin, resources);
     if (engine === undefined) continue;
-    owned.use(tried.move());
-    return new Ring(plan, engine, transport, owned.move());
+    const runtime = runtimeOf(gpu).live();
+    resources.use(onFailure.move());
+    unlessConnected.move();
+    return new Ring(plan, engine, transport, resources, runtime);
   }
   throw failure(
     "Unsupported",
@@ -90,11 +96,17 @@ export async function launchWith<const Message extends ElementType, const Reply 
 /**
  * Builds a handler into a kernel, and gives it a queue of messages and a queue of replies. The ring starts active.
  *
- * @example await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
+ * @example await using ring = await launch(gpu, { message: "int", reply: "int", handler: (n, { emit }) => emit(n + 1) });
  */
-export function launch<const Message extends ElementType, const Reply extends ElementType = never>(
+export async function launch<
+  const Message extends ElementType,
+  const Reply extends ElementType = never,
+  State extends RingState = RingState,
+>(
   gpu: ComputeDevice,
-  options: RingOptions<Message, Reply>,
+  options: RingOptions<Message, Reply, State>,
+  ...extra: []
 ): Promise<Ring<Message, NoInfer<Reply>>> {
+  noMore("launch", extra, "Put every option in the second");
   return launchWith(gpu, options, {});
 }

@@ -1,15 +1,13 @@
+// The ways in which the host reaches a ring's mailbox.
+
 import type { ComputeDevice } from "../compute/index.ts";
 import {
-  BufferState,
-  Command,
   createHostBuffer,
   type Direction,
-  EventState,
-  hasEnded,
+  enqueueMappedTransfer,
+  hasCompleted,
   hasHostBuffers,
   hostQueue,
-  live,
-  TRANSFER_CALLS,
 } from "../core/internal.ts";
 import {
   type Buffer,
@@ -17,7 +15,6 @@ import {
   createQueue,
   createSvm,
   type Event,
-  finishAsync,
   type Kernel,
   mapBuffer,
   mapSvm,
@@ -27,9 +24,9 @@ import {
   setArgBuffer,
   setArgSvm,
   unwrap,
-  wait,
 } from "../index.ts";
 import type { Plan } from "./options.ts";
+import type { Resources } from "./resources.ts";
 
 /**
  * How messages reach the kernel: through shared virtual memory with atomics, through host memory that an NVIDIA GPU
@@ -49,30 +46,21 @@ export interface Link {
   settled(): boolean;
 }
 
-/** Whether a command has ended. Throws if it failed. */
-export function hasCompleted(event: Event): boolean {
-  if (!hasEnded(live(EventState, "event", event))) return false;
-  unwrap(wait([event]));
-  return true;
-}
-
 const NO_TRANSFERS = { upload() {}, download() {}, settled: () => true };
 
-class CopyLink implements Link {
+/** Keeps a pinned copy of the mailbox on the host. */
+class CopyLink implements Link, Disposable {
   readonly bytes: Uint8Array;
   readonly #queue: Queue;
   readonly #buffer: Buffer;
   #newest: Event | undefined;
 
-  constructor({ gpu, byteSize, owned }: Site, queue: Queue) {
+  constructor({ gpu, byteSize, owned }: LinkSetup, queue: Queue) {
     const mirror = owned.use(unwrap(createBuffer(gpu.context, byteSize, { pinned: true })));
     this.bytes = unwrap(mapBuffer(queue, mirror, "uchar")).view;
     this.#buffer = owned.use(unwrap(createBuffer(gpu.context, byteSize)));
     this.#queue = queue;
-    owned.defer(async () => {
-      await finishAsync(queue);
-      this.#follow(undefined);
-    });
+    owned.use(this);
   }
 
   bind(kernel: Kernel, index: number): Result<void> {
@@ -91,42 +79,42 @@ class CopyLink implements Link {
     if (this.#newest === undefined) return true;
     hostQueue(this.#queue).start();
     if (!hasCompleted(this.#newest)) return false;
-    this.#follow(undefined);
+    this.#setNewest(undefined);
     return true;
   }
 
-  /** The mirror is the driver's own memory, so it may keep the pointer after the call. */
-  #transfer(direction: Direction, byteOffset: number, byteSize: number): void {
-    const command = new Command(hostQueue(this.#queue), { event: true });
-    const { address } = live(BufferState, "buffer", this.#buffer);
-    const host = this.bytes.subarray(byteOffset);
-    const blocking = 0;
-    this.#follow(command.enqueue(direction, TRANSFER_CALLS[direction], address, blocking, byteOffset, byteSize, host));
+  [Symbol.dispose](): void {
+    this.#setNewest(undefined);
   }
 
-  #follow(event: Event | undefined): void {
+  #transfer(direction: Direction, byteOffset: number, byteSize: number): void {
+    const view = this.bytes.subarray(byteOffset, byteOffset + byteSize);
+    this.#setNewest(enqueueMappedTransfer(direction, this.#queue, this.#buffer, byteOffset, view));
+  }
+
+  #setNewest(event: Event | undefined): void {
     if (this.#newest) releaseEvent(this.#newest);
     this.#newest = event;
   }
 }
 
 /** What a link is made with. */
-interface Site {
+interface LinkSetup {
   readonly gpu: ComputeDevice;
   /** The kernel's. */
   readonly queue: Queue;
   readonly byteSize: number;
   /** Takes what must be released with the ring. */
-  readonly owned: AsyncDisposableStack;
+  readonly owned: Resources;
 }
 
 interface Transport {
   /** Whether it is worth a handshake, which alone shows that it works. */
   isOffered(plan: Plan): boolean;
-  open(site: Site): Link;
+  open(setup: LinkSetup): Link;
 }
 
-/** From the fastest. All but the last serve a kernel while it runs. */
+/** Fastest first. All but the last can reach a kernel while it runs. */
 export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
   svm: {
     isOffered: ({ gpu }) => gpu.info.svmCapabilities?.includes("atomics") === true,
@@ -148,10 +136,11 @@ export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
     // Without a fence that reaches the host, a GPU could pass the handshake and still show a position before its replies.
     isOffered: ({ gpu, quirks, mode }) =>
       mode === "persistent" || gpu.info.deviceType === "cpu" || quirks.takesInlinePtx,
-    open: (site) => new CopyLink(site, site.owned.use(unwrap(createQueue(site.gpu.context, site.gpu.device)))),
+    open: (setup) =>
+      new CopyLink(setup, setup.owned.useQueue(unwrap(createQueue(setup.gpu.context, setup.gpu.device)))),
   },
   sameQueue: {
     isOffered: () => true,
-    open: (site) => new CopyLink(site, site.queue),
+    open: (setup) => new CopyLink(setup, setup.queue),
   },
 };

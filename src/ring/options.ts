@@ -1,26 +1,55 @@
-import { checkKeys, choice, integer, text } from "../check.ts";
+// The options of `launch`, and their checks.
+
+import { checkKeys, choice, integer, isRecord } from "../check.ts";
+import type { Elements, Storable, Uses } from "../codegen/index.ts";
 import { DeviceArray } from "../compute/index.ts";
 import { ComputeDevice, type Element, elementOf } from "../compute/internal.ts";
 import type { Quirks } from "../core/internal.ts";
-import { live, PlatformState } from "../core/internal.ts";
+import { quirksOf } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
-import { checkIdentifier, type ElementType, isStruct, numericType } from "../layout/index.ts";
+import { checkIdentifier, type ElementType, isStruct, numericType, type ValueOf } from "../layout/index.ts";
+import { type Handler, handlerOf } from "./handler.ts";
 
 /** A persistent kernel stays running between messages. An event-driven one is launched, empties the queue and exits. */
 export type RingMode = "persistent" | "eventDriven";
 
+/** The arrays that a handler sees, by name. */
+export type RingState = Readonly<Record<string, DeviceArray>>;
+
+/** A handler written in TypeScript. Its second argument has the state arrays, and `emit` if there are replies. */
+export type RingHandler<Message extends ElementType, Reply extends ElementType, State extends RingState> = {
+  // A method's parameters are compared loosely, so the options of any ring remain `RingOptions`.
+  handle(
+    message: ValueOf<Message>,
+    ring: { readonly [Name in keyof State]: Elements<State[Name]["type"]> } & ([Reply] extends [never]
+      ? unknown
+      : { emit(reply: Storable<Reply>): void }),
+  ): void;
+}["handle"];
+
 /** Options of `launch`. */
-export interface RingOptions<Message extends ElementType = ElementType, Reply extends ElementType = ElementType> {
+export interface RingOptions<
+  Message extends ElementType = ElementType,
+  Reply extends ElementType = ElementType,
+  State extends RingState = RingState,
+> {
   /** The type of what is sent. */
   readonly message: Message;
   /** The type of what the handler emits. Without one, it emits nothing. */
   readonly reply?: Reply;
-  /** OpenCL C statements that run once for each `message`. They see the state, and may call `emit(reply)`. */
-  readonly handler: string;
-  /** OpenCL C that goes before the handler, such as functions and macros. */
+  /**
+   * Runs once for each message: a function, as in `(message, { totals, emit }) => …`, or OpenCL C statements, which see
+   * `message` and the state, and may call `emit(reply)`.
+   */
+  readonly handler: string | RingHandler<NoInfer<Message>, NoInfer<Reply>, NoInfer<State>>;
+  /** What a function needs from outside itself, as in `() => ({ clamp, limit })`. It is called once, at the launch. */
+  readonly uses?: Uses;
+  /** `false` leaves out a function's checks of indices. */
+  readonly checked?: boolean;
+  /** OpenCL C that goes before a handler in OpenCL C, such as functions and macros. */
   readonly prelude?: string;
-  /** Arrays that the handler sees as `global` pointers of these names. They must outlive the ring. */
-  readonly state?: Readonly<Record<string, DeviceArray>>;
+  /** Contiguous arrays that the handler sees by these names, in OpenCL C as `global` pointers. They must outlive the ring. */
+  readonly state?: State;
   /** The most replies that one message may have. Default: 1. */
   readonly maxReplies?: number;
   /** Work-groups. Default: 1. */
@@ -43,8 +72,7 @@ export interface Plan {
   readonly reply: Element;
   /** 0 for a ring without replies. */
   readonly maxReplies: number;
-  readonly handler: string;
-  readonly prelude: string;
+  readonly handler: Handler;
   readonly state: readonly (readonly [name: string, array: DeviceArray])[];
   readonly grid: number;
   readonly block: number;
@@ -57,6 +85,8 @@ const KEYS = [
   "message",
   "reply",
   "handler",
+  "uses",
+  "checked",
   "prelude",
   "state",
   "maxReplies",
@@ -74,8 +104,8 @@ const MAX_ELEMENT_BYTES = 1024;
 /** Each work-item holds a message and a reply. PoCL keeps those of a whole group on one stack, and overflows it. */
 const MAX_GROUP_BYTES = 2 ** 19;
 const MAX_QUEUE_BYTES = 2 ** 30;
-const USUAL_CAPACITY = 2 ** 16;
-const USUAL_QUEUE_BYTES = 2 ** 24;
+const DEFAULT_CAPACITY = 2 ** 16;
+const DEFAULT_QUEUE_BYTES = 2 ** 24;
 
 function element(name: string, type: unknown): Element {
   if (!isStruct(type)) numericType(name, type);
@@ -85,7 +115,7 @@ function element(name: string, type: unknown): Element {
 }
 
 function stateOf(gpu: ComputeDevice, state: RingOptions["state"] = {}): Plan["state"] {
-  if (typeof state !== "object" || state === null || Array.isArray(state) || state instanceof DeviceArray) {
+  if (!isRecord(state)) {
     throw invalid("state", state, "device arrays by name, such as { totals }");
   }
   return Object.entries(state).map(([name, array]) => {
@@ -96,6 +126,13 @@ function stateOf(gpu: ComputeDevice, state: RingOptions["state"] = {}): Plan["st
     if (!(array instanceof DeviceArray) || array.gpu !== gpu || array.disposed) {
       throw invalid(`state.${name}`, array, `a live DeviceArray of ${gpu}`);
     }
+    if (!array.isContiguous) {
+      throw invalid(
+        `state.${name}`,
+        array,
+        "contiguous elements, which this view does not have; give the ring its copy()",
+      );
+    }
     return [name, array];
   });
 }
@@ -104,7 +141,7 @@ function capacityOf({ info }: ComputeDevice, slotBytes: number, capacity: number
   const fitting = (byteSize: number): number => 2 ** Math.floor(Math.log2(byteSize / slotBytes));
   // Half, because the control block shares the allocation.
   const most = fitting(Math.min(MAX_QUEUE_BYTES, info.maxMemAllocSize / 2));
-  if (capacity === undefined) return Math.max(1, Math.min(USUAL_CAPACITY, fitting(USUAL_QUEUE_BYTES)));
+  if (capacity === undefined) return Math.max(1, Math.min(DEFAULT_CAPACITY, fitting(DEFAULT_QUEUE_BYTES)));
   if ((integer("capacity", capacity, 1, MAX_CAPACITY) & (capacity - 1)) !== 0) {
     throw invalid("capacity", capacity, "a power of two");
   }
@@ -114,7 +151,7 @@ function capacityOf({ info }: ComputeDevice, slotBytes: number, capacity: number
 
 export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
   if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
-  const { grid = 1, block = 1, sliceMs = 10, prelude = "", mode } = checkKeys("options", options, KEYS);
+  const { grid = 1, block = 1, sliceMs = 10, mode } = checkKeys("options", options, KEYS);
   const hasReplies = options.reply !== undefined;
   if (!hasReplies && options.maxReplies !== undefined) {
     throw failure("InvalidArgument", "maxReplies is given, but reply is not. Give the type of the replies too.");
@@ -127,14 +164,12 @@ export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
     gpu.info.maxWorkGroupSize,
     Math.floor(MAX_GROUP_BYTES / (message.byteSize + reply.byteSize)),
   );
-  return {
+  const ring = {
     gpu,
-    quirks: live(PlatformState, "platform", gpu.info.platform).quirks,
+    quirks: quirksOf(gpu.device),
     message,
     reply,
     maxReplies,
-    handler: text("handler", options.handler),
-    prelude: text("prelude", prelude),
     state: stateOf(gpu, options.state),
     grid: integer("grid", grid, 1, MAX_GRID),
     block: integer("block", block, 1, maxBlock),
@@ -142,4 +177,5 @@ export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
     mode: mode === undefined ? mode : choice("mode", mode, MODES),
     sliceMs: integer("sliceMs", sliceMs, 1, 1000),
   };
+  return { ...ring, handler: handlerOf(ring, options) };
 }

@@ -45,7 +45,8 @@ static inline ulong ring_clock(void) {
 
 static inline bool ring_is_past(uint position, uint other) { return as_int(position - other) > 0; }
 
-// Elements move as volatile words, past any cache of the last lap, and as wide ones, since each may cross the bus.
+// Elements are copied as volatile words, so that no cache serves a slot's earlier contents. The words are as wide as
+// possible, since each access may cross the bus.
 #define RING_WORDS(element, word) (sizeof(element) / sizeof(word))
 typedef union {
   ring_message value;
@@ -63,7 +64,7 @@ typedef struct {
   uint count;
 } ring_outbox;
 
-// The host learns from the count that there were too many.
+// Stores the newest reply, if there is room. The host learns from the count that there were too many.
 static inline void ring_flush(private ring_outbox* outbox) {
   if (outbox->count == 0 || outbox->count > RING_MAX_REPLIES) return;
   volatile global ring_reply_word* slot = outbox->slots[outbox->count - 1].words;
@@ -76,7 +77,8 @@ static inline private ring_reply* ring_next_reply(private ring_outbox* outbox) {
   return &outbox->newest.value;
 }
 
-static void ring_handler(ring_message message, private ring_outbox* ring_replies RING_HANDLER_PARAMETERS);
+static void ring_handler(
+    ring_message message, private ring_outbox* ring_replies, global uint* ring_faults RING_HANDLER_PARAMETERS);
 
 static inline void ring_handle(global uchar* mailbox, uint position RING_STATE_PARAMETERS) {
   const uint slot = position % RING_CAPACITY;
@@ -87,7 +89,7 @@ static inline void ring_handle(global uchar* mailbox, uint position RING_STATE_P
   ring_outbox outbox;
   outbox.slots = (global ring_reply_words*)(mailbox + RING_REPLIES) + slot * RING_MAX_REPLIES;
   outbox.count = 0;
-  ring_handler(message.value, &outbox RING_HANDLER_ARGUMENTS);
+  ring_handler(message.value, &outbox, (global uint*)(mailbox + RING_FAULT) RING_HANDLER_ARGUMENTS);
   ring_flush(&outbox);
   if (RING_MAX_REPLIES > 0) ((volatile global uint*)(mailbox + RING_COUNTS))[slot] = outbox.count;
 }
@@ -97,10 +99,11 @@ static inline void ring_handle(global uchar* mailbox, uint position RING_STATE_P
 // Polls between two looks at the stop signal, each of which would delay a message by a trip over the bus.
 #define RING_STOP_PERIOD 16
 
-// One slice. Each group leaves after `tiles` tiles, `polls` looks at an empty queue, `linger` such looks in a row, or
-// `nanoseconds`. It also leaves at the stop signal, though only after a burst, so that a late group still gets on.
+// One slice: a launch that gives the device back soon. A group leaves once it has handled `tiles` tiles, has polled an
+// empty queue `polls` times in all or `idle_polls` times in a row, or has run for `nanoseconds`. It also leaves at the stop
+// signal, but handles one burst first, so that a group that starts late still makes progress.
 kernel void ring_serve(
-    global uchar* mailbox, uint slice, uint tiles, uint polls, uint linger, ulong nanoseconds RING_STATE_PARAMETERS) {
+    global uchar* mailbox, uint slice, uint tiles, uint polls, uint idle_polls, ulong nanoseconds RING_STATE_PARAMETERS) {
   local uint seen_head, is_last_burst;
   global uint* controls = (global uint*)mailbox;
   global uint* control = controls + get_group_id(0) * RING_ROW_WORDS;
@@ -109,7 +112,7 @@ kernel void ring_serve(
   const ulong began = ring_clock();
   uint next = ring_load(row + RING_NEXT);
   uint tile_end = ring_load(row + RING_TILE_END);
-  if (lane == 0 && linger > 0) ring_store(row + RING_STARTED, slice);
+  if (lane == 0 && idle_polls > 0) ring_store(row + RING_STARTED, slice);
 
   for (bool leaves = false; !leaves;) {
     if (lane == 0) {
@@ -124,7 +127,7 @@ kernel void ring_serve(
           stops = true;
           polls = 0;
         }
-        if (stops || ring_is_past(head, next) || polls == 0 || quiet == linger) break;
+        if (stops || ring_is_past(head, next) || polls == 0 || quiet == idle_polls) break;
       }
       ring_fence();
       seen_head = head;
@@ -156,8 +159,8 @@ kernel void ring_serve(
     row[RING_TILE_END] = tile_end;
     row[RING_TILES_LEFT] = tiles;
     row[RING_POLLS_LEFT] = polls;
-    // This group's messages wait for the next slice, so the others must not linger.
-    if (linger > 0 && ring_load(control + RING_STOP) != slice) {
+    // This group's messages wait for the next slice, so the others must not go on polling.
+    if (idle_polls > 0 && ring_load(control + RING_STOP) != slice) {
       for (uint group = 0; group < RING_GRID; group++) ring_store(controls + group * RING_ROW_WORDS + RING_STOP, slice);
     }
   }

@@ -1,14 +1,18 @@
 import { checkKeys, flag } from "../check.ts";
 import type { ContentsOf, DataOf } from "../compute/index.ts";
+import type { Runtime } from "../compute/internal.ts";
 import { abortSignal, signalOf, until } from "../core/internal.ts";
 import { failure } from "../errors.ts";
-import type { WaitOptions } from "../index.ts";
+import { ok, type WaitOptions } from "../index.ts";
 import type { ElementType, InputOf, TypedArray, ValueOf } from "../layout/index.ts";
+import { attempt } from "../result.ts";
 import type { Engine } from "./engine.ts";
-import { type Attempt, Line, NOT_YET } from "./line.ts";
 import type { RingTransport } from "./link.ts";
 import type { RingMetrics } from "./meter.ts";
 import type { Plan, RingMode } from "./options.ts";
+import type { Resources } from "./resources.ts";
+import { disposedUnderRing } from "./slices.ts";
+import { type Attempt, NOT_YET, Waiters } from "./waiters.ts";
 
 /** What `Ring.status` gives. Counts are since the launch. */
 export interface RingStatus {
@@ -27,6 +31,9 @@ export interface RingStatus {
 
 const ENDED: unique symbol = Symbol("ended");
 
+/** A device holds its rings weakly, and a promise does not hold its ring. Without this, a waiter could be collected. */
+const awaitedRings = new Set<object>();
+
 /** A kernel that handles messages. Each is handled exactly once, and replies come in the order of their messages. */
 export class Ring<Message extends ElementType = ElementType, Reply extends ElementType = never>
   implements AsyncDisposable, AsyncIterable<ValueOf<Reply>>
@@ -34,22 +41,27 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
   readonly #plan: Plan;
   readonly #engine: Engine;
   readonly #transport: RingTransport;
-  readonly #owned: AsyncDisposable;
-  readonly #senders = new Line();
-  readonly #receivers = new Line();
-  readonly #drains = new Line();
-  readonly #deactivations = new Line();
+  readonly #resources: Resources;
+  /** Through this the device ends the ring, when it is disposed. */
+  readonly #lifetime: Disposable & { released: boolean };
+  readonly #senders = new Waiters();
+  readonly #receivers = new Waiters();
+  readonly #drains = new Waiters();
+  readonly #deactivations = new Waiters();
   #draining = 0;
-  #isPumping = false;
+  #isStepping = false;
+  #isAwaited = false;
   #termination: Promise<void> | undefined;
   #hasEnded = false;
-  #failure: { readonly error: unknown; wasThrown: boolean } | undefined;
+  /** `terminate` throws the error only if it `isUnreported`. */
+  #failure: { readonly error: unknown; isUnreported: boolean } | undefined;
 
-  constructor(plan: Plan, engine: Engine, transport: RingTransport, owned: AsyncDisposable) {
+  constructor(plan: Plan, engine: Engine, transport: RingTransport, resources: Resources, runtime: Runtime) {
     this.#plan = plan;
     this.#engine = engine;
     this.#transport = transport;
-    this.#owned = owned;
+    this.#resources = resources;
+    this.#lifetime = runtime.own(ok({ released: false, [Symbol.dispose]: () => this.#endWithDevice(runtime) }));
   }
 
   /** Resolves once the queue has accepted the message, which waits while it is full. */
@@ -64,12 +76,12 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
 
   /** The next reply. */
   async receive(options?: WaitOptions): Promise<ValueOf<Reply>> {
-    return orRefusal(await this.#receive("takeOne", signalOf(options))) as ValueOf<Reply>;
+    return unlessEnded(await this.#receive("takeOne", signalOf(options))) as ValueOf<Reply>;
   }
 
   /** Every reply that is ready, once there is at least one. */
   async receiveBatch(options?: WaitOptions): Promise<ContentsOf<Reply>> {
-    return orRefusal(await this.#receive("takeAll", signalOf(options))) as ContentsOf<Reply>;
+    return unlessEnded(await this.#receive("takeAll", signalOf(options))) as ContentsOf<Reply>;
   }
 
   /** Replies, until the ring is terminated and none is left. Leaving the loop early loses none. */
@@ -83,7 +95,10 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
 
   /** Waits until the messages of every earlier send are handled, and gives the replies that nobody has received. */
   async drain(options?: WaitOptions): Promise<[Reply] extends [never] ? undefined : ContentsOf<Reply>> {
-    const take = () => (this.#plan.maxReplies > 0 ? this.#engine.replies.takeAll() : undefined);
+    const take = () => {
+      this.#throwFault();
+      return this.#plan.maxReplies > 0 ? this.#engine.replies.takeAll() : undefined;
+    };
     return (await this.#drain(take, signalOf(options))) as never;
   }
 
@@ -91,11 +106,12 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
   activate(): void {
     this.#checkOpen();
     this.#engine.isActive = true;
-    this.#pump();
+    this.#advance();
   }
 
   /** Resolves once the kernel has left the device. Messages stay in the queue, and more are accepted. */
-  async deactivate(): Promise<void> {
+  async deactivate(...extra: []): Promise<void> {
+    refuseSignal("deactivate", extra);
     this.#checkOpen();
     const engine = this.#engine;
     engine.isActive = false;
@@ -103,7 +119,8 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
   }
 
   /** Handles the messages of every earlier send, and releases the ring. The last replies can still be received. */
-  terminate(): Promise<void> {
+  terminate(...extra: []): Promise<void> {
+    refuseSignal("terminate", extra);
     this.#termination ??= this.#terminate();
     return this.#termination;
   }
@@ -113,7 +130,7 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
   }
 
   status(): RingStatus {
-    this.#pump();
+    this.#advance();
     const { isActive, isPersistent, sent, processed, replies, room } = this.#engine;
     return {
       state: this.#failure ? "failed" : this.#hasEnded ? "terminated" : isActive ? "active" : "inactive",
@@ -130,7 +147,7 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
   /** `reset` starts the next measurement afresh. */
   metrics(options: { readonly reset?: boolean } = {}): RingMetrics {
     const reset = flag("reset", checkKeys("options", options, ["reset"]).reset);
-    this.#pump();
+    this.#advance();
     return this.#engine.meter.read(reset);
   }
 
@@ -168,12 +185,13 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
     }
     const { replies } = this.#engine;
     // Replies from before a failure are still good.
-    const attempt = (): unknown => {
+    const tryTake = (): unknown => {
+      this.#throwFault();
       if (replies.length > 0) return replies[take]();
       this.#throwFailure();
       return this.#hasEnded ? ENDED : NOT_YET;
     };
-    return this.#join(this.#receivers, attempt, signal);
+    return this.#join(this.#receivers, tryTake, signal);
   }
 
   async #drain<Value>(finish: () => Value, signal?: AbortSignal): Promise<Value> {
@@ -189,21 +207,45 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
 
   async #terminate(): Promise<void> {
     const engine = this.#engine;
-    // The caller that was given the error need not be given it again.
-    const isNews = !this.#failure?.wasThrown;
+    const mustThrow = this.#failure?.isUnreported ?? true;
     try {
       engine.isActive = true;
       await this.#drain(() => {});
       engine.isActive = false;
       await this.#wait(this.#deactivations, () => (engine.isOnDevice ? NOT_YET : undefined));
+      this.#throwFault();
     } catch (error) {
-      if (isNews) throw error;
+      if (mustThrow) throw error;
     } finally {
       this.#hasEnded = true;
       engine.meter.stop();
       this.#serve();
-      await this.#owned[Symbol.asyncDispose]();
+      await this.#resources[Symbol.asyncDispose]();
+      this.#lifetime.released = true;
     }
+  }
+
+  #endWithDevice({ abandoned }: Runtime): void {
+    if (this.#lifetime.released) return;
+    this.#lifetime.released = true;
+    const engine = this.#engine;
+    if (!this.#hasEnded) {
+      // A ring that had handled everything loses nothing, so `terminate` has nothing to report.
+      const isUnreported = engine.completed < engine.sent || !this.#senders.isEmpty;
+      this.#failure ??= { error: disposedUnderRing("The device"), isUnreported };
+      attempt(() => engine.halt());
+      engine.meter.stop();
+      this.#serve();
+    }
+    // A device whose work was given up may never answer.
+    if (abandoned) void this.#resources[Symbol.asyncDispose]();
+    else this.#resources[Symbol.dispose]();
+  }
+
+  #throwFault(): void {
+    const { fault } = this.#engine;
+    this.#engine.fault = undefined;
+    if (fault) throw fault;
   }
 
   #checkOpen(): void {
@@ -213,23 +255,23 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
 
   #throwFailure(): void {
     if (this.#failure === undefined) return;
-    this.#failure.wasThrown = true;
+    this.#failure.isUnreported = false;
     throw this.#failure.error;
   }
 
-  /** Waits in a line, unless the ring fails. */
-  #wait<Value>(line: Line, attempt: Attempt<Value>, signal?: AbortSignal): Promise<Value> {
+  /** Waits in turn, unless the ring fails. */
+  #wait<Value>(waiters: Waiters, tryOnce: Attempt<Value>, signal?: AbortSignal): Promise<Value> {
     const checked = (): Value | typeof NOT_YET => {
       this.#throwFailure();
-      return attempt();
+      return tryOnce();
     };
-    return this.#join(line, checked, signal);
+    return this.#join(waiters, checked, signal);
   }
 
-  #join<Value>(line: Line, attempt: Attempt<Value>, signal: AbortSignal | undefined): Promise<Value> {
-    const served = line.join(attempt, signal);
-    line.serve();
-    this.#pump();
+  #join<Value>(waiters: Waiters, tryOnce: Attempt<Value>, signal: AbortSignal | undefined): Promise<Value> {
+    const served = waiters.join(tryOnce, signal);
+    waiters.serve();
+    this.#advance();
     return served;
   }
 
@@ -238,6 +280,11 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
     this.#senders.serve();
     this.#drains.serve();
     this.#deactivations.serve();
+    const isAwaited = !(this.#receivers.isEmpty && this.#senders.isEmpty && this.#drains.isEmpty);
+    if (isAwaited === this.#isAwaited) return;
+    this.#isAwaited = isAwaited;
+    if (isAwaited) awaitedRings.add(this);
+    else awaitedRings.delete(this);
   }
 
   get #hasWork(): boolean {
@@ -245,33 +292,39 @@ export class Ring<Message extends ElementType = ElementType, Reply extends Eleme
     return !this.#failure && !this.#hasEnded && this.#engine.hasWork;
   }
 
-  /** Gives whether there is reason to look again soon, or none to look at all. */
+  /** Gives true if something happened, or if there is nothing to do. Either ends the present wait. */
   readonly #step = (): boolean => {
-    let hasMoved = true;
+    let hasProgressed = true;
     try {
-      if (this.#hasWork) hasMoved = this.#engine.step();
+      if (this.#hasWork) hasProgressed = this.#engine.step();
     } catch (error) {
-      this.#failure = { error, wasThrown: false };
+      this.#failure = { error, isUnreported: true };
       this.#engine.meter.stop();
     }
     this.#serve();
-    return hasMoved;
+    return hasProgressed;
   };
 
-  /** Takes a step now, and more for as long as there is work. An idle ring so has no timer, and holds no process open. */
-  #pump(): void {
+  /** Takes a step now, and more for as long as there is work. So an idle ring has no timer, and holds no process open. */
+  #advance(): void {
     this.#step();
-    if (!this.#isPumping && this.#hasWork) void this.#keepStepping();
+    if (!this.#isStepping && this.#hasWork) void this.#keepStepping();
   }
 
   async #keepStepping(): Promise<void> {
-    this.#isPumping = true;
+    this.#isStepping = true;
     while (this.#hasWork) await until(this.#step);
-    this.#isPumping = false;
+    this.#isStepping = false;
   }
 }
 
-function orRefusal(reply: unknown): unknown {
+/** Other arguments pass, so that these methods can be callbacks. */
+function refuseSignal(method: string, [options]: readonly (WaitOptions | undefined)[]): void {
+  if (options?.signal === undefined) return;
+  throw failure("InvalidArgument", `${method} cannot be aborted. To limit the wait, call drain({ signal }) first.`);
+}
+
+function unlessEnded(reply: unknown): unknown {
   if (reply !== ENDED) return reply;
   throw failure(
     "InvalidArgument",

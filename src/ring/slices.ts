@@ -1,5 +1,5 @@
-import { hostQueue } from "../core/internal.ts";
-import { failure } from "../errors.ts";
+import { hasCompleted, hostQueue } from "../core/internal.ts";
+import { failure, type OpenCLError } from "../errors.ts";
 import {
   type Event,
   enqueueBarrier,
@@ -14,21 +14,25 @@ import {
   unwrap,
   wait,
 } from "../index.ts";
-import { hasCompleted } from "./link.ts";
 import { CONTROL, type Mailbox, ROW } from "./mailbox.ts";
 import type { Plan } from "./options.ts";
 
-/** What a slice may use up. See `ring_serve`. */
+/** What a slice may use up before it ends. `ring_serve` in ring.cl explains each. */
 export interface Budget {
   readonly tiles: number;
   readonly polls: number;
-  readonly linger: number;
+  readonly idlePolls: number;
   readonly milliseconds: number;
 }
 
 const MAX_UINT = 2 ** 32 - 1;
+const FIRST_STATE_PARAMETER = 6;
 
-/** Launches the kernel, one slice at a time. */
+export function disposedUnderRing(what: string): OpenCLError {
+  return failure("InvalidArgument", `${what} was disposed while its ring lived. Terminate the ring first.`);
+}
+
+/** Launches the kernel, one slice at a time. A slice is one launch, which keeps the device for about `sliceMs`. */
 export class Slices implements Disposable {
   readonly #plan: Plan;
   readonly #kernel: Kernel;
@@ -44,24 +48,26 @@ export class Slices implements Disposable {
     this.#queue = queue;
     this.#mailbox = mailbox;
     unwrap(mailbox.link.bind(kernel, 0));
-    for (const [index, [, array]] of plan.state.entries()) {
-      unwrap(setArgBuffer(kernel, 6 + 2 * index, array.buffer));
-      unwrap(setArgValue(kernel, 7 + 2 * index, array.byteOffset, "ulong"));
+    let index = FIRST_STATE_PARAMETER;
+    for (const [, array] of plan.state) {
+      unwrap(setArgBuffer(kernel, index++, array.buffer));
+      unwrap(setArgValue(kernel, index++, array.byteOffset, "ulong"));
     }
+    for (const { type, value } of plan.handler.constants) unwrap(setArgValue(kernel, index++, value, type));
   }
 
-  /** A slice was launched, and is not yet retired. */
-  get isOut(): boolean {
+  /** A slice was launched, and `finish` has not been called for it. */
+  get isLaunched(): boolean {
     return this.#event !== undefined;
   }
 
-  launch({ tiles, polls, linger, milliseconds }: Budget): void {
+  launch({ tiles, polls, idlePolls, milliseconds }: Budget): void {
     const { gpu, grid, block, state } = this.#plan;
     const gone = gpu.queue.released ? "The device" : state.find(([, array]) => array.disposed)?.[0];
-    if (gone) throw failure("InvalidArgument", `${gone} was disposed while its ring lived. Terminate the ring first.`);
+    if (gone) throw disposedUnderRing(gone);
     this.#number = (this.#number % MAX_UINT) + 1;
     this.#stopping = false;
-    for (const [index, count] of [this.#number, tiles, polls, linger].entries()) {
+    for (const [index, count] of [this.#number, tiles, polls, idlePolls].entries()) {
       unwrap(setArgValue(this.#kernel, 1 + index, Math.min(Math.ceil(count), MAX_UINT), "uint"));
     }
     unwrap(setArgValue(this.#kernel, 5, milliseconds * 1e6, "ulong"));
@@ -90,7 +96,7 @@ export class Slices implements Disposable {
   }
 
   /** Lets go of a slice that has ended, and gives its milliseconds by the device's clock. Throws if it failed. */
-  retire(): number {
+  finish(): number {
     unwrap(wait([this.#event as Event]));
     const { start, end } = unwrap(eventProfile(this.#event as Event));
     this[Symbol.dispose]();

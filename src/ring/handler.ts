@@ -1,0 +1,85 @@
+// A ring's handler in the form that source.ts needs, whether it was given as OpenCL C or as a TypeScript function.
+
+import { flag, text } from "../check.ts";
+import { capture, FAULTS_SOURCE, type Input, translate } from "../codegen/index.ts";
+import { failure, invalid } from "../errors.ts";
+import { cleanSource, NUMERIC_TYPES, type ScalarName } from "../layout/index.ts";
+import type { Plan, RingOptions } from "./options.ts";
+
+export interface Handler {
+  /** OpenCL C that goes before it. */
+  readonly prelude: string;
+  /** OpenCL C statements. */
+  readonly body: string;
+  /** Arguments of the kernel, which the statements see as `ring_constant_0` and so on. */
+  readonly constants: readonly { readonly type: ScalarName; readonly value: number | bigint }[];
+  /** The arrays whose indices it checks, as errors name them. It reports a stray index to `ring_faults`. */
+  readonly faultSites: readonly string[];
+}
+
+type Interface = Pick<Plan, "gpu" | "message" | "reply" | "maxReplies" | "state">;
+
+function refuseOptions(options: RingOptions, names: readonly (keyof RingOptions)[], reason: string): void {
+  const name = names.find((each) => options[each] !== undefined);
+  if (name) throw failure("InvalidArgument", `${name} is given, but ${reason}.`);
+}
+
+/** A translated function takes and gives halves as floats, and C converts no vector by itself. */
+function converted(value: string, from: string, to: string): string {
+  return from !== to && NUMERIC_TYPES.has(to) ? `convert_${to}(${value})` : value;
+}
+
+function fromFunction({ gpu, message, reply, maxReplies, state }: Interface, options: RingOptions): Handler {
+  const captured = capture("the ring's handler", options.handler, options.uses);
+  const fields: Record<string, Input> = Object.fromEntries(
+    state.map(([name, { type }]) => [name, { kind: "array", type, writable: true }]),
+  );
+  if (maxReplies > 0) fields.emit = { kind: "macro", name: "emit", argument: reply.type };
+  const { source, inputTypes, numberTypes, sites, extensions } = translate(captured, {
+    name: "ring_function",
+    inputs: [
+      { kind: "value", type: message.type },
+      { kind: "record", fields },
+    ],
+    result: { kind: "nothing" },
+    wide: state.some(([, { length }]) => length >= 2 ** 31),
+    checked: flag("checked", options.checked ?? true),
+    extraParameters: "private ring_outbox* ring_replies",
+  });
+  const missing = extensions.find((name) => !gpu.info.extensions.includes(name));
+  if (missing) {
+    throw failure("Unsupported", `The handler needs ${missing}, which ${gpu.info.name} lacks. Use 32-bit types.`);
+  }
+  const args = [
+    converted("message", message.name, inputTypes[0] as string),
+    ...state.flatMap(([name], index) => [name, `ring_constant_${index}`]),
+    ...numberTypes.map((_, index) => `ring_constant_${state.length + index}`),
+    ...(sites.length > 0 ? ["ring_faults", "0"] : []),
+    "ring_replies",
+  ];
+  return {
+    prelude: sites.length > 0 ? `${FAULTS_SOURCE}\n${source}` : source,
+    body: `ring_function(${args.join(", ")});`,
+    constants: [
+      ...state.map(([, { length }]) => ({ type: "long" as const, value: length })),
+      ...numberTypes.map((type, index) => ({ type, value: captured.numbers[index] as number | bigint })),
+    ],
+    faultSites: sites,
+  };
+}
+
+export function handlerOf(ring: Interface, options: RingOptions): Handler {
+  const { handler, prelude = "" } = options;
+  if (typeof handler === "function") {
+    refuseOptions(options, ["prelude"], "the handler is a function. Name its helper functions in uses");
+    return fromFunction(ring, options);
+  }
+  if (typeof handler !== "string") throw invalid("handler", handler, "a function, or statements of OpenCL C");
+  refuseOptions(
+    options,
+    ["uses", "checked"],
+    "the handler is OpenCL C. Leave it out, or write the handler as a function",
+  );
+  const [before, body] = [text("prelude", prelude), text("handler", handler)];
+  return { prelude: cleanSource(before), body: cleanSource(body), constants: [], faultSites: [] };
+}
