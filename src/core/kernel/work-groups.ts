@@ -21,6 +21,8 @@ interface Strategy {
   takesAnySize(global: readonly number[], axis: number): boolean;
   /** A group grows along a later axis only once it is this wide along the first, where memory is contiguous. */
   leastWidth(global: readonly number[]): number;
+  /** How many times as much its groups cost if every row is cut in two. */
+  cutRowCost(global: readonly number[]): number;
   /** What one more enqueue costs, as a number of small groups that would take as long. */
   readonly enqueueCost: number;
   /** Groups are made smaller, down to `leastItems`, until each compute unit has this many. */
@@ -32,12 +34,13 @@ const GPU: Strategy = {
   sizes: [256, 128, 64, 32, 16, 8, 4, 2, 1],
   takesAnySize: () => true,
   leastWidth: (global) => Math.min(16, global[0] as number),
+  cutRowCost: () => 1,
   enqueueCost: 4096,
   groupsPerUnit: 1,
   leastItems: 64,
 };
 
-/** In a large grid of short rows, the leftovers of all the rows add up, and tiles would defeat a CPU's prefetching. */
+/** In a large grid of short rows, the leftovers of all the rows add up, and gaps between rows defeat a CPU's prefetching. */
 function hasManyRows(global: readonly number[]): boolean {
   return (global[0] as number) < 2 ** 16 && product(global) >= 2 ** 16;
 }
@@ -50,6 +53,7 @@ const CPU: Strategy = {
   sizes: [1024, 32, 1],
   takesAnySize: (global, axis) => axis === 0 && hasManyRows(global),
   leastWidth: (global) => (hasManyRows(global) ? (global[0] as number) : 1),
+  cutRowCost: (global) => (hasManyRows(global) ? 6 : 1),
   enqueueCost: 400,
   groupsPerUnit: 4,
   leastItems: 1,
@@ -123,7 +127,9 @@ function cheapestGroup(strategy: Strategy, limits: Limits, global: readonly numb
       const along = isSplit && !takesAnySize ? (length - rest) / size + rest : Math.ceil(length / size);
       const isNarrow = axis === 0 && size < leastWidth;
       shape[axis] = size;
-      search(axis + 1, isNarrow ? 1 : room / size, groups * along, isSplit && length > size ? 2 * enqueues : enqueues);
+      const isCut = isSplit && length > size;
+      const weight = isCut && axis === 0 ? strategy.cutRowCost(global) : 1;
+      search(axis + 1, isNarrow ? 1 : room / size, groups * along * weight, isCut ? 2 * enqueues : enqueues);
     }
   }
 

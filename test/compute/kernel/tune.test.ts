@@ -22,7 +22,7 @@ const SOURCE = `
     if (get_global_id(0) == 0) size[0] = get_local_size(0);
   }`;
 const compile = () =>
-  gpu.compile(SOURCE, { defines: { ROUNDS: gpu.info.name.includes("Oclgrind") ? 200 : 200_000 } }).kernels.work;
+  gpu.compile(SOURCE, { defines: { ROUNDS: gpu.info.name.includes("Oclgrind") ? 2000 : 200_000 } }).kernels.work;
 const args = () => ({ x: gpu.zeros("uint", 8), size: gpu.zeros("uint", 1), tile: { localPerItem: 1 } });
 
 test("the fastest size is found on copies, used from then on, and kept on disk", () => {

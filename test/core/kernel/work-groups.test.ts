@@ -190,6 +190,7 @@ describe("the choice of groups", () => {
   test("PoCL gets whole rows of a large grid, in the same groups for every height", () => {
     const locals = (height) => partsOn(pocl, [2039, height]).map(({ local }) => local.join("×"));
     expect([101, 1000, 2053].map(locals)).toEqual(new Array(3).fill(["256×1", "247×1"]));
+    expect(partsOn(pocl, [1920, 1080]).map(({ local }) => local)).toEqual([[240, 1]]);
   });
 
   test("the parts tile any grid in groups that the device allows", () => {
