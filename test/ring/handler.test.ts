@@ -48,7 +48,11 @@ test("handlers that run at once share state through Atomics", async () => {
 });
 
 test.if(gpu.info.extensions.includes("cl_khr_fp16"))("vectors of halves are numbers to a function", async () => {
-  await using ring = await launch(gpu, { message: "half2", reply: "half2", handler: ([x, y], { emit }) => emit([y, x / 2]) });
+  await using ring = await launch(gpu, {
+    message: "half2",
+    reply: "half2",
+    handler: ([x, y], { emit }) => emit([y, x / 2]),
+  });
   await ring.send([1, 3]);
   expect(await ring.receive()).toEqual([3, 0.5]);
 });

@@ -102,7 +102,7 @@ export class Binding {
   }
 
   /**
-   * Sets a number, a vector, a whole array or a core buffer, without noting a read or a write. For any other argument,
+   * Sets a number, a vector, null, a whole array or a core buffer, without noting a read or a write. For any other argument,
    * and for any mistake, it gives false.
    */
   bindFast(index: number, value: unknown): boolean {

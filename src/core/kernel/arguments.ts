@@ -23,7 +23,6 @@ import { type Queue, QueueState } from "../queue/queue.ts";
 import { type Argument, COPIED, type Slot, UNSET } from "./argument-slot.ts";
 import { setBufferFast, setNumberFast } from "./fast-path.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
-import { localMemoryLimit } from "./nd-range.ts";
 
 const SETTERS: Readonly<Record<ParameterKind, string>> = {
   value: "setArgValue or setArgBytes",
@@ -204,12 +203,7 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
 export function setArgLocal(kernel: Kernel, index: number, byteSize: number): Result<void> {
   return setArgument(arguments, 3, kernel, index, (state, slot) => {
     if (slot.kind !== "local") throw mismatch(slot, "local memory");
-    // An error quotes the reported limit, which is known to work.
-    const fits =
-      Number.isInteger(byteSize) &&
-      byteSize > 0 &&
-      state.limits.every(({ device }) => byteSize <= localMemoryLimit(state, device));
-    const limit = fits ? byteSize : leastOf(state.program.builtFor, "localMemSize");
+    const limit = leastOf(state.program.builtFor, "localMemSize");
     bind(state, slot, integer(`The local byteSize of ${slot.label}`, byteSize, 1, limit), null, COPIED);
     slot.localBytes = byteSize;
   });

@@ -2,7 +2,7 @@
 // the processor's caches at each launch, so what costs is the code and the objects that a launch touches. For any other argument, and for any
 // mistake, these functions give false; the setters in arguments.ts then do the work, or word the error.
 
-import { cl } from "../../ffi/index.ts";
+import { cl, word } from "../../ffi/index.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
 import type { BufferState } from "../memory/buffer.ts";
 import { COPIED, type Slot } from "./argument-slot.ts";
@@ -63,8 +63,18 @@ export function setNumberFast(kernel: KernelState, slot: Slot, value: number): b
   return storeNumber(slot.scalar, 0, value) && setStored(kernel, slot, value);
 }
 
-/** Sets a 64-bit integer from a bigint, or a vector of 32- or 64-bit components from a plain array. */
+function setNull(kernel: KernelState, slot: Slot): boolean {
+  if (slot.kind !== "pointer") return false;
+  // The only copied argument that a pointer can have is null.
+  if (slot.argument === COPIED && !kernel.isShared) return true;
+  if (cl.clSetKernelArg(kernel.address, slot.index, 8, word(0)) !== 0) return false;
+  slot.argument = COPIED;
+  return true;
+}
+
+/** Sets a null pointer, a 64-bit integer from a bigint, or a vector of 32- or 64-bit components from a plain array. */
 export function setValueFast(kernel: KernelState, slot: Slot, value: unknown): boolean {
+  if (value === null) return setNull(kernel, slot);
   const isStored = Array.isArray(value) ? storeVector(slot, value) : store(slot.scalar, 0, value);
   return isStored && setStored(kernel, slot, NaN);
 }

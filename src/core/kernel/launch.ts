@@ -12,7 +12,7 @@ import { hostQueue, type Queue, type QueueState, queueStateOf } from "../queue/q
 import type { Enqueue } from "../queue/raw-enqueue.ts";
 import { type Slot, UNSET } from "./argument-slot.ts";
 import { type Kernel, KernelState, kernelStateOf } from "./kernel.ts";
-import { localMemoryLimit, type NDRange, NO_SIZES, planRange, rangeOf } from "./nd-range.ts";
+import { type DriverSizes, type NDRange, NO_SIZES, planRange, rangeOf } from "./nd-range.ts";
 
 /** Options of `enqueueKernel`. */
 export interface LaunchOptions<WithEvent extends boolean = boolean> extends EnqueueOptions<WithEvent> {
@@ -45,9 +45,9 @@ function unusable({ label, argument }: Slot): OpenCLError {
 }
 
 function tooMuchLocalMemory(kernel: KernelState, { device, spareLocalBytes }: NDRange, bytes: number): OpenCLError {
-  const limit = localMemoryLimit(kernel, device);
+  const limit = device.facts.localMemSize;
   const name = `The local memory of ${kernel.name}, in bytes,`;
-  return invalid(name, limit - spareLocalBytes + bytes, `at most ${device.facts.localMemSize}, which the device has`);
+  return invalid(name, limit - spareLocalBytes + bytes, `at most ${limit}, which the device has`);
 }
 
 /** The driver does not know that a launch needs its shared memory and its samplers, so they are told. */
@@ -97,14 +97,7 @@ function enqueueAsCommand<WithEvent extends boolean>(
   return command.enqueueParts(kernel.name, enqueues);
 }
 
-/** The fast path, which allocates nothing: one part, with no event to make and no user event ahead of it. */
-function enqueue(queue: QueueState, kernel: KernelState, range: NDRange): void {
-  const { onlyPart } = range;
-  if (onlyPart === undefined || queue.observer !== undefined || queue.barrierGates.length > 0) {
-    enqueueAsCommand(queue, kernel, range, {});
-    return;
-  }
-  const { dimensions, offset, global, local } = onlyPart;
+function enqueuePart(queue: QueueState, kernel: KernelState, { dimensions, offset, global, local }: DriverSizes): void {
   const status = cl.clEnqueueNDRangeKernel(
     queue.address,
     kernel.address,
@@ -117,6 +110,13 @@ function enqueue(queue: QueueState, kernel: KernelState, range: NDRange): void {
     NULL,
   );
   if (status !== 0) throw refusal(kernel, status);
+}
+
+/** A launch without options. It takes the fast path unless the queue is profiled, or waits for a user event. */
+function enqueue(queue: QueueState, kernel: KernelState, range: NDRange): void {
+  if (queue.observer !== undefined || queue.barrierGates.length > 0) enqueueAsCommand(queue, kernel, range, {});
+  else if (range.onlyPart) enqueuePart(queue, kernel, range.onlyPart);
+  else for (const part of range.parts) enqueuePart(queue, kernel, part);
 }
 
 /** `launchKernel` for a caller that has just set every argument, to a number or to a live buffer. */

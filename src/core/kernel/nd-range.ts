@@ -14,9 +14,6 @@ const MAX_GLOBAL_SIZES = [MAX_WORK_ITEMS, MAX_WORK_ITEMS, MAX_WORK_ITEMS];
 /** PoCL counts work-groups in 32 bits. */
 const MAX_WORK_GROUPS = 2 ** 32 - 1;
 
-/** More than any NVIDIA GPU has. It keeps a sum of sizes from wrapping in the driver. */
-const MOST_UNREPORTED_LOCAL_BYTES = 2 ** 20;
-
 /** A size on each of 1 to 3 axes. A number is one axis. */
 export type Sizes = number | readonly number[];
 
@@ -58,11 +55,6 @@ export interface NDRange {
   readonly onlyPart: DriverSizes | undefined;
   /** The local memory that is left for the arguments, after the kernel's own. */
   readonly spareLocalBytes: number;
-}
-
-/** NVIDIA reports 48 KiB, runs kernels with more, and refuses one that really has too much. */
-export function localMemoryLimit(kernel: KernelState, device: DeviceState): number {
-  return kernel.context.quirks.understatesLocalMemory ? MOST_UNREPORTED_LOCAL_BYTES : device.facts.localMemSize;
 }
 
 /** A checked copy, which the caller cannot change afterwards. */
@@ -182,7 +174,9 @@ export function planRange(
   if (uneven >= 0 && !maySplit()) throw noDivisor(grid, whole.local, uneven);
   const parts = uneven >= 0 ? split(kernel, limits, whole).map(driverSizes) : isEmpty ? [] : [driverSizes(whole)];
   if (!isEmpty) kernel.program.launched.add(kernel.name);
-  const spareLocalBytes = localMemoryLimit(kernel, device) - limits.localMemSize;
+  // NVIDIA runs a kernel whose own arrays take all that it reports, or more, and itself refuses one that cannot run.
+  const ownLocalBytes = kernel.context.quirks.understatesLocalMemory ? 0 : limits.localMemSize;
+  const spareLocalBytes = device.facts.localMemSize - ownLocalBytes;
   const onlyPart = parts.length === 1 ? parts[0] : undefined;
   return { device, global: compact(global), local: compact(local), roundUp, onlyPart, spareLocalBytes, group, parts };
 }

@@ -10,7 +10,7 @@ const gpu = openForTests({ profiling: true });
 afterAll(() => gpu.dispose());
 
 const COUNT = "kernel void count(global int* x) { x[get_global_id(0)] += 1; }";
-const { count, guarded, wide, flags } = gpu.compile(`${COUNT}
+const { count, guarded, wide, flags, isSet } = gpu.compile(`${COUNT}
   kernel void guarded(global int* x, long n, local int* tile) {
     tile[get_local_id(0)] = get_global_size(0) % get_local_size(0) == 0 ? get_global_size(0) : -1;
     if (get_global_id(0) < n) x[get_global_id(0)] += tile[get_local_id(0)];
@@ -18,6 +18,7 @@ const { count, guarded, wide, flags } = gpu.compile(`${COUNT}
   kernel void wide(global long* out, long a, ulong b, long2 c, uint3 d, float e) {
     if (get_global_id(0) + get_global_id(1) == 0) vstore8((long8)(a, b, c, d.x, d.y, d.z, isinf(e)), 0, out);
   }
+  kernel void isSet(global int* to, global int* maybe) { to[0] = maybe != 0; }
   kernel void flags(global const bool* from, global int* to) { to[0] = from[0] + from[1] + from[2]; }`).kernels;
 
 const PRIME = info.name.includes("Oclgrind") ? 4099 : 100_003;
@@ -94,6 +95,16 @@ test("64-bit numbers and vectors, in any order and two dimensions, take the fast
     { e: 1n },
   ];
   for (const change of wrong) expectRefused(() => launch(change), ` ${Object.keys(change)})`);
+});
+
+test("a pointer goes from null to an array and back on the fast path", () => {
+  using to = gpu.zeros("int", 1);
+  using generalPath = spyOn(Binding.prototype, "bind");
+  const seen = [null, to, null, null].map((maybe) => {
+    isSet({ to, maybe }, { global: 1 });
+    return to.readSync()[0];
+  });
+  expect([seen, generalPath.mock.calls.length]).toEqual([[0, 1, 0, 0], 0]);
 });
 
 test("a third argument is refused", () => {

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "bun:test";
-import { quirksOf } from "../../../src/core/device/device.ts";
 import * as cl from "../../../src/index.ts";
 import { SCALARS } from "../../../src/layout/elements.ts";
 import { expectInvalid, iota, workbench } from "../../support/core.ts";
@@ -106,11 +105,9 @@ describe("pointers", () => {
 
   test("local memory is bounded, singly and in sum", () => {
     const k = kernel("two");
-    // NVIDIA has more than it reports, and is itself left to refuse a sum that is near its limit.
-    const most = quirksOf(device).understatesLocalMemory ? 2 ** 20 : info.localMemSize;
-    for (const size of [0, most + 1])
+    for (const size of [0, info.localMemSize + 1])
       expectInvalid(cl.setArgLocal(k, 0, size), `is ${size}`, `1 to ${info.localMemSize}`);
-    for (const index of [0, 1]) unwrap(cl.setArgLocal(k, index, most / 2 + 4));
+    for (const index of [0, 1]) unwrap(cl.setArgLocal(k, index, info.localMemSize / 2 + 4));
     expectInvalid(cl.enqueueKernel(queue, k, [1]), "local memory of two", `at most ${info.localMemSize}`);
   });
 

@@ -2,10 +2,10 @@ import { describe, expect, test } from "bun:test";
 import { resourceOf } from "../../../src/core/object/handle.ts";
 import * as cl from "../../../src/index.ts";
 import { expectInvalid, workbench } from "../../support/core.ts";
-import { device } from "../../support/device.ts";
+import { info } from "../../support/device.ts";
 import { forceQuirks } from "../../support/quirks.ts";
 
-// NVIDIA reports lower limits than it has. Here any driver is made to, by lowering what was read from it.
+// NVIDIA runs kernels that it reports to be past its limits. Here any driver does, once its report has been changed.
 
 const SOURCE = `kernel void last(global int* out, local int* tile, int index) {
   if (get_local_id(0) == 0) tile[index] = get_local_size(0);
@@ -34,13 +34,28 @@ describe.each([true, false])("where understated limits are expected: %p", (isExp
     else expectInvalid(launch(kernel, 4), "at most 4 work-items");
   });
 
-  test("local memory past the device's reported size is left to the driver", () => {
-    const { facts } = resourceOf(device);
-    const { localMemSize } = facts;
-    using restore = new DisposableStack();
-    restore.defer(() => Object.assign(facts, { localMemSize }));
-    facts.localMemSize = 1024;
-    if (isExpected) expect(launch(kernelOf("last"), 2048)).toEqual([8]);
-    else expectInvalid(launch(kernelOf("last"), 2048), "1024");
+  test("a kernel whose own local memory is past the device's is left to the driver", () => {
+    const kernel = kernelOf("last");
+    resourceOf(kernel).limits[0].localMemSize = info.localMemSize + 16;
+    if (isExpected) expect(launch(kernel, 4)).toEqual([8]);
+    else expectInvalid(launch(kernel, 4), "local memory of last", `at most ${info.localMemSize}`);
+  });
+});
+
+describe("on the device as it is", () => {
+  const { queue, kernelsOf, upload, download } = workbench();
+
+  test("a kernel may declare 48 KiB of local memory, or all that there is", () => {
+    const length = Math.min(info.localMemSize, 48 * 1024) / 4;
+    const kernel = kernelsOf(`kernel void full(global int* x) {
+      local int tile[${length}];
+      tile[x[0] - get_local_id(0)] = 7;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) == 1) x[1] = tile[x[0]];
+    }`)("full");
+    const x = upload(Int32Array.of(length - 1, 0));
+    cl.unwrap(cl.setArgBuffer(kernel, 0, x));
+    cl.unwrap(cl.enqueueKernel(queue, kernel, [2], [2]));
+    expect(download(x)[1]).toBe(7);
   });
 });
