@@ -6,7 +6,10 @@ export { type Code, formulaSource, makeCode, structAlias, withStructAliases } fr
 export { type Captured, capture, classOfNumber, type Uses } from "./function/capture.ts";
 export {
   type Input,
+  type Interval,
+  type LaunchBounds,
   type Output,
+  type RangeProof,
   type Request,
   type Translation,
   translate,

@@ -5,6 +5,7 @@
 //   render/   the tree to OpenCL C 1.2
 
 import { checkBarriers } from "./analyze/barriers.ts";
+import { rangeProof } from "./analyze/launch-proof.ts";
 import { findRanges } from "./analyze/ranges.ts";
 import { findUsage } from "./analyze/usage.ts";
 import type { Captured } from "./capture.ts";
@@ -20,7 +21,12 @@ export function compile(captured: Captured, request: Request): Translation {
     const known = unbounded.size;
     for (const site of findRanges(tree)) unbounded.add(site);
     if (unbounded.size > known) continue;
-    checkBarriers(tree);
-    return render(tree, findUsage(tree), outputs, captured, request);
+    const hasBarriers = checkBarriers(tree);
+    // Drivers for CPUs handle a barrier under a condition badly, and a second copy of the body would need one.
+    const maySkipChecks =
+      request.isKernel === true && !hasBarriers && tree.hoisted.every(({ memory }) => memory.space !== "local");
+    const translation = render(tree, findUsage(tree), { outputs, captured, request, maySkipChecks });
+    if (!maySkipChecks || translation.sites.length === 0) return translation;
+    return { ...translation, proof: rangeProof(tree) };
   }
 }

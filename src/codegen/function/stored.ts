@@ -43,6 +43,11 @@ export function elementType(type: Stored): Stored | undefined {
   return type.is === "array" ? type.element : undefined;
 }
 
+/** The type of the elements of an array of any depth, or else the type itself. */
+export function innermost(type: Stored): Stored {
+  return type.is === "array" ? innermost(type.element) : type;
+}
+
 /** The keys and the types of a struct's fields, or of the elements of a vector or an array of fixed length. */
 export function partsOf(type: Stored): [key: string, type: Stored][] {
   if (type.is === "struct") return Object.entries(type.struct.fields).map(([key, field]) => [key, storedType(field)]);

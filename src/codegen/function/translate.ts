@@ -67,6 +67,25 @@ export interface Output {
   readonly type: ElementType;
 }
 
+/** The least and the greatest of something. */
+export type Interval = readonly [min: number, max: number];
+
+/** What is known of some launches of a kernel. */
+export interface LaunchBounds {
+  /** For each of `RangeProof.parameters`. */
+  readonly parameters: readonly (Interval | undefined)[];
+  /** For each axis. */
+  readonly globalIds: readonly (Interval | undefined)[];
+  readonly globalSizes: readonly (Interval | undefined)[];
+}
+
+export interface RangeProof {
+  /** The positions of the C parameters that are whole numbers. */
+  readonly parameters: readonly number[];
+  /** Whether no index can stray, in any launch within these bounds. */
+  readonly staysInRange: (bounds: LaunchBounds) => boolean;
+}
+
 export interface Translation {
   /** As requested, unless it is a kernel's and C has another use for it. */
   readonly name: string;
@@ -87,8 +106,11 @@ export interface Translation {
   readonly sites: readonly string[];
   /** The extensions that the device must have, such as `cl_khr_fp64`. */
   readonly extensions: readonly string[];
-  /** The local memory that its arrays take. */
+  /** The memory that its arrays take, for each work-group and for each work-item. */
   readonly localBytes: number;
+  readonly privateBytes: number;
+  /** Set for a kernel that skips its checks when `faults` is null. */
+  readonly proof?: RangeProof;
 }
 
 /** Throws an InvalidArgument, which shows the place and the fix, for what it cannot translate faithfully. */

@@ -54,6 +54,8 @@ export interface Memory {
   isWritten?: boolean;
   /** Where the function made it, for an array that it may change. */
   readonly site?: string;
+  /** The literal that this was made from, only to be read. A write has the next pass make that literal an array. */
+  readonly literal?: string | undefined;
   /** The element that this is a copy of. A write goes to both. */
   readonly copyOf?: Place;
 }
@@ -207,6 +209,14 @@ export function operation(
 
 export function placeOf(memory: Memory): Place {
   return { is: "place", memory, path: [], type: memory.type };
+}
+
+/** The variable that an expression reads, which for a plain array is the one that stands for its elements. */
+export function variableOf(expression: Expression): Variable | undefined {
+  if (expression.op === "variable") return expression.variable;
+  return expression.op === "load" && expression.place.type.is === "inferred"
+    ? expression.place.type.elements
+    : undefined;
 }
 
 export function isInteger({ kind }: Type): boolean {

@@ -2,6 +2,7 @@
 
 import type { Kernel } from "../kernel/kernel.ts";
 import type { Launch } from "../kernel/launcher.ts";
+import type { TuneOptions } from "../kernel/tune.ts";
 import type { KernelArguments } from "../kernel/types.ts";
 import type { Runtime } from "../runtime.ts";
 import type { FunctionKernel, FunctionKernelOptions, KernelFunction, KernelParameters } from "./types.ts";
@@ -13,8 +14,11 @@ type Forward<Result> = (args: KernelArguments, launch: Launch, ...extra: unknown
 function kernelOf<Parameters extends KernelParameters>(variants: Variants): FunctionKernel<Parameters> {
   const call: Forward<void> = (args, launch, extra) =>
     (variants.kernelFor(args, launch) as Forward<void>)(args, launch, extra);
-  const tune: Forward<unknown> = (args, options, ...extra) =>
-    (variants.kernelFor(args, options).tune as Forward<unknown>)(args, options, ...extra);
+  const tune = (args: KernelArguments, options: TuneOptions, ...extra: unknown[]) => {
+    const kernel = variants.kernelFor(args, options);
+    if (Array.isArray(options?.candidates)) for (const sizes of options.candidates) variants.checkGroup(sizes);
+    return (kernel.tune as Forward<unknown>)(args, options, ...extra);
+  };
   const dispose = () => variants.dispose();
   const current = (key: keyof Kernel) => ({ get: () => variants.current.kernel[key], enumerable: true });
   return Object.defineProperties(Object.assign(call, { tune, dispose, [Symbol.dispose]: dispose }), {

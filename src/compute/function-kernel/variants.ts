@@ -8,24 +8,30 @@ import { failure, invalid } from "../../errors.ts";
 import { NO_WARNINGS } from "../../layout/index.ts";
 import { compile, compileAsync } from "../compile.ts";
 import { type Kernel, withHiddenArguments } from "../kernel/kernel.ts";
-import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
+import type { ArgumentSource, Launch, Sizes } from "../kernel/launcher.ts";
 import type { KernelArguments } from "../kernel/types.ts";
 import { DeviceArray } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import type { Runtime } from "../runtime.ts";
 import { inputsOf } from "./parameters.ts";
+import { RangeProofs } from "./range-proofs.ts";
 import type { FunctionKernelOptions } from "./types.ts";
 
 export interface Variant {
   readonly source: string;
   readonly program: CompiledProgram;
   readonly kernel: Kernel;
+  /** The most work-items that a group has room for. */
+  readonly largestGroup: number;
 }
 
 /** Sizes below this stay below 2^31 when they are rounded up to whole work-groups. */
 const NARROW_SIZES = 2 ** 31 - 2 ** 16;
 /** A table that changes at every launch would otherwise keep a program for each. */
 const MOST_VARIANTS = 32;
+
+/** PoCL keeps the arrays of all a group's work-items on a stack of 8 MiB, some twice, and crashes if they overflow it. */
+const STACK_BYTES = 2 ** 21;
 
 function largest(sizes: unknown): number {
   return typeof sizes === "number"
@@ -80,7 +86,15 @@ export class Variants {
     let isWide = largest(launch?.global) + largest(launch?.offset) >= NARROW_SIZES;
     for (const name of this.#arrays) isWide ||= (args?.[name] as DeviceArray)?.length >= NARROW_SIZES;
     if ((isWide || this.#key !== this.#captured.key) && !this.#isDisposed) this.#select(isWide);
+    if (launch?.local !== undefined) this.checkGroup(launch.local);
     return this.current.kernel;
+  }
+
+  checkGroup(sizes: Sizes): void {
+    const { largestGroup, kernel } = this.current;
+    const items = typeof sizes === "number" ? sizes : (sizes?.[0] ?? 1) * (sizes?.[1] ?? 1) * (sizes?.[2] ?? 1);
+    if (items > largestGroup)
+      throw invalid("local", sizes, `at most ${largestGroup} work-items, since each has the arrays of ${kernel.name}`);
   }
 
   dispose(): void {
@@ -134,7 +148,7 @@ export class Variants {
   }
 
   #variantOf(translation: Translation, program: CompiledProgram): Variant {
-    const { faults } = this.#runtime;
+    const { faults, device } = this.#runtime;
     const lengthOf = (name: string) => (args: KernelArguments) => {
       const array = args[name];
       if (array instanceof DeviceArray) return array.length;
@@ -150,14 +164,18 @@ export class Variants {
     ];
     if (translation.sites.length > 0) {
       const firstSite = faults.sites(translation.sites);
+      const proofs = translation.proof && new RangeProofs(translation.proof, sources);
       sources.push(
-        () => faults.arm(),
+        (args, launch) => (proofs?.covers(args, launch) ? null : faults.arm()),
         () => firstSite,
       );
     }
     return {
       source: sourceOf(translation),
       program,
+      largestGroup: quirksOf(device).keepsGroupOnStack
+        ? Math.max(256, Math.floor(STACK_BYTES / translation.privateBytes))
+        : Infinity,
       kernel: withHiddenArguments(program.kernels[translation.name], sources),
     };
   }

@@ -14,7 +14,8 @@ import {
   type Variable,
 } from "../tree.ts";
 
-export function checkBarriers({ body }: Tree): void {
+/** Gives whether there are any. */
+export function checkBarriers({ body }: Tree): boolean {
   /** Variables and private memory that vary, and labels that only some work-items jump to. */
   const varying = new Set<Variable | Memory | Label>();
   /** Labels ahead that some work-items have already jumped to. */
@@ -79,9 +80,10 @@ export function checkBarriers({ body }: Tree): void {
 
   const hasBarrier = (statement: Statement): boolean =>
     statement.is === "barrier" || blocksIn(statement).some((block) => block.some(hasBarrier));
-  if (!body.some(hasBarrier)) return;
+  if (!body.some(hasBarrier)) return false;
   for (let known = -1; known !== varying.size; ) {
     known = varying.size;
     for (const statement of body) visit(statement, false);
   }
+  return true;
 }

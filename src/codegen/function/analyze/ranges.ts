@@ -2,7 +2,7 @@
 // 32 or 64 bits, spare the code for negative operands, and remove the checks of indices that cannot stray.
 
 import { remember } from "../../../memo.ts";
-import { rangeOfScalar } from "../stored.ts";
+import { innermost, rangeOfScalar } from "../stored.ts";
 import {
   type Comparison,
   type Contents,
@@ -40,11 +40,21 @@ function merge(a: State, b: State): State {
 
 const copy = (state: State): State => state && new Map(state);
 
-function innermost(type: Stored): Stored {
-  return type.is === "array" ? innermost(type.element) : type;
+/** What is known of one launch: the ranges of integer parameters, and of ids by their C call. */
+export type Known = ReadonlyMap<Variable | string, Range>;
+
+/** How many constants deep an index is worked out again from its definition. */
+const MOST_DEFINITIONS = 3;
+
+/** It has the same value wherever its variables are in scope. */
+function isTimeless(expression: Expression): boolean {
+  if (expression.op === "variable") return !expression.variable.isMutable;
+  return expression.op !== "load" && expression.operands.every(isTimeless);
 }
 
 class RangeAnalysis {
+  /** Some index may be out of range. */
+  mayStray = false;
   /** Sites of products that may pass 64 bits, and of powers whose exponent may be negative. */
   readonly unbounded = new Set<string>();
   #state: State;
@@ -55,12 +65,20 @@ class RangeAnalysis {
   /** For each loop, the ranges that its variables have had at the end of a turn. */
   readonly #carried = new Map<Loop, Map<Variable, Range>>();
   #assigned: Variable[] = [];
+  readonly #known: Known | undefined;
+  /** Of constants, when a launch is known. A condition on `x` then also narrows an earlier `const i = y * width + x`. */
+  readonly #definitions = new Map<Variable, Expression>();
+  #definitionsLeft = 0;
+
+  constructor(known?: Known) {
+    this.#known = known;
+  }
 
   run({ hoisted, body, results }: Tree): void {
     this.#block(hoisted);
     do {
       this.#hasGrown = false;
-      this.#state = new Map();
+      this.#state = new Map(this.#known as Map<Variable, Range> | undefined);
       this.#assigned = [];
       this.#block(body);
       for (const { value } of results) this.#visit(value);
@@ -69,7 +87,27 @@ class RangeAnalysis {
   }
 
   #visit(contents: Contents): void {
-    for (const expression of expressionsIn(contents)) this.#evaluate(expression);
+    if (contents.is === "scalar") this.#evaluate(contents);
+    else if (contents.is === "parts") for (const part of contents.parts) this.#visit(part);
+    else for (const step of contents.path) if ("index" in step) this.#index(step.index, step.length);
+  }
+
+  #index(index: Expression, length: Expression): void {
+    this.#definitionsLeft = MOST_DEFINITIONS;
+    const [min, max] = this.#evaluate(index) as Range;
+    this.#definitionsLeft = 0;
+    const [shortest] = this.#evaluate(length) as Range;
+    if (min < 0n || max >= shortest) this.mayStray = true;
+  }
+
+  #variable(variable: Variable): Range | undefined {
+    const range = this.#state?.get(variable) ?? variable.range;
+    const definition = this.#definitionsLeft > 0 ? this.#definitions.get(variable) : undefined;
+    if (definition === undefined) return range;
+    this.#definitionsLeft--;
+    const again = this.#evaluate(definition) as Range;
+    this.#definitionsLeft++;
+    return narrow(range as Range, "==", again);
   }
 
   /** Undefined for a real or a boolean. */
@@ -95,9 +133,9 @@ class RangeAnalysis {
           expression.range ?? (isInteger(expression) ? [BigInt(expression.value), BigInt(expression.value)] : undefined)
         );
       case "variable":
-        return this.#state?.get(expression.variable) ?? expression.variable.range;
+        return this.#variable(expression.variable);
       case "id":
-        return expression.bounds;
+        return this.#known?.get(expression.call) ?? expression.bounds;
       case "load": {
         const { type } = expression.place;
         this.#visit(expression.place);
@@ -164,9 +202,8 @@ class RangeAnalysis {
   #set(variable: Variable, range: Range | undefined): void {
     if (range === undefined || !isInteger(variable.type)) return;
     variable.range = union(variable.range, range);
-    if (!variable.isMutable) return;
-    this.#state?.set(variable, range);
-    this.#assigned.push(variable);
+    if (variable.isMutable || this.#known) this.#state?.set(variable, range);
+    if (variable.isMutable) this.#assigned.push(variable);
   }
 
   /** An array's elements have one range, wherever they are read. */
@@ -224,8 +261,13 @@ class RangeAnalysis {
   #statement(statement: Statement): void {
     switch (statement.is) {
       case "declare":
-      case "assign":
-        return this.#set(statement.variable, statement.value ? this.#evaluate(statement.value) : [0n, 0n]);
+      case "assign": {
+        const { variable, value } = statement;
+        this.#set(variable, value ? this.#evaluate(value) : [0n, 0n]);
+        if (this.#known && value && !variable.isMutable && isInteger(value) && isTimeless(value))
+          this.#definitions.set(variable, value);
+        return;
+      }
       case "if": {
         const [ifTrue, ifFalse] = this.#split(statement.condition);
         this.#state = ifTrue;
@@ -237,7 +279,8 @@ class RangeAnalysis {
         return;
       }
       case "loop":
-        return this.#loop(statement);
+        this.#loop(statement);
+        return;
       case "switch": {
         this.#evaluate(statement.value);
         const before = this.#state;
@@ -247,11 +290,13 @@ class RangeAnalysis {
           this.#state = merge(this.#state, copy(before));
           this.#block(body);
         }
-        return this.#arrive(statement.exit);
+        this.#arrive(statement.exit);
+        return;
       }
       case "group":
         this.#block(statement.body);
-        return this.#arrive(statement.exit);
+        this.#arrive(statement.exit);
+        return;
       case "jump":
         this.#leave(statement.to, this.#state);
         this.#state = undefined;
@@ -271,4 +316,11 @@ export function findRanges(tree: Tree): Set<string> {
   const analysis = new RangeAnalysis();
   analysis.run(tree);
   return analysis.unbounded;
+}
+
+/** Whether every index is sure to be in range in a launch. The tree's own ranges must have been found. */
+export function staysInRange(tree: Tree, known: Known): boolean {
+  const analysis = new RangeAnalysis(known);
+  analysis.run(tree);
+  return !analysis.mayStray;
 }

@@ -2,6 +2,7 @@
 // are used, as in a hash, needs no more whatever its range: 32 for a number, and 64 for a bigint.
 
 import { remember } from "../../../memo.ts";
+import { innermost } from "../stored.ts";
 import {
   blocksIn,
   type Contents,
@@ -13,6 +14,7 @@ import {
   type Statement,
   type Tree,
   type Variable,
+  variableOf,
 } from "../tree.ts";
 import { fits, SHIFT_COUNTS } from "./intervals.ts";
 
@@ -25,21 +27,30 @@ export function isModular({ op, operands }: Expression): boolean {
   return MODULAR.has(op) || (op === "<<" && fits(operands[1]?.range as Range, SHIFT_COUNTS));
 }
 
+/** A statement that sets a variable which nothing uses can be left out. */
+export function variableSetBy(statement: Statement): Variable | undefined {
+  if (statement.is === "declare" || statement.is === "assign") return statement.variable;
+  if (statement.is !== "store" && statement.is !== "allocate") return undefined;
+  const type = innermost(statement.is === "store" ? statement.place.type : statement.memory.type);
+  return type.is === "inferred" ? type.elements : undefined;
+}
+
 export function findUsage({ body, results }: Tree): Usage {
   const usage = new Map<Variable, "lowBits" | "all">();
   const assignments = new Map<Variable, Expression[]>();
   /** Variables whose usage has grown, which their values have yet to hear. */
   const pending: Variable[] = [];
 
+  const note = (variable: Variable, part: "lowBits" | "all"): void => {
+    if (usage.get(variable) === "all" || usage.get(variable) === part) return;
+    usage.set(variable, part);
+    pending.push(variable);
+  };
   const use = (expression: Expression, part: "lowBits" | "all"): void => {
     const isLow = part === "lowBits" && isInteger(expression);
-    if (expression.op === "variable") {
-      const { variable } = expression;
-      const wanted = isLow ? "lowBits" : "all";
-      if (usage.get(variable) === "all" || usage.get(variable) === wanted) return;
-      usage.set(variable, wanted);
-      pending.push(variable);
-    } else if (expression.op === "load") useAll(expression.place);
+    const variable = variableOf(expression);
+    if (variable) note(variable, isLow ? "lowBits" : "all");
+    if (expression.op === "load") useAll(expression.place);
     else {
       for (const [position, operand] of expression.operands.entries()) {
         const passesLow =
@@ -54,8 +65,13 @@ export function findUsage({ body, results }: Tree): Usage {
     for (const expression of expressionsIn(contents)) use(expression, "all");
   };
   const visit = (statement: Statement): void => {
-    if (statement.is !== "declare" && statement.is !== "assign") operandsOf(statement).forEach(useAll);
-    else if (statement.value) remember(assignments, statement.variable, () => []).push(statement.value);
+    const target = variableSetBy(statement);
+    if (target === undefined) operandsOf(statement).forEach(useAll);
+    else {
+      if (statement.is === "store") useAll(statement.place);
+      const values = remember(assignments, target, () => []);
+      if ("value" in statement && statement.value) values.push(...expressionsIn(statement.value));
+    }
     for (const block of blocksIn(statement)) block.forEach(visit);
   };
 

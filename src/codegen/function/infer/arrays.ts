@@ -1,7 +1,7 @@
 // The arrays and objects that a function makes. A literal is only a list of its parts, until the function changes it or
 // reads it at a computed index. Then it needs variables, or memory.
 
-import type { Node } from "acorn";
+import type { ArrayExpression, Node } from "acorn";
 import { type ElementType, isStruct, NUMERIC_TYPES, type ScalarName } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
 import { arrayOf, fixedLength, storedType } from "../stored.ts";
@@ -38,6 +38,7 @@ function allocate(context: Context, list: Compound, node: Node, site?: string): 
     space: isTable ? "constant" : "private",
     type,
     isWritable: site !== undefined,
+    literal: site === undefined ? list.site : undefined,
     site,
   };
   const statement = { is: "allocate", memory, value: toContents(context, list, type, node) } as const;
@@ -53,11 +54,25 @@ export function indexable(context: Context, list: Compound, node: Node): Place {
   return context.tables.get(list.parts) ?? allocate(context, list, node);
 }
 
+/** In memory, an array holds its rows itself. JavaScript's would share a row that has another name. */
+function withOwnRows(context: Context, list: Compound, node: Node): Compound {
+  return mapParts(list, (part, key) => {
+    if (part.is === "scalar") return part;
+    const syntax = (node as Partial<ArrayExpression>).elements?.[Number(key)];
+    const row = part.is === "place" ? unpack(context, part, node) : part;
+    if (row.is === "tuple" && syntax?.type === "ArrayExpression") return withOwnRows(context, row, syntax);
+    throw refusal(
+      node,
+      "an array that is changed at a computed index must hold numbers, or rows written out in it. Use one flat array.",
+    );
+  });
+}
+
 export function literal(context: Context, made: Compound, node: Node): Value {
   const site = context.site(node);
   const changes = context.facts.changed.get(site);
   if (changes === undefined) return { ...made, site };
-  if (changes === "indexed") return allocate(context, made, node, site);
+  if (changes === "indexed") return allocate(context, withOwnRows(context, made, node), node, site);
   const variables = mapParts(made, (part, key) =>
     part.is === "scalar"
       ? declareVariable(context, `${site}.${key}`, made.is === "tuple" ? `part${key}` : key, part, node)
@@ -66,14 +81,12 @@ export function literal(context: Context, made: Compound, node: Node): Value {
   return { ...variables, site, isChanged: true };
 }
 
-/** Has the next pass make a literal so that it can be changed. */
 export function noteChange(context: Context, { site }: Compound, changes: "parts" | "indexed", node: Node): void {
   if (site === undefined) {
     const problem = `${quote(node)} changes an input, a value from uses, or the value of a let that is also assigned to as a whole`;
     throw refusal(node, `${problem}. Change a const copy, made with [...array] or { ...object }.`);
   }
-  if (context.facts.changed.get(site) !== "indexed") context.facts.changed.set(site, changes);
-  context.isStale = true;
+  context.noteChange(site, changes);
 }
 
 function lengthArgument(context: Context, value: Value | undefined, node: Node): number {

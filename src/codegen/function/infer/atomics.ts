@@ -39,7 +39,7 @@ export function atomicsMember(context: Context, member: string): Builtin | undef
       );
     }
     const place = partOf(context, array as Place, scalar(index, node), node) as Place;
-    markWritten(place, node);
+    markWritten(context, place, node);
     // A store gives back the value that it was given.
     const stored = member === "store" ? hold(context, scalar(given[0], node), "value") : undefined;
     const values = stored ? [stored] : count === 0 ? [constant(0)] : given;

@@ -124,6 +124,13 @@ export class Context {
     };
   }
 
+  /** Has the next pass make the literal at `site` so that it can be changed. */
+  noteChange(site: string, changes: "parts" | "indexed"): void {
+    if (this.facts.changed.get(site) === "indexed") return;
+    this.facts.changed.set(site, changes);
+    this.isStale = true;
+  }
+
   /** Counts towards one of the limits. */
   spend(limit: keyof typeof ADVICE, amount: number, node: Node): void {
     this.#spent[limit] += amount;

@@ -3,16 +3,18 @@
 import type { Node } from "acorn";
 import { SCALARS } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
-import { constant, type Expression } from "../tree.ts";
+import { constant, type Expression, operation } from "../tree.ts";
 import { typedArray, unfilledArray } from "./arrays.ts";
 import { atomicsMember } from "./atomics.ts";
 import type { Context } from "./context.ts";
+import { hold } from "./hold.ts";
 import {
   BIGINT,
   BOOLEAN,
   call,
   convert,
   demandIfRounded,
+  exactQuotient,
   standInFor,
   toBoolean,
   toNumber,
@@ -46,8 +48,12 @@ function test(context: Context, name: keyof typeof TESTS, value: Expression): Ex
   if (value.op === "constant") return constant(Number[name](value.value));
   if (value.kind !== "real" && value.kind !== "whole") return constant(false);
   // A quotient of floats may round to a whole number though there is a remainder.
-  if (value.quotient && name.endsWith("Integer"))
-    for (const operand of value.quotient) demandIfRounded(context, operand);
+  const [dividend, given] = (name.endsWith("Integer") && exactQuotient(context, value)) || [];
+  if (dividend && given) {
+    const divisor = hold(context, given, "divisor");
+    const divides = operation("==", BOOLEAN, [operation("%", WHOLE, [dividend, divisor]), constant(0)]);
+    return operation("&&", BOOLEAN, [operation("!=", BOOLEAN, [divisor, constant(0)]), divides]);
+  }
   return call(TESTS[name], [value], BOOLEAN);
 }
 

@@ -60,6 +60,6 @@ export function holdPlace(context: Context, place: Place, name: string): Place {
   const copyOf = holdIndices(context, place);
   if (type.is === "array" || (!memory.isWritable && byteSizeOf(type) > LARGEST_COPY_BYTES)) return copyOf;
   const copy: Memory = { name, space: "private", type, isWritable: memory.isWritable, copyOf };
-  context.emit({ is: "allocate", memory: copy, value: copyOf });
+  context.emit({ is: "allocate", memory: copy, value: place });
   return placeOf(copy);
 }

@@ -1,7 +1,7 @@
 // Names: finds what one stands for, and binds those of a declaration or a parameter, destructuring as it goes.
 
 import type { Identifier, MemberExpression, Node, Pattern, Expression as Syntax } from "acorn";
-import { type Declaration, declarationOf } from "../parse/resolve.ts";
+import { declarationOf } from "../parse/resolve.ts";
 import { refusal } from "../refusal.ts";
 import { constant } from "../tree.ts";
 import type { Context, Frame } from "./context.ts";
@@ -54,17 +54,24 @@ export function destructure(
   evaluate: Evaluate,
   take: (target: Identifier | MemberExpression, value: Value) => void,
 ): void {
-  if (pattern.type === "Identifier" || pattern.type === "MemberExpression") return take(pattern, value);
+  if (pattern.type === "Identifier" || pattern.type === "MemberExpression") {
+    take(pattern, value);
+    return;
+  }
   if (pattern.type === "AssignmentPattern") {
-    return destructure(
+    destructure(
       context,
       pattern.left,
       value.is === "nothing" ? evaluate(context, pattern.right) : value,
       evaluate,
       take,
     );
+    return;
   }
-  const whole = holdValue(context, value, "element");
+  // Parts are read one by one, and a default or a computed key between two of them could have an effect.
+  const isPlain =
+    pattern.type === "ArrayPattern" && pattern.elements.every((element) => element?.type === "Identifier");
+  const whole = isPlain && value.is === "tuple" ? value : holdValue(context, value, "element");
   const takePart = (target: Pattern, key: Key, node: Node) => {
     const part =
       target.type === "AssignmentPattern" ? findMember(context, whole, key, node) : member(context, whole, key, node);
@@ -82,7 +89,9 @@ export function destructure(
 
 /** Without a value, the name is a `let` that is assigned later. */
 export function bind(context: Context, name: Identifier, value: Value | undefined): void {
-  const declaration = declarationOf(name) as Declaration;
+  const declaration = declarationOf(name);
+  // Minified, an unused function may be all that is left of a block: `if (c) var f = function …`.
+  if (declaration === undefined) return;
   const { bindings } = context.frame as Frame;
   if (declaration.isReassigned) {
     const first = value && value.is !== "nothing" ? ([value, name] as const) : undefined;

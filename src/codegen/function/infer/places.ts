@@ -91,7 +91,8 @@ export function toContents(context: Context, value: Value, type: Stored, node: N
   return { is: "parts", type, parts };
 }
 
-export function markWritten({ memory }: Place, node: Node): void {
+export function markWritten(context: Context, { memory }: Place, node: Node): void {
+  if (memory.literal !== undefined) context.noteChange(memory.literal, "indexed");
   if (!memory.isWritable) {
     throw refusal(
       node,
@@ -102,7 +103,7 @@ export function markWritten({ memory }: Place, node: Node): void {
 }
 
 export function store(context: Context, place: Place, value: Value, node: Node): void {
-  markWritten(place, node);
+  markWritten(context, place, node);
   if (place.type.is === "array") throw refusal(node, "a whole array cannot be replaced. Assign to its elements.");
   context.emit({ is: "store", place, value: toContents(context, value, place.type, node) });
   const { copyOf } = place.memory;

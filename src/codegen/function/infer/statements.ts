@@ -123,22 +123,27 @@ function statement(context: Context, node: Syntax, names: readonly string[] = []
   const frame = context.frame as Frame;
   switch (node.type) {
     case "LabeledStatement":
-      return statement(context, node.body, [...names, node.label.name]);
+      statement(context, node.body, [...names, node.label.name]);
+      return;
     case "ForStatement":
     case "WhileStatement":
     case "DoWhileStatement":
-      return loop(context, node, names);
+      loop(context, node, names);
+      return;
     case "ForOfStatement":
-      return forOf(context, node, names);
+      forOf(context, node, names);
+      return;
     case "SwitchStatement":
-      return switchOn(context, node, names);
+      switchOn(context, node, names);
+      return;
   }
   if (names.length > 0) {
     const exit: Label = { name: "afterBlock" };
     frame.targets.push({ names, exit, needsName: true });
     const [body] = context.collect(node, () => statement(context, node));
     frame.targets.pop();
-    return context.emit({ is: "group", body, exit });
+    context.emit({ is: "group", body, exit });
+    return;
   }
   switch (node.type) {
     case "ExpressionStatement":
@@ -151,16 +156,20 @@ function statement(context: Context, node: Syntax, names: readonly string[] = []
       }
       return;
     case "BlockStatement":
-      return block(context, node.body);
+      block(context, node.body);
+      return;
     case "IfStatement": {
       const { alternate } = node;
       const otherwise = alternate ? () => statement(context, alternate) : undefined;
-      return branch(context, condition(context, node.test), node, () => statement(context, node.consequent), otherwise);
+      branch(context, condition(context, node.test), node, () => statement(context, node.consequent), otherwise);
+      return;
     }
     case "BreakStatement":
     case "ContinueStatement":
-      return jump(context, node);
+      jump(context, node);
+      return;
     case "ReturnStatement":
-      return frame.leave(node.argument, node);
+      frame.leave(node.argument, node);
+      return;
   }
 }

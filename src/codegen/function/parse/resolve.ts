@@ -7,6 +7,7 @@ import { refusal } from "../refusal.ts";
 export interface Declaration {
   readonly name: string;
   readonly isConst: boolean;
+  readonly isFunction: boolean;
   /** Minifiers turn `const` into `let`, so it is this that tells a variable from a constant. */
   isReassigned: boolean;
 }
@@ -90,17 +91,18 @@ type Scope = ReadonlyMap<string, Declaration>;
 
 function scopeOf(declarers: readonly (AnyNode | null | undefined)[]): Scope {
   const scope = new Map<string, Declaration>();
-  const declare = (pattern: Pattern, isConst: boolean) => {
+  const declare = (pattern: Pattern, isConst: boolean, isFunction = false) => {
     for (const name of namesIn(pattern)) {
-      const declaration = { name: name.name, isConst, isReassigned: false };
+      const declaration = { name: name.name, isConst, isFunction, isReassigned: false };
       scope.set(name.name, declaration);
       (name as Resolved).declaration = declaration;
     }
   };
   for (const node of declarers) {
-    if (node?.type === "VariableDeclaration")
-      for (const { id } of node.declarations) declare(id, node.kind === "const");
-    else if (node?.type === "FunctionDeclaration") declare(node.id as Identifier, true);
+    if (node?.type === "VariableDeclaration") {
+      for (const { id, init } of node.declarations)
+        declare(id, node.kind === "const", init?.type === "FunctionExpression");
+    } else if (node?.type === "FunctionDeclaration") declare(node.id as Identifier, true);
     else if (node) declare(node as Pattern, false);
   }
   return scope;
@@ -127,7 +129,7 @@ function declarersIn(node: AnyNode): readonly (AnyNode | null | undefined)[] | u
   }
 }
 
-function checkForm(node: AnyNode): void {
+function checkForm(node: AnyNode, find: (name: Identifier) => Declaration | undefined): void {
   if (!Object.hasOwn(CHILDREN, node.type)) {
     throw refusal(node, ADVICE[node.type] ?? "this syntax has no meaning on a device. See docs/functions.md.");
   }
@@ -135,7 +137,11 @@ function checkForm(node: AnyNode): void {
     throw refusal(node, "a device cannot pause a function. Remove the async or the *, and await outside it.");
   }
   if (node.type === "VariableDeclaration" && node.kind !== "let" && node.kind !== "const") {
-    throw refusal(node, `${node.kind} is not supported. Use let or const.`);
+    // Bun's bundler writes a function that is declared in a block as `var f = function …`, or as `let g = …; var f = g`.
+    const isFromBundler = node.declarations.every(
+      ({ init }) => init?.type === "FunctionExpression" || (init?.type === "Identifier" && find(init)?.isFunction),
+    );
+    if (node.kind !== "var" || !isFromBundler) throw refusal(node, `${node.kind} is not supported. Use let or const.`);
   }
   if (node.type === "Property" && node.kind !== "init") {
     throw refusal(node, "getters and setters are not supported. Use a function.");
@@ -149,13 +155,14 @@ function assignedBy(node: AnyNode): Node | undefined {
 
 export function resolveNames(root: FunctionNode): void {
   const scopes: Scope[] = [];
+  const find = ({ name }: Identifier) => scopes.findLast((scope) => scope.has(name))?.get(name);
   const visit = (node: AnyNode, depth: number): void => {
     if (depth > LIMITS.nesting) {
       throw refusal(node, `it nests more than ${LIMITS.nesting} deep. Give some of its parts names, with const.`);
     }
-    checkForm(node);
+    checkForm(node, find);
     if (node.type === "Identifier") {
-      (node as Resolved).declaration = scopes.findLast((scope) => scope.has(node.name))?.get(node.name);
+      (node as Resolved).declaration = find(node);
       return;
     }
     const declarers = declarersIn(node);

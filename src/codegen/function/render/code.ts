@@ -16,6 +16,8 @@ export interface Code {
   readonly level: number;
   /** The value of an integer literal, which is written afresh in place of being cast. */
   readonly literal?: bigint;
+  /** The integer that this widens or gives a sign, which will do again if it is cast back. */
+  readonly before?: Code;
 }
 
 const PRIMARY = 15;
@@ -121,5 +123,8 @@ export function cast(code: Code, type: CType): Code {
   if (code.type === type) return code;
   if (code.literal !== undefined && (type in LITERALS || type === INT128)) return integerLiteral(code.literal, type);
   if (code.type === INT128) return cast(primary(`${bracketed(code, PRIMARY)}.x`, "ulong"), type);
-  return prefixed(`(${type})`, code, type);
+  if (code.before?.type === type) return code.before;
+  const isUndone =
+    (code.type === "uint" || code.type === "ulong") && type in LITERALS && (code.type === "uint" || type === "long");
+  return { ...prefixed(`(${type})`, code, type), before: isUndone ? code : undefined };
 }

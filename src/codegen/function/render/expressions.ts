@@ -13,7 +13,7 @@ import {
   primary,
   realLiteral,
 } from "./code.ts";
-import { integerComparison, integerOperation, integerToReal, resize, variableCode, wrapped } from "./integers.ts";
+import { asRead, integerComparison, integerOperation, integerToReal, resize, wrapped } from "./integers.ts";
 import { load } from "./memory.ts";
 import type { Writer } from "./writer.ts";
 
@@ -33,7 +33,8 @@ export function expressionCode(writer: Writer, expression: Expression): Code {
   const { real } = writer;
   const { kind, operands } = expression;
   const codes = () => operands.map((operand) => expressionCode(writer, operand)) as [Code, Code, Code];
-  const asKind = (code: Code) => (kind === "real" ? cast(code, real) : code);
+  const read = (code: Code) =>
+    kind === "real" ? cast(code, real) : isInteger(expression) ? asRead(writer, expression, code) : code;
   switch (expression.op) {
     case "constant": {
       const { value } = expression;
@@ -41,11 +42,9 @@ export function expressionCode(writer: Writer, expression: Expression): Code {
       return kind === "real" ? realLiteral(value as number, real) : integerLiteral(BigInt(value));
     }
     case "variable":
-      return isInteger(expression)
-        ? variableCode(writer, expression)
-        : asKind(primary(writer.nameOf(expression.variable), writer.typeOf(expression.variable)));
+      return read(primary(writer.nameOf(expression.variable), writer.typeOf(expression.variable)));
     case "load":
-      return asKind(load(writer, expression.place, expressionCode));
+      return read(load(writer, expression.place, expressionCode));
     case "id":
       return prefixed(
         `(${integerType(expression.bounds)})`,

@@ -62,7 +62,7 @@ const OF_INTEGERS = {
   ),
   js_inside: inline(
     "bool js_inside_$($ index, $ length, global uint* faults, uint site)",
-    "if (__builtin_expect((u$)index < (u$)length, 1)) return true;",
+    "if (__builtin_expect((u$)index < (u$)length, 1) || !faults) return true;",
     "report_fault(faults, site, index, length);",
     "return false;",
   ),

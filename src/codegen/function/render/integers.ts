@@ -3,7 +3,7 @@
 
 import { fits, INT, rangeOfBits, SHIFT_COUNTS, union } from "../analyze/intervals.ts";
 import { isModular } from "../analyze/usage.ts";
-import type { Expression, Operation, Range } from "../tree.ts";
+import { type Expression, type Operation, type Range, type Variable, variableOf } from "../tree.ts";
 import {
   type Code,
   type CType,
@@ -15,7 +15,6 @@ import {
   integerLiteral,
   integerType,
   prefixed,
-  primary,
 } from "./code.ts";
 import type { Writer } from "./writer.ts";
 
@@ -152,7 +151,6 @@ export function lowBits(writer: Writer, expression: Expression, type: "uint" | "
     return cast(called(writer.helpers.use("js_low_bits", writer.real), [render(writer, expression)], "ulong"), type);
   if (expression.kind === "bigint" && type === "uint") return cast(lowBits(writer, expression, "ulong", render), type);
   if (op === "wrap" && expression.bits >= (type === "uint" ? 32 : 64)) return low(first);
-  if (op === "variable" && writer.isTruncated(expression.variable)) return cast(nameOf(writer, expression), type);
   if ((op === "/" || op === "floorDivide") && type === "uint" && fits(spanOf(expression.operands), INT)) {
     // Only the least int over -1 needs more bits, and 64-bit division is slow.
     return cast(division(writer, expression, [render(writer, first), render(writer, second)], "int"), type);
@@ -164,15 +162,21 @@ export function lowBits(writer: Writer, expression: Expression, type: "uint" | "
   return infix(low(first), op, op === "<<" ? cast(render(writer, second), "int") : low(second), type);
 }
 
-function nameOf(writer: Writer, { variable }: Extract<Expression, { op: "variable" }>): Code {
-  return primary(writer.nameOf(variable), writer.typeOf(variable));
+/** An integer that was read as `code`, from a variable that may be wider than it, or hold only its low bits. */
+export function asRead(writer: Writer, expression: Expression, code: Code): Code {
+  const variable = variableOf(expression);
+  const type = integerType(rangeOf(expression));
+  // A range that needs more bits than the variable has is asked only for its low bits.
+  return variable && type !== INT128 && (writer.isTruncated(variable) || code.type === INT128)
+    ? cast(code, type)
+    : code;
 }
 
-export function variableCode(writer: Writer, expression: Extract<Expression, { op: "variable" }>): Code {
-  const code = nameOf(writer, expression);
-  return writer.isTruncated(expression.variable) || code.type === INT128
-    ? cast(code, integerType(rangeOf(expression)))
-    : code;
+/** `value` as `variable` holds it. */
+export function asHeld(writer: Writer, variable: Variable, value: Expression, render: Render): Code {
+  const type = writer.typeOf(variable);
+  if (writer.isTruncated(variable)) return lowBits(writer, value, type as "uint" | "ulong", render);
+  return resize(writer, render(writer, value), type);
 }
 
 const SMALL_TYPES: Readonly<Record<number, CType>> = { 8: "char", 16: "short", 32: "int", 64: "long" };

@@ -4,7 +4,7 @@ import { fits, INT, union } from "../analyze/intervals.ts";
 import { fixedLength, partsOf } from "../stored.ts";
 import type { Contents, Expression, Memory, Place, Range, Step, Stored } from "../tree.ts";
 import { type Code, type CType, called, cast, conditional, infix, primary } from "./code.ts";
-import { type Render, resize } from "./integers.ts";
+import { asHeld, type Render } from "./integers.ts";
 import type { Writer } from "./writer.ts";
 
 export interface Access {
@@ -77,7 +77,13 @@ export function load(writer: Writer, place: Place, render: Render): Code {
 /** An expression of `type`. In an initializer, a struct or an array is a bare list. */
 export function contentsText(writer: Writer, contents: Contents, type: Stored, render: Render, inList = false): string {
   if (contents.is === "place") return load(writer, contents, render).text;
-  if (contents.is === "scalar") return resize(writer, render(writer, contents), writer.typeName(type) as CType).text;
+  if (contents.is === "scalar") {
+    return (
+      type.is === "inferred"
+        ? asHeld(writer, type.elements, contents, render)
+        : cast(render(writer, contents), writer.typeName(type) as CType)
+    ).text;
+  }
   const name = writer.typeName(type);
   const parts = partsOf(type).map(([, part], index) =>
     contentsText(writer, contents.parts[index] as Contents, part, render, true),

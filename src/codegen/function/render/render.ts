@@ -3,7 +3,7 @@
 import type { ScalarName, Struct } from "../../../layout/index.ts";
 import type { Usage } from "../analyze/usage.ts";
 import type { Captured } from "../capture.ts";
-import { byteSizeOf, scalarsIn } from "../stored.ts";
+import { byteSizeOf, innermost, scalarsIn } from "../stored.ts";
 import type { Output, Request, Translation } from "../translate.ts";
 import { blocksIn, type Memory, type Statement, type Stored, type Tree, type Variable } from "../tree.ts";
 import { expressionCode } from "./expressions.ts";
@@ -11,23 +11,20 @@ import { contentsText, declaration } from "./memory.ts";
 import { indent, StatementWriter } from "./statements.ts";
 import { Writer } from "./writer.ts";
 
-function typesIn(statement: Statement): Stored[] {
-  if (statement.is === "allocate") return [statement.memory.type];
-  return statement.is === "macro" ? [statement.type] : blocksIn(statement).flat().flatMap(typesIn);
+function flattened(statements: readonly Statement[]): Statement[] {
+  return statements.flatMap((statement) => [statement, ...flattened(blocksIn(statement).flat())]);
 }
 
-const elementOf = (type: Stored): Stored => (type.is === "array" ? elementOf(type.element) : type);
 const isMemory = (parameter: Variable | Memory): parameter is Memory => "space" in parameter;
 
 /** The type of all that the function has in memory, but for device arrays of halves, which need no extension. */
-function storedTypes({ parameters, hoisted, body, results }: Tree): Stored[] {
-  const given = parameters.filter(isMemory).map(({ type }) => elementOf(type));
+function storedTypes({ parameters, results }: Tree, statements: readonly Statement[]): Stored[] {
+  const given = parameters.filter(isMemory).map(({ type }) => innermost(type));
   const returned = results.flatMap(({ type }) => (type === "boolean" ? [] : [type]));
-  return [
-    ...given.filter(({ is }) => is !== "scalar"),
-    ...returned,
-    ...[...hoisted, ...body].flatMap(typesIn).map(elementOf),
-  ];
+  const made = statements.flatMap((each) =>
+    each.is === "allocate" ? innermost(each.memory.type) : each.is === "macro" ? each.type : [],
+  );
+  return [...given.filter(({ is }) => is !== "scalar"), ...returned, ...made];
 }
 
 function parameterText(writer: Writer, parameter: Variable | Memory): string {
@@ -64,14 +61,43 @@ function heading(start: string, parameters: readonly string[]): string {
   return line.length <= WIDEST_LINE ? line : `${start}(\n    ${parameters.join(",\n    ")}) {`;
 }
 
-export function render(
-  tree: Tree,
-  usage: Usage,
-  outputs: readonly Output[],
-  captured: Captured,
-  request: Request,
-): Translation {
-  const types = storedTypes(tree);
+/** Breaks a long line at its spaces. A string must stay on one line. */
+function wrapped(line: string): string[] {
+  const gap = line.lastIndexOf(" ", WIDEST_LINE);
+  const margin = line.search(/\S/);
+  if (line.length <= WIDEST_LINE || gap <= margin || /"|\/\//.test(line)) return [line];
+  const rest =
+    line.slice(gap + 1).match(new RegExp(`\\S.{0,${Math.max(WIDEST_LINE - margin - 5, 40)}}(?= |$)|\\S+`, "g")) ?? [];
+  return [line.slice(0, gap), ...rest.map((part) => " ".repeat(margin + 4) + part)];
+}
+
+const definition = (start: string, parameters: readonly string[], body: readonly string[]): string =>
+  [heading(start, parameters), ...indent(body).flatMap(wrapped), "}"].join("\n");
+
+/** A kernel in two copies, of which the compiler strips one of its checks. They would stop it using a CPU's vectors. */
+function skippingChecks(writer: Writer, tree: Tree, parameters: readonly string[], body: readonly string[]): string[] {
+  const work = `${writer.name}_work_item`;
+  const args = tree.parameters.map((parameter) => `${writer.nameOf(parameter)}, `).join("");
+  return [
+    definition(`static inline __attribute__((always_inline)) void ${work}`, parameters, body),
+    definition(`kernel void ${writer.name}`, parameters, [
+      "// faults is null if the host has shown that every index of this launch is in range.",
+      `if (faults) ${work}(${args}faults, first_site);`,
+      `else ${work}(${args}0, 0);`,
+    ]),
+  ];
+}
+
+export interface Job {
+  readonly outputs: readonly Output[];
+  readonly captured: Captured;
+  readonly request: Request;
+  readonly maySkipChecks: boolean;
+}
+
+export function render(tree: Tree, usage: Usage, { outputs, captured, request, maySkipChecks }: Job): Translation {
+  const statements = flattened([...tree.hoisted, ...tree.body]);
+  const types = storedTypes(tree, statements);
   const structs = new Set(types.flatMap((type): Struct[] => (type.is === "struct" ? [type.struct] : [])));
   const typedefs = [...structs].map((struct) => struct.declaration.trim());
   const writer = new Writer(tree.real, usage, request, typedefs.join().match(/(?<=typedef struct )\w+/g) ?? []);
@@ -106,15 +132,23 @@ export function render(
     Array.from(writer.extensions, (name) => `#pragma OPENCL EXTENSION ${name} : enable`).join("\n"),
     ...typedefs,
     ...Array.from(writer.helpers.definitions, ([name, text]) => (request.isKernel ? text : guarded(name, text))),
-    ...tables,
+    ...tables.map((table) => wrapped(table).join("\n")),
     typedef,
-    [
-      heading(`${request.isKernel ? "kernel" : "static inline"} ${type} ${writer.name}`, parameters),
-      ...indent([...body, ...returns]),
-      "}",
-    ].join("\n"),
+    ...(maySkipChecks && writer.sites.length > 0
+      ? skippingChecks(writer, tree, parameters, body)
+      : [
+          definition(`${request.isKernel ? "kernel" : "static inline"} ${type} ${writer.name}`, parameters, [
+            ...body,
+            ...returns,
+          ]),
+        ]),
   ];
 
+  const bytesIn = (space: Memory["space"]) =>
+    statements.reduce(
+      (sum, each) => sum + (each.is === "allocate" && each.memory.space === space ? byteSizeOf(each.memory.type) : 0),
+      0,
+    );
   const firstUsed = tree.parameters.length - captured.numbers.length;
   const isLength = (position: number) => (tree.parameters[position - 1] as Memory | undefined)?.space === "global";
   const typeOf = (parameter: Variable | Memory) =>
@@ -131,9 +165,7 @@ export function render(
     outputs,
     sites: writer.sites.map((name) => `${name} in ${captured.label}`),
     extensions: [...writer.extensions],
-    localBytes: tree.hoisted.reduce(
-      (sum, { memory }) => sum + (memory.space === "local" ? byteSizeOf(memory.type) : 0),
-      0,
-    ),
+    localBytes: bytesIn("local"),
+    privateBytes: bytesIn("private"),
   };
 }

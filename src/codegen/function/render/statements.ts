@@ -1,11 +1,12 @@
 // Statements of the typed tree as lines of C.
 
 import { union } from "../analyze/intervals.ts";
-import type { Expression, Label, Loop, Range, Statement, Variable } from "../tree.ts";
+import { variableSetBy } from "../analyze/usage.ts";
+import type { Label, Loop, Range, Statement } from "../tree.ts";
 import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
 import { atomicText, printText } from "./effects.ts";
 import { expressionCode } from "./expressions.ts";
-import { lowBits, resize } from "./integers.ts";
+import { asHeld } from "./integers.ts";
 import { contentsText, declaration, storeText } from "./memory.ts";
 import type { Writer } from "./writer.ts";
 
@@ -20,16 +21,10 @@ type Setting = Extract<Statement, { is: "declare" | "assign" }>;
 
 export const indent = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
-function valueText(writer: Writer, variable: Variable, value: Expression): string {
-  const type = writer.typeOf(variable);
-  if (writer.isTruncated(variable)) return lowBits(writer, value, type as "uint" | "ulong", expressionCode).text;
-  return resize(writer, expressionCode(writer, value), type).text;
-}
-
 /** Without its semicolon. Undefined if nothing uses the variable. */
 function settingText(writer: Writer, { is, variable, value }: Setting): string | undefined {
   if (!writer.usage.has(variable)) return undefined;
-  const text = value ? valueText(writer, variable, value) : "0";
+  const text = value ? asHeld(writer, variable, value, expressionCode).text : "0";
   const name = writer.nameOf(variable);
   if (is === "declare") return `${variable.isMutable ? "" : "const "}${writer.typeOf(variable)} ${name} = ${text}`;
   const [first, second] = value?.operands ?? [];
@@ -128,12 +123,12 @@ export class StatementWriter {
 
   #statement(statement: Exclude<Statement, Loop>, landings: Landings): string[] {
     const writer = this.#writer;
+    const target = variableSetBy(statement);
+    if (target && !writer.usage.has(target)) return [];
     switch (statement.is) {
       case "declare":
-      case "assign": {
-        const text = settingText(writer, statement);
-        return text === undefined ? [] : [`${text};`];
-      }
+      case "assign":
+        return [`${settingText(writer, statement)};`];
       case "allocate":
         return [declaration(writer, statement.memory, statement.value, expressionCode)];
       case "store":

@@ -1,0 +1,53 @@
+import { expect, test } from "bun:test";
+import { capture, classOfNumber } from "../../../src/codegen/function/capture.ts";
+import { expectRefused } from "../../support/throws.ts";
+import { translated } from "./support.ts";
+
+const keyOf = (value) =>
+  capture(
+    "f",
+    (x) => x,
+    () => ({ value }),
+  ).key;
+
+test("each new arrow function with one text has one key", () => {
+  const keys = [1, 2].map(() => capture("f", (x) => x + 1).key);
+  expect(keys[0]).toBe(keys[1]);
+  expect(capture("f", (x) => x + 2).key).not.toBe(keys[0]);
+});
+
+test("a number's value is an argument, and only its class is in the key", () => {
+  expect([0, -0, 2 ** 31, 0.5, 2 ** 53, NaN, 1n, -1n, 2n ** 63n].map(classOfNumber)).toEqual([
+    ...["int", "real", "whole", "real", "real", "real"],
+    ...["bigint", "negativeBigint", "largeBigint"],
+  ]);
+  expect(keyOf(1)).toBe(keyOf(2));
+  expect(keyOf({ gain: 0.5 })).toBe(keyOf({ gain: 1.5 }));
+  expect(capture("f", Math.abs, () => ({ a: 1, more: { b: 2n }, table: [9], c: 0.5 })).numbers).toEqual([1, 2n, 0.5]);
+});
+
+test("all else that decides the code is in the key", () => {
+  const values = [true, false, [1], [1n], [2], [[1]], [0], [-0], Int8Array.of(1), Uint8Array.of(1), { a: 1 }, { b: 1 }];
+  expect(new Set([...values, (x) => x, (x) => -x].map(keyOf)).size).toBe(values.length + 2);
+  const table = Float32Array.of(1, 2);
+  const before = keyOf(table);
+  table[1] = 3;
+  expect(keyOf(table)).not.toBe(before);
+});
+
+test("a number that sizes an array is in the key once that is known", () => {
+  const translate = (size) => translated({}, "() => new Int32Array(size).length", { uses: () => ({ size }) });
+  expect(translate(3).source).toContain("return 3;");
+  expect(translate(4).captured.key).not.toBe(translate(3).captured.key);
+});
+
+test("what a device cannot be given is refused by name", () => {
+  const cyclic = { inner: {} };
+  cyclic.inner = cyclic;
+  for (const value of ["text", null, undefined, new Map(), ["a"], new Float32Array(8193)]) {
+    expectRefused(() => keyOf(value), "value in uses");
+  }
+  expectRefused(() => keyOf(cyclic), "inner in uses");
+  expectRefused(() => capture("f", (x) => x, { gain: 1 }), "uses", "() => ({ gain })");
+  expectRefused(() => keyOf({ ...Array(65).fill(1) }), "65 numbers", "array");
+});
