@@ -19,7 +19,7 @@ afterAll(() => gpu.dispose());
 function columnsFor(seed) {
   const random = randomFrom(seed);
   const below = (count) => Math.floor(random() * count);
-  const valueOf = (type) => {
+  const drawn = (type) => {
     if (type === "float") return (below(1023) - 511) / 8;
     const { range, byteSize } = SCALARS[type];
     const anywhere = ((BigInt(below(2 ** 32)) << 32n) | BigInt(below(2 ** 32))) >> BigInt(below(2) * below(64));
@@ -29,10 +29,7 @@ function columnsFor(seed) {
     return byteSize === 8 ? value : Number(BigInt.asIntN(32, value));
   };
   return Object.fromEntries(
-    Object.entries(INPUTS).map(([name, type]) => [
-      name,
-      SCALARS[type].array.from({ length: ROWS }, () => valueOf(type)),
-    ]),
+    Object.entries(INPUTS).map(([name, type]) => [name, SCALARS[type].array.from({ length: ROWS }, () => drawn(type))]),
   );
 }
 

@@ -1,7 +1,7 @@
 // What tsc infers for gpu.kernel. Nothing here runs.
 
 import type { ComputeDevice, Kernel } from "../../../src/compute/index.ts";
-import { struct } from "../../../src/index.ts";
+import { struct } from "../../../src/layout/index.ts";
 
 declare const gpu: ComputeDevice;
 const Body = struct("Body", { at: "float3", mass: "float" });

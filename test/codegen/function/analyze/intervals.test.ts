@@ -32,14 +32,14 @@ const ENDS = [-9n, -4n, -1n, 0n, 1n, 3n, 8n];
 const RANGES = ENDS.flatMap((min) => ENDS.filter((max) => max >= min).map((max) => [min, max]));
 const within = ([min, max]) => Array.from({ length: Number(max - min) + 1 }, (_, step) => min + BigInt(step));
 
-/** The cases, over all pairs of small ranges, in which `valueOf` gives something outside `rangeOf`. */
-function escapes(rangeOf, valueOf) {
+/** The cases, over all pairs of small ranges, in which `resultOf` gives something outside `rangeOf`. */
+function escapes(rangeOf, resultOf) {
   const found = [];
   for (const a of RANGES) {
     for (const b of RANGES) {
       const [min, max] = rangeOf(a, b);
       for (const x of within(a))
-        for (const y of within(b)) if (valueOf(x, y) < min || valueOf(x, y) > max) found.push({ a, b, x, y });
+        for (const y of within(b)) if (resultOf(x, y) < min || resultOf(x, y) > max) found.push({ a, b, x, y });
     }
   }
   return found.slice(0, 3);
