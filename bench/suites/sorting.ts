@@ -113,12 +113,14 @@ const MATRICES = {
   "long columns": [[16384, 4096], [4096, 1024]],
 } satisfies Record<string, Shapes>;
 
-const byShape = Object.entries(MATRICES).flatMap(([title, shapes]) =>
-  (["sort", "argsort"] as const).map((name) => [
-    `${name} of ${title}`,
-    sorting(name, "float", shapes, { axis: title.endsWith("columns") ? 0 : 1 }),
-  ]),
-);
+/** A plain argsort takes seconds, so a CPU races only the flat one. */
+const byShape = Object.entries(MATRICES).flatMap(([title, shapes]) => {
+  const axis = title.endsWith("columns") ? 0 : 1;
+  return [
+    [`sort of ${title}`, sorting("sort", "float", shapes, { axis })],
+    [`argsort of ${title}`, sorting("argsort", "float", [shapes[0]], { axis })],
+  ];
+});
 
 /** A case's inputs must fit in 512 MiB, so the longest of `long` are fewer. */
 const byLength = (["uchar", "float", "long"] as const).flatMap((type) =>
@@ -142,6 +144,6 @@ export default arraySuite({
   "top 10 of a thousand": top(10, [[1000]]),
   "sort of floats": sorting("sort", "float", FLAT),
   "argsort of floats": sorting("argsort", "float", FLAT, { target: 0.9 }),
-  "argsort of 64-bit keys": sorting("argsort", "long", FLAT, { target: 0.9 }),
+  "argsort of 64-bit keys": sorting("argsort", "long", [FLAT[0]], { target: 0.9 }),
   ...Object.fromEntries([...byShape, ...byLength]),
 });

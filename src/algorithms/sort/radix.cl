@@ -8,10 +8,18 @@
 
 #if GROUP == 1
 
+#define BLOCK 256
+
 kernel GROUPED void count_digits(PASS_PARAMETERS) {
   const Run run = own_run(PASS_ARGUMENTS);
   uint counts[RADIX] = {0};
-  for (uint i = 0; i < run.length; i++) counts[digit_of(AT(run.keys, run.start + i), pass)]++;
+  for (uint done = 0, count; done < run.length; done += count) {
+    // In a loop of its own, finding the digits fills vectors.
+    uchar digits[BLOCK];
+    count = min(run.length - done, (uint)BLOCK);
+    for (uint i = 0; i < count; i++) digits[i] = digit_of(AT(run.keys, (long)run.start + done + i), pass);
+    for (uint i = 0; i < count; i++) counts[digits[i]]++;
+  }
   for (uint digit = 0; digit < RADIX; digit++) table[table_index(&run, runs, digit)] = counts[digit];
 }
 
@@ -19,7 +27,7 @@ kernel GROUPED void scatter(PASS_PARAMETERS) {
   const Run run = own_run(PASS_ARGUMENTS);
   uint next[RADIX];
   for (uint digit = 0; digit < RADIX; digit++) next[digit] = table[table_index(&run, runs, digit)] - run.row * n;
-  for (uint column = run.start; column < run.start + run.length; column++) {
+  for (long column = run.start; column < run.start + run.length; column++) {
     const KEY key = AT(run.keys, column);
     const uint to = next[digit_of(key, pass)]++;
     if (!WITH_VALUES || !drops_keys) AT(run.sorted_keys, to) = key;

@@ -19,17 +19,36 @@ INLINE void move(Place row, uint from, uint to, int makes_indices, int drops_key
 #if GROUP == 1
 
 #define RADIX 256
-#define LANES 16
 #define MOST_TO_COMPARE 64
+
+// The two methods for few keys work on vectors. A comparison of those gives -1 in the lanes where it holds.
+#define LANES 16
+#define LANE_NUMBERS (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define SHIFTED(vector) (vector).s00123456789abcde
+#define AS_MASK(condition) VECTOR(VECTOR(convert_, KEY), LANES)(condition)
+
+// Finds only the first LANES columns. The best so far stay in order in a vector, and a better key moves the rest along.
+INLINE void order_by_inserting(const KEY* ranks, uint n, ushort* order) {
+  VECTOR(KEY, LANES) best = 0;
+  int16 columns = 0;
+  for (int column = 0; column < n; column++) {
+    const KEY rank = ranks[column];
+    if (column >= LANES && rank >= best.sf) continue;
+    const int16 yields = convert_int16(rank < best) | (LANE_NUMBERS >= column);
+    const int16 moves = SHIFTED(yields) & (LANE_NUMBERS > 0);
+    best = select(select(best, (VECTOR(KEY, LANES))rank, AS_MASK(yields)), SHIFTED(best), AS_MASK(moves));
+    columns = select(select(columns, (int16)column, yields), SHIFTED(columns), moves);
+  }
+  vstore16(convert_ushort16(columns), 0, order);
+}
 
 // A key's place is the number of keys that come before it. That is quadratic, but has no branches and fills vectors.
 INLINE void order_by_comparing(const KEY* ranks, uint n, ushort* order) {
   for (uint first = 0; first < n; first += LANES) {
     const VECTOR(KEY, LANES) mine = vload16(0, ranks + first);
-    const int16 columns = (int)first + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const int16 columns = (int)first + LANE_NUMBERS;
     int16 before = 0;
     for (int other = 0; other < n; other++) {
-      // A comparison of vectors gives -1 where it holds.
       before -= convert_int16(ranks[other] < mine) | (convert_int16(ranks[other] == mine) & (other < columns));
     }
     int places[LANES];
@@ -66,7 +85,8 @@ kernel GROUPED void sort_rows(SORT_PARAMETERS) {
   for (uint done = 0; done < min(rows_each, rows - first_row); done++) {
     const Place row = at_row(first_row + done ARGUMENTS);
     for (uint i = 0; i < n; i++) ranks[i] = rank_of(load_keys(further(row, i ARGUMENTS)));
-    if (n <= MOST_TO_COMPARE) order_by_comparing(ranks, n, order);
+    if (kept <= LANES) order_by_inserting(ranks, n, order);
+    else if (n <= MOST_TO_COMPARE) order_by_comparing(ranks, n, order);
     else order_by_radix(ranks, n, order);
     for (uint i = 0; i < kept; i++) move(row, order[i], i, makes_indices, drops_keys ARGUMENTS);
   }

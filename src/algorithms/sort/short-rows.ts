@@ -19,7 +19,7 @@ const FEW_KEYS = 2 ** 16;
 
 /** Keys for each work-item, as far as local memory goes. */
 function itemsFor({ key, isLight }: Variant, { group, ptx }: Target): number {
-  if (group === 1) return 1024;
+  if (group === 1) return 4096;
   if (isLight) return LIGHT_ITEMS;
   return ptx || sizeOf(key) < 8 ? 17 : 11;
 }

@@ -83,6 +83,8 @@ export function topK<Type extends ScalarName>(
 const [SHORTEST_CHUNK, LONGEST_CHUNK] = [16, 1024];
 /** Up to this many keys in short rows, one launch that sorts them beats the five that narrow them down first. */
 const FEW_KEYS = 2 ** 21;
+/** The serial target finds up to this many of a short row in one sweep (short-rows.cl). */
+const FEW_KEPT = 16;
 
 /** Writes the first `k` of what `sortRows` would. */
 function selectFirst(from: Source, to: Destination, k: number, descending: boolean): void {
@@ -90,7 +92,7 @@ function selectFirst(from: Source, to: Destination, k: number, descending: boole
   const n = rowLength(from.keys);
   const ordering = { key: type, descending };
   const target = targetOf(gpu);
-  const isQuickToSort = n <= mostInGroup(ordering, target) && length <= (target.group === 1 ? n : FEW_KEYS);
+  const isQuickToSort = n <= mostInGroup(ordering, target) && (target.group === 1 ? k <= FEW_KEPT || length === n : length <= FEW_KEYS);
   if (isQuickToSort || n < 3 * k * SHORTEST_CHUNK) {
     sortRows(from, to, descending);
     return;

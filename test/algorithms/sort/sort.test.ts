@@ -10,7 +10,7 @@ const { gpu, small, targets, simulated, lengths, open } = setUpSorting();
 
 describe.each(targets)("sort, %s target", (_, gpu) => {
   test("orders floats of any bits as a typed array does, at every length", async () => {
-    for (const n of simulated ? [0, 1, 37, 4400] : lengths(64, 1024, 1280, 4352, 6144, 9216, 16384)) {
+    for (const n of simulated ? [0, 1, 37, 4400] : lengths(16, 64, 1280, 4096, 4352, 6144, 9216, 16384)) {
       const values = anyBits("float", n);
       using x = gpu.array(values);
       await expectElements(sort(x), values.toSorted());
@@ -43,7 +43,7 @@ describe.each(targets)("sort, %s target", (_, gpu) => {
   });
 
   test("is stable, and carries 64-bit values", async () => {
-    for (const n of simulated ? [4400] : [2000, 4607, 4608, 8192, 100_003]) {
+    for (const n of simulated ? [4400] : [13, 2000, 4607, 4608, 8192, 100_003]) {
       const [ks, vs] = [sample("short", n).map((key) => key & 0x8303), sample("long", n)];
       using keys = gpu.array(ks);
       using values = gpu.array(vs);
@@ -72,7 +72,7 @@ test("a group that waits in vain counts the earlier tiles itself", async () => {
 });
 
 test.each(["char", "long", "half", "double"])("orders %s keys, in place", async (type) => {
-  for (const n of [61, 301, simulated ? 1100 : 20_011]) {
+  for (const n of [11, 61, 301, simulated ? 4400 : 20_011]) {
     const values = anyBits(type, n);
     using x = gpu.array(values);
     expect(sort(x, { out: x })).toBe(x);
@@ -107,7 +107,7 @@ test.each([
 
 test("sorts long columns from one view into another", async () => {
   const np = new NumPy(4);
-  const shape = [simulated ? 1100 : 5000, 3];
+  const shape = [simulated ? 4400 : 5000, 3];
   const [keys, values, keysOut, valuesOut] = [0, 1, 2, 3].map(() => np.input(gpu, "int", shape));
   sortByKey(keys.array, values.array, { axis: 0, out: { keys: keysOut.array, values: valuesOut.array } });
   np.run(`order = np.argsort(${keys.name}, 0, "stable")`);
@@ -122,7 +122,7 @@ test("sorts long columns from one view into another", async () => {
 });
 
 test("out may overlap the input in any way", async () => {
-  for (const n of [100, simulated ? 1100 : 20_000]) {
+  for (const n of [100, simulated ? 4400 : 20_000]) {
     const values = sample("float", n + 7);
     using x = gpu.array(values);
     await expectElements(sort(x.slice(0, n), { out: x.slice(7) }), values.slice(0, n).sort());
