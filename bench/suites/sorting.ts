@@ -1,7 +1,6 @@
 import type { TypedArray } from "bun-opencl";
-import { argsort, map, random, sort } from "bun-opencl/algorithms";
+import { argsort, map, random, sort, topK } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
-import { topK } from "../../src/algorithms/sort/top-k.ts";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
 
 type KeyType = "uchar" | "float" | "long";
@@ -76,7 +75,7 @@ const SORTS = {
 function sorting(name: keyof typeof SORTS, type: KeyType, [large, small]: Shapes, { axis = -1, target = 0.7 } = {}) {
   const { ours, torch, plain } = SORTS[name];
   const length = large.reduce((a, b) => a * b);
-  return arrayRace({
+  return arrayRace<{ x: DeviceArray<KeyType> }>({
     inputs: (gpu, pick) => ({ x: keys(gpu, type, pick(large, small ?? large)) }),
     ours: ({ x }) => ours(x, { axis }),
     torch: { expression: torch(axis), target },
@@ -88,7 +87,7 @@ function sorting(name: keyof typeof SORTS, type: KeyType, [large, small]: Shapes
 
 /** `from` makes the keys out of uniform ones, `x`, and their index. */
 function top(k: number, [large, small]: Shapes, { axis = -1, target = 0.7, from = "x" } = {}) {
-  return arrayRace({
+  return arrayRace<{ x: DeviceArray<KeyType> }>({
     inputs: (gpu, pick) => ({ x: map({ x: keys(gpu, "float", pick(large, small ?? large)) }, from) }),
     ours: ({ x }) => topK(x, k, { axis }).values,
     torch: { expression: `torch.topk(x, ${k}, ${axis}).values`, target },

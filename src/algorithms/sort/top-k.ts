@@ -92,7 +92,8 @@ function selectFirst(from: Source, to: Destination, k: number, descending: boole
   const n = rowLength(from.keys);
   const ordering = { key: type, descending };
   const target = targetOf(gpu);
-  const isQuickToSort = n <= mostInGroup(ordering, target) && (target.group === 1 ? k <= FEW_KEPT || length === n : length <= FEW_KEYS);
+  const isQuickToSort =
+    n <= mostInGroup(ordering, target) && (target.group === 1 ? k <= FEW_KEPT || length === n : length <= FEW_KEYS);
   if (isQuickToSort || n < 3 * k * SHORTEST_CHUNK) {
     sortRows(from, to, descending);
     return;

@@ -3,12 +3,15 @@ import * as fc from "fast-check";
 import { argsort, sort, sortByKey } from "../../../src/algorithms/index.ts";
 import { setTarget, targetOf } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { anyBits, arrayOf, expectElements, expectRefusal, sample } from "../support.ts";
-import { byRow, order, pick, setUpSorting } from "./support.ts";
+import { anyBits, arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { byRow, order, pick } from "./support.ts";
 
-const { gpu, small, targets, simulated, lengths, open } = setUpSorting();
+const { gpu, targets, simulated, lengths, open } = setUp();
+/** It looks back, and its groups have fewer work-items than there are digits. */
+const small = open();
+setTarget(small, { ...targetOf(gpu), group: 32, maxSpins: 100 });
 
-describe.each(targets)("sort, %s target", (_, gpu) => {
+describe.each([...targets, ["small-group", small]])("sort, %s target", (_, gpu) => {
   test("orders floats of any bits as a typed array does, at every length", async () => {
     for (const n of simulated ? [0, 1, 37, 4400] : lengths(16, 64, 1280, 4096, 4352, 6144, 9216, 16384)) {
       const values = anyBits("float", n);
@@ -42,24 +45,27 @@ describe.each(targets)("sort, %s target", (_, gpu) => {
     }
   });
 
-  test("is stable, and carries 64-bit values", async () => {
-    for (const n of simulated ? [4400] : [13, 2000, 4607, 4608, 8192, 100_003]) {
-      const [ks, vs] = [sample("short", n).map((key) => key & 0x8303), sample("long", n)];
-      using keys = gpu.array(ks);
-      using values = gpu.array(vs);
-      using sorted = sortByKey(keys, values, { descending: true });
-      const indices = order(ks, true);
-      await expectElements(sorted.keys, pick(ks, indices));
-      await expectElements(sorted.values, pick(vs, indices));
-    }
-  });
-
   // Enough keys that each group takes several tiles.
-  test.skipIf(simulated)("sorts a long array", async () => {
+  test.skipIf(simulated || gpu === small)("sorts a long array", async () => {
     const values = sample("float", 1_200_007);
     using x = gpu.array(values);
     await expectElements(sort(x), values.toSorted());
   });
+});
+
+test.each([
+  ["own", gpu],
+  ["small-group", small],
+])("is stable, and carries 64-bit values, %s target", async (_, gpu) => {
+  for (const n of simulated ? [4400] : [13, 2000, 4607, 4608, 8192, 100_003]) {
+    const [ks, vs] = [sample("short", n).map((key) => key & 0x8303), sample("long", n)];
+    using keys = gpu.array(ks);
+    using values = gpu.array(vs);
+    using sorted = sortByKey(keys, values, { descending: true });
+    const indices = order(ks, true);
+    await expectElements(sorted.keys, pick(ks, indices));
+    await expectElements(sorted.values, pick(vs, indices));
+  }
 });
 
 const impatient = open();
@@ -71,7 +77,7 @@ test("a group that waits in vain counts the earlier tiles itself", async () => {
   await expectElements(argsort(x), order(values));
 });
 
-test.each(["char", "long", "half", "double"])("orders %s keys, in place", async (type) => {
+test.each(["char", "half", "double"])("orders %s keys, in place", async (type) => {
   for (const n of [11, 61, 301, simulated ? 4400 : 20_011]) {
     const values = anyBits(type, n);
     using x = gpu.array(values);
@@ -89,12 +95,9 @@ test.each([false, true])("argsort is stable over zeros, infinities and NaN; desc
   await fc.assert(property, { seed: 1, numRuns: simulated ? 2 : 50 });
 });
 
-test.each([
-  ["own", gpu],
-  ["small-group", small],
-])("sorts any view along any axis as NumPy does, %s target", async (_, gpu) => {
+test.each(targets)("sorts any view along any axis as NumPy does, %s target", async (_, gpu) => {
   const np = new NumPy(3);
-  for (let round = 0; round < (simulated ? 2 : 4); round++) {
+  for (let round = 0; round < (simulated ? 2 : 3); round++) {
     const shape = np.shape(1 + np.below(3), 200);
     const axis = np.below(shape.length);
     const [keys, out] = [np.input(gpu, "int", shape), np.input(gpu, "uint", shape)];

@@ -1,14 +1,3 @@
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
-import { setUp } from "../support.ts";
-
-/** The usual targets, and one that looks back and whose groups have fewer work-items than there are digits. */
-export function setUpSorting() {
-  const all = setUp();
-  const small = all.open();
-  setTarget(small, { ...TARGETS.portable, group: 32, maxSpins: 100 });
-  return { ...all, small, targets: [...all.targets, ["small-group", small]] };
-}
-
 /** The stable order of the keys, with -0 below 0 and NaN last. */
 export function order(keys, descending = false) {
   const less = (a, b) => a < b || (Object.is(a, -0) && Object.is(b, 0));

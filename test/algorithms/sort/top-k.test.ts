@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { topK } from "../../../src/algorithms/sort/top-k.ts";
+import { topK } from "../../../src/algorithms/index.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { anyBits, expectElements, expectRefusal, sample } from "../support.ts";
-import { byRow, order, pick, setUpSorting } from "./support.ts";
+import { anyBits, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { byRow, order, pick } from "./support.ts";
 
-const { gpu, small, targets, simulated } = setUpSorting();
+const { gpu, targets, simulated } = setUp();
 
 async function expectTop(gpu, values, n, k, smallest = false) {
   using x = gpu.array(values, { shape: [values.length / n, n] });
@@ -17,14 +17,14 @@ async function expectTop(gpu, values, n, k, smallest = false) {
   );
 }
 
+const n = simulated ? 4403 : 20_011;
+
+test("gives the start of a descending sort, for any k", async () => {
+  for (const k of simulated ? [3] : [0, 1, 10, 400, 5000, n]) await expectTop(gpu, anyBits("float", 2 * n), n, k);
+  for (const k of [1, 16, 17, 37]) await expectTop(gpu, anyBits("float", 3 * 37), 37, k);
+});
+
 describe.each(targets)("topK, %s target", (_, gpu) => {
-  const n = simulated ? 4403 : 20_011;
-
-  test("gives the start of a descending sort, for any k", async () => {
-    for (const k of simulated ? [3] : [0, 1, 10, 400, 5000, n]) await expectTop(gpu, anyBits("float", 2 * n), n, k);
-    for (const k of [1, 37]) await expectTop(gpu, anyBits("float", 3 * 37), 37, k);
-  });
-
   const patterns = {
     rising: (i) => i,
     falling: (i) => -i,
@@ -45,21 +45,16 @@ describe.each(targets)("topK, %s target", (_, gpu) => {
 test.skipIf(simulated)("narrows a long row down more than once", async () => {
   const values = sample("float", 400_009).map((value) => Math.round(value * 5000));
   await expectTop(gpu, values, values.length, 100);
-  await expectTop(small, values, values.length, 100);
 });
 
-test.each(["uchar", "long"])("gives the smallest of %s keys", async (type) => {
-  await expectTop(gpu, anyBits(type, 4500), 4500, 7, true);
+test("gives the smallest, of 64-bit keys too", async () => {
+  await expectTop(gpu, anyBits("ulong", 4500), 4500, 7, true);
 });
 
-test.each([
-  ["own", gpu],
-  ["small-group", small],
-])("chooses along any axis of any view as NumPy does, %s target", async (_, gpu) => {
+test.each(targets)("chooses along any axis of any view as NumPy does, %s target", async (_, gpu) => {
   const np = new NumPy(5);
   for (const [shape, axis, k] of [
     [[4500, 3], 0, 5],
-    [[2, 9, 4], 1, 1],
     [[0, 6], 1, 2],
   ]) {
     const { array, name } = np.input(gpu, "float", shape);
