@@ -1,10 +1,10 @@
-interface Memo<Key, Value> {
+interface Store<Key, Value> {
   get(key: Key): Value | undefined;
   set(key: Key, value: Value): unknown;
 }
 
 /** `getOrInsertComputed`, which TypeScript 5.9 does not know. */
-export function remember<Key, Value>(memo: Memo<Key, Value>, key: Key, make: () => Value): Value {
+export function remember<Key, Value>(memo: Store<Key, Value>, key: Key, make: () => Value): Value {
   let value = memo.get(key);
   if (value === undefined) {
     value = make();
@@ -13,10 +13,54 @@ export function remember<Key, Value>(memo: Memo<Key, Value>, key: Key, make: () 
   return value;
 }
 
-const MOST_REMEMBERED = 1024;
+/** A key of several parts, which are compared one by one as a Map's keys are. It is a node in a tree of all keys. */
+export class Key<Value> {
+  readonly #memo: Memo<Value>;
+  #value: Value | undefined;
+  /** A loop asks for the same key again and again, so the part that came next last time is tried first. */
+  #lastPart: unknown;
+  #lastChild: Key<Value> | undefined;
+  #children: Map<unknown, Key<Value>> | undefined;
 
-/** `remember`, for keys that callers can vary without end and values that are cheap to make again. */
-export function rememberSome<Key, Value>(memo: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (memo.size > MOST_REMEMBERED) memo.clear();
-  return remember(memo, key, make);
+  constructor(memo: Memo<Value>) {
+    this.#memo = memo;
+    memo.parts++;
+  }
+
+  and(part: unknown): Key<Value> {
+    if (this.#lastChild !== undefined) {
+      if (part === this.#lastPart) return this.#lastChild;
+      this.#children ??= new Map([[this.#lastPart, this.#lastChild]]);
+    }
+    this.#lastPart = part;
+    this.#lastChild = this.#children ? remember(this.#children, part, () => new Key(this.#memo)) : new Key(this.#memo);
+    return this.#lastChild;
+  }
+
+  andEach(parts: readonly unknown[] | undefined): Key<Value> {
+    let key = this.and(parts?.length);
+    if (parts !== undefined) for (let index = 0; index < parts.length; index++) key = key.and(parts[index]);
+    return key;
+  }
+
+  remember(make: () => Value): Value {
+    this.#value ??= make();
+    return this.#value;
+  }
+}
+
+const MOST_PARTS = 2 ** 14;
+
+/**
+ * Values that are cheap to make again, by keys that callers can vary without end. It forgets them all when it is full.
+ * Joining the parts of a key into a string would take longer than the launch of a small kernel.
+ */
+export class Memo<Value> {
+  parts = 0;
+  #root: Key<Value> = new Key(this);
+
+  key(): Key<Value> {
+    if (this.parts > MOST_PARTS) [this.parts, this.#root] = [0, new Key(this)];
+    return this.#root;
+  }
 }

@@ -18,7 +18,12 @@ async function longestStall(work: () => Promise<unknown>): Promise<number> {
 }
 
 /** Records the worst stall of several runs, the first included, and what the work takes in all. */
-export async function measureStall(bench: Bench, title: string, work: () => Promise<unknown>): Promise<void> {
+export async function measureStall(
+  bench: Bench,
+  title: string,
+  work: () => Promise<unknown>,
+  mostMs = 5,
+): Promise<void> {
   const stalls: number[] = [];
   const times: number[] = [];
   // Collecting what the set-up left behind is no part of the work.
@@ -28,7 +33,7 @@ export async function measureStall(bench: Bench, title: string, work: () => Prom
     stalls.push(await longestStall(work));
     times.push(performance.now() - start);
   }
-  bench.figure(`${title}: longest stall of the event loop`, Math.max(...stalls), "ms", { atMost: bench.pick(5) });
+  bench.figure(`${title}: longest stall of the event loop`, Math.max(...stalls), "ms", { atMost: bench.pick(mostMs) });
   bench.note(
     `${title}: stall of each run`,
     `${stalls.map(digits).join(", ")} ms, in about ${digits(median(times))} ms each`,

@@ -1,16 +1,12 @@
 import { argmin, map, max, random, reduce, sum } from "bun-opencl/algorithms";
 import type { ComputeDevice } from "bun-opencl/compute";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
+import type { Bench, Suite } from "../harness/bench.ts";
+import { measureStall } from "../harness/stall.ts";
 
 type Pick = <T>(gpu: T, cpu: T) => T;
 
-const floats = (gpu: ComputeDevice, shape: number[], seed = 1) =>
-  random(
-    gpu,
-    "float",
-    shape.reduce((a, b) => a * b),
-    { seed },
-  ).reshape(shape);
+const floats = (gpu: ComputeDevice, shape: number[], seed = 1) => random(gpu, "float", shape, { seed });
 const flat = (gpu: ComputeDevice, pick: Pick, seed = 1) => floats(gpu, [pick(2 ** 26, 2 ** 22)], seed);
 const matrix = (gpu: ComputeDevice, pick: Pick) => floats(gpu, pick([16384, 4096], [4096, 1024]));
 
@@ -39,7 +35,7 @@ function sumAlong(axis: number, shape: (pick: Pick) => number[], target?: number
 
 const small = (gpu: ComputeDevice) => ({ x: floats(gpu, [1000]), y: floats(gpu, [1000], 2) });
 
-export default arraySuite({
+const races = arraySuite({
   "sum along axis 0": sumAlong(0, (pick) => pick([16384, 4096], [4096, 1024]), 0.9),
   "sum along axis 1": sumAlong(1, (pick) => pick([16384, 4096], [4096, 1024]), 0.9),
   "sum of a few long rows": sumAlong(1, (pick) => [7, pick(9_000_001, 600_001)]),
@@ -142,3 +138,17 @@ export default arraySuite({
     repeats: 5000,
   }),
 });
+
+/** Each run has a constant of its own in its code, so that no cache has its programs. */
+function prepareAfresh({ gpu }: Bench): () => Promise<unknown> {
+  const m = floats(gpu, [64, 64]);
+  return () => {
+    const fresh = `m + ${Math.random().toFixed(8)}f`;
+    return gpu.prepare(() => reduce({ m: map({ m }, fresh) }, { map: fresh, op: (a, b) => a + b, identity: 0 }));
+  };
+}
+
+export default {
+  prepare: (bench) => measureStall(bench, "A first map and reduce within gpu.prepare", prepareAfresh(bench), 20),
+  ...races,
+} satisfies Suite;

@@ -74,4 +74,4 @@ export {
   type View,
   viewsOverlap,
 } from "./view.ts";
-export { planWalk, type Track, type WalkForm } from "./walk.ts";
+export { planWalk, type Track, type Walk, type WalkForm } from "./walk.ts";

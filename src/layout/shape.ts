@@ -19,7 +19,9 @@ export function showShape(shape: Shape): string {
 }
 
 export function sameShape(a: Shape, b: Shape): boolean {
-  return a.length === b.length && a.every((size, axis) => size === b[axis]);
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
 }
 
 /** The strides, in elements, of an array whose last axis varies fastest and that has no gaps. */
@@ -36,8 +38,14 @@ export function rowMajorStrides(shape: Shape): number[] {
 export function checkShape(name: string, given: unknown): number[] {
   if (!Array.isArray(given)) return [integer(name === "shape" ? "length" : name, given)];
   if (given.length > MOST_AXES) throw invalid(name, given, `at most ${MOST_AXES} axes`);
-  const shape = Array.from(given, (size, axis) => integer(`${name}[${axis}]`, size));
-  if (!Number.isSafeInteger(lengthOf(shape.filter(Boolean)))) throw invalid(name, given, "fewer than 2^53 elements");
+  const shape: number[] = given.slice();
+  let most = 1;
+  for (let axis = 0; axis < shape.length; axis++) {
+    const size = shape[axis] as number;
+    if (!Number.isSafeInteger(size) || size < 0) integer(`${name}[${axis}]`, size);
+    most *= size || 1;
+  }
+  if (!Number.isSafeInteger(most)) throw invalid(name, given, "fewer than 2^53 elements");
   return shape;
 }
 
@@ -105,7 +113,9 @@ export function requireBroadcast(given: NamedShape, target: NamedShape): void {
 }
 
 /** The shape that all of these stretch to. An axis of size 1, or a missing leading one, stretches. */
-export function broadcastShapes(shapes: readonly NamedShape[]): number[] {
+export function broadcastShapes(shapes: readonly NamedShape[]): Shape {
+  const first = shapes[0]?.[1] ?? [];
+  if (shapes.every((named) => sameShape(named[1], first))) return first;
   const result: number[] = [];
   for (const named of shapes) {
     const shape = named[1];

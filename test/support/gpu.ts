@@ -1,6 +1,6 @@
 import { open } from "../../src/compute/index.ts";
 
-/** The device under test, without the disk cache: filling it makes PoCL compile every kernel twice. */
+/** The device under test, without the disk cache, so that every test builds what it runs. */
 export function openForTests(options = {}) {
   return open({ cache: false, ...options });
 }

@@ -4,7 +4,7 @@ import { ComputeDevice, overlap, viewOf } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import { checkShape, type ElementType, isStruct, requireBroadcast, type ScalarName } from "../../layout/index.ts";
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
-import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
+import { checkFunctionOptions, type Formula, formula, numbered } from "../shared/formula.ts";
 import { type Arrays, LOOKUP_KEYS } from "../shared/function.ts";
 import {
   type CheckedInputs,
@@ -16,7 +16,7 @@ import {
 } from "../shared/inputs.ts";
 import { disposableRecord } from "../shared/results.ts";
 import { template } from "../shared/template.ts";
-import { type WalkedArray, walk } from "../shared/walk.ts";
+import { walk } from "../shared/walk.ts";
 import source from "./map.cl" with { type: "text" };
 import type { Asked, MapFunctionOptions, Mapped, Returned } from "./types.ts";
 
@@ -92,11 +92,13 @@ function typesOf(out: unknown): ElementType | Record<string, ElementType> | unde
   );
 }
 
+const isByName = (types: unknown): boolean => isRecord(types) && !isStruct(types);
+
 function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unknown {
   const { type, out } = checkKeys("options", options, KEYS);
   checkFunctionOptions(options, given);
   const ofOut = typesOf(typeof given === "function" || out === undefined ? out : checkElements("out", out));
-  const areByName = [type, ofOut].every((types) => isRecord(types) && !isStruct(types));
+  const areByName = isByName(type) && isByName(ofOut);
   const asked = areByName ? { ...(ofOut as object), ...(type as object) } : (type ?? ofOut);
   const name = typeof given === "function" ? "map's function" : "expression";
   const mapping = formula(inputs, given, {
@@ -107,23 +109,31 @@ function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unk
     parameters: inputs.arrays.length > 0 ? "record" : "index",
   });
 
-  using onFailure = new DisposableStack();
-  const outs = outputsFor(inputs, mapping, out, onFailure);
-  launch(inputs.gpu, mapping, outs);
-  onFailure.move();
+  const made: DeviceArray[] = [];
+  let outs: DeviceArray[];
+  try {
+    outs = outputsFor(inputs, mapping, out, made);
+    launch(inputs.gpu, mapping, outs);
+  } catch (error) {
+    for (const array of made) array.dispose();
+    throw error;
+  }
   if (!mapping.code.hasSeveralOutputs) return outs[0];
   return disposableRecord(Object.fromEntries(outs.map((array, at) => [mapping.outputs[at]?.name, array])));
 }
 
-/** An array for each of the formula's outputs: the caller's, or a new one. */
+/** An array for each of the formula's outputs: the caller's, or a new one, which is added to `made`. */
 function outputsFor(
   inputs: CheckedInputs,
   { outputs, lookups, code }: Formula,
   out: Options["out"],
-  made: DisposableStack,
+  made: DeviceArray[],
 ): DeviceArray[] {
   const { gpu } = inputs;
-  if (out === undefined) return outputs.map(({ type }) => made.use(gpu.empty(type, inputs.shape)));
+  if (out === undefined) {
+    for (const { type } of outputs) made.push(gpu.empty(type, inputs.shape));
+    return made;
+  }
   const names = outputs.map(({ name }) => name as string);
   if (code.hasSeveralOutputs && out instanceof DeviceArray)
     throw invalid("out", out, `an object with some of ${choices(names)}`);
@@ -135,7 +145,7 @@ function outputsFor(
   requireBroadcast(["The result", inputs.shape], ["out", shape]);
 
   return outputs.map(({ name, type }, at) => {
-    if (given[at] === undefined) return made.use(gpu.empty(type, shape));
+    if (given[at] === undefined) return made[made.push(gpu.empty(type, shape)) - 1] as DeviceArray;
     const array = checkWritable(name === undefined ? "out" : `out.${name}`, given[at], { gpu, type, shape });
     checkApart(array, inputs.arrays, { inPlace: true });
     checkApart(array, lookups);
@@ -158,7 +168,7 @@ const mapProgram = template(({ type, pack }: { type: string; pack: number }, { g
 }));
 
 function launch(gpu: ComputeDevice, mapping: Formula, outs: readonly DeviceArray[]): void {
-  const arrays = outs.map((array, at): WalkedArray => ({ name: `out${at}`, array, role: "write" }));
+  const arrays = numbered("write", outs);
   const walked = walk({ gpu, shape: viewOf(outs[0] as DeviceArray).shape, formula: mapping, arrays });
   const { pack, columns: count } = walked;
   const { target, dispatch } = mapProgram(gpu, { type: mapping.code.resultType, pack }, walked);

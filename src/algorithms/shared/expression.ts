@@ -4,7 +4,7 @@ import { type Code, expressionFunction, makeCode } from "../../codegen/index.ts"
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
 import { checkIdentifier, type ScalarName } from "../../layout/index.ts";
-import { rememberSome } from "../../memo.ts";
+import { Memo } from "../../memo.ts";
 import { checkArray } from "./array-checks.ts";
 import type { CheckedInputs } from "./inputs.ts";
 import { arithmeticType, hasDoubles, isFloat, scalarValue, valueType, wider } from "./scalars.ts";
@@ -27,7 +27,8 @@ export function checkExpression(name: string, given: unknown): string {
 export function widestOf({ gpu, entries }: CheckedInputs): ScalarName {
   let widest: ScalarName = "char";
   for (const [name, value] of entries) {
-    if (value instanceof DeviceArray) widest = wider(widest, arithmeticType(gpu, "type", checkArray(name, value).type));
+    if (value instanceof DeviceArray && value.type !== widest)
+      widest = wider(widest, arithmeticType(gpu, "type", checkArray(name, value).type));
   }
   return widest;
 }
@@ -56,7 +57,7 @@ function scalarInput(
   if (typeof given === "number" || typeof given === "bigint") {
     const least = typeof given === "bigint" ? "long" : isFloat(around) ? "float" : "int";
     const type = least === "long" && isFloat(around) ? least : wider(around, least);
-    return [type, scalarValue(name, given, type, `, or a typed scalar such as { float: ${given} }`)];
+    return [type, scalarValue(name, given, type, () => `, or a typed scalar such as { float: ${given} }`)];
   }
   return typedScalar(gpu, name, given);
 }
@@ -82,7 +83,7 @@ function exactType({ gpu, arrays }: CheckedInputs, expression: string, result: S
   return hasDoubles(gpu) ? "double" : expression.includes("/") ? "float" : "long";
 }
 
-const codes = new Map<string, Code>();
+const codes = new Memo<Code>();
 
 /**
  * The code of an expression over `inputs`, and the values of its scalars. Plain numbers follow `result`, and the C
@@ -97,19 +98,20 @@ export function expressionCode(
   const { gpu, entries } = inputs;
   const around = wider(result, widestOf(inputs));
   const values: unknown[] = [];
-  let key = `${returns} ${entries.length}`;
-  const parameters = entries.map(([name, given]): Parameter => {
+  const parameters: Parameter[] = [];
+  let key = codes.key().and(expression).and(returns);
+  for (const [name, given] of entries) {
     const isArray = given instanceof DeviceArray;
     const [natural, value] = isArray ? [given.type as ScalarName] : scalarInput(gpu, name, given, around);
     const losesDigits =
       natural === "float" && Number.isSafeInteger(given) && Math.abs(given as number) >= FLOAT_WHOLE_LIMIT;
     const type = losesDigits ? exactType(inputs, expression, result) : valueType(gpu, natural);
-    if (!isArray) values.push(value);
     const isWidened = losesDigits && type !== "float";
-    key += `,${type}${isArray ? "[]" : isWidened ? "+" : ""} ${name}`;
-    return { name, type, isArray, isWidened };
-  });
-  return [rememberSome(codes, `${key}\n${expression}`, () => codeFor(parameters, expression, returns)), values];
+    if (!isArray) values.push(value);
+    parameters.push({ name, type, isArray, isWidened });
+    key = key.and(name).and(type).and(isArray).and(isWidened);
+  }
+  return [key.remember(() => codeFor(parameters, expression, returns)), values];
 }
 
 function codeFor(parameters: readonly Parameter[], expression: string, resultType: string): Code {

@@ -15,10 +15,9 @@ import {
   LOOKUP_KEYS,
   type LookupOptions,
   type Parameters,
-  typeKey,
 } from "./function.ts";
 import type { CheckedInputs } from "./inputs.ts";
-import { arithmeticType, valueType } from "./scalars.ts";
+import { arithmeticType, typeKey, valueType } from "./scalars.ts";
 import type { WalkedArray } from "./walk.ts";
 
 /** A formula with the inputs of one call. */
@@ -48,9 +47,22 @@ export interface FormulaOptions {
   readonly options?: LookupOptions<Arrays>;
 }
 
+const names: Record<WalkedArray["role"], string[]> = { read: [], write: [] };
+
+/** A formula's arrays under the names that its code knows them by: in0, in1... or out0, out1... */
+export function numbered(role: WalkedArray["role"], arrays: readonly DeviceArray[]): WalkedArray[] {
+  const [known, walked] = [names[role], [] as WalkedArray[]];
+  for (const array of arrays) {
+    // Made once, since strings that are the same object compare fastest.
+    known[walked.length] ??= `${role === "read" ? "in" : "out"}${walked.length}`;
+    walked.push({ name: known[walked.length] as string, array, role });
+  }
+  return walked;
+}
+
 export function formula(inputs: CheckedInputs, given: unknown, request: FormulaOptions): Formula {
-  const arrays = inputs.arrays.map((array, at): WalkedArray => ({ name: `in${at}`, array, role: "read" }));
-  if (typeof given === "function") return { arrays, ...fromFunction(inputs, given, request) };
+  const arrays = numbered("read", inputs.arrays);
+  if (typeof given === "function") return fromFunction(inputs, given, request, arrays);
   const { gpu } = inputs;
   const expression = checkExpression(request.name, given);
   if (request.options?.lookup !== undefined)
@@ -69,6 +81,7 @@ export function scalarResult({ outputs }: Formula): ScalarName {
 
 /** Refuses the options of a function when there is none among `given`. */
 export function checkFunctionOptions(options: LookupOptions<Arrays>, ...given: unknown[]): void {
+  if ((options.uses ?? options.checked ?? options.lookup) === undefined) return;
   if (given.some((code) => typeof code === "function")) return;
   for (const key of LOOKUP_KEYS) {
     if (options[key] !== undefined)
@@ -79,7 +92,7 @@ export function checkFunctionOptions(options: LookupOptions<Arrays>, ...given: u
 function askedTypes(
   { gpu }: CheckedInputs,
   { type, anyResult }: FormulaOptions,
-): [Extract<Wanted, { kind: "value" }>["type"], key: string] {
+): [Extract<Wanted, { kind: "value" }>["type"], key: string | undefined] {
   if (type === undefined) return [undefined, ""];
   if (!anyResult) return [arithmeticType(gpu, "type", type), type as string];
   if (!isRecord(type) || isStruct(type)) return [elementOf(type).type, typeKey(type as ElementType)];
@@ -87,20 +100,30 @@ function askedTypes(
   return [Object.fromEntries(entries), JSON.stringify(entries.map(([name, one]) => [name, typeKey(one)]))];
 }
 
-function fromFunction(inputs: CheckedInputs, fn: unknown, request: FormulaOptions): Omit<Formula, "arrays"> {
+function fromFunction(
+  inputs: CheckedInputs,
+  fn: unknown,
+  request: FormulaOptions,
+  arrays: readonly WalkedArray[],
+): Formula {
   const { name: label, parameters = "record", anyResult: several, options = {} } = request;
   const named = checkLookups(inputs, options.lookup);
   const lookups = named.map(([, array]) => array);
-  const translateFor = (result: Wanted, resultKey: string) => ({
-    lookups,
-    ...functionFormula(inputs, fn, { label, parameters, result, resultKey, lookups: named }, options),
-  });
-  if (request.returns === "bool") return translateFor({ kind: "condition" }, "condition");
+  const translateFor = (result: Wanted, resultKey: readonly unknown[]): Formula => {
+    const { code, values, outputs } = functionFormula(
+      inputs,
+      fn,
+      { label, parameters, result, resultKey, lookups: named },
+      options,
+    );
+    return { code, values, arrays, lookups, outputs };
+  };
+  if (request.returns === "bool") return translateFor({ kind: "condition" }, []);
 
   const [type, key] = askedTypes(inputs, request);
   const withFallback = (fallback: ElementType) =>
-    translateFor({ kind: "value", type, fallback, several }, `${key} ${typeKey(fallback)} ${several}`);
-  const fallback = fallbackType([...inputs.arrays, ...lookups]);
+    translateFor({ kind: "value", type, fallback, several }, [key, typeKey(fallback), several]);
+  const fallback = fallbackType(inputs.arrays.concat(lookups));
   const first = withFallback(fallback);
   // Structs alone say nothing of the type of a number, and tsc must be able to tell what it is.
   return isStruct(fallback) && !isStruct(first.outputs[0]?.type) ? withFallback("float") : first;

@@ -21,11 +21,11 @@ import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { runtimeOf } from "../../compute/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
-import { rememberSome } from "../../memo.ts";
+import { type Key, Memo } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
 import { typedScalar } from "./expression.ts";
 import type { CheckedInputs } from "./inputs.ts";
-import { wider } from "./scalars.ts";
+import { typeKey, wider } from "./scalars.ts";
 
 /** Arrays by name. */
 export type Arrays = { readonly [name: string]: DeviceArray };
@@ -62,21 +62,19 @@ interface Given {
   inKernel(type: string): [parameters: ParameterCode[], args: string[]];
 }
 
-const translations = new Map<string, Omit<Translated, "values"> & Pick<Translation, "sites" | "extensions">>();
+type Remembered = Omit<Translated, "values"> & Pick<Translation, "sites" | "extensions">;
 
-export function typeKey(type: ElementType | undefined): string {
-  return typeof type === "object" ? type.declaration : `${type}`;
-}
+const translations = new Memo<Remembered>();
 
 /** `key` must decide all that `describe` gives. `values` has those of the things given, and gets the others added. */
 function translated(
   gpu: ComputeDevice,
   captured: Captured,
-  key: string,
+  key: Key<Remembered>,
   values: unknown[],
   describe: () => [Request, readonly Given[]],
 ): Translated {
-  const { code, outputs, sites, extensions } = rememberSome(translations, `${captured.key} ${key}`, () => {
+  const { code, outputs, sites, extensions } = key.and(captured.key).remember(() => {
     const [request, given] = describe();
     const translation = translate(captured, request);
     return { ...translation, code: codeOf(request, given, translation) };
@@ -84,7 +82,7 @@ function translated(
   const lacking = extensions.find((extension) => !gpu.info.extensions.includes(extension));
   if (lacking)
     throw failure("Unsupported", `${captured.label} needs ${lacking}, which ${gpu.info.name} lacks. Use float.`);
-  values.push(...captured.numbers);
+  for (const number of captured.numbers) values.push(number);
   if (sites.length > 0) {
     const { faults } = runtimeOf(gpu);
     values.push(faults.arm(), faults.sites(sites));
@@ -125,18 +123,25 @@ export function functionOperator(
   options: FunctionOptions,
 ): Translated {
   const checked = isChecked(options);
-  return translated(gpu, capture("op", op, options.uses), `op ${type} ${checked}`, [], () => {
-    const given = ["a", "b"].map((name) => passed(name, { kind: "value", type }));
-    const inputs = given.map(({ input }) => input);
-    return [{ name: "operation", inputs, result: { kind: "value", fallback: type }, checked }, given];
-  });
+  return translated(
+    gpu,
+    capture("op", op, options.uses),
+    translations.key().and("op").and(type).and(checked),
+    [],
+    () => {
+      const given = ["a", "b"].map((name) => passed(name, { kind: "value", type }));
+      const inputs = given.map(({ input }) => input);
+      return [{ name: "operation", inputs, result: { kind: "value", fallback: type }, checked }, given];
+    },
+  );
 }
 
 function isChecked({ checked }: FunctionOptions): boolean {
   return checked === undefined || flag("checked", checked);
 }
 
-export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown = {}): [name: string, DeviceArray][] {
+export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown): [name: string, DeviceArray][] {
+  if (lookup === undefined) return [];
   if (!isRecord(lookup)) throw invalid("lookup", lookup, "an object of arrays, such as { table }");
   return Object.entries(lookup as object).map(([name, given]) => {
     const array = checkElements(`lookup.${name}`, given, { gpu });
@@ -170,8 +175,25 @@ export interface FunctionRequest {
   readonly parameters: Parameters;
   readonly result: Wanted;
   /** Tells apart all that `result` may be. */
-  readonly resultKey: string;
+  readonly resultKey: readonly unknown[];
   readonly lookups: readonly (readonly [name: string, DeviceArray])[];
+}
+
+/** What the compiler is told of one input. A scalar's value is added to `values`. */
+function inputFor(
+  gpu: ComputeDevice,
+  name: string,
+  given: unknown,
+  values: unknown[],
+): Input & { readonly type?: ElementType } {
+  if (given instanceof DeviceArray) return { kind: "value", type: given.type };
+  if (typeof given === "number" || typeof given === "bigint") {
+    values.push(given);
+    return { kind: "number", class: classOfNumber(given) };
+  }
+  const [type, value] = typedScalar(gpu, name, given);
+  values.push(value);
+  return { kind: "value", type };
 }
 
 /** A function that is called at each index of some inputs. */
@@ -186,22 +208,21 @@ export function functionFormula(
   const checked = isChecked(options);
   const wide = lengthOf(shape) >= 2 ** 31 || lookups.some(([, { length }]) => length >= 2 ** 31);
   const values: unknown[] = [];
-  let key = `${label} ${parameters} ${request.resultKey} ${checked} ${wide} ${entries.length} ${lookups.length}`;
+  let key = translations.key().and(label).and(parameters).andEach(request.resultKey).and(checked).and(wide);
 
-  const described = entries.map(([name, given]): Input => {
-    if (given instanceof DeviceArray) {
-      key += `,${typeKey(given.type)}[] ${name}`;
-      return { kind: "value", type: given.type };
-    }
-    const isPlain = typeof given === "number" || typeof given === "bigint";
-    const [type, value] = isPlain ? [undefined, given] : typedScalar(gpu, name, given);
-    values.push(value);
-    key += `,${type ?? `${classOfNumber(value)}?`} ${name}`;
-    return type ? { kind: "value", type } : { kind: "number", class: classOfNumber(value) };
-  });
+  const described: Input[] = [];
+  for (const [name, given] of entries) {
+    const input = inputFor(gpu, name, given, values);
+    described.push(input);
+    key = key
+      .and(name)
+      .and(given instanceof DeviceArray)
+      .and(input.kind === "number" ? input.class : "")
+      .and(typeKey(input.type));
+  }
   for (const [name, { type, buffer, byteOffset, length }] of lookups) {
     values.push(buffer, byteOffset, length);
-    key += `,${typeKey(type)} ${name}`;
+    key = key.and(name).and("lookup").and(typeKey(type));
   }
 
   return translated(gpu, capture(label, fn, options.uses), key, values, () => {

@@ -54,10 +54,12 @@ export interface CheckedInputs {
 }
 
 export function checkInputs(inputs: unknown): CheckedInputs {
-  const entries = isRecord(inputs) ? Object.entries(inputs as object) : [];
+  const entries: [string, unknown][] = [];
   const arrays: DeviceArray[] = [];
   const shapes: NamedShape[] = [];
-  for (const [name, value] of entries) {
+  for (const name of isRecord(inputs) ? Object.keys(inputs as object) : []) {
+    const value = (inputs as Record<string, unknown>)[name];
+    entries.push([name, value]);
     if (!(value instanceof DeviceArray || ArrayBuffer.isView(value) || Array.isArray(value))) continue;
     const array = checkElements(name, value, { gpu: arrays[0]?.gpu });
     arrays.push(array);

@@ -6,7 +6,7 @@ import type { ComputeDevice } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
 import type { ValueOf } from "../../layout/index.ts";
 import { type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
-import { rememberSome } from "../../memo.ts";
+import { Memo, remember } from "../../memo.ts";
 import { checkExpression } from "./expression.ts";
 import { type FunctionOptions, functionOperator } from "./function.ts";
 import { bitsOf, isFloat, scalarValue, valueType } from "./scalars.ts";
@@ -24,19 +24,23 @@ export interface Operator {
   readonly identity: number | bigint | readonly (number | bigint)[];
 }
 
-const codes = new Map<string, Code>();
+const codes = new Memo<Code>();
 
 /** An operator from an expression in `a` and `b` that is known to be good. */
 export function expressionOperator(type: NumericName, op: string, identity: Operator["identity"]): Operator {
-  const code = rememberSome(codes, `${type} ${op}`, () =>
-    makeCode({
-      sources: [expressionFunction(type, "operation", `${type} a, ${type} b`, op)],
-      name: "operation",
-      resultType: type,
-      arguments: ["a", "b"],
-      parameters: [],
-    }),
-  );
+  const code = codes
+    .key()
+    .and(type)
+    .and(op)
+    .remember(() =>
+      makeCode({
+        sources: [expressionFunction(type, "operation", `${type} a, ${type} b`, op)],
+        name: "operation",
+        resultType: type,
+        arguments: ["a", "b"],
+        parameters: [],
+      }),
+    );
   return { type, code, values: [], identity };
 }
 
@@ -69,6 +73,12 @@ export type End = "min" | "max";
 /** As `Math.min` and `Math.max`. `fmin` and `fmax` would drop NaN, and may give either zero. */
 export function extreme(gpu: ComputeDevice, element: ScalarName, end: End): Operator {
   const type = valueType(gpu, element);
+  return remember(extremes[end], type, () => makeExtreme(gpu, type, end));
+}
+
+const extremes = { min: new Map<ScalarName, Operator>(), max: new Map<ScalarName, Operator>() };
+
+function makeExtreme(gpu: ComputeDevice, type: ScalarName, end: End): Operator {
   const [beats, other, identity] = end === "min" ? ["<", "max", Infinity] : [">", "min", -Infinity];
   // Zeros tie, and so do subnormals where they are flushed. As signed integers, floats keep their order unless both
   // are negative.

@@ -1,6 +1,6 @@
 import type { ComputeDevice } from "../../compute/index.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { expectedScalar, SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
+import { type ElementType, expectedScalar, SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
 
 export type FloatName = "half" | "float" | "double";
 export type ComplexName = "float2" | "double2";
@@ -17,7 +17,7 @@ export type Widest<Types, Ranks = typeof RANKS> = Ranks extends readonly [infer 
   : never;
 
 export function wider(a: ScalarName, b: ScalarName): ScalarName {
-  return RANKS.indexOf(a) < RANKS.indexOf(b) ? a : b;
+  return a === b || RANKS.indexOf(a) < RANKS.indexOf(b) ? a : b;
 }
 
 export function isFloat(type: ScalarName): type is FloatName {
@@ -58,9 +58,9 @@ export function valueType(gpu: ComputeDevice, type: ScalarName): ScalarName {
 }
 
 /** A caller's value, if `type` holds it. */
-export function scalarValue(name: string, given: unknown, type: ScalarName, hint = ""): number | bigint {
+export function scalarValue(name: string, given: unknown, type: ScalarName, hint?: () => string): number | bigint {
   const value = toScalar(SCALARS[type], given);
-  if (value === undefined) throw invalid(name, given, expectedScalar(SCALARS[type]) + hint);
+  if (value === undefined) throw invalid(name, given, expectedScalar(SCALARS[type]) + (hint?.() ?? ""));
   return value;
 }
 
@@ -76,4 +76,9 @@ export type SumType<Element extends ScalarName> = Element extends "double"
 export function sumType(element: ScalarName): ScalarName {
   if (isFloat(element)) return element === "half" ? "float" : element;
   return isSigned(element) ? "long" : "ulong";
+}
+
+/** A string that tells any element type from the others. */
+export function typeKey(type: ElementType | undefined): string | undefined {
+  return typeof type === "object" ? type.declaration : type;
 }

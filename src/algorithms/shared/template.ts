@@ -8,7 +8,7 @@ import { type Recipe, templateSource } from "../../codegen/index.ts";
 import type { CompiledProgram, ComputeDevice } from "../../compute/index.ts";
 import { dispatch, parameterNames, runtimeOf } from "../../compute/internal.ts";
 import { isOpenCLError } from "../../errors.ts";
-import { remember, rememberSome } from "../../memo.ts";
+import { Memo, remember } from "../../memo.ts";
 import { smallerTarget, type Target, targetOf } from "./target.ts";
 
 /** What a call brings to a template: the generated code that reaches its arrays, and that code's arguments. */
@@ -42,16 +42,23 @@ interface Plan {
 
 const NO_FEED: Feed = { key: "", values: [], code: () => [{ functions: [], files: {} }] };
 
-/** `recipe` must depend on nothing but its arguments. A variant is plain data, because its JSON is its key. */
+/** `recipe` must depend on nothing but its arguments. A variant is plain data, because it is part of the key. */
 export function template<Variant>(
   recipe: Template<Variant>,
 ): (gpu: ComputeDevice, variant: Variant, feed?: Feed) => Program {
-  const plans = new WeakMap<ComputeDevice, Map<string, Plan>>();
+  const plans = new WeakMap<ComputeDevice, Memo<Plan>>();
   return (gpu, variant, feed = NO_FEED) => {
-    const known = remember(plans, gpu, () => new Map<string, Plan>());
-    const { source, target } = rememberSome(known, feed.key + JSON.stringify(variant), () =>
-      planFor(gpu, (target) => recipe(variant, target), feed),
-    );
+    let key = remember(plans, gpu, () => new Memo<Plan>())
+      .key()
+      .and(feed.key);
+    if (typeof variant !== "object") key = key.and(variant);
+    else {
+      for (const name in variant) {
+        const value = variant[name];
+        key = key.and(name).and(typeof value === "object" ? JSON.stringify(value) : value);
+      }
+    }
+    const { source, target } = key.remember(() => planFor(gpu, (target) => recipe(variant, target), feed));
     const { kernels } = runtimeOf(gpu).programs.get(source);
     return { target, dispatch: (name, groups, named) => launch(kernels[name], target.group, groups, named, feed) };
   };
@@ -89,8 +96,12 @@ function launch(
   named: Readonly<Record<string, unknown>>,
   { values }: Feed,
 ): void {
-  let next = 0;
-  const all = parameterNames(kernel).map((name) => (name in named ? named[name] : values[next++]));
+  const names = parameterNames(kernel);
+  const all = new Array<unknown>(names.length);
+  for (let index = 0, next = 0; index < names.length; index++) {
+    const value = next > 0 ? undefined : named[names[index] as string];
+    all[index] = value === undefined ? values[next++] : value;
+  }
   if (typeof groups === "number") dispatch(kernel, all, { global: groups * group, local: group });
   else {
     const local = groups.map((_, axis) => (axis === 0 ? group : 1));

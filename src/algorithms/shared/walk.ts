@@ -4,7 +4,7 @@
 import { FAULTS_SOURCE, formulaSource, structAlias, type TrackCode, walkSource } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
-import type { ElementType, View } from "../../layout/index.ts";
+import type { ElementType, View, Walk, WalkForm } from "../../layout/index.ts";
 import {
   broadcastStrides,
   planWalk,
@@ -14,9 +14,10 @@ import {
   type Shape,
   type Track,
 } from "../../layout/index.ts";
+import { Memo } from "../../memo.ts";
 import type { Formula } from "./formula.ts";
 import type { Operator } from "./operator.ts";
-import { valueType } from "./scalars.ts";
+import { typeKey, valueType } from "./scalars.ts";
 import { isSerial } from "./target.ts";
 import type { Feed } from "./template.ts";
 
@@ -61,46 +62,77 @@ export interface Walked extends Feed {
 /** A GPU moves 16 aligned bytes at a time best. A CPU wants enough lanes to fill its vector units, aligned or not. */
 const [GPU_PACK_BYTES, CPU_PACK] = [16, 16];
 
+/** A walk, and the key of its code. */
+type Planned = Walk & { readonly key: string };
+
+const plans = new Memo<Planned>();
+
 export function walk(request: WalkRequest): Walked {
-  const { gpu, shape, formula, operator, rowAxes = [], columnAxes = shape.map((_, axis) => axis) } = request;
-  const arrays = [...(formula?.arrays ?? []), ...(request.arrays ?? [])];
-  const tracks: Track[] = [];
+  const { gpu, shape, formula, operator } = request;
+  const arrays = (formula?.arrays ?? []).concat(request.arrays ?? []);
   const values: unknown[] = [];
-  let [key, widest, canPack] = ["", 1, request.oneByOne !== true];
+  let key = plans.key().and(isSerial(gpu)).and(formula?.code.id).and(operator?.code.id).and(request.oneByOne);
+  key = key.andEach(shape).andEach(request.rowAxes).andEach(request.columnAxes).andEach(request.indexStrides);
   for (const { name, array, role, oneByOne, strides, seenAs } of arrays) {
-    const [view, { type }] = [seenAs?.view ?? viewOf(array), seenAs ?? array];
-    const elementBytes = oneByOne ? 0 : view.elementBytes;
-    tracks.push({ strides: strides ?? broadcastStrides(view, shape), byteOffset: view.byteOffset, elementBytes });
+    const view = seenAs?.view ?? viewOf(array);
+    key = key
+      .and(name)
+      .and(role)
+      .and(oneByOne)
+      .and(typeKey(seenAs?.type ?? array.type));
+    key = key
+      .andEach(view.shape)
+      .andEach(view.strides)
+      .andEach(strides)
+      .and(view.byteOffset % GPU_PACK_BYTES);
     values.push(array.buffer, view.byteOffset);
-    widest = Math.max(widest, elementBytes);
-    canPack &&= oneByOne || isScalar(type);
-    key += `${role} ${typeof type === "string" ? type : type.declaration} ${name},`;
   }
+  const planned = key.remember(() => plan(request, arrays));
+  for (const number of planned.numbers) values.push(number);
+  if (formula) for (const value of formula.values) values.push(value);
+  if (operator) for (const value of operator.values) values.push(value);
+  const { form, rows, columns } = planned;
+  return { key: planned.key, values, code: () => codeOf(request, arrays, form), rows, columns, pack: form.pack };
+}
+
+function plan(request: WalkRequest, arrays: readonly WalkedArray[]): Planned {
+  const { gpu, shape, formula, operator, rowAxes = [], columnAxes = [...shape.keys()] } = request;
+  const tracks = arrays.map(({ array, oneByOne, strides, seenAs }): Track => {
+    const view = seenAs?.view ?? viewOf(array);
+    const { byteOffset, elementBytes } = view;
+    return { strides: strides ?? broadcastStrides(view, shape), byteOffset, elementBytes: oneByOne ? 0 : elementBytes };
+  });
   if (formula?.code.usesIndex) {
     tracks.push({ strides: request.indexStrides ?? rowMajorStrides(shape), byteOffset: 0, elementBytes: 0 });
   }
 
+  const types = arrays.map(({ array, seenAs }) => (seenAs ?? array).type);
+  const canPack = !request.oneByOne && arrays.every(({ oneByOne }, at) => oneByOne || isScalar(types[at]));
   const isAligned = !isSerial(gpu);
+  const widest = Math.max(1, ...tracks.map(({ elementBytes }) => elementBytes));
   const pack = !canPack ? 1 : isAligned ? GPU_PACK_BYTES / widest : CPU_PACK;
-  const { form, rows, columns, numbers } = planWalk(shape, tracks, rowAxes, columnAxes, { pack, isAligned });
-  values.push(...numbers, ...(formula?.values ?? []), ...(operator?.values ?? []));
-  key += `${form.rowAxes} ${form.columnAxes} ${form.steps} ${form.pack} ${form.isLong} ${formula?.code.id} ${operator?.code.id}`;
+  const planned = planWalk(shape, tracks, rowAxes, columnAxes, { pack, isAligned });
+  const named = arrays.map(({ name, role }, at) => [name, role, typeKey(types[at])]);
+  return { ...planned, key: JSON.stringify([planned.form, named, formula?.code.id, operator?.code.id]) };
+}
 
-  const code: Feed["code"] = () => {
-    const trackCodes = arrays.map((array) => trackCode(gpu, array));
-    if (formula?.code.usesIndex) trackCodes.push({ name: "index", role: "count", stored: "long", value: "long" });
-    const others = [formula, operator].flatMap((given) => given?.code.parameters ?? []);
-    const checks = formula?.code.reportsFaults || operator?.code.reportsFaults ? FAULTS_SOURCE : "";
-    const files = {
-      "<walk>": walkSource(form, trackCodes, others),
-      "<formula>": formulaSource(formula?.code, operator?.code, trackCodes),
-    };
-    return (formula?.code.sources ?? [""]).map((source) => ({
-      functions: [checks, source, ...(operator?.code.sources ?? [])],
-      files,
-    }));
+function codeOf(
+  { gpu, formula, operator }: WalkRequest,
+  arrays: readonly WalkedArray[],
+  form: WalkForm,
+): ReturnType<Feed["code"]> {
+  const tracks = arrays.map((array) => trackCode(gpu, array));
+  if (formula?.code.usesIndex) tracks.push({ name: "index", role: "count", stored: "long", value: "long" });
+  const others = [formula, operator].flatMap((given) => given?.code.parameters ?? []);
+  const checks = formula?.code.reportsFaults || operator?.code.reportsFaults ? FAULTS_SOURCE : "";
+  const files = {
+    "<walk>": walkSource(form, tracks, others),
+    "<formula>": formulaSource(formula?.code, operator?.code, tracks),
   };
-  return { key, values, code, rows, columns, pack: form.pack };
+  return (formula?.code.sources ?? [""]).map((source) => ({
+    functions: [checks, source, ...(operator?.code.sources ?? [])],
+    files,
+  }));
 }
 
 function isScalar(type: unknown): type is ScalarName {
