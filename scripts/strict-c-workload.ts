@@ -11,6 +11,9 @@ import { launch } from "../src/ring/index.ts";
 const [target, precision, ...only] = process.argv.slice(2) as ["serial" | "portable", "single" | "double", ...string[]];
 const types = (Object.keys(SCALARS) as ScalarName[]).filter((type) => (type === "double") === (precision === "double"));
 
+/** A type of each size, and each floating type. All of them would take twice as long. */
+const FOR_EVERY_FORM: readonly ScalarName[] = ["uchar", "half", "float", "long", "double"];
+
 /** A narrow type wraps where the checks expect it not to, and only the programs matter here. */
 class Unjudged extends Trial {
   override async expect(_: string, actual: Outcome): Promise<void> {
@@ -20,18 +23,20 @@ class Unjudged extends Trial {
 
 using gpu = open();
 setTarget(gpu, TARGETS[target]);
-// As on a device without doubles, where the algorithms must not reach for them.
-if (precision === "single") {
-  Object.assign(gpu.info, { extensions: gpu.info.extensions.filter((name) => name !== "cl_khr_fp64") });
-}
+// As on a device without doubles or any other extension, where the algorithms must not reach for them.
+if (precision === "single") Object.assign(gpu.info, { extensions: [] });
 
-for (const [name, { takes = types, run }] of Object.entries(CHECKS)) {
+for (const [name, { takes = types, run, more }] of Object.entries(CHECKS)) {
   if (only.length > 0 && !only.includes(name)) continue;
   for (const type of types.filter((type) => takes.includes(type))) {
-    await run(new Unjudged(gpu, type, 331)).catch((error: Error) => {
-      console.error(`${name} with ${type}, on the ${target} target: ${error.message}`);
+    const trial = new Unjudged(gpu, type, 331);
+    try {
+      await run(trial);
+      if (FOR_EVERY_FORM.includes(type)) await more?.(trial);
+    } catch (error) {
+      console.error(`${name} with ${type}, on the ${target} target: ${(error as Error).message}`);
       process.exitCode = 1;
-    });
+    }
   }
 }
 
@@ -45,6 +50,7 @@ if (precision === "single") {
     const handler = reply === Point ? "emit(message);" : reply ? "emit(message + table[0]);" : "";
     await using _ring = await launch(gpu, { message, reply, handler, state: { table: gpu.zeros("int", 1) } });
   }
+  gpu.kernel({ points: [Point], n: "long" }, ({ points, n }, item) => console.log("at", item.x, n, points[0]?.id));
   // The type probe, which asks the compiler what these names stand for.
   gpu.compile("typedef float real; typedef struct { int a; real b; } Pair; kernel void f(real x, global Pair* p) {}");
 }

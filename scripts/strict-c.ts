@@ -13,15 +13,19 @@ import { scratchFolder } from "../src/cli/scratch-folder.ts";
 import type { SourceRecord } from "../src/debugging.ts";
 import { NO_WARNINGS } from "../src/layout/index.ts";
 
-/** Warnings are errors, but for those on style, which generated code need not heed. */
-const WARNINGS = ["-pedantic-errors", "-Werror", "-Wno-parentheses", "-Wno-tautological-compare"];
+/** Warnings are errors, but for these on style, which a macro's value often sets off. */
+const STYLE = ["parentheses", "tautological-compare", "constant-logical-operand", "unused"];
+const WARNINGS = ["-pedantic-errors", "-Werror", ...STYLE.map((name) => `-Wno-${name}`)];
 const STRICT = ["-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", ...WARNINGS, "-O0", "-c"];
 const MACHINES = {
   SPIR: ["--target=spir64", "-emit-llvm"],
   AMD: ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-nogpulib"],
 };
 /** Only the programs for arrays of doubles may use any extension. */
-const EXTENSIONS = { single: "-all", double: "-all,+cl_khr_fp64" };
+const EXTENSIONS = {
+  single: "-all",
+  double: "-all,+cl_khr_fp64,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
+};
 
 type Precision = keyof typeof EXTENSIONS;
 
@@ -64,7 +68,8 @@ async function compileAll(records: readonly SourceRecord[], precision: Precision
       const text = source.replaceAll(NO_WARNINGS, "\n");
       const complaints = await complaintsAbout(text);
       if (complaints === undefined) passed++;
-      else failures.push(`A program is refused for ${machine}:\n${complaints}It was built here: ${stack}`);
+      else
+        failures.push(`A program is refused for ${machine}:\n${complaints}${stack.replace("Error", "It was built")}`);
     }
   };
   await Promise.all(Array.from({ length: navigator.hardwareConcurrency }, worker));

@@ -20,7 +20,14 @@ const checkout = join(import.meta.dir, "..");
 const scratch = mkdtempSync(join(tmpdir(), "bun-opencl package "));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-const ANSWERS = { core: [2, 4, 6], compute: [7, 7], generated: [1.5, 3], algorithms: 20, ring: 42 };
+const ANSWERS = {
+  core: [2, 4, 6],
+  compute: [7, 7],
+  generated: [1.5, 3],
+  algorithms: 20,
+  functions: [1, 8, -0.5],
+  ring: 42,
+};
 
 const env = {
   ...process.env,
@@ -165,6 +172,16 @@ describe.each([
 
   test("a script runs kernels", () => {
     expect(JSON.parse(bun(project, "main.ts"))).toEqual(ANSWERS);
+  });
+
+  test("acorn is loaded only when a function is first translated", () => {
+    const script = `import { map } from "bun-opencl/algorithms"; import { open } from "bun-opencl/compute"; import "bun-opencl/ring";
+      const x = open().array("int", [1]);
+      for (const formula of ["x + 1", ({ x }) => x + 1]) {
+        map({ x }, formula);
+        console.log(Object.keys(require.cache).some((path) => path.includes("acorn")));
+      }`;
+    expect(bun(project, "-e", script)).toBe("false\ntrue\n");
   });
 
   test("a compiled executable runs kernels, in another folder and without the project", () => {

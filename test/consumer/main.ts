@@ -48,6 +48,18 @@ async function throughAlgorithms(gpu: ComputeDevice): Promise<number> {
   return await sum(totals);
 }
 
+/** The translator and its parser are loaded only now, and an executable must carry them too. */
+async function throughFunctions(gpu: ComputeDevice): Promise<number[]> {
+  using x = gpu.array("int", [1, 2]);
+  using cubes = map({ x }, ({ x }) => x ** 3);
+  using negate = gpu.kernel({ values: "float[]" }, ({ values }, item) => {
+    values[item.x] = -(values[item.x] ?? 0);
+  });
+  using values = gpu.array("float", [0.5]);
+  negate({ values }, { global: 1 });
+  return [...(await cubes.read()), ...(await values.read())];
+}
+
 async function throughRing(gpu: ComputeDevice): Promise<number> {
   await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
   await ring.send(41);
@@ -60,6 +72,7 @@ const answers = {
   compute: await throughCompute(gpu),
   generated: await throughGeneratedModule(gpu),
   algorithms: await throughAlgorithms(gpu),
+  functions: await throughFunctions(gpu),
   ring: await throughRing(gpu),
 };
 console.log(JSON.stringify(answers));

@@ -8,7 +8,11 @@ export interface Check {
   /** Every type that the row can take, if that is not all of them. */
   readonly takes?: readonly ScalarName[];
   run(trial: Trial): Promise<void>;
+  /** The forms that have other kernels, such as those along an axis. */
+  more?(trial: Trial): Promise<void>;
 }
+
+export type Input = DeviceArray<ScalarName>;
 
 /** One run of a check: its device, its type, its data and its verdict. */
 export class Trial {
@@ -33,12 +37,18 @@ export class Trial {
   }
 
   /** Such numbers on the device, and in JavaScript. */
-  input(length = this.length, bound = 64): [DeviceArray<ScalarName>, number[]] {
+  input(length = this.length, bound = 64): [Input, number[]] {
     const values = this.numbers(length, bound);
     return [this.upload(values), values];
   }
 
-  upload(values: readonly number[]): DeviceArray<ScalarName> {
+  /** A matrix on the device, and its rows in JavaScript. */
+  matrix(rows = 13, columns = Math.floor(this.length / rows)): [Input, number[][]] {
+    const values = Array.from({ length: rows }, () => this.numbers(columns));
+    return [this.upload(values.flat()).reshape([rows, columns]), values];
+  }
+
+  upload(values: readonly number[]): Input {
     const isWide = SCALARS[this.type].array.name.startsWith("Big");
     return this.gpu.array(this.type, isWide ? values.map(BigInt) : values);
   }
@@ -57,7 +67,7 @@ export class Trial {
 }
 
 type Values = ArrayLike<number | bigint>;
-type Ready = number | bigint | Values | DeviceArray<ScalarName>;
+type Ready = number | bigint | Values | Input;
 export type Outcome = Ready | Promise<Ready>;
 
 export async function valuesOf(outcome: Outcome): Promise<Values> {

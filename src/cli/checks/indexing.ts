@@ -1,0 +1,68 @@
+import { concat, reduceByKey, scatter, searchSorted, take, unique } from "../../algorithms/index.ts";
+import { ascending, at, range, total } from "./plain.ts";
+import type { Check } from "./trial.ts";
+
+export const INDEXING_CHECKS = {
+  take: {
+    types: ["float"],
+    async run(trial) {
+      const [x, values] = trial.input();
+      const indices = trial.numbers(trial.length, trial.length);
+      const expected = indices.map((i) => at(values, i));
+      await trial.expect("scattered indices", take(x, trial.gpu.array("int", indices)), expected);
+    },
+  },
+  scatter: {
+    types: ["float", "int"],
+    async run(trial) {
+      const { gpu, type } = trial;
+      const [[x, values], keys] = [trial.input(), trial.numbers(trial.length, 37)];
+      const expected = range(37).map((key) => total(values.filter((_, i) => keys[i] === key)));
+      const totals = scatter(gpu.zeros(type, 37), gpu.array("int", keys), x, { op: "add" });
+      await trial.expect("adding into 37 elements", totals, expected);
+    },
+    async more(trial) {
+      const { gpu, type, length } = trial;
+      const [x, values] = trial.input();
+      const backwards = gpu.array("int", range(length).reverse());
+      await trial.expect("setting", scatter(gpu.zeros(type, length), backwards, x), values.toReversed());
+      const expected = values.toReversed().map((value) => Math.max(value, 30));
+      await trial.expect(
+        "the greater",
+        scatter(trial.upload(values.map(() => 30)), backwards, x, { op: "max" }),
+        expected,
+      );
+    },
+  },
+  searchSorted: {
+    types: ["float"],
+    async run(trial) {
+      const [[x, values], sorted] = [trial.input(), ascending(trial.numbers(101))];
+      const expected = values.map((value) => sorted.filter((other) => other < value).length);
+      await trial.expect("among 101 elements", searchSorted(trial.upload(sorted), x), expected);
+    },
+  },
+  unique: {
+    types: ["float"],
+    async run(trial) {
+      const [x, values] = trial.input();
+      await trial.expect("distinct values", unique(x), ascending([...new Set(values)]));
+    },
+  },
+  reduceByKey: {
+    types: ["float"],
+    async run(trial) {
+      const [[x, values], keys] = [trial.input(), trial.numbers(trial.length, 7)];
+      const expected = range(7).map((key) => total(values.filter((_, i) => keys[i] === key)));
+      await trial.expect("the sums of 7 keys", (await reduceByKey(trial.gpu.array("int", keys), x)).values, expected);
+    },
+  },
+  concat: {
+    types: ["float"],
+    async run(trial) {
+      const [[a, aRows], [b, bRows]] = [trial.matrix(), trial.matrix()];
+      const expected = aRows.flatMap((row, i) => row.concat(bRows[i] ?? []));
+      await trial.expect("side by side", concat([a, b], { axis: 1 }), expected);
+    },
+  },
+} satisfies Record<string, Check>;
