@@ -57,8 +57,9 @@ function integerBinning(
     throw invalid("[min, max]", [min, max], "two integers in rising order, from -2^127 to 2^127");
   }
   const [least, most] = (SCALARS[type].range ?? []).map(BigInt) as [bigint, bigint];
-  const [first, last] = [low > least ? low : least, high <= most ? high - 1n : most];
-  if (first > last) return undefined;
+  if (high <= least || low > most) return undefined;
+  const clamp = (value: bigint) => (value < least ? least : value > most ? most : value);
+  const [first, last] = [clamp(low), clamp(high - 1n)];
 
   const [span, perSpan] = [high - low, BigInt(bins)];
   let words = perSpan % span === 0n ? 0 : 1;
