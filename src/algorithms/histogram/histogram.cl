@@ -1,5 +1,5 @@
 // Adds 1 to a bin's count for each element of x. bin_of() gives the bin, or any number from `bins` up for none.
-// With LOCAL_BINS a work-group counts its `run` elements in local memory first.
+// With LOCAL_BINS, which is then at least `bins`, a work-group counts its `run` elements in local memory first.
 
 typedef struct {
   Binning binning;
@@ -45,9 +45,15 @@ INLINE void tally_run(const Tally* to, INDEX column, INDEX end PARAMETERS) {
 #endif
 }
 
-// The host zeroes the counts, unless one group has them all in local memory.
-kernel GROUPED void histogram(INDEX count, INDEX run, uint bins, global uint* counts, long offset, long stride,
-                              local uint* own, BINNING_PARAMETERS PARAMETERS) {
+#define COUNTS_PARAMETERS uint bins, global uint* counts, long offset, long stride
+
+// This runs first, unless one group has all the counts in local memory. It is cheaper to enqueue than a fill.
+kernel GROUPED void clear(COUNTS_PARAMETERS) {
+  for (uint bin = get_global_id(0); bin < bins; bin += get_global_size(0)) counts[offset + bin * stride] = 0;
+}
+
+kernel GROUPED void histogram(INDEX count, INDEX run, COUNTS_PARAMETERS, BINNING_PARAMETERS PARAMETERS) {
+  local uint own[LOCAL_BINS ? LOCAL_BINS : 1];
   const Tally to = {BINNING, bins, counts + offset, stride, own};
 #if LOCAL_BINS
   for (uint bin = local_id(); bin < bins; bin += GROUP) own[bin] = 0;

@@ -44,7 +44,7 @@ export function histogram(x: DeviceArray<ScalarName>, options: HistogramOptions,
 }
 
 /** The packs that a work-item of a group loads at a time. */
-const itemsFor = (pack: number): number => Math.ceil(8 / pack);
+const itemsFor = (pack: number): number => Math.max(8 / pack, 2);
 
 const SERIAL_RUN = 65536;
 const GROUPS_PER_UNIT = 8;
@@ -59,28 +59,26 @@ function countInto(counts: ScalarArray, x: ScalarArray, binning: Binning): void 
   // Any order will do, so take that of the memory.
   const columnAxes = [...shape.keys()].sort((a, b) => Math.abs(strides[b] as number) - Math.abs(strides[a] as number));
   const walked = walk({ gpu, shape, columnAxes, arrays: [{ name: "x", array: x, role: "read" }] });
-  const [items, isLocal] = [itemsFor(walked.pack), bins <= mostLocalBins(gpu)];
-  const defines = { VALUE: valueType(gpu, x.type), ITEMS: items, LOCAL_BINS: isLocal, ...binning.defines };
+  const [items, localBins] = [itemsFor(walked.pack), localBinsFor(gpu, bins)];
+  const defines = { VALUE: valueType(gpu, x.type), ITEMS: items, LOCAL_BINS: localBins, ...binning.defines };
   const { target, dispatch } = histogramProgram(gpu, defines, walked);
 
   // A run is long enough to be worth the group's adding its counts to the whole.
   const step = target.group === 1 ? SERIAL_RUN : target.group * items * walked.pack;
-  const unit = step * (isLocal ? Math.ceil((8 * bins) / step) : 1);
+  const unit = step * (localBins > 0 ? Math.ceil((8 * bins) / step) : 1);
   const { groups, run } = share(count, unit, GROUPS_PER_UNIT * gpu.info.maxComputeUnits);
-  if (groups > 1 || !isLocal) counts.fill(0);
-  dispatch("histogram", groups, {
-    count,
-    run,
-    bins,
-    counts: counts.buffer,
-    offset: counts.byteOffset / Uint32Array.BYTES_PER_ELEMENT,
-    stride: counts.strides[0],
-    own: { local: isLocal ? bins : 1 },
-    ...binning.named,
-  });
+  const [offset, stride] = [counts.byteOffset / Uint32Array.BYTES_PER_ELEMENT, counts.strides[0]];
+  const named = { count, run, bins, counts: counts.buffer, offset, stride, ...binning.named };
+  if (groups > 1 || localBins === 0) dispatch("clear", target.group === 1 ? 1 : Math.ceil(bins / step), named);
+  dispatch("histogram", groups, named);
 }
 
-/** A CPU's local memory is only cache, so it may all be used. Drivers keep a little for themselves. */
-function mostLocalBins(gpu: ComputeDevice): number {
-  return (isSerial(gpu) ? gpu.info.localMemSize : localBytesOf(gpu)) / Uint32Array.BYTES_PER_ELEMENT - 256;
+/** With room for only this many, more groups fit on a GPU's compute unit. */
+const FEW_BINS = 1024;
+
+/** The room for bins in local memory, or 0 if they do not fit. It has few values, since each makes a program. */
+function localBinsFor(gpu: ComputeDevice, bins: number): number {
+  // A CPU's local memory is only cache, so it may all be used. Drivers keep a little for themselves.
+  const most = (isSerial(gpu) ? gpu.info.localMemSize : localBytesOf(gpu)) / Uint32Array.BYTES_PER_ELEMENT - 256;
+  return bins > most ? 0 : bins > FEW_BINS ? most : Math.min(FEW_BINS, most);
 }

@@ -1,19 +1,18 @@
 // The launches under `filter`: the elements at which a condition holds move, in order, to the start of other arrays.
 
-import { inline } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import type { Buffer } from "../../index.ts";
-import { lengthOf, type Shape } from "../../layout/index.ts";
+import { lengthOf, type Shape, sameShape } from "../../layout/index.ts";
 import type { Formula } from "../shared/formula.ts";
 import { addition } from "../shared/operator.ts";
 import readback from "../shared/readback.cl" with { type: "text" };
 import { receive } from "../shared/readback.ts";
 import { sizeOf } from "../shared/scalars.ts";
-import { template } from "../shared/template.ts";
+import { type Feed, template } from "../shared/template.ts";
 import { type WalkedArray, walk } from "../shared/walk.ts";
 import source from "./filter.cl" with { type: "text" };
-import { opaqueType } from "./opaque.ts";
+import { type Field, opaqueType, recordSource } from "./records.ts";
 import terms from "./terms.cl" with { type: "text" };
 import { dispatchTiles, TILE_FILES, type Tiling, tileDefines } from "./tile-prefix.ts";
 
@@ -34,72 +33,88 @@ export interface Compaction {
 /** A kernel's arguments may be limited to 1 KiB, so more columns than this take several launches. */
 const MOST_MOVES = 8;
 
-/** The bytes that a work-item loads before it stores them. */
-const BATCH_BYTES = 32;
+/** The widest element that goes through local memory. */
+const MOST_STAGED_BYTES = 8;
 
-/** One member of a Record. */
-interface Field {
-  readonly type: string;
-  readonly declaration: string;
-  readonly isIndex: boolean;
-}
+/** The bytes of Records that a work-item loads before it stores them. */
+const BATCH_BYTES = 64;
 
 interface Variant {
-  readonly counter: string;
-  readonly tiling: Tiling;
+  readonly counter: "uint" | "ulong";
   readonly fields: readonly Field[];
-  readonly batch: number;
+  /** Of the fields that are structs. */
+  readonly declarations: readonly string[];
 }
 
-const filterProgram = template(({ counter, tiling, fields, batch }: Variant, target) => ({
-  functions: fields.map(({ declaration }) => declaration),
-  defines: { VALUE: counter, BATCH: batch, ...tileDefines(tiling, target) },
-  files: {
-    "terms.cl": terms,
-    ...TILE_FILES,
-    "readback.cl": readback,
-    "<record>": recordSource(fields),
-    "filter.cl": source,
-  },
-}));
-
-/** A Record holds one element of each column. */
-function recordSource(fields: readonly Field[]): string {
-  const loads = fields.map(({ isIndex }, k) => (isIndex ? "index" : `load_from${k}(place)`));
-  const stores = fields.map((_, k) => `store_to${k}(place, record.field${k});`);
-  return [
-    `typedef struct {\n${fields.map(({ type }, k) => `  ${type} field${k};\n`).join("")}} Record;\n`,
-    inline("Record load_record(Place place, INDEX index)", `return (Record){${loads.join(", ")}};`),
-    inline("void store_record(Place place, Record record)", ...stores),
-  ].join("\n");
+/** The column to stage. One that the condition reads is best, since it is loaded anyway. */
+function stagedOf(fields: readonly Field[]): Field | undefined {
+  const narrow = fields.filter(({ bytes }) => bytes <= MOST_STAGED_BYTES);
+  return narrow.find(({ from }) => from?.startsWith("in")) ?? narrow[0];
 }
+
+function tilingOf({ counter, fields }: Variant): Tiling {
+  return { stagedBytes: (stagedOf(fields)?.bytes ?? 1) > 4 ? 8 : 4, carryBytes: sizeOf(counter), keepsInput: true };
+}
+
+const filterProgram = template((variant: Variant, target) => {
+  const staged = target.group > 1 ? stagedOf(variant.fields) : undefined;
+  const others = variant.fields.filter((field) => field !== staged);
+  const otherBytes = others.reduce((sum, { bytes }) => sum + Math.max(bytes, 4), 0);
+  return {
+    functions: variant.declarations,
+    defines: {
+      VALUE: variant.counter,
+      HAS_RECORD: others.length > 0,
+      BATCH: Math.ceil(BATCH_BYTES / Math.max(otherBytes, 8)),
+      ...tileDefines(tilingOf(variant), target),
+    },
+    files: {
+      "terms.cl": terms,
+      ...TILE_FILES,
+      "readback.cl": readback,
+      "<records>": recordSource("Staged", staged ? [staged] : []) + recordSource("Record", others),
+      "filter.cl": source,
+    },
+  };
+});
 
 /** Gives the number of elements that stay. */
-export function compact({ gpu, shape, condition, moves, signal }: Compaction): Promise<number> {
+export function compact(compaction: Compaction): Promise<number> {
+  const { gpu, shape, moves, signal } = compaction;
   const count = lengthOf(shape);
   if (count === 0) return (moves[0] as Move).to.read({ signal }).then(() => 0);
   const counter = count < 2 ** 32 ? "uint" : "ulong";
-  const tiling = { stagedBytes: 2, carryBytes: sizeOf(counter), keepsInput: true };
-
-  const prepare = (some: readonly Move[]) => {
-    const [arrays, fields]: [WalkedArray[], Field[]] = [[], []];
-    for (const [k, { from, to }] of some.entries()) {
-      const type = opaqueType(to.type);
-      const [name, declaration] = typeof type === "string" ? [type, ""] : [type.name, type.declaration];
-      fields.push({ type: name, declaration, isIndex: from === undefined });
-      if (from) arrays.push({ name: `from${k}`, array: from.as(type), role: "read" });
-      arrays.push({ name: `to${k}`, array: to.as(type).reshape(shape), role: "write" });
-    }
-    const recordBytes = some.reduce((bytes, { to }) => bytes + Math.max(viewOf(to).elementBytes, 4), 0);
-    const walked = walk({ gpu, shape, formula: condition, operator: addition(gpu, counter), arrays, oneByOne: true });
-    return filterProgram(gpu, { counter, tiling, fields, batch: Math.ceil(BATCH_BYTES / recordBytes) }, walked);
-  };
   const enqueue = (slots: Buffer, slot: number): void => {
     for (let first = 0; first < moves.length; first += MOST_MOVES) {
-      const program = prepare(moves.slice(first, first + MOST_MOVES));
-      const isLast = first + MOST_MOVES >= moves.length;
-      dispatchTiles(gpu, program, tiling, "filter", { count, identity: 0, slots: isLast ? slots : null, slot });
+      const [variant, walked] = planMoves(compaction, moves.slice(first, first + MOST_MOVES), counter);
+      const named = { count, identity: 0, slots: first + MOST_MOVES < moves.length ? null : slots, slot };
+      dispatchTiles(gpu, filterProgram(gpu, variant, walked), tilingOf(variant), "filter", named);
     }
   };
-  return receive(gpu, counter, enqueue, signal).then(([kept]) => Number(kept));
+  return receive(gpu, counter, enqueue, signal).then((words) => Number(words[0]));
+}
+
+function planMoves(compaction: Compaction, moves: readonly Move[], counter: Variant["counter"]): [Variant, Feed] {
+  const { gpu, shape, condition } = compaction;
+  const [arrays, declarations]: [WalkedArray[], string[]] = [[], []];
+  const fields = moves.map(({ from, to }, k): Field => {
+    // A column that the condition reads is loaded once for both, unless its bits might change on the way.
+    const isPlain = typeof to.type === "string" && !to.type.startsWith("half");
+    const read = isPlain ? condition.arrays.find(({ array }) => array === from) : undefined;
+    const type = read ? to.type : opaqueType(to.type);
+    const add = (name: string, array: DeviceArray, role: WalkedArray["role"]): string => {
+      const typed = array.type === type ? array : array.as(type);
+      arrays.push({ name, role, array: sameShape(viewOf(array).shape, shape) ? typed : typed.reshape(shape) });
+      return name;
+    };
+    if (typeof type !== "string") declarations.push(type.declaration);
+    return {
+      type: typeof type === "string" ? type : type.name,
+      bytes: viewOf(to).elementBytes,
+      from: read?.name ?? (from && add(`from${k}`, from, "read")),
+      to: add(`to${k}`, to, "write"),
+    };
+  });
+  const walked = walk({ gpu, shape, formula: condition, operator: addition(gpu, counter), arrays, oneByOne: true });
+  return [{ counter, fields, declarations }, walked];
 }

@@ -1,7 +1,11 @@
-// Copies, in order, the Record at each place where element() holds. T counts, so a tile's carry is where its output
-// starts. The outputs are evenly spaced, so further() reaches any place in them.
+// Copies, in order, the columns' elements at each place where element() holds. T counts, so a tile's carry is where its
+// output starts. The outputs are evenly spaced, so further() reaches any place in them.
+//
+// A group reads one narrow column, the Staged one, along with the condition, and gathers it in local memory while it
+// waits for its carry. The other columns make up a Record, which is read only where it stays.
 
-#define SEQUENCE ((Sequence){count, count, 0})
+#define FILTER_PARAMETERS INDEX count, global ulong* carries, uint epoch
+#define SEQUENCE ((Sequence){count, count, 0, epoch})
 
 INLINE T fold_tile(uint tile, Sequence sequence PARAMETERS) {
   const INDEX end = tile_start(tile) + tile_length(tile, sequence.count);
@@ -22,11 +26,11 @@ INLINE void deliver_count(global uint* slots, uint slot, T count) {
 
 #if GROUP == 1
 
-kernel GROUPED void total_tiles(INDEX count, global ulong* carries PARAMETERS) {
+kernel GROUPED void total_tiles(FILTER_PARAMETERS PARAMETERS) {
   ((global T*)carries)[get_group_id(0)] = fold_tile(get_group_id(0), SEQUENCE ARGUMENTS);
 }
 
-kernel GROUPED void filter(INDEX count, global ulong* carries, global uint* slots, uint slot PARAMETERS) {
+kernel GROUPED void filter(FILTER_PARAMETERS, global uint* slots, uint slot PARAMETERS) {
   const Place origin = at_row(0 ARGUMENTS);
   INDEX column = tile_start(get_group_id(0)), end = column + tile_length(get_group_id(0), count);
   INDEX next = carry_in(carries, 0, 0, SEQUENCE ARGUMENTS);
@@ -50,26 +54,36 @@ kernel GROUPED void filter(INDEX count, global ulong* carries, global uint* slot
 
 #else
 
-// Bit k says whether this work-item's item k stays. Its items are GROUP apart, so that loads are coalesced.
-INLINE uint my_votes(INDEX count PARAMETERS) {
+// Loads this work-item's items, which are GROUP apart so that loads are coalesced. Bit k of the result says whether
+// item k stays.
+INLINE uint load_items(Staged* items, INDEX count PARAMETERS) {
   const INDEX first = tile_start(get_group_id(0)) + local_id();
   uint stays = 0;
   if (is_straight(count ARGUMENTS)) {
-    const Place place = place_of(first ARGUMENTS);
+    const Place start = place_of(first ARGUMENTS);
 #pragma unroll
-    for (uint item = 0; item < ITEMS; item++) stays |= (uint)element(further(place, item * GROUP ARGUMENTS) ARGUMENTS) << item;
+    for (uint item = 0; item < ITEMS; item++) {
+      const Place place = further(start, item * GROUP ARGUMENTS);
+      items[item] = load_staged(place, first + item * GROUP);
+      stays |= (uint)element(place ARGUMENTS) << item;
+    }
   } else {
-    for (uint item = 0; item < ITEMS && first + item * GROUP < count; item++) {
-      stays |= (uint)element(place_of(first + item * GROUP ARGUMENTS) ARGUMENTS) << item;
+#pragma unroll
+    for (uint item = 0; item < ITEMS; item++) {
+      if (first + item * GROUP >= count) continue;
+      const Place place = place_of(first + item * GROUP ARGUMENTS);
+      items[item] = load_staged(place, first + item * GROUP);
+      stays |= (uint)element(place ARGUMENTS) << item;
     }
   }
   return stays;
 }
 
 #if !LOOK_BACK
-kernel GROUPED void total_tiles(INDEX count, global ulong* carries PARAMETERS) {
+kernel GROUPED void total_tiles(FILTER_PARAMETERS PARAMETERS) {
   local T scratch[GROUP];
-  const T total = group_scan(popcount(my_votes(count ARGUMENTS)), 0, scratch ARGUMENTS).total;
+  Staged unused[ITEMS];
+  const T total = group_scan(popcount(load_items(unused, count ARGUMENTS)), 0, scratch ARGUMENTS).total;
   if (local_id() == 0) ((global T*)carries)[get_group_id(0)] = total;
 }
 #endif
@@ -90,8 +104,8 @@ typedef struct {
   uint votes[GROUP], starts[GROUP];
 } Rows;
 
-// Lists where in the tile the elements that stay are, and gives their number.
-INLINE uint list_kept(local ushort* kept, uint stays, local Rows* rows, local T* scratch PARAMETERS) {
+// Fills in `rows`, and gives the number of the tile's elements that stay.
+INLINE uint count_rows(local Rows* rows, uint stays, local T* scratch PARAMETERS) {
 #if !PTX
   rows->votes[local_id()] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -107,40 +121,57 @@ INLINE uint list_kept(local ushort* kept, uint stays, local Rows* rows, local T*
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const Scanned counts = group_scan(local_id() < ITEMS * WARPS ? popcount(rows->votes[local_id()]) : 0, 0, scratch ARGUMENTS);
+  const uint in_my_row = local_id() < ITEMS * WARPS ? popcount(rows->votes[local_id()]) : 0;
+  const Scanned counts = group_scan(in_my_row, 0, scratch ARGUMENTS);
   rows->starts[local_id()] = counts.before;
-  barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-  for (uint item = 0; item < ITEMS; item++) {
-    const uint row = item * WARPS + warp_id();
-    if (stays & 1u << item) kept[rows->starts[row] + popcount(rows->votes[row] & lanes_below())] = local_id() + item * GROUP;
-  }
   barrier(CLK_LOCAL_MEM_FENCE);
   return counts.total;
 }
 
-kernel GROUPED void filter(INDEX count, global ulong* carries, global uint* slots, uint slot PARAMETERS) {
-  local CarryMemory memory;
-  local Rows rows;
-  local ushort kept[TILE];
-  const uint total = list_kept(kept, my_votes(count ARGUMENTS), &rows, memory.scratch ARGUMENTS);
-  const T carry = carry_in(carries, total, &memory, SEQUENCE ARGUMENTS);
+// How many of the tile's elements before this work-item's `item` stay.
+INLINE uint rank_of(local const Rows* rows, uint item) {
+  const uint row = item * WARPS + warp_id();
+  return rows->starts[row] + popcount(rows->votes[row] & lanes_below());
+}
 
-  // The compiler cannot move a load ahead of a store, so BATCH of them come first.
-  for (uint first = local_id(); first < total; first += BATCH * GROUP) {
+// The compiler cannot move a load ahead of a store, so BATCH of them come first.
+INLINE void move_records(Place to, uint stays, local const Rows* rows PARAMETERS) {
+  for (uint first = 0; first < ITEMS; first += BATCH, stays >>= BATCH) {
     Record records[BATCH];
 #pragma unroll
     for (uint k = 0; k < BATCH; k++) {
-      const INDEX column = tile_start(get_group_id(0)) + kept[min(first + k * GROUP, total - 1)];
-      records[k] = load_record(place_of(column ARGUMENTS), column);
+      const INDEX column = tile_start(get_group_id(0)) + local_id() + (first + k) * GROUP;
+      if (stays & 1u << k) records[k] = load_record(place_of(column ARGUMENTS), column);
     }
-    const Place to = further(at_row(0 ARGUMENTS), carry + first ARGUMENTS);
 #pragma unroll
     for (uint k = 0; k < BATCH; k++) {
-      if (first + k * GROUP < total) store_record(further(to, k * GROUP ARGUMENTS), records[k]);
+      if (stays & 1u << k) store_record(further(to, rank_of(rows, first + k) ARGUMENTS), records[k]);
     }
   }
+}
+
+kernel GROUPED void filter(FILTER_PARAMETERS, global uint* slots, uint slot PARAMETERS) {
+  local CarryMemory memory;
+  local Rows rows;
+  local Staged staged[TILE];
+  Staged items[ITEMS];
+  const uint stays = load_items(items, count ARGUMENTS);
+  const uint total = count_rows(&rows, stays, memory.scratch ARGUMENTS);
+  announce(carries, total, SEQUENCE);
+#pragma unroll
+  for (uint item = 0; item < ITEMS; item++) {
+    if (stays & 1u << item) staged[rank_of(&rows, item)] = items[item];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  const T carry = carry_in(carries, total, &memory, SEQUENCE ARGUMENTS);
   deliver_count(slots, slot, carry + total);
+  const Place to = further(at_row(0 ARGUMENTS), carry ARGUMENTS);
+#pragma unroll 4
+  for (uint rank = local_id(); rank < total; rank += GROUP) store_staged(further(to, rank ARGUMENTS), staged[rank]);
+#if HAS_RECORD
+  move_records(to, stays, &rows ARGUMENTS);
+#endif
 }
 
 #endif

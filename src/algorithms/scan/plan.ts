@@ -40,7 +40,8 @@ export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, s
   if (length === 0) return;
   const { axis, keys, heads, exclusive = false } = scanning;
   const period = axis === undefined ? length : (shape[axis] as number);
-  const across = period < length && [x, out].find((array) => hasCloserAxis(array, axis as number));
+  // Scattered stores cost far more than scattered loads, so `out` decides.
+  const isAcross = period < length && hasCloserAxis(out, axis as number);
 
   const arrays: WalkedArray[] = [
     { name: "x", array: x, role: "read" },
@@ -48,7 +49,7 @@ export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, s
   ];
   if (keys) arrays.push({ name: "keys", array: keys, role: "read" });
   if (heads) arrays.push({ name: "heads", array: heads, role: "read" });
-  const cuts = { BY_PERIOD: period < length && !across, BY_KEYS: keys !== undefined, BY_HEADS: heads !== undefined };
+  const cuts = { BY_PERIOD: period < length && !isAcross, BY_KEYS: keys !== undefined, BY_HEADS: heads !== undefined };
   const { byteSize } = numericType("type", operator.type);
   const carryBytes = Object.values(cuts).includes(true) ? 2 * Math.max(byteSize, 4) : byteSize;
   const job = {
@@ -58,7 +59,7 @@ export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, s
     named: { identity: operator.identity, exclusive: Number(exclusive) },
   };
   if (period === length) alongRows(job, [...shape.keys()], period);
-  else if (across) downColumns(job, axis as number, otherAxes(across, axis as number));
+  else if (isAcross) downColumns(job, axis as number, otherAxes(out, axis as number));
   else alongRows(job, [...otherAxes(out, axis as number), axis as number], period);
 }
 
@@ -66,7 +67,7 @@ export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, s
 function hasCloserAxis(array: DeviceArray, axis: number): boolean {
   const { shape, strides } = viewOf(array);
   const distance = Math.abs(strides[axis] as number);
-  const isCloser = (stride: number, other: number) => shape[other] !== 1 && stride !== 0 && Math.abs(stride) < distance;
+  const isCloser = (stride: number, other: number) => shape[other] !== 1 && Math.abs(stride) < distance;
   return shape[axis] !== 1 && strides.some(isCloser);
 }
 
@@ -122,9 +123,9 @@ function downColumns({ request, terms, tiling, named }: Job, axis: number, colum
   );
   const groups = Math.ceil((across * bands) / target.group);
 
-  using carries = bands > 1 ? gpu.empty("uchar", columns * bands * tiling.carryBytes) : null;
-  const all = { rows, columns, run, carries: carries?.buffer ?? null, ...named };
-  if (carries) {
+  using carries = gpu.empty("uchar", (bands > 1 ? columns * bands : 1) * tiling.carryBytes);
+  const all = { rows, columns, run, carries: carries.buffer, ...named };
+  if (bands > 1) {
     dispatch("total_bands", groups, all);
     dispatch("scan_totals", columns, { ...all, count: bands });
   }

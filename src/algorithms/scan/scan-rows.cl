@@ -1,7 +1,8 @@
 // Running totals of x under combine(), which need not commute. Rows of any length lie end to end and are scanned as one
 // sequence, in which each is a segment.
 
-#define SEQUENCE ((Sequence){count, period, term(identity, false)})
+#define SCAN_PARAMETERS INDEX count, INDEX period, VALUE identity, global ulong* carries, uint epoch
+#define SEQUENCE ((Sequence){count, period, term(identity, false), epoch})
 
 INLINE bool is_head_at(Place place, INDEX column PARAMETERS) {
   return is_head(place, place_of(column - (column > 0) ARGUMENTS));
@@ -43,11 +44,11 @@ INLINE T fold_tile(uint tile, Sequence sequence PARAMETERS) {
 
 #if GROUP == 1
 
-kernel GROUPED void total_tiles(INDEX count, INDEX period, VALUE identity, global ulong* carries PARAMETERS) {
+kernel GROUPED void total_tiles(SCAN_PARAMETERS PARAMETERS) {
   ((global T*)carries)[get_group_id(0)] = fold_tile(get_group_id(0), SEQUENCE ARGUMENTS);
 }
 
-kernel GROUPED void scan(INDEX count, INDEX period, VALUE identity, int exclusive, global ulong* carries PARAMETERS) {
+kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
   const T none = term(identity, false), carry = carry_in(carries, none, 0, SEQUENCE ARGUMENTS);
   INDEX column = tile_start(get_group_id(0));
   const INDEX end = column + tile_length(get_group_id(0), count);
@@ -136,7 +137,7 @@ INLINE T fold_mine(local const Staged* staged, uint cuts, T total PARAMETERS) {
 }
 
 #if !LOOK_BACK
-kernel GROUPED void total_tiles(INDEX count, INDEX period, VALUE identity, global ulong* carries PARAMETERS) {
+kernel GROUPED void total_tiles(SCAN_PARAMETERS PARAMETERS) {
   local Staged staged;
   local T scratch[GROUP];
   const T none = term(identity, false);
@@ -146,13 +147,14 @@ kernel GROUPED void total_tiles(INDEX count, INDEX period, VALUE identity, globa
 }
 #endif
 
-kernel GROUPED void scan(INDEX count, INDEX period, VALUE identity, int exclusive, global ulong* carries PARAMETERS) {
+kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
   local Staged staged;
   local CarryMemory memory;
   const T none = term(identity, false);
   stage_tile(&staged, count, identity ARGUMENTS);
   const uint cuts = my_cuts(&staged, period);
   const Scanned tile = group_scan(fold_mine(&staged, cuts, none ARGUMENTS), none, memory.scratch ARGUMENTS);
+  announce(carries, tile.total, SEQUENCE);
   const T carry = carry_in(carries, tile.total, &memory, SEQUENCE ARGUMENTS);
 
   local VALUE* mine = staged.values + local_id() * ITEMS;

@@ -4,6 +4,7 @@ import type { ComputeDevice } from "../../compute/index.ts";
 import type { Target } from "../shared/target.ts";
 import type { Program } from "../shared/template.ts";
 import workGroup from "../shared/work-group.cl" with { type: "text" };
+import { postsFor } from "./posts.ts";
 import scanTotals from "./scan-totals.cl" with { type: "text" };
 import tilePrefix from "./tile-prefix.cl" with { type: "text" };
 
@@ -41,11 +42,13 @@ export function dispatchTiles(
 ): void {
   const { ITEMS, LOOK_BACK } = tileDefines(tiling, target);
   const tiles = Math.ceil(named.count / (target.group * ITEMS));
-  // A post takes 64 bits for each 32 of a T, so there is room for a plain T too.
-  using carries = tiles > 1 ? gpu.empty("ulong", tiles * Math.ceil(tiling.carryBytes / 4)) : null;
-  const all = { ...named, carries };
-  if (LOOK_BACK) carries?.fill(0n);
-  else if (carries) {
+  if (LOOK_BACK) {
+    dispatch(kernel, tiles, { ...named, ...postsFor(gpu, tiles) });
+    return;
+  }
+  using carries = gpu.empty("uchar", tiles * tiling.carryBytes);
+  const all = { ...named, carries: carries.buffer, epoch: 0 };
+  if (tiles > 1) {
     dispatch("total_tiles", tiles, all);
     dispatch("scan_totals", 1, { ...all, count: tiles });
   }
