@@ -135,7 +135,11 @@ export default arraySuite({
     },
     torch: { expression: "[a[at := (a > 0.5).nonzero()[:, 0]], b[at], c[at]][2]", target: 0.9 },
     plain({ a, b, c }) {
-      const [keptA, keptB, keptC] = [new Float32Array(a.length), new Float32Array(a.length), new Float32Array(a.length)];
+      const [keptA, keptB, keptC] = [
+        new Float32Array(a.length),
+        new Float32Array(a.length),
+        new Float32Array(a.length),
+      ];
       let kept = 0;
       for (let i = 0; i < a.length; i++) {
         if ((a[i] as number) <= 0.5) continue;

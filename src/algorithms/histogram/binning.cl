@@ -23,13 +23,19 @@ typedef struct {
   ulong first, reach, start[4], slope[4];
 } Binning;
 
+// PoCL's mul_hi() takes four products, where a narrow offset needs two.
+INLINE ulong high_product(OFFSET offset, ulong word) {
+  if (sizeof(OFFSET) == 8) return mul_hi((ulong)offset, word);
+  return (offset * (word >> 32) + (offset * (word & UINT_MAX) >> 32)) >> 32;
+}
+
 INLINE uint bin_of(VALUE x, const Binning* b) {
   const OFFSET offset = (OFFSET)x - (OFFSET)b->first;
   ulong carry = 0;
 #pragma unroll
   for (uint word = 3 - FRACTION_WORDS; word < 3; word++) {
     const ulong product = offset * b->slope[word], with_start = product + b->start[word];
-    carry = mul_hi((ulong)offset, b->slope[word]) + (with_start < product) + (with_start + carry < with_start);
+    carry = high_product(offset, b->slope[word]) + (with_start < product) + (with_start + carry < with_start);
   }
   return offset <= (OFFSET)b->reach ? (uint)b->start[3] + (uint)offset * (uint)b->slope[3] + (uint)carry : UINT_MAX;
 }

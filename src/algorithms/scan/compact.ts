@@ -1,5 +1,6 @@
 // The launches under `filter`: the elements at which a condition holds move, in order, to the start of other arrays.
 
+import { structAlias, withStructAliases } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import type { Buffer } from "../../index.ts";
@@ -61,7 +62,7 @@ const filterProgram = template((variant: Variant, target) => {
   const others = variant.fields.filter((field) => field !== staged);
   const otherBytes = others.reduce((sum, { bytes }) => sum + Math.max(bytes, 4), 0);
   return {
-    functions: variant.declarations,
+    functions: [withStructAliases(variant.declarations.join(""))[0]],
     defines: {
       VALUE: variant.counter,
       HAS_RECORD: others.length > 0,
@@ -109,7 +110,7 @@ function planMoves(compaction: Compaction, moves: readonly Move[], counter: Vari
     };
     if (typeof type !== "string") declarations.push(type.declaration);
     return {
-      type: typeof type === "string" ? type : type.name,
+      type: typeof type === "string" ? type : structAlias(type.name),
       bytes: viewOf(to).elementBytes,
       from: read?.name ?? (from && add(`from${k}`, from, "read")),
       to: add(`to${k}`, to, "write"),

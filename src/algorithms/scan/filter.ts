@@ -2,77 +2,102 @@ import { checkKeys, flag, isRecord, noMore } from "../../check.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import { asOwner, overlap } from "../../compute/internal.ts";
 import { failure, invalid, show } from "../../errors.ts";
-import { type ElementType, requireBroadcast, SCALARS } from "../../layout/index.ts";
+import type { WaitOptions } from "../../index.ts";
+import { type ElementType, requireBroadcast, SCALARS, type ValueOf } from "../../layout/index.ts";
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
-import { type Formula, formula } from "../shared/formula.ts";
-import type { Inputs } from "../shared/inputs.ts";
+import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
+import { type Arrays, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
+import type { FunctionInputs, Inputs, Seen } from "../shared/inputs.ts";
 import { disposableRecord, promised } from "../shared/results.ts";
 import { compact, type Move } from "./compact.ts";
 
 /** Arrays of one shape, by name. */
 export type Columns = { readonly [name: string]: DeviceArray };
 
-interface CommonOptions<Out> {
+type Nothing = Record<never, never>;
+
+interface CommonOptions<Out, Others, Lookup extends Arrays> extends LookupOptions<Lookup>, WaitOptions {
   /** More names for the condition: scalars, and arrays that broadcast to the shape of what is filtered. */
-  readonly with?: Inputs;
-  /** Where to write: one axis, with room for every element, and apart from the inputs. The result is a view of its start. */
+  readonly with?: Others;
+  /** Where to write: one axis, with room for every element, apart from the inputs. The result is a view of its start. */
   readonly out?: Out;
-  /** Ends the wait for the result. */
-  readonly signal?: AbortSignal;
 }
 
 /** Options of `filter`, for one array. */
-export interface FilterOptions<Type extends ElementType> extends CommonOptions<DeviceArray<Type>> {
+export interface FilterOptions<Type extends ElementType, Others = Inputs, Lookup extends Arrays = Nothing>
+  extends CommonOptions<DeviceArray<Type>, Others, Lookup> {
   readonly indices?: false;
 }
 
 /** Options of `filter`, for several columns. */
-export interface FilterColumnsOptions<Given extends Columns> extends CommonOptions<Given> {
+export interface FilterColumnsOptions<Given extends Columns, Others = Inputs, Lookup extends Arrays = Nothing>
+  extends CommonOptions<Given, Others, Lookup> {
   readonly indices?: false;
 }
 
 /** Options of `filter`, for indices. */
-export interface FilterIndicesOptions extends CommonOptions<DeviceArray<"uint">> {
+export interface FilterIndicesOptions<Others = Inputs, Lookup extends Arrays = Nothing>
+  extends CommonOptions<DeviceArray<"uint">, Others, Lookup> {
   /** Gives where the condition holds, as indices in row-major order, and not the elements there. */
   readonly indices: true;
 }
 
-type Options = CommonOptions<unknown> & { readonly indices?: boolean };
+/** An expression in OpenCL C, or a function, whose parameters depend on what it is given. */
+type Condition<Given, Others, Lookup extends Arrays> =
+  | string
+  | ([Given] extends [DeviceArray<infer Type>]
+      ? keyof (Others & Lookup) extends never
+        ? (x: ValueOf<Type>, i: number) => unknown
+        : (x: ValueOf<Type>, others: Seen<Others, Lookup>, i: number) => unknown
+      : (row: Seen<Given & Others, Lookup>, i: number) => unknown);
+
+type Options = CommonOptions<unknown, object, Arrays> & { readonly indices?: boolean };
 type NamedArray = readonly [name: string, array: DeviceArray];
 
 /** A result that fills less of its array than this moves to one of its own size. */
 const LEAST_FILL = 1 / 4;
 const MOST_INDICES = 2 ** 32;
 
+const KEYS = ["with", "indices", "out", "signal", ...LOOKUP_KEYS] as const;
+
 /**
- * The elements for which a condition holds, in row-major order. The condition names the element `x` and its index `i`.
+ * The elements for which a condition holds, in row-major order. An expression names the element `x` and its index `i`.
  *
- * @example await filter(x, "x > least", { with: { least: 0.5 } })
+ * @example await filter(x, (x) => x > 0.5)
+ * @example await filter(ids, (id, { score, least }) => score > least, { with: { score, least: 0.5 } })
  */
-export function filter<Type extends ElementType>(
+export function filter<
+  Type extends ElementType,
+  Others extends FunctionInputs = Nothing,
+  Lookup extends Arrays = Nothing,
+>(
   x: DeviceArray<Type>,
-  condition: string,
-  options?: FilterOptions<NoInfer<Type>>,
+  condition: NoInfer<Condition<DeviceArray<Type>, Others, Lookup>>,
+  options?: FilterOptions<NoInfer<Type>, Others, Lookup>,
 ): Promise<DeviceArray<Type>>;
 /**
  * The rows of several columns for which a condition holds. The condition names the columns.
  *
- * @example using cheap = await filter({ id, price }, "price < 10")
+ * @example using cheap = await filter({ id, price }, ({ price }) => price < 10)
  */
-export function filter<Given extends Columns>(
+export function filter<Given extends Columns, Others extends FunctionInputs = Nothing, Lookup extends Arrays = Nothing>(
   columns: Given,
-  condition: string,
-  options?: FilterColumnsOptions<NoInfer<Given>>,
+  condition: NoInfer<Condition<Given, Others, Lookup>>,
+  options?: FilterColumnsOptions<NoInfer<Given>, Others, Lookup>,
 ): Promise<Given & Disposable>;
 /**
  * The indices at which a condition holds.
  *
- * @example await filter(x, "isnan(x)", { indices: true })
+ * @example await filter(x, (x) => Number.isNaN(x), { indices: true })
  */
-export function filter(
-  x: DeviceArray | Columns,
-  condition: string,
-  options: FilterIndicesOptions,
+export function filter<
+  Given extends DeviceArray | Columns,
+  Others extends FunctionInputs = Nothing,
+  Lookup extends Arrays = Nothing,
+>(
+  x: Given,
+  condition: NoInfer<Condition<Given, Others, Lookup>>,
+  options: FilterIndicesOptions<Others, Lookup>,
 ): Promise<DeviceArray<"uint">>;
 export function filter(
   given: unknown,
@@ -84,7 +109,8 @@ export function filter(
     noMore("filter", extra, "Give all options in one object");
     const isLone = !isRecord(given);
     const columns = isLone ? [["x", checkElements("x", given)] as const] : checkColumns(given as object);
-    checkKeys("options", options, ["with", "indices", "out", "signal"]);
+    checkKeys("options", options, KEYS);
+    checkFunctionOptions(options, condition);
     const { gpu, shape, length } = (columns[0] as NamedArray)[1];
     const test = conditionOf(columns, isLone, condition, options);
     const givesIndices = flag("indices", options.indices);
@@ -97,25 +123,18 @@ export function filter(
     const outs = options.out === undefined ? undefined : outsOf(options.out, names);
     using rooms = new DisposableStack();
     const moves = sources.map((from, k): Move => {
-      const [type, [name, out] = []] = [from?.type ?? "uint", outs?.[k]];
-      const expected = { gpu, type, shape: [length] };
-      return {
-        from,
-        to: name ? checkWritable(name, out, expected, "its input, flattened,") : rooms.use(gpu.empty(type, length)),
-      };
+      const type = from?.type ?? "uint";
+      if (outs === undefined) return { from, to: rooms.use(gpu.empty(type, length)) };
+      const [name, out] = outs[k] as [string, unknown];
+      return { from, to: checkWritable(name, out, { gpu, type, shape: [length] }, "the longest possible result") };
     });
-    if (outs) checkOutsApart(moves, [...columns.map(([, array]) => array), ...test.arrays.map(({ array }) => array)]);
+    if (outs) checkOutsApart(moves, [...columns.map(([, array]) => array), ...arraysOf(test)]);
 
     const kept = await compact({ gpu, shape, condition: test, moves, signal: options.signal });
-    let results = moves.map(({ to }) => to.slice(0, kept));
-    if (!outs && kept < length * LEAST_FILL) results = copyAll(results);
-    else if (!outs) {
-      rooms.move();
-      results.forEach(asOwner);
-    }
-    return names
-      ? disposableRecord(Object.fromEntries(names.map((name, k) => [name, results[k] as DeviceArray])))
-      : results[0];
+    const views = moves.map(({ to }) => to.slice(0, kept));
+    const results = outs ? views : kept < length * LEAST_FILL ? copyAll(views) : handOver(views, rooms);
+    if (names === undefined) return results[0];
+    return disposableRecord(Object.fromEntries(names.map((name, k) => [name, results[k] as DeviceArray])));
   });
 }
 
@@ -149,7 +168,17 @@ function conditionOf(columns: readonly NamedArray[], isLone: boolean, condition:
     requireBroadcast([name, array.shape], [like, shape]);
     return array;
   });
-  return formula({ gpu, shape, entries, arrays }, condition, { name: "condition", returns: "bool" });
+  const parameters = isLone ? "element" : "record";
+  return formula({ gpu, shape, entries, arrays }, condition, {
+    name: "condition",
+    returns: "bool",
+    parameters,
+    options,
+  });
+}
+
+function arraysOf({ arrays, lookups }: Formula): DeviceArray[] {
+  return [...arrays.map(({ array }) => array), ...lookups];
 }
 
 /** The caller's outputs, unchecked, with what errors call them. */
@@ -166,6 +195,12 @@ function checkOutsApart(moves: readonly Move[], inputs: readonly DeviceArray[]):
       throw failure("InvalidArgument", "Two arrays of out overlap; expected each to have memory of its own.");
     }
   }
+}
+
+/** Makes each view the owner of the array in `rooms` that it is part of. */
+function handOver(views: readonly DeviceArray[], rooms: DisposableStack): DeviceArray[] {
+  rooms.move();
+  return views.map(asOwner);
 }
 
 function copyAll(arrays: readonly DeviceArray[]): DeviceArray[] {

@@ -14,8 +14,10 @@ INLINE T term_at(Place line, INDEX column, uint step PARAMETERS) {
   return term(load_x(place), is_head_at(place, column + step ARGUMENTS));
 }
 
-// A lone work-item folds this many terms apart from its running total, so that a CPU can overlap the chains.
-#define BLOCK (GROUP == 1 ? 8 : 1)
+// A CPU takes several cycles to add floats, so it folds them in blocks, whose chains overlap. Integers it adds best in
+// one plain loop.
+#define BLOCK 8
+#define IN_BLOCKS (GROUP == 1 && (VALUE)0.5f != 0)
 
 INLINE T fold_tile(uint tile, Sequence sequence PARAMETERS) {
   INDEX column = tile_start(tile);
@@ -30,7 +32,7 @@ INLINE T fold_tile(uint tile, Sequence sequence PARAMETERS) {
     const Place line = place_of(column ARGUMENTS);
     const uint length = left_in_line(column, end ARGUMENTS);
     uint step = 0;
-    for (; step + BLOCK <= length; step += BLOCK) {
+    for (; IN_BLOCKS && step + BLOCK <= length; step += BLOCK) {
       T block = term_at(line, column, step ARGUMENTS);
 #pragma unroll
       for (uint k = 1; k < BLOCK; k++) block = combine(block, term_at(line, column, step + k ARGUMENTS));
@@ -49,17 +51,20 @@ kernel GROUPED void total_tiles(SCAN_PARAMETERS PARAMETERS) {
 }
 
 kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
-  const T none = term(identity, false), carry = carry_in(carries, none, 0, SEQUENCE ARGUMENTS);
+  const T none = term(identity, false);
   INDEX column = tile_start(get_group_id(0));
   const INDEX end = column + tile_length(get_group_id(0), count);
   INDEX left_in_row = (period - column % period) % period;
-  T running = none;
+  T carry = carry_in(carries, none, 0, SEQUENCE ARGUMENTS), running = none;
   while (column < end) {
-    if (left_in_row == 0) running = term(identity, true), left_in_row = period;
+    if (left_in_row == 0) {
+      carry = running = none;
+      left_in_row = period;
+    }
     const Place line = place_of(column ARGUMENTS);
     const uint length = min(left_in_row, left_in_line(column, end ARGUMENTS));
     uint step = 0;
-    for (; step + BLOCK <= length; step += BLOCK) {
+    for (; IN_BLOCKS && step + BLOCK <= length; step += BLOCK) {
       const T before = combine(carry, running);
       T block = none;
 #pragma unroll

@@ -3,18 +3,20 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { failure } from "../../errors.ts";
 import { checkAxis, requireBroadcast, type ScalarName, type Shape, sameShape } from "../../layout/index.ts";
 import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
-import { addition, operator } from "../shared/operator.ts";
+import { checkFunctionOptions } from "../shared/formula.ts";
+import { FUNCTION_KEYS, type FunctionOptions } from "../shared/function.ts";
+import { addition, type Op, operator } from "../shared/operator.ts";
 import { arithmeticType } from "../shared/scalars.ts";
 import { scanInto } from "./plan.ts";
 
-/** Options of `scan`. */
-export interface ScanOptions<Type extends ScalarName> {
+/** Options of `scan`. `Operation` is the type of `op`, which may be a function. */
+export interface ScanOptions<Type extends ScalarName, Operation = string> extends FunctionOptions {
   /** The axis to scan along. Without it, all elements are scanned in row-major order, and the result has one axis. */
   readonly axis?: number;
   /** Leaves each element out of its own result, so that the first result is the identity. */
   readonly exclusive?: boolean;
-  /** An associative expression in `a` and `b`, where `a` is the earlier. The default is addition. */
-  readonly op?: string;
+  /** Replaces addition: an associative `(a, b) => Math.max(a, b)`, `"max(a, b)"` or the like. `a` is the earlier. */
+  readonly op?: Operation;
   /** Needed with `op`: the value that it leaves the other operand unchanged by. */
   readonly identity?: number | bigint;
   /** The scan starts again wherever the key differs from the one before. It must broadcast to the shape of `x`. */
@@ -27,7 +29,7 @@ export interface ScanOptions<Type extends ScalarName> {
   readonly out?: DeviceArray<Type>;
 }
 
-const OPTIONS = ["axis", "exclusive", "op", "identity", "keys", "heads", "type", "out"] as const;
+const KEYS = ["axis", "exclusive", "op", "identity", "keys", "heads", "type", "out", ...FUNCTION_KEYS] as const;
 
 /**
  * The running totals of `x`. Integer sums wrap.
@@ -36,12 +38,13 @@ const OPTIONS = ["axis", "exclusive", "op", "identity", "keys", "heads", "type",
  */
 export function scan<Element extends ScalarName, Type extends ScalarName = Element>(
   x: DeviceArray<Element>,
-  options: ScanOptions<Type> = {},
+  options: ScanOptions<Type, Op<NoInfer<Type>>> = {},
   ...extra: []
 ): DeviceArray<NoInfer<Type>> {
   noMore("scan", extra, "Give all options in one object");
   const { gpu, shape, length } = checkNumbers("x", x);
-  checkKeys("options", options, OPTIONS);
+  checkKeys("options", options, KEYS);
+  checkFunctionOptions(options, options.op);
   const given = options.out === undefined ? undefined : checkArray("out", options.out);
   const type = arithmeticType(gpu, "type", options.type === undefined ? (given ?? x).type : options.type);
   const axis = options.axis === undefined ? undefined : checkAxis("axis", options.axis, shape);
