@@ -50,7 +50,7 @@ if (precision === "single") {
     const handler = reply === Point ? "emit(message);" : reply ? "emit(message + table[0]);" : "";
     await using _ring = await launch(gpu, { message, reply, handler, state: { table: gpu.zeros("int", 1) } });
   }
-  gpu.kernel({ points: [Point], n: "long" }, ({ points, n }, item) => console.log("at", item.x, n, points[0]?.id));
+  gpu.kernel({ points: [Point], n: "long" }, ({ points, n }, item) => console.log("at", item.x, n, points.length));
   // The type probe, which asks the compiler what these names stand for.
   gpu.compile("typedef float real; typedef struct { int a; real b; } Pair; kernel void f(real x, global Pair* p) {}");
 }

@@ -24,6 +24,7 @@ const GROUP = 16;
 export const FUNCTION_CHECKS = {
   functions: {
     types: ["float"],
+    takes: ["uchar", "int", "half", "float", "double"],
     async run(trial) {
       const [input, values] = trial.input();
       const x = input as DeviceArray<"float">;
