@@ -47,6 +47,7 @@ kernel GROUPED void accumulate(INDEX count, INDEX run, long copy_stride, ulong s
       }
     }
 #else
+#pragma unroll 4
     for (INDEX done = 0; done < left; done++) {
       locate_and_update(further(line, done ARGUMENTS) SELECTION_ARGUMENTS ARGUMENTS);
     }

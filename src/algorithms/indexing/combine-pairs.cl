@@ -50,7 +50,9 @@ kernel GROUPED void combine_pairs(
   local uint next_pair;
   const Pairs pairs = {length, pair_keys, pair_values};
   const INDEX start = get_group_id(0) * run, end = min(count, start + run);
-  for (INDEX first = start; first < end;) {
+  INDEX first = start;
+  for (bool isWorthIt = true; first < end && isWorthIt;) {
+    const INDEX cleared_at = first;
     clear_table(&table, identity);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -72,5 +74,16 @@ kernel GROUPED void combine_pairs(
       if (key != NO_KEY) put_pair(pairs, INCREMENT(next_pair), key, from_cell(table.cells[slot]));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    isWorthIt = used < (first - cleared_at) / 4 * 3;
+  }
+
+  // Rows that hardly combine go to the list as they are.
+  const uint left = end - min(first, end);
+  if (local_id() == 0) next_pair = atomic_add(length, left);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint to = next_pair;
+  for (INDEX done = local_id(); done < left; done += GROUP) {
+    const Place place = at_column(at_row(0 ARGUMENTS), first + done ARGUMENTS);
+    put_pair(pairs, to + done, canonical(load_keys(place)), VALUE);
   }
 }

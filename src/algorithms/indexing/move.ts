@@ -76,9 +76,10 @@ export function move(selection: Selection, direction: "take" | "set", other: Dev
     { name: "indices", array: indices, role: "read", strides: indexStrides },
   ];
   const walked = walk({ gpu: array.gpu, shape, arrays, oneByOne: true });
+  const words = viewOf(array).elementBytes / bytes;
   const defines = { WORD: type, IS_TAKE: isTake, LINE_HAS_ONE_INDEX: shape.at(-1) !== 1 };
-  const { target, dispatch } = moveProgram(array.gpu, { ...selectionDefines(selection), ...defines }, walked);
+  const { target, dispatch } = moveProgram(array.gpu, { ...selectionDefines(selection, words), ...defines }, walked);
   const { columns: count } = walked;
   const groups = Math.ceil(count / (target.group * itemsFor(target.group)));
-  dispatch("move", groups, { count, ...selectionArguments(selection, viewOf(array).elementBytes / bytes) });
+  dispatch("move", groups, { count, ...selectionArguments(selection, words) });
 }

@@ -14,7 +14,7 @@ INLINE ulong position_of(INDEX_TYPE index, long length) { return index < 0 ? ind
 // How far the element at a position is from its origin.
 INLINE long offset_of(ulong position SELECTION_PARAMETERS) {
 #if INDEXED_AXES == 1
-  return (long)position * strides;
+  return (long)position * (IS_DENSE ? 1 : strides);
 #else
   const union { long8 whole; long lanes[8]; } size = {sizes}, stride = {strides};
   long offset = 0;
@@ -29,8 +29,9 @@ INLINE long offset_of(ulong position SELECTION_PARAMETERS) {
 
 // Moves `place->origins` on to the element that an index selects. A stray index is reported, and gives false.
 INLINE bool locate(Place* place, INDEX_TYPE index SELECTION_PARAMETERS) {
-  const ulong position = position_of(index, length);
-  if (position >= (ulong)length) {
+  ulong position = (long)index;
+  // Most indices need only the first test.
+  if (position >= (ulong)length && (position = position_of(index, length)) >= (ulong)length) {
     report_fault(faults, site, index, length);
     return false;
   }

@@ -75,13 +75,19 @@ export function select(call: string, name: string, array: DeviceArray, given: un
 export interface SelectionDefines {
   readonly INDEX_TYPE: ScalarName;
   readonly INDEXED_AXES: number;
+  readonly IS_DENSE: boolean;
 }
 
-export function selectionDefines({ indices, sizes }: Selection): SelectionDefines {
-  return { INDEX_TYPE: indices.type, INDEXED_AXES: Math.max(sizes.length, 1) };
+/** The macros of selection.cl, for a kernel that sees an element as `words` words. */
+export function selectionDefines({ indices, sizes, strides }: Selection, words = 1): SelectionDefines {
+  return {
+    INDEX_TYPE: indices.type,
+    INDEXED_AXES: Math.max(sizes.length, 1),
+    IS_DENSE: (strides[0] ?? 1) * words === 1,
+  };
 }
 
-/** The values of SELECTION_PARAMETERS, for one launch. The kernel sees an element as `words` words. */
+/** The values of SELECTION_PARAMETERS, for one launch of that kernel. */
 export function selectionArguments({ array, length, sizes, strides, site }: Selection, words = 1): object {
   const { faults } = runtimeOf(array.gpu);
   const asLong8 = (values: readonly number[]) => Array.from({ length: MOST_AXES }, (_, axis) => values[axis] ?? 0);

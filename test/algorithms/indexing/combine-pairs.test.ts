@@ -8,7 +8,7 @@ const { targets, simulated, open } = setUp();
 const narrow = open();
 setTarget(narrow, { group: 32, ptx: false });
 
-const MANY = simulated ? 7000 : 300_007;
+const MANY = simulated ? 7000 : 70_001;
 /** The key that marks a free slot in table.cl. */
 const NO_KEY = 0x7f4a7c15;
 

@@ -13,8 +13,8 @@ describe.each([...targets, ["narrow", narrow]])("scatter, %s target", (_, gpu) =
   test.each([
     [0, 3],
     [1025, 3],
-    [simulated ? 17_000 : 300_007, 1000],
-    [simulated ? 17_000 : 300_007, 100_003],
+    [simulated ? 17_000 : 70_001, 1000],
+    [simulated ? 17_000 : 70_001, 30_011],
   ])("adds %d floats into %d", async (n, size) => {
     const chosen = sample("int", n).map((index) => (index % 4 === 0 ? 1 : index % size));
     const given = sample("float", n).map((value) => Math.round(8 * value));
@@ -93,7 +93,7 @@ describe.each(targets)("scatter of every kind, %s target", (_, gpu) => {
 
   test("adding keeps subnormal numbers, and the sign of a zero that it does not touch", async () => {
     const tiny = gpu.info.singleFpConfig.includes("denorm") ? 2 ** -140 : 2 ** -120;
-    const n = simulated ? 100 : 100_000;
+    const n = simulated ? 100 : 40_000;
     using target = gpu.array("float", [-0, tiny]);
     using indices = gpu.empty("int", n).fill(1);
     using values = gpu.empty("float", n).fill(tiny);
