@@ -3,7 +3,7 @@
 import { flag, text } from "../check.ts";
 import { capture, FAULTS_SOURCE, type Input, translate } from "../codegen/index.ts";
 import { failure, invalid } from "../errors.ts";
-import { cleanSource, NUMERIC_TYPES, type ScalarName } from "../layout/index.ts";
+import { checkIdentifier, cleanSource, NUMERIC_TYPES, type ScalarName } from "../layout/index.ts";
 import type { Plan, RingOptions } from "./options.ts";
 
 export interface Handler {
@@ -11,6 +11,8 @@ export interface Handler {
   readonly prelude: string;
   /** OpenCL C statements. */
   readonly body: string;
+  /** What the statements call each state array. */
+  readonly stateNames: readonly string[];
   /** Arguments of the kernel, which the statements see as `ring_constant_0` and so on. */
   readonly constants: readonly { readonly type: ScalarName; readonly value: number | bigint }[];
   /** The arrays whose indices it checks, as errors name them. It reports a stray index to `ring_faults`. */
@@ -34,6 +36,7 @@ function fromFunction({ gpu, message, reply, maxReplies, state }: Interface, opt
   const fields: Record<string, Input> = Object.fromEntries(
     state.map(([name, { type }]) => [name, { kind: "array", type, writable: true }]),
   );
+  if (Object.hasOwn(fields, "emit")) throw invalid("A name in state", "emit", "another, since emit adds a reply");
   if (maxReplies > 0) fields.emit = { kind: "macro", name: "emit", argument: reply.type };
   const { source, inputTypes, numberTypes, sites, extensions } = translate(captured, {
     name: "ring_function",
@@ -50,9 +53,10 @@ function fromFunction({ gpu, message, reply, maxReplies, state }: Interface, opt
   if (missing) {
     throw failure("Unsupported", `The handler needs ${missing}, which ${gpu.info.name} lacks. Use 32-bit types.`);
   }
+  const stateNames = state.map((_, index) => `ring_array_${index}`);
   const args = [
     converted("message", message.name, inputTypes[0] as string),
-    ...state.flatMap(([name], index) => [name, `ring_constant_${index}`]),
+    ...stateNames.flatMap((name, index) => [name, `ring_constant_${index}`]),
     ...numberTypes.map((_, index) => `ring_constant_${state.length + index}`),
     ...(sites.length > 0 ? ["ring_faults", "0"] : []),
     "ring_replies",
@@ -60,12 +64,19 @@ function fromFunction({ gpu, message, reply, maxReplies, state }: Interface, opt
   return {
     prelude: sites.length > 0 ? `${FAULTS_SOURCE}\n${source}` : source,
     body: `ring_function(${args.join(", ")});`,
+    stateNames,
     constants: [
       ...state.map(([, { length }]) => ({ type: "long" as const, value: length })),
       ...numberTypes.map((type, index) => ({ type, value: captured.numbers[index] as number | bigint })),
     ],
     faultSites: sites,
   };
+}
+
+function checkedName(name: string): string {
+  checkIdentifier("A name in state", name);
+  if (!/^(message$|emit$|ring_)/i.test(name)) return name;
+  throw invalid("A name in state", name, "one other than message, emit and those that start with ring_");
 }
 
 export function handlerOf(ring: Interface, options: RingOptions): Handler {
@@ -80,6 +91,7 @@ export function handlerOf(ring: Interface, options: RingOptions): Handler {
     ["uses", "checked"],
     "the handler is OpenCL C. Leave it out, or write the handler as a function",
   );
+  const stateNames = ring.state.map(([name]) => checkedName(name));
   const [before, body] = [text("prelude", prelude), text("handler", handler)];
-  return { prelude: cleanSource(before), body: cleanSource(body), constants: [], faultSites: [] };
+  return { prelude: cleanSource(before), body: cleanSource(body), stateNames, constants: [], faultSites: [] };
 }

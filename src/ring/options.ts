@@ -7,7 +7,7 @@ import { ComputeDevice, type Element, elementOf } from "../compute/internal.ts";
 import type { Quirks } from "../core/internal.ts";
 import { quirksOf } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
-import { checkIdentifier, type ElementType, isStruct, numericType, type ValueOf } from "../layout/index.ts";
+import { type ElementType, isStruct, numericType, type ValueOf } from "../layout/index.ts";
 import { type Handler, handlerOf } from "./handler.ts";
 
 /** A persistent kernel stays running between messages. An event-driven one is launched, empties the queue and exits. */
@@ -119,10 +119,6 @@ function stateOf(gpu: ComputeDevice, state: RingOptions["state"] = {}): Plan["st
     throw invalid("state", state, "device arrays by name, such as { totals }");
   }
   return Object.entries(state).map(([name, array]) => {
-    checkIdentifier("A name in state", name);
-    if (/^(message$|emit$|ring_)/i.test(name)) {
-      throw invalid("A name in state", name, "one other than message, emit and those that start with ring_");
-    }
     if (!(array instanceof DeviceArray) || array.gpu !== gpu || array.disposed) {
       throw invalid(`state.${name}`, array, `a live DeviceArray of ${gpu}`);
     }

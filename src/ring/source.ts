@@ -28,7 +28,7 @@ function macros(plan: Plan): string {
   const { grid, block, capacity, maxReplies } = plan;
   const numbers = { grid, block, capacity, maxReplies, fault, messages, counts, replies, rowWords: ROW_WORDS };
   const eachState = (text: (index: number, name: string) => string): string =>
-    plan.state.map(([name], index) => `, ${text(index, name)}`).join("");
+    plan.handler.stateNames.map((name, index) => `, ${text(index, name)}`).join("");
   const eachConstant = (text: (name: string, type: string) => string): string =>
     plan.handler.constants.map(({ type }, index) => `, ${text(`ring_constant_${index}`, type)}`).join("");
   const constants = eachConstant((name, type) => `${type} ${name}`);

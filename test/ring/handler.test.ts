@@ -31,15 +31,15 @@ test("a function sees its message, the state and what it uses, and emits any num
   expect(await all.read()).toEqual(Int32Array.of(-1, -1, 0, 3));
 });
 
-test("handlers that run at once share state through Atomics", async () => {
+test("handlers that run at once share state through Atomics, under a name that C reserves", async () => {
   using counts = gpu.zeros("uint", 3);
   await using ring = await launch(gpu, {
     message: "uint2",
-    state: { counts },
+    state: { global: counts },
     block: 8,
     checked: false,
-    handler: ([bin, weight], { counts }) => {
-      Atomics.add(counts, bin, weight);
+    handler: ([bin, weight], { global }) => {
+      Atomics.add(global, bin, weight);
     },
   });
   await ring.sendBatch(Array.from({ length: 60 }, (_, index) => [index % 3, 2]));

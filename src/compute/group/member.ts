@@ -73,8 +73,8 @@ export class Member {
     this.#tasks.add(controller);
     const start = async (): Promise<T> => {
       this.#checkAlive();
-      if (!this.closed && !this.#hasCaughtUp() && waitsForEarlier)
-        await until(() => signal.aborted || this.#hasCaughtUp());
+      const isBehind = !this.closed && !this.#hasCaughtUp();
+      if (isBehind && waitsForEarlier) await until(() => signal.aborted || this.#hasCaughtUp());
       signal.throwIfAborted();
       hasStarted = true;
       return task(signal);

@@ -2,12 +2,15 @@ import { afterAll, expect, spyOn, test } from "bun:test";
 import { Binding } from "../../../src/compute/kernel/binding.ts";
 import { withHiddenArguments } from "../../../src/compute/kernel/kernel.ts";
 import { resourceOf } from "../../../src/core/object/handle.ts";
+import { scratchFolder } from "../../support/cc.ts";
 import { info } from "../../support/device.ts";
 import { openForTests } from "../../support/gpu.ts";
 import { expectRefused } from "../../support/throws.ts";
 
 const gpu = openForTests({ profiling: true });
 afterAll(() => gpu.dispose());
+
+const folder = scratchFolder();
 
 const COUNT = "kernel void count(global int* x) { x[get_global_id(0)] += 1; }";
 const { count, guarded, wide, flags, isSet } = gpu.compile(`${COUNT}
@@ -39,6 +42,22 @@ test("a kernel from a binary is still split, and keeps its order on an out-of-or
   using x = other.zeros("int", PRIME + 1);
   for (let round = 0; round < 3; round++) loaded({ x }, { global: PRIME });
   expect([partsOf(loaded), x.readSync()]).toEqual([2, onesThenZero(PRIME).map((one) => 3 * one)]);
+});
+
+test("a kernel from the disk cache is still split", () => {
+  const cache = { directory: folder };
+  const compiled = [0, 1].map(() => {
+    using other = openForTests({ cache });
+    const { kernels, cached } = other.compile(COUNT);
+    using x = other.zeros("int", PRIME + 1);
+    kernels.count({ x }, { global: PRIME });
+    expect(x.readSync()).toEqual(onesThenZero(PRIME));
+    return [cached, partsOf(kernels.count)];
+  });
+  expect(compiled).toEqual([
+    [false, 2],
+    [true, 2],
+  ]);
 });
 
 test("a length that nothing divides can be tuned", () => {
