@@ -19,13 +19,15 @@ export function compile(captured: Captured, request: Request): Translation {
   for (;;) {
     const [tree, outputs] = inference.run();
     const known = unbounded.size;
-    for (const site of findRanges(tree)) unbounded.add(site);
+    const fractional = findRanges(tree);
+    const usage = findUsage(tree);
+    for (const site of [...fractional, ...usage.overflowing]) unbounded.add(site);
     if (unbounded.size > known) continue;
     const hasBarriers = checkBarriers(tree);
     // Drivers for CPUs handle a barrier under a condition badly, and a second copy of the body would need one.
     const maySkipChecks =
       request.isKernel === true && !hasBarriers && tree.hoisted.every(({ memory }) => memory.space !== "local");
-    const translation = render(tree, findUsage(tree), { outputs, captured, request, maySkipChecks });
+    const translation = render(tree, usage, { outputs, captured, request, maySkipChecks });
     if (!maySkipChecks || translation.sites.length === 0) return translation;
     return { ...translation, proof: rangeProof(tree) };
   }

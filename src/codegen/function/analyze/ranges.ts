@@ -55,8 +55,8 @@ function isTimeless(expression: Expression): boolean {
 class RangeAnalysis {
   /** Some index may be out of range. */
   mayStray = false;
-  /** Sites of products that may pass 64 bits, and of powers whose exponent may be negative. */
-  readonly unbounded = new Set<string>();
+  /** Sites of powers whose exponent may be negative. */
+  readonly fractional = new Set<string>();
   #state: State;
   #hasGrown = false;
   #passes = 0;
@@ -117,8 +117,7 @@ class RangeAnalysis {
     let range = found;
     if (expression.kind === "bigint") range = fits(found, UNBOUNDED) ? found : UNBOUNDED;
     else if (!fits(found, LONG)) {
-      const { site } = Object.assign(expression as Operation, { overflows: true });
-      if (site && expression.op === "*") this.unbounded.add(site);
+      (expression as Operation).overflows = true;
       range = LONG;
     }
     expression.range = union(expression.range, range);
@@ -167,7 +166,7 @@ class RangeAnalysis {
       return a && fits(a, all) ? a : all;
     }
     if (expression.op === "convert") return a ?? (operands[0]?.kind === "real" ? FROM_REAL : FROM_BOOLEAN);
-    if (expression.op === "power" && expression.site && (b as Range)[0] < 0n) this.unbounded.add(expression.site);
+    if (expression.op === "power" && expression.site && (b as Range)[0] < 0n) this.fractional.add(expression.site);
     return RESULTS[(expression as Operation).op]?.(a as Range, b as Range);
   }
 
@@ -311,11 +310,11 @@ class RangeAnalysis {
   }
 }
 
-/** Writes the ranges into the tree. Gives the sites that inference must treat as unbounded. */
+/** Writes the ranges into the tree. Gives the sites of powers that may be fractions after all. */
 export function findRanges(tree: Tree): Set<string> {
   const analysis = new RangeAnalysis();
   analysis.run(tree);
-  return analysis.unbounded;
+  return analysis.fractional;
 }
 
 /** Whether every index is sure to be in range in a launch. The tree's own ranges must have been found. */

@@ -18,13 +18,26 @@ import {
 } from "../tree.ts";
 import { fits, SHIFT_COUNTS } from "./intervals.ts";
 
-export type Usage = ReadonlyMap<Variable, "lowBits" | "all">;
+/** How much of a value is needed. Each takes in those before it. */
+export const LOW_BITS = 1;
+const ALL_BITS = 2;
+const AS_REAL = 3;
+type Need = typeof LOW_BITS | typeof ALL_BITS | typeof AS_REAL;
 
 const MODULAR = new Set<Expression["op"]>(["+", "-", "*", "negate", "&", "|", "^", "select"]);
 
 /** Whether the low bits of a result depend only on the low bits of the operands, leaving aside a shift's count. */
 export function isModular({ op, operands }: Expression): boolean {
   return MODULAR.has(op) || (op === "<<" && fits(operands[1]?.range as Range, SHIFT_COUNTS));
+}
+
+function needOfOperand(expression: Expression, position: number, need: Need): Need {
+  const { op, kind } = expression;
+  const operand = expression.operands[position] as Expression;
+  if (!isInteger(operand) || (op === "<<" && position === 1)) return ALL_BITS;
+  if (op === "wrap") return kind === "whole" || operand.kind === "bigint" ? LOW_BITS : ALL_BITS;
+  if (kind === "real") return AS_REAL;
+  return kind === operand.kind && (need !== LOW_BITS || isModular(expression)) ? need : ALL_BITS;
 }
 
 /** A statement that sets a variable which nothing uses can be left out. */
@@ -35,40 +48,39 @@ export function variableSetBy(statement: Statement): Variable | undefined {
   return type.is === "inferred" ? type.elements : undefined;
 }
 
+export interface Usage {
+  readonly variables: ReadonlyMap<Variable, Need>;
+  /** The sites of products that may pass 64 bits on their way to a real, which could hold them. */
+  readonly overflowing: ReadonlySet<string>;
+}
+
 export function findUsage({ body, results }: Tree): Usage {
-  const usage = new Map<Variable, "lowBits" | "all">();
+  const variables = new Map<Variable, Need>();
+  const overflowing = new Set<string>();
   const assignments = new Map<Variable, Expression[]>();
-  /** Variables whose usage has grown, which their values have yet to hear. */
+  /** Variables whose need has grown, which their values have yet to hear. */
   const pending: Variable[] = [];
 
-  const note = (variable: Variable, part: "lowBits" | "all"): void => {
-    if (usage.get(variable) === "all" || usage.get(variable) === part) return;
-    usage.set(variable, part);
-    pending.push(variable);
-  };
-  const use = (expression: Expression, part: "lowBits" | "all"): void => {
-    const isLow = part === "lowBits" && isInteger(expression);
+  const use = (expression: Expression, need: Need): void => {
     const variable = variableOf(expression);
-    if (variable) note(variable, isLow ? "lowBits" : "all");
-    if (expression.op === "load") useAll(expression.place);
-    else {
-      for (const [position, operand] of expression.operands.entries()) {
-        const passesLow =
-          expression.op === "wrap"
-            ? expression.kind === "whole" || operand.kind === "bigint"
-            : isLow && isModular(expression) && !(expression.op === "<<" && position === 1);
-        use(operand, passesLow ? "lowBits" : "all");
-      }
+    if (variable && need > (variables.get(variable) ?? 0)) {
+      variables.set(variable, need);
+      pending.push(variable);
+    }
+    if (expression.op === "load") useWhole(expression.place);
+    if (expression.op === "*" && need === AS_REAL && expression.overflows && expression.site) overflowing.add(expression.site);
+    for (let position = 0; position < expression.operands.length; position++) {
+      use(expression.operands[position] as Expression, needOfOperand(expression, position, need));
     }
   };
-  const useAll = (contents: Contents): void => {
-    for (const expression of expressionsIn(contents)) use(expression, "all");
+  const useWhole = (contents: Contents): void => {
+    for (const expression of expressionsIn(contents)) use(expression, ALL_BITS);
   };
   const visit = (statement: Statement): void => {
     const target = variableSetBy(statement);
-    if (target === undefined) operandsOf(statement).forEach(useAll);
+    if (target === undefined) operandsOf(statement).forEach(useWhole);
     else {
-      if (statement.is === "store") useAll(statement.place);
+      if (statement.is === "store") useWhole(statement.place);
       const values = remember(assignments, target, () => []);
       if ("value" in statement && statement.value) values.push(...expressionsIn(statement.value));
     }
@@ -76,9 +88,9 @@ export function findUsage({ body, results }: Tree): Usage {
   };
 
   body.forEach(visit);
-  for (const { value } of results) useAll(value);
+  for (const { value } of results) useWhole(value);
   for (let variable = pending.pop(); variable; variable = pending.pop()) {
-    for (const value of assignments.get(variable) ?? []) use(value, usage.get(variable) ?? "all");
+    for (const value of assignments.get(variable) ?? []) use(value, variables.get(variable) as Need);
   }
-  return usage;
+  return { variables, overflowing };
 }

@@ -19,6 +19,11 @@ export class Facts {
   readonly exact = new Set<string>();
   /** From the range analysis: products that may pass 64 bits, and powers whose exponent may be negative. */
   readonly unbounded = new Set<string>();
+
+  /** After a change to what is exact, variables that held stand-ins may be whole, so their types are found afresh. */
+  forgetStandIns(): void {
+    for (const [site, { standIn }] of this.types) if (standIn) this.types.delete(site);
+  }
 }
 
 /** What a `break` or a `continue` can aim at. */

@@ -65,7 +65,7 @@ export class Inference {
 
   run(): [Tree, Output[]] {
     const { facts } = this;
-    facts.types.clear();
+    facts.forgetStandIns();
     for (;;) {
       const context = new Context(facts, realOf(this.#request), inline);
       try {
@@ -74,8 +74,7 @@ export class Inference {
         const known = facts.exact.size;
         for (const source of context.demanded) facts.exact.add(source);
         if (facts.exact.size === known) return made;
-        // Variables that held stand-ins may now be whole, so their types are found afresh.
-        facts.types.clear();
+        facts.forgetStandIns();
       } catch (error) {
         // A pass that went on from a wrong assumption may object to something that is right.
         if (!context.isStale || !isOpenCLError(error)) throw error;

@@ -1,4 +1,4 @@
-import type { Usage } from "../analyze/usage.ts";
+import { LOW_BITS, type Usage } from "../analyze/usage.ts";
 import type { Request } from "../translate.ts";
 import type { Memory, Range, Stored, Tree, Variable } from "../tree.ts";
 import { type CType, integerType } from "./code.ts";
@@ -13,7 +13,7 @@ export class Writer {
   readonly request: Request;
   /** Of the C function. */
   readonly name: string;
-  readonly usage: Usage;
+  readonly usage: Usage["variables"];
   readonly names: Names;
   readonly helpers = new Helpers();
   readonly extensions = new Set<string>();
@@ -22,7 +22,7 @@ export class Writer {
 
   constructor(real: Tree["real"], usage: Usage, request: Request, typeNames: readonly string[]) {
     this.real = real;
-    this.usage = usage;
+    this.usage = usage.variables;
     this.request = request;
     this.name = request.isKernel ? kernelName(request.name, typeNames) : request.name;
     this.names = new Names([this.name, ...typeNames]);
@@ -43,7 +43,7 @@ export class Writer {
 
   /** It holds only the low bits of its value. */
   isTruncated(variable: Variable): boolean {
-    return variable.declared === undefined && this.usage.get(variable) === "lowBits";
+    return variable.declared === undefined && this.usage.get(variable) === LOW_BITS;
   }
 
   typeOf(variable: Variable): CType {
