@@ -95,8 +95,6 @@ interface Common extends Type {
 
 export interface Operation extends Common {
   readonly op: Operator;
-  /** What to show if an analysis refuses it. */
-  readonly node?: Node;
   /** Where inference made it, for a product or a power. */
   readonly site?: string;
   /** The whole number may pass 64 bits. */
@@ -180,31 +178,29 @@ export interface Tree {
 
 const NONE: readonly Expression[] = [];
 
+/** Makes any expression. The caller adds the fields of its `op`. */
+export function expression<Op extends Expression["op"]>(
+  op: Op,
+  type: Type,
+  operands: readonly Expression[] = NONE,
+): Common & { op: Op } {
+  let size = 1;
+  for (let index = 0; index < operands.length; index++) size += (operands[index] as Expression).size;
+  const { kind, standIn, mayBeBoolean } = type;
+  return { is: "scalar", op, kind, operands, size, standIn, mayBeBoolean, range: undefined, quotient: undefined };
+}
+
 export function constant(value: number | bigint | boolean): Expression {
   const kind = typeof value === "number" ? (Number.isSafeInteger(value) ? "whole" : "real") : (typeof value as Kind);
-  return { is: "scalar", op: "constant", kind, operands: NONE, size: 1, value };
+  return Object.assign(expression("constant", { kind }), { value });
 }
 
 export function read(variable: Variable): Expression {
-  const { kind, standIn, mayBeBoolean } = variable.type;
-  return { is: "scalar", op: "variable", kind, operands: NONE, size: 1, standIn, mayBeBoolean, variable };
+  return Object.assign(expression("variable", variable.type), { variable });
 }
 
-/** The fields that all expressions have. */
-export function common({ kind, standIn, mayBeBoolean }: Type, operands: readonly Expression[] = NONE): Common {
-  let size = 1;
-  for (const operand of operands) size += operand.size;
-  return { is: "scalar", kind, operands, size, standIn, mayBeBoolean };
-}
-
-export function operation(
-  op: Operator,
-  type: Type,
-  operands: readonly Expression[],
-  node?: Node,
-  site?: string,
-): Operation {
-  return Object.assign(common(type, operands), { op, node, site });
+export function operation(op: Operator, type: Type, operands: readonly Expression[], site?: string): Operation {
+  return Object.assign(expression(op, type, operands), { site });
 }
 
 export function placeOf(memory: Memory): Place {

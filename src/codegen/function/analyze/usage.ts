@@ -68,7 +68,8 @@ export function findUsage({ body, results }: Tree): Usage {
       pending.push(variable);
     }
     if (expression.op === "load") useWhole(expression.place);
-    if (expression.op === "*" && need === AS_REAL && expression.overflows && expression.site) overflowing.add(expression.site);
+    if (expression.op === "*" && need === AS_REAL && expression.overflows && expression.site)
+      overflowing.add(expression.site);
     for (let position = 0; position < expression.operands.length; position++) {
       use(expression.operands[position] as Expression, needOfOperand(expression, position, need));
     }

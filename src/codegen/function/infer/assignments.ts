@@ -35,9 +35,10 @@ function targetOf(context: Context, left: Identifier | MemberExpression, node: N
     return { read: () => valueOfName(context, left), write: (value) => slot.assign(value, node) };
   }
   const object = evaluate(context, left.object as Syntax);
-  const keep = context.mark(node);
+  const mark = context.mark();
   const key = keyOf(context, left.property, left.computed, evaluate);
-  const kept = object.is === "place" ? keep(object, (place) => holdIndices(context, place)) : object;
+  const kept =
+    object.is === "place" ? context.keep(mark, object, (place) => holdIndices(context, place), node) : object;
   const found = memberTarget(context, kept, key, left);
   if (found === undefined) return { read: () => member(context, object, key, left), write() {} };
   if (!("memory" in found)) {
@@ -64,19 +65,17 @@ export function assignment(context: Context, node: AssignmentExpression, use: Us
   if (operator === "??=") return target.read();
   if (operator === "&&=" || operator === "||=") {
     const fixed = held(target);
-    const isTruthy = toBoolean(scalar(fixed.read(), node), node);
+    const isTruthy = toBoolean(scalar(fixed.read(), node));
     branch(context, operator === "&&=" ? isTruthy : not(isTruthy), node, () =>
       fixed.write(evaluate(context, node.right)),
     );
     return fixed.read();
   }
   const old = operator === "=" ? undefined : scalar(target.read(), node);
-  const keep = context.mark(node);
+  const mark = context.mark();
   const right = evaluate(context, node.right);
-  const [kept, before] = keep<[Target, Expression | undefined]>([target, old], () => [
-    held(target),
-    old && hold(context, old, "old"),
-  ]);
+  const holdBoth = (): [Target, Expression | undefined] => [held(target), old && hold(context, old, "old")];
+  const [kept, before] = context.keep(mark, [target, old], holdBoth, node);
   const value = before ? binary(context, operator.slice(0, -1), before, scalar(right, node), node) : right;
   const result = use === "effect" ? value : holdValue(context, value, "assigned");
   kept.write(result);

@@ -55,6 +55,11 @@ export type Use = "value" | "condition" | "effect";
 /** Translates a call. Expressions reach it through the context, since it is made of statements, which hold them. */
 export type Inline = (context: Context, callee: Closure, args: readonly Value[], node: Node, use: Use) => Value;
 
+export interface Mark {
+  readonly position: number;
+  readonly effects: number;
+}
+
 const EFFECTS = new Set<Statement["is"]>(["assign", "store", "atomic", "barrier"]);
 
 export class Context {
@@ -113,20 +118,20 @@ export class Context {
     return [block, result];
   }
 
+  /** The present point in the present block. */
+  mark(): Mark {
+    return { position: this.#statements.length, effects: this.#effects };
+  }
+
   /**
-   * Marks the present point. The function that it gives takes a value made before that point, and if any effect has been
-   * emitted since, saves the value there with `hold`. So in `a + (a = 2)`, the first operand is the old `a`.
+   * Takes a value that was made before `mark`. If any effect has been emitted since, it saves the value there, with
+   * `hold`. So in `a + (a = 2)`, the first operand is the old `a`.
    */
-  mark(node: Node): <T>(value: T, hold: (value: T) => T) => T {
-    const block = this.#statements;
-    const position = block.length;
-    const effects = this.#effects;
-    return (value, hold) => {
-      if (this.#effects === effects) return value;
-      const [statements, held] = this.collect(node, () => hold(value));
-      block.splice(position, 0, ...statements);
-      return held;
-    };
+  keep<T>(mark: Mark, value: T, hold: (value: T) => T, node: Node): T {
+    if (this.#effects === mark.effects) return value;
+    const [statements, held] = this.collect(node, () => hold(value));
+    this.#statements.splice(mark.position, 0, ...statements);
+    return held;
   }
 
   /** Has the next pass make the literal at `site` so that it can be changed. */

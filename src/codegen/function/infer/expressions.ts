@@ -13,7 +13,7 @@ import { quote, refusal } from "../refusal.ts";
 import { constant, type Expression, operation } from "../tree.ts";
 import { literal } from "./arrays.ts";
 import { assignment, update } from "./assignments.ts";
-import type { Context, Use } from "./context.ts";
+import type { Context, Mark, Use } from "./context.ts";
 import { branch, choose } from "./control.ts";
 import { hold, holdIndices, holdValue } from "./hold.ts";
 import { BOOLEAN, demandIfRounded, toBoolean } from "./kinds.ts";
@@ -28,12 +28,18 @@ const LARGEST_EXPRESSION = 60;
 
 /** Evaluates one after another. A value that a later one's effects could change is saved first. */
 function inOrder<Item>(context: Context, items: readonly Item[], node: Node, each: (item: Item) => Value): Value[] {
-  const marked = items.map((item) => [each(item), context.mark(node)] as const);
+  const values: Value[] = [];
+  const marks: Mark[] = [];
+  for (const item of items) {
+    values.push(each(item));
+    marks.push(context.mark());
+  }
+  const holdOperand = (value: Value) => holdValue(context, value, "operand");
   // From the last, so that saving one does not move the marks of the others.
-  return marked
-    .reverse()
-    .map(([value, keep]) => keep(value, () => holdValue(context, value, "operand")))
-    .reverse();
+  for (let index = values.length - 2; index >= 0; index--) {
+    values[index] = context.keep(marks[index] as Mark, values[index] as Value, holdOperand, node);
+  }
+  return values;
 }
 
 function spread(context: Context, node: SpreadElement, is: Compound["is"]): Compound {
@@ -50,6 +56,7 @@ function list(context: Context, items: readonly (Syntax | SpreadElement | null)[
   const values = inOrder(context, items, node, (item) =>
     item?.type === "SpreadElement" ? spread(context, item, "tuple") : item ? evaluate(context, item) : NOTHING,
   );
+  if (!items.some((item) => item?.type === "SpreadElement")) return values;
   return values.flatMap((value, index) =>
     items[index]?.type === "SpreadElement" ? [...(value as Compound).parts.values()] : [value],
   );
@@ -85,7 +92,7 @@ function logical(context: Context, node: LogicalExpression, use: Use): Value {
   }
   if (left.kind !== "boolean") {
     const first = hold(context, left, "left");
-    return choose(context, toBoolean(first, node), node, isAnd ? [right, () => first] : [() => first, right]);
+    return choose(context, toBoolean(first), node, isAnd ? [right, () => first] : [() => first, right]);
   }
   const decided = () => constant(!isAnd);
   const { operator } = node;
@@ -135,12 +142,10 @@ function evaluateSyntax(context: Context, node: Syntax, use: Use): Value {
       return objectLiteral(context, node);
     case "MemberExpression": {
       const value = evaluate(context, node.object as Syntax);
-      const keep = context.mark(node);
+      const mark = context.mark();
       const key = keyOf(context, node.property, node.computed, evaluate);
-      const kept = keep(value, () =>
-        value.is === "place" ? holdIndices(context, value) : holdValue(context, value, "operand"),
-      );
-      return member(context, kept, key, node);
+      const held = () => (value.is === "place" ? holdIndices(context, value) : holdValue(context, value, "operand"));
+      return member(context, context.keep(mark, value, held, node), key, node);
     }
     case "UnaryExpression":
       if (node.operator === "!") return not(condition(context, node.argument));
@@ -180,7 +185,7 @@ export function evaluate(context: Context, node: Syntax, use: Use = "value"): Va
   const value = evaluateSyntax(context, node, use);
   if (use === "effect") return NOTHING;
   const result = value.is === "scalar" && value.size > LARGEST_EXPRESSION ? hold(context, value, "part") : value;
-  return use === "condition" ? toBoolean(scalar(result, node), node) : result;
+  return use === "condition" ? toBoolean(scalar(result, node)) : result;
 }
 
 export function condition(context: Context, node: Syntax): Expression {

@@ -66,9 +66,9 @@ function number(context: Context): Builtin {
   return ofOne((value, node) => {
     if (value.kind !== "bigint") return { ...toNumber(value, node), mayBeBoolean: false };
     const site = context.site(node);
-    if (value.op === "constant" || context.facts.exact.has(site)) return convert(value, WHOLE, node);
+    if (value.op === "constant" || context.facts.exact.has(site)) return convert(value, WHOLE);
     const type = standInFor(site);
-    return { ...convert(value, type, node), ...type };
+    return { ...convert(value, type), ...type };
   }, member);
 }
 

@@ -8,9 +8,9 @@ import { refusal } from "../refusal.ts";
 import { kindOfScalar, rangeOfScalar, storedType } from "../stored.ts";
 import type { Input, Request } from "../translate.ts";
 import {
-  common,
   constant,
   type Expression,
+  expression,
   type Memory,
   placeOf,
   type Range,
@@ -163,7 +163,7 @@ export class Inputs {
     const context = this.#context;
     const axes = (name: string, query: string, bounds: Range, varies = false) =>
       ["x", "y", "z"].map((axis, dimension): [string, Value] => {
-        const id = Object.assign(common(WHOLE), { op: "id" as const, call: `${query}(${dimension})`, bounds, varies });
+        const id = Object.assign(expression("id", WHOLE), { call: `${query}(${dimension})`, bounds, varies });
         return [axis, hold(context, id, partName(name, axis))];
       });
     const barrier: Builtin["call"] = (_args, node) => {

@@ -7,7 +7,7 @@
 
 import type { Node } from "acorn";
 import { quote, refusal } from "../refusal.ts";
-import { common, constant, type Expression, operation, type StandIn, type Type } from "../tree.ts";
+import { constant, type Expression, expression, type Kind, operation, type StandIn, type Type } from "../tree.ts";
 import type { Context } from "./context.ts";
 
 export const BOOLEAN: Type = { kind: "boolean" };
@@ -44,14 +44,15 @@ export function arithmeticType(operands: readonly Expression[]): Type {
 /** The type that holds any of the values, and whatever `held` holds. */
 export function commonType(values: readonly Expression[], node: Node, held?: Type): Type {
   const types = held ? [held, ...values] : values;
-  const kinds = new Set(types.map(({ kind }) => kind));
-  if (kinds.has("bigint")) {
-    if (kinds.size === 1) return BIGINT;
+  const has = (wanted: Kind) => types.some(({ kind }) => kind === wanted);
+  const areAll = (wanted: Kind) => types.every(({ kind }) => kind === wanted);
+  if (has("bigint")) {
+    if (areAll("bigint")) return BIGINT;
     throw refusal(node, `${quote(node)} mixes a bigint and a number. Convert one, with BigInt() or Number().`);
   }
-  if (kinds.size === 1 && kinds.has("boolean")) return BOOLEAN;
-  const mayBeBoolean = kinds.has("boolean") || types.some((type) => type.mayBeBoolean);
-  if (!kinds.has("real")) return { kind: "whole", mayBeBoolean };
+  if (areAll("boolean")) return BOOLEAN;
+  const mayBeBoolean = has("boolean") || types.some((type) => type.mayBeBoolean);
+  if (!has("real")) return { kind: "whole", mayBeBoolean };
   if (!types.every(isWholeValued)) return { kind: "real", mayBeBoolean };
   const mayRound =
     types.some(({ standIn }) => standIn?.mayRound) ||
@@ -81,17 +82,17 @@ export function demandIfRounded(context: Context, value: Expression): void {
 }
 
 /** `value` as another kind, without any check that it fits. */
-export function convert(value: Expression, { kind }: Type, node?: Node): Expression {
+export function convert(value: Expression, { kind }: Type): Expression {
   if (value.kind === kind) return value;
   if (value.op !== "constant" || (value.kind === "real" && kind !== "boolean"))
-    return operation("convert", { kind }, [value], node);
+    return operation("convert", { kind }, [value]);
   const converted = { boolean: Boolean, whole: Number, real: Number, bigint: BigInt }[kind](value.value);
   return kind === "real" ? ({ ...constant(converted), kind } as Expression) : constant(converted);
 }
 
-export function toBoolean(value: Expression, node: Node): Expression {
+export function toBoolean(value: Expression): Expression {
   if (value.op === "constant" || value.kind === "real" || value.kind === "boolean") return convert(value, BOOLEAN);
-  return operation("!=", BOOLEAN, [value, constant(value.kind === "bigint" ? 0n : 0)], node);
+  return operation("!=", BOOLEAN, [value, constant(value.kind === "bigint" ? 0n : 0)]);
 }
 
 /** A number or a boolean as a number. */
@@ -100,10 +101,6 @@ export function toNumber(value: Expression, node: Node): Expression {
     throw refusal(node, `${quote(node)} has a bigint where it needs a number. Convert one, with Number() or BigInt().`);
   }
   return value.kind === "boolean" ? convert(value, WHOLE) : value;
-}
-
-export function toReal(value: Expression, node: Node): Expression {
-  return convert(toNumber(value, node), REAL);
 }
 
 /** For an index, or the like. */
@@ -140,17 +137,17 @@ export function wrap(context: Context, value: Expression, bits: number, isSigned
   const quotient = exactQuotient(context, value);
   demandIfRounded(context, value);
   const operand = quotient ? operation("/", WHOLE, quotient) : value.kind === "boolean" ? convert(value, WHOLE) : value;
-  return Object.assign(common(type, [operand]), { op: "wrap" as const, bits, isSigned });
+  return Object.assign(expression("wrap", type, [operand]), { bits, isSigned });
 }
 
 /** A function of reals. */
 export function call(name: string, operands: readonly Expression[], type: Type = REAL): Expression {
   const reals = operands.map((operand) => convert(operand, REAL));
-  return Object.assign(common(type, reals), { op: "call" as const, name });
+  return Object.assign(expression("call", type, reals), { name });
 }
 
 export function select(condition: Expression, a: Expression, b: Expression, node: Node): Expression {
   if (condition.op === "constant") return condition.value ? a : b;
   const type = commonType([a, b], node);
-  return operation("select", type, [condition, convert(a, type), convert(b, type)], node);
+  return operation("select", type, [condition, convert(a, type), convert(b, type)]);
 }

@@ -54,12 +54,11 @@ const COMPARISONS = new Set(["<", "<=", ">", ">=", "==", "!=", "===", "!=="]);
 /** Up to this exponent, a power is written out as a product. */
 const MOST_FACTORS = 4;
 
-function inType(op: Operator, type: Type, operands: readonly Expression[], node: Node, site?: string): Expression {
+function inType(op: Operator, type: Type, operands: readonly Expression[], site?: string): Expression {
   return operation(
     op,
     type,
     operands.map((operand) => convert(operand, type)),
-    node,
     site,
   );
 }
@@ -79,25 +78,25 @@ function demandDigits(context: Context, a: Expression, b: Expression, isSum: boo
 }
 
 function sum(op: "+" | "-"): Binary {
-  return (context, a, b, node) => {
+  return (context, a, b) => {
     demandDigits(context, a, b, true);
-    return inType(op, arithmeticType([a, b]), [a, b], node);
+    return inType(op, arithmeticType([a, b]), [a, b]);
   };
 }
 
 const multiply: Binary = (context, a, b, node) => {
   const type = arithmeticType([a, b]);
-  if (type.kind === "real") return inType("*", type, [a, b], node);
+  if (type.kind === "real") return inType("*", type, [a, b]);
   const site = context.site(node);
   const { unbounded, exact } = context.facts;
-  if (exact.has(site)) return inType("*", WHOLE, [a, b], node);
-  return inType("*", unbounded.has(site) ? standInFor(site) : WHOLE, [a, b], node, site);
+  if (exact.has(site)) return inType("*", WHOLE, [a, b]);
+  return inType("*", unbounded.has(site) ? standInFor(site) : WHOLE, [a, b], site);
 };
 
-const divide: Binary = (_context, a, b, node) => {
+const divide: Binary = (_context, a, b) => {
   if (a.op === "constant" && a.value === 1 && b.op === "call" && b.name === "sqrt") return call("rsqrt", b.operands);
   const quotient = isWholeValued(a) && isWholeValued(b) ? ([a, b] as const) : undefined;
-  return Object.assign(inType("/", REAL, [a, b], node), { quotient });
+  return Object.assign(inType("/", REAL, [a, b]), { quotient });
 };
 
 /**
@@ -116,7 +115,7 @@ export function wholeDivision(
   if ((divisor.op === "constant" && divisor.value !== 0) || context.facts.exact.has(site))
     return exact(dividend, divisor);
   const [a, b] = [hold(context, dividend, "dividend"), hold(context, divisor, "divisor")];
-  return operation("select", standInFor(site), [toBoolean(b, node), convert(exact(a, b), REAL), ifZero(a)], node);
+  return operation("select", standInFor(site), [toBoolean(b), convert(exact(a, b), REAL), ifZero(a)]);
 }
 
 const remainder: Binary = (context, a, b, node) => {
@@ -126,7 +125,7 @@ const remainder: Binary = (context, a, b, node) => {
       context,
       [a, b],
       node,
-      (...both) => operation("%", WHOLE, both, node),
+      (...both) => operation("%", WHOLE, both),
       () => constant(NaN),
     );
   }
@@ -147,8 +146,7 @@ const power: Binary = (context, a, b, node) => {
   const site = context.site(node);
   const type = arithmeticType([a, b]);
   const isWhole = isWholeValued(type) && !context.facts.unbounded.has(site);
-  if (isWhole && type.kind === "whole" && context.facts.exact.has(site))
-    return operation("power", WHOLE, [a, b], node, site);
+  if (isWhole && type.kind === "whole" && context.facts.exact.has(site)) return operation("power", WHOLE, [a, b], site);
   // Without a source that can make its operands whole, this can never be.
   const canBeExact = isWhole && [a, b].every(({ standIn }) => standIn?.sources.length !== 0);
   const standIn = canBeExact ? { sources: [site, ...(type.standIn?.sources ?? [])], mayRound: true } : undefined;
@@ -156,11 +154,9 @@ const power: Binary = (context, a, b, node) => {
 };
 
 function bitwise(op: "&" | "|" | "^"): Binary {
-  return (context, a, b, node) => {
+  return (context, a, b) => {
     const [left, right] = [wrap(context, a, 32, true), wrap(context, b, 32, true)];
-    return op !== "&" && right.op === "constant" && right.value === 0
-      ? left
-      : operation(op, WHOLE, [left, right], node);
+    return op !== "&" && right.op === "constant" && right.value === 0 ? left : operation(op, WHOLE, [left, right]);
   };
 }
 
@@ -169,7 +165,7 @@ function shift(op: "<<" | ">>", isSigned: boolean): Binary {
     const value = wrap(context, a, 32, isSigned);
     const count = binary(context, "&", b, constant(31), node);
     if (count.op === "constant" && count.value === 0) return value;
-    const shifted = operation(op, WHOLE, [value, count], node);
+    const shifted = operation(op, WHOLE, [value, count]);
     return op === "<<" ? wrap(context, shifted, 32, true) : shifted;
   };
 }
@@ -202,7 +198,7 @@ function compare(context: Context, operator: string, a: Expression, b: Expressio
   const kinds = [a.kind, b.kind];
   const type = kinds.includes("real") ? REAL : kinds.includes("bigint") ? BIGINT : WHOLE;
   if (kinds.includes("bigint")) for (const operand of [a, b]) demandIfRounded(context, operand);
-  return operation(op, BOOLEAN, [convert(a, type, node), convert(b, type, node)], node);
+  return operation(op, BOOLEAN, [convert(a, type), convert(b, type)]);
 }
 
 export function binary(context: Context, operator: string, a: Expression, b: Expression, node: Node): Expression {
@@ -219,7 +215,7 @@ export function binary(context: Context, operator: string, a: Expression, b: Exp
     }
   }
   if (isComparison) return compare(context, operator, left, right, node);
-  if (areBigints) return operation(operator === "**" ? "power" : (operator as Operator), BIGINT, [a, b], node);
+  if (areBigints) return operation(operator === "**" ? "power" : (operator as Operator), BIGINT, [a, b]);
   return (ON_NUMBERS[operator] as Binary)(context, left, right, node);
 }
 
@@ -236,7 +232,7 @@ export function unary(context: Context, operator: string, value: Expression, nod
   const operand = value.kind === "bigint" ? value : toNumber(value, node);
   if (operand.op === "constant") return constant(-operand.value);
   const quotient = operand.quotient && ([unary(context, "-", operand.quotient[0], node), operand.quotient[1]] as const);
-  return Object.assign(operation("negate", { kind: operand.kind, standIn: operand.standIn }, [operand], node), {
+  return Object.assign(operation("negate", { kind: operand.kind, standIn: operand.standIn }, [operand]), {
     quotient,
   });
 }

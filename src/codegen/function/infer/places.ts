@@ -4,7 +4,7 @@ import type { Node } from "acorn";
 import { SCALARS, sameStruct } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
 import { elementType, fixedLength, kindOfScalar, partsOf, storedType } from "../stored.ts";
-import { type Contents, common, constant, type Expression, type Place, type Stored } from "../tree.ts";
+import { type Contents, constant, type Expression, expression, type Place, type Stored } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { hold, holdPlace } from "./hold.ts";
 import { BIGINT, convert, REAL, toWhole, WHOLE, wrap } from "./kinds.ts";
@@ -19,7 +19,7 @@ export function valueAt(place: Place): Value {
   const { type } = place;
   if (type.is !== "scalar" && type.is !== "inferred") return place;
   const held = type.is === "scalar" ? { kind: kindOfScalar(type.name) } : type.elements.type;
-  return Object.assign(common(held), { op: "load" as const, place, size: LARGEST_INLINE_INDEX + 1 });
+  return Object.assign(expression("load", held), { place, size: LARGEST_INLINE_INDEX + 1 });
 }
 
 export function lengthOf({ type }: Place): Expression | undefined {
@@ -76,7 +76,7 @@ export function toContents(context: Context, value: Value, type: Stored, node: N
     const given = scalar(value, node);
     check?.(given, type);
     const { range, byteSize } = SCALARS[type.name];
-    if (range === undefined) return convert(given, REAL, node);
+    if (range === undefined) return convert(given, REAL);
     return wrap(context, given, 8 * byteSize, range[0] < 0, byteSize === 8 ? BIGINT : WHOLE);
   }
   if (value.is === "place" && isSameStored(value.type, type)) return value;

@@ -48,7 +48,9 @@ export type Value =
 export const NOTHING: Value = { is: "nothing" };
 
 export function tuple(items: readonly Value[]): Compound {
-  return { is: "tuple", parts: new Map(items.map((item, index) => [String(index), item])) };
+  const parts = new Map<string, Value>();
+  for (const item of items) parts.set(String(parts.size), item);
+  return { is: "tuple", parts };
 }
 
 export function object(fields: Iterable<readonly [string, Value]>): Compound {
@@ -60,7 +62,11 @@ export function isCompound(value: Value): value is Compound {
 }
 
 export function mapParts(compound: Compound, change: (part: Value, key: string) => Value): Compound {
-  return { ...compound, parts: new Map(Array.from(compound.parts, ([key, part]) => [key, change(part, key)])) };
+  const parts = new Map<string, Value>();
+  compound.parts.forEach((part, key) => {
+    parts.set(key, change(part, key));
+  });
+  return { ...compound, parts };
 }
 
 /** The text of a string without numbers in it. */
