@@ -1,4 +1,4 @@
-"""PyTorch or CuPy, as their users write them: one expression over named arrays, which allocates its own result.
+"""PyTorch, CuPy or NumPy, as their users write them: one expression over named arrays, which allocates its own result.
 
 harness/peer.ts describes the protocol. A job's name is the JSON that arrays/race.ts makes, in base64.
 """
@@ -22,7 +22,7 @@ try:
 except ImportError as error:
     reply(f"absent {sys.executable} has no module {error.name}; PYTHON names another interpreter")
     sys.exit()
-if not library.cuda.is_available():
+if name != "numpy" and not library.cuda.is_available():
     reply("absent there is no CUDA device")
     sys.exit()
 
@@ -30,6 +30,8 @@ if name == "torch":
     library.backends.cuda.matmul.allow_tf32 = False
     upload, wait = lambda host: library.from_numpy(host).cuda(), library.cuda.synchronize
     download = lambda value: value.cpu().numpy() if library.is_tensor(value) else value
+elif name == "numpy":
+    upload, wait, download = np.array, lambda: None, np.asarray
 else:
     upload, wait, download = library.asarray, library.cuda.runtime.deviceSynchronize, library.asnumpy
 

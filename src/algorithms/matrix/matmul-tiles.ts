@@ -15,6 +15,8 @@ const TILES = {
   /** Needs over 200 registers for each work-item, which NVIDIA has. */
   roomy: { m: 128, n: 128, k: 8, rows: 16, columns: 8 },
   large: { m: 128, n: 128, k: 16, rows: 8, columns: 8 },
+  /** Few work-items that each do much, which NVIDIA can run many groups of. */
+  dense: { m: 64, n: 64, k: 16, rows: 8, columns: 8 },
   small: { m: 64, n: 64, k: 16, rows: 4, columns: 4 },
   /** For a C with few columns, from the narrowest. These are turned on their side for few rows. */
   thin: [
@@ -28,10 +30,10 @@ const TILES = {
 /** The tile that wastes least of `batches` results of m by n, and that the device has room for. */
 export function chooseTile(gpu: ComputeDevice, m: number, n: number, batches: number, byteSize: number): Tile {
   const { info } = gpu;
-  const large = targetOf(gpu).ptx && byteSize === 4 ? TILES.roomy : TILES.large;
+  const [large, small] = targetOf(gpu).ptx && byteSize === 4 ? [TILES.roomy, TILES.dense] : [TILES.large, TILES.small];
   const thin = TILES.thin.find((tile) => Math.min(m, n) <= tile.n);
   const fillsDevice = batches * m * n >= large.m * large.n * info.maxComputeUnits;
-  let tile: Tile = thin ?? (fillsDevice ? large : TILES.small);
+  let tile: Tile = thin ?? (fillsDevice ? large : small);
   if (thin && m < n) tile = { m: thin.n, n: thin.m, k: thin.k, rows: thin.columns, columns: thin.rows };
   // Two panels each of A and of B, with their padding.
   while (2 * tile.k * (tile.m + tile.n + 8) * byteSize >= info.localMemSize) tile = { ...tile, k: tile.k / 2 };

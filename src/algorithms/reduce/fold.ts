@@ -62,8 +62,8 @@ interface Variant {
 
 const foldProgram = template(({ type, pack, byColumn, resultType, conclusion = "total" }: Variant) => ({
   functions: resultType && [expressionFunction(resultType, "conclude", `${type} total, ulong count`, conclusion)],
-  // UNROLL is the loads that a work-item of a GPU has in flight.
-  defines: { T: type, BY_COLUMN: byColumn, TO_HOST: !resultType, WIDEST, UNROLL: pack === 1 ? 8 : 4 },
+  // BATCH is the loads that a work-item of a GPU has in flight.
+  defines: { T: type, BY_COLUMN: byColumn, TO_HOST: !resultType, WIDEST, BATCH: pack === 1 ? 4 : 2 },
   files: { "readback.cl": resultType ? "" : readback, "reduce.cl": source },
 }));
 

@@ -22,7 +22,7 @@ export const WIDEST = 1024;
 /** The elements that make a work-item of a CPU worth starting. */
 const SERIAL_WORK = 16384;
 /** The groups for each compute unit that keep it busy. A CPU's are many, so that its chains of additions stay short. */
-const GROUPS = { serial: 1024, parallel: 16 };
+const GROUPS = { serial: 1024, parallel: 8 };
 /** On a GPU, the fewest steps for a work-item before a result is made in parts, and the most before others help. */
 const [FEWEST_STEPS, MOST_STEPS] = [8, 16];
 /** Neighbours across a group that fill whole lines of the cache. */

@@ -104,7 +104,25 @@ INLINE T fold_across(T total, uint position, uint count, uint spacing, local T* 
 #define Y (local_id() >> (31 - clz(width)))
 #define DEPTH (GROUP >> (31 - clz(width)))
 
+// Folds into `totals` the pack at PLACE(at), for each `at` from `first` up to `end` that is `step` further. NVIDIA's
+// compiler waits for each load of a plain loop before it starts the next, so BATCH of them are made first.
+#define FOLD_PACKS(first, end, step)                                                             \
+  INDEX at = first;                                                                              \
+  for (; at + (BATCH - 1) * step < end; at += BATCH * step) {                                    \
+    T values[BATCH][PACK];                                                                       \
+    EACH_OF_BATCH elements(values[item], PLACE(at + item * step) ARGUMENTS);                     \
+    EACH_OF_BATCH EACH_LANE totals[lane] = combine(totals[lane], values[item][lane]);            \
+  }                                                                                              \
+  for (; at < end; at += step) {                                                                 \
+    T values[PACK];                                                                              \
+    elements(values, PLACE(at) ARGUMENTS);                                                       \
+    EACH_LANE totals[lane] = combine(totals[lane], values[lane]);                                \
+  }
+#define EACH_OF_BATCH _Pragma("unroll") for (uint item = 0; item < BATCH; item++)
+
 #if BY_COLUMN
+
+#define PLACE(row) at_column(at_row(row ARGUMENTS), column ARGUMENTS)
 
 // A work-item takes one pack of columns, and every DEPTH-th row. No pack is partial.
 kernel GROUPED void reduce(REDUCE_PARAMETERS) {
@@ -115,12 +133,7 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
 
   T totals[PACK];
   EACH_LANE totals[lane] = identity;
-#pragma unroll UNROLL
-  for (INDEX row = part * run + Y; row < end; row += DEPTH) {
-    T values[PACK];
-    elements(values, at_column(at_row(row ARGUMENTS), column ARGUMENTS) ARGUMENTS);
-    EACH_LANE totals[lane] = combine(totals[lane], values[lane]);
-  }
+  FOLD_PACKS(part * run + Y, end, DEPTH)
   for (uint lane = 0; lane < PACK; lane++) {
     const T total = fold_across(totals[0], Y, DEPTH, width, scratch ARGUMENTS);
     if (Y == 0 && column < columns) give_part(column + lane, total);
@@ -131,6 +144,8 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
 }
 
 #else
+
+#define PLACE(pack) at_column(start, (pack) * PACK ARGUMENTS)
 
 // `width` work-items share a row.
 kernel GROUPED void reduce(REDUCE_PARAMETERS) {
@@ -143,12 +158,8 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
   // A total for each lane: the chains are independent, and shorter chains round less.
   T totals[PACK];
   EACH_LANE totals[lane] = identity;
-#pragma unroll UNROLL
-  for (INDEX pack = part * run + X, end = min((part + 1) * run, packs); pack < end; pack += width) {
-    T values[PACK];
-    elements(values, at_column(start, pack * PACK ARGUMENTS) ARGUMENTS);
-    EACH_LANE totals[lane] = combine(totals[lane], values[lane]);
-  }
+  const INDEX end = min((part + 1) * run, packs);
+  FOLD_PACKS(part * run + X, end, width)
   T total = totals[0];
   EACH_LANE if (lane > 0) total = combine(total, totals[lane]);
   for (INDEX column = packs * PACK + X; part == 0 && column < length; column += width) {
