@@ -6,7 +6,7 @@
 
 INLINE void update(Place place PARAMETERS) {
 #if IS_HALF
-  const T old = vload_half(0, place.origins);
+  const T old = vload_half(0, (global const half*)place.origins);
 #else
   const T old = *place.origins;
 #endif

@@ -45,7 +45,8 @@ INLINE void absorb_rows(local Table* table, Pairs pairs, INDEX start, INDEX end,
 }
 
 kernel GROUPED void combine_pairs(
-    INDEX count, INDEX run, T identity, global uint* length, global BITS* pair_keys, global STORED* pair_values PARAMETERS) {
+    INDEX count, INDEX run, T identity, global uint* length, global BITS* pair_keys,
+    global STORED* pair_values PARAMETERS) {
   local Table table;
   local uint next_pair;
   const Pairs pairs = {length, pair_keys, pair_values};

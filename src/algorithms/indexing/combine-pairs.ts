@@ -1,5 +1,6 @@
 // The first pass of a group-by, which leaves less to sort. See combine-pairs.cl.
 
+import type { Defines } from "../../codegen/index.ts";
 import { expressionFunction } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
@@ -38,7 +39,7 @@ const CPU_RUN = 2 ** 18;
 interface Variant {
   readonly keyType: ScalarName;
   readonly hasAtomics: boolean;
-  readonly defines: Readonly<Record<string, string | number | boolean>>;
+  readonly defines: Defines;
 }
 
 const combineProgram = template(({ keyType, hasAtomics, defines }: Variant, target) => {

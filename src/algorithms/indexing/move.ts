@@ -1,6 +1,7 @@
 // `take`, and `scatter` with "set", only move bytes. They move the widest words that the layouts allow, so one kernel
 // serves every element type, and whole rows go 16 bytes at a time.
 
+import type { Defines } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { broadcastStrides, lengthOf, type NumericName, type Shape, type View } from "../../layout/index.ts";
@@ -14,7 +15,7 @@ const WORDS: Readonly<Record<number, NumericName>> = { 16: "uint4", 8: "ulong", 
 /** Words for each work-item. */
 const itemsFor = (group: number): number => (group === 1 ? 16384 : 4);
 
-const moveProgram = template((defines: Readonly<Record<string, string | number | boolean>>, { group }) => ({
+const moveProgram = template((defines: Defines, { group }) => ({
   defines: { ...defines, ITEMS: itemsFor(group) },
   files: { ...SELECTION_FILES, "move.cl": source },
 }));

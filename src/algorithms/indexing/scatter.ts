@@ -2,13 +2,16 @@ import { checkKeys } from "../../check.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import { elementOf, overlap, viewOf } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { type ElementType, type InputOf, requireBroadcast, type ScalarName } from "../../layout/index.ts";
+import { type ElementType, type InputOf, lengthOf, requireBroadcast, type ScalarName } from "../../layout/index.ts";
 import { checkArray, checkElements, checkWritable, type ScalarArray } from "../shared/array-checks.ts";
 import { arithmeticType } from "../shared/scalars.ts";
-import { accumulate } from "./accumulate.ts";
+import { isSerial } from "../shared/target.ts";
+import { accumulateAtomically } from "./accumulate-atomic.ts";
+import { accumulateSerially } from "./accumulate-serial.ts";
 import { move } from "./move.ts";
 import { isOperation, OPERATIONS, type Operation } from "./operations.ts";
-import { type IndexName, select } from "./selection.ts";
+import { type IndexName, type Selection, select } from "./selection.ts";
+import { hasAtomicsFor } from "./table.ts";
 
 /** Options of `scatter`. */
 export interface ScatterOptions<Type extends ElementType> {
@@ -54,6 +57,14 @@ export function scatter<Type extends ElementType>(
   if (op === "set") move(selection, "set", given);
   else accumulate(selection, op, given as ScalarArray);
   return target;
+}
+
+function accumulate(selection: Selection, operation: Operation, values: ScalarArray): void {
+  if (lengthOf(selection.shape) === 0) return;
+  const { gpu, type } = values;
+  const operator = OPERATIONS[operation](gpu, type);
+  if (isSerial(gpu) || !hasAtomicsFor(gpu, type)) accumulateSerially(selection, operator, values);
+  else accumulateAtomically(selection, operator, values, operation === "add");
 }
 
 /** A list is one value only for a vector type. Otherwise it is an array that the caller forgot to upload. */

@@ -1,6 +1,7 @@
 // What `take` reads and `scatter` writes: the elements of an array at some indices of one axis. The selection has the
 // array's shape, with the shape of the indices in place of that axis. selection.cl is the kernels' side of this.
 
+import type { Defines } from "../../codegen/index.ts";
 import { FAULTS_SOURCE } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { runtimeOf, viewOf } from "../../compute/internal.ts";
@@ -15,7 +16,9 @@ import {
   type View,
 } from "../../layout/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
+import type { Operator } from "../shared/operator.ts";
 import { type FloatName, isFloat } from "../shared/scalars.ts";
+import { type Walked, walk } from "../shared/walk.ts";
 import source from "./selection.cl" with { type: "text" };
 
 export type IndexName = Exclude<ScalarName, FloatName>;
@@ -54,7 +57,7 @@ export function select(call: string, name: string, array: DeviceArray, given: un
 
   const shape = replaced(view.shape, own.shape);
   if (shape.length > MOST_AXES) {
-    const problem = `together they make ${shape.length} axes, and the most is ${MOST_AXES}. reshape() the indices to fewer`;
+    const problem = `together they make ${shape.length} axes, of at most ${MOST_AXES}. reshape() the indices to fewer`;
     throw shapeError([name, view.shape], ["indices", own.shape], problem);
   }
   const indexed = mergeAxes(view.shape, [view.strides], axis === undefined ? [...view.shape.keys()] : [first]);
@@ -72,14 +75,8 @@ export function select(call: string, name: string, array: DeviceArray, given: un
   };
 }
 
-export interface SelectionDefines {
-  readonly INDEX_TYPE: ScalarName;
-  readonly INDEXED_AXES: number;
-  readonly IS_DENSE: boolean;
-}
-
 /** The macros of selection.cl, for a kernel that sees an element as `words` words. */
-export function selectionDefines({ indices, sizes, strides }: Selection, words = 1): SelectionDefines {
+export function selectionDefines({ indices, sizes, strides }: Selection, words = 1): Defines {
   return {
     INDEX_TYPE: indices.type,
     INDEXED_AXES: Math.max(sizes.length, 1),
@@ -94,4 +91,23 @@ export function selectionArguments({ array, length, sizes, strides, site }: Sele
   const inWords = strides.map((stride) => stride * words);
   const axes = sizes.length > 1 ? { sizes: asLong8(sizes), strides: asLong8(inWords) } : { strides: inWords[0] ?? 0 };
   return { faults: faults.arm(), site: faults.sites([site]), length, ...axes };
+}
+
+/** A walk in which `operator` combines `values`, which stretch to the selection's shape, into its elements. */
+export function walkWithValues(
+  { shape, array, indices, originStrides, indexStrides }: Selection,
+  operator: Operator,
+  values: ScalarArray,
+): Walked {
+  return walk({
+    gpu: array.gpu,
+    shape,
+    operator,
+    oneByOne: true,
+    arrays: [
+      { name: "origins", array, role: "write", strides: originStrides },
+      { name: "indices", array: indices, role: "read", strides: indexStrides },
+      { name: "values", array: values, role: "read" },
+    ],
+  });
 }

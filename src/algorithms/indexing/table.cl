@@ -22,11 +22,11 @@ INLINE CELL to_cell(T value) {
 INLINE T from_cell(CELL bits) { return ((Cell){bits}).value; }
 
 // Adds to a float that others are adding to, by taking it out and putting the sum back. Whatever was put there
-// meanwhile comes out, and is added next. So rivals merge their values, where under REPLACE all but one would start again.
-#define ADD_BY_EXCHANGE(cell, value)                                         \
-  for (CELL held = to_cell(value), none = to_cell(-(T)0); held != none;) {   \
+// meanwhile comes out, and is added next. So rivals merge their values, where REPLACE would have them start again.
+#define ADD_BY_EXCHANGE(cell, value)                                           \
+  for (CELL held = to_cell(value), none = to_cell(-(T)0); held != none;) {     \
     const T sum = from_cell(held) + from_cell(ATOMIC(CELL, xchg)(cell, none)); \
-    held = ATOMIC(CELL, xchg)(cell, to_cell(sum));                           \
+    held = ATOMIC(CELL, xchg)(cell, to_cell(sum));                             \
   }
 
 typedef struct {

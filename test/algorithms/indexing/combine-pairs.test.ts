@@ -3,6 +3,7 @@ import { combinePairs } from "../../../src/algorithms/indexing/combine-pairs.ts"
 import { OPERATIONS } from "../../../src/algorithms/indexing/operations.ts";
 import { setTarget } from "../../../src/algorithms/shared/target.ts";
 import { arrayOf, sample, setUp } from "../support.ts";
+import { withoutWideAtomics } from "./support.ts";
 
 const { targets, simulated, open } = setUp();
 const narrow = open();
@@ -46,7 +47,10 @@ describe.each([...targets, ["narrow", narrow]])("combinePairs, %s target", (_, g
   });
 });
 
-test.each(targets)("keys and values of 64 bits keep their upper halves, %s target", async (_, gpu) => {
-  const upper = (values) => arrayOf("long", values).map((value) => value << 32n);
-  await expectSameTotals(gpu, upper(sample("char", 3000)), upper(sample("short", 3000)));
-});
+test.each([...targets.filter(([name]) => name !== "serial"), ["no wide atomics", withoutWideAtomics(open())]])(
+  "keys and values of 64 bits keep their upper halves, %s",
+  async (_, gpu) => {
+    const upper = (values) => arrayOf("long", values).map((value) => value << 32n);
+    await expectSameTotals(gpu, upper(sample("char", 3000)), upper(sample("short", 3000)));
+  },
+);

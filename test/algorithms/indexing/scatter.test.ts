@@ -3,6 +3,7 @@ import { scatter } from "../../../src/algorithms/indexing/scatter.ts";
 import { setTarget } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { withoutWideAtomics } from "./support.ts";
 
 const { gpu, targets, simulated, has, open } = setUp();
 const narrow = open();
@@ -109,6 +110,12 @@ describe.each(targets)("scatter of every kind, %s target", (_, gpu) => {
       await expectElements(scatter(target, indices, values, { op: "add" }), arrayOf("char", Array(size).fill(299)));
     }
   });
+});
+
+test("a GPU without atomics of 64 bits still adds longs", async () => {
+  const gpu = withoutWideAtomics(open());
+  using indices = gpu.array("int", [2, 0, 2]);
+  await expectElements(scatter(gpu.zeros("long", 3), indices, 2n ** 40n, { op: "add" }), [2n ** 40n, 0n, 2n ** 41n]);
 });
 
 test("one value stands for all, whatever its type", async () => {
