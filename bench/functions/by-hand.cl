@@ -57,7 +57,9 @@ constant uint K[64] = {SHA_K};
 kernel void sha256(global const uint* blocks, global uint* out) {
   const int i = get_global_id(0);
   uint w[64];
+#pragma unroll
   for (int t = 0; t < 16; t++) w[t] = blocks[i * 16 + t];
+#pragma unroll
   for (int t = 16; t < 64; t++) {
     const uint s0 = ROTR(w[t - 15], 7) ^ ROTR(w[t - 15], 18) ^ (w[t - 15] >> 3);
     const uint s1 = ROTR(w[t - 2], 17) ^ ROTR(w[t - 2], 19) ^ (w[t - 2] >> 10);
@@ -65,11 +67,13 @@ kernel void sha256(global const uint* blocks, global uint* out) {
   }
   const uint start[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
   uint a = start[0], b = start[1], c = start[2], d = start[3], e = start[4], f = start[5], g = start[6], h = start[7];
+#pragma unroll
   for (int t = 0; t < 64; t++) {
     const uint t1 = h + (ROTR(e, 6) ^ ROTR(e, 11) ^ ROTR(e, 25)) + ((e & f) ^ (~e & g)) + K[t] + w[t];
     const uint t2 = (ROTR(a, 2) ^ ROTR(a, 13) ^ ROTR(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
     h = g, g = f, f = e, e = d + t1, d = c, c = b, b = a, a = t1 + t2;
   }
   const uint end[8] = {a, b, c, d, e, f, g, h};
+#pragma unroll
   for (int t = 0; t < 8; t++) out[i * 8 + t] = start[t] + end[t];
 }

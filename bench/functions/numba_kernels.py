@@ -10,6 +10,12 @@ import sys
 import time
 
 import numpy as np
+
+# Numba still looks for names that NumPy has dropped.
+for old, new in {"row_stack": "vstack", "in1d": "isin", "trapz": "trapezoid"}.items():
+    if not hasattr(np, old):
+        setattr(np, old, getattr(np, new))
+
 from numba import cuda, float32, int32, uint32
 
 job = json.loads(sys.argv[1])

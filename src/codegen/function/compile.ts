@@ -25,8 +25,12 @@ export function compile(captured: Captured, request: Request): Translation {
     if (unbounded.size > known) continue;
     const hasBarriers = checkBarriers(tree);
     // Drivers for CPUs handle a barrier under a condition badly, and a second copy of the body would need one.
+    // A wide launch keeps its checks, since NVIDIA cuts a large offset short, and the ids are then not as asked.
     const maySkipChecks =
-      request.isKernel === true && !hasBarriers && tree.hoisted.every(({ memory }) => memory.space !== "local");
+      request.isKernel === true &&
+      !request.wide &&
+      !hasBarriers &&
+      tree.hoisted.every(({ memory }) => memory.space !== "local");
     const translation = render(tree, usage, { outputs, captured, request, maySkipChecks });
     if (!maySkipChecks || translation.sites.length === 0) return translation;
     return { ...translation, proof: rangeProof(tree) };

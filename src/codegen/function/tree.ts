@@ -242,6 +242,15 @@ export function blocksIn(statement: Statement): readonly Statement[][] {
   }
 }
 
+/** Statements with all those inside them. */
+export function flattened(statements: readonly Statement[], all: Statement[] = []): Statement[] {
+  for (const statement of statements) {
+    all.push(statement);
+    for (const block of blocksIn(statement)) flattened(block, all);
+  }
+  return all;
+}
+
 /** What a statement itself reads or writes, leaving out its blocks and any variable that it sets. */
 export function operandsOf(statement: Statement): readonly Contents[] {
   switch (statement.is) {

@@ -135,6 +135,13 @@ class Generator {
       },
       () => ofOne((a) => `${a} % ${divisor()}`),
       () => ofOne((a) => `Math.${this.pick(ROUNDINGS)}(${a} / ${divisor()})`, 50),
+      () => {
+        const [{ text }, count] = [this.pick(this.variables("whole")), this.below(33)];
+        return term(
+          `(${text} ${this.pick([">>>", ">>>", ">>"])} ${count}) | (${text} << ${32 - count + this.pick([0, 0, 1])})`,
+          32,
+        );
+      },
       // These may divide by zero.
       () =>
         two(52, (a, b) =>

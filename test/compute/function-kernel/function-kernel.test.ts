@@ -50,9 +50,10 @@ describe("saxpy", () => {
     }
   });
 
-  test("an index past 31 bits is reported as it is", () => {
-    saxpy({ a: 1, ...arrays(4) }, { global: 1, offset: 2 ** 32 + 1 });
-    expectRefused(() => gpu.finishSync(), "The index 4294967297 is out of range");
+  test("a launch that nears 2^31 gets code with 64-bit ids", () => {
+    saxpy({ a: 1, ...arrays(4) }, { global: 1, offset: 2 ** 31 - 2 });
+    expectRefused(() => gpu.finishSync(), "The index 2147483646 is out of range");
+    expect(saxpy.source).toContain("long itemX");
   });
 
   test("errors speak only of the caller's parameters", () => {

@@ -6,6 +6,7 @@ import {
   blocksIn,
   type Contents,
   expressionsIn,
+  flattened,
   type Label,
   type Memory,
   operandsOf,
@@ -78,9 +79,7 @@ export function checkBarriers({ body }: Tree): boolean {
     }
   };
 
-  const hasBarrier = (statement: Statement): boolean =>
-    statement.is === "barrier" || blocksIn(statement).some((block) => block.some(hasBarrier));
-  if (!body.some(hasBarrier)) return false;
+  if (!flattened(body).some(({ is }) => is === "barrier")) return false;
   for (let known = -1; known !== varying.size; ) {
     known = varying.size;
     for (const statement of body) visit(statement, false);

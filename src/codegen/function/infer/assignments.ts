@@ -10,11 +10,11 @@ import type {
 } from "acorn";
 import { constant, type Expression, read } from "../tree.ts";
 import type { Context, Use } from "./context.ts";
-import { branch } from "./control.ts";
+import { choose } from "./control.ts";
 import { hold, holdIndices, holdValue } from "./hold.ts";
 import { toBoolean } from "./kinds.ts";
 import { member, memberTarget } from "./members.ts";
-import { binary, not } from "./operators.ts";
+import { binary } from "./operators.ts";
 import { bindingOf, destructure, type Evaluate, keyOf, valueOfName } from "./patterns.ts";
 import { store, valueAt } from "./places.ts";
 import type { Slot } from "./slot.ts";
@@ -54,6 +54,13 @@ function targetOf(context: Context, left: Identifier | MemberExpression, node: N
 
 const held = (target: Target): Target => target.held?.() ?? target;
 
+/** An assignment's own value is the one that it was given, and not what a typed array makes of it. */
+function write(context: Context, target: Target, value: Value, use: Use): Value {
+  const result = use === "effect" ? value : holdValue(context, value, "assigned");
+  target.write(result);
+  return use === "effect" ? NOTHING : result;
+}
+
 export function assignment(context: Context, node: AssignmentExpression, use: Use, evaluate: Evaluate): Value {
   const { left, operator } = node;
   if (left.type !== "Identifier" && left.type !== "MemberExpression") {
@@ -65,11 +72,10 @@ export function assignment(context: Context, node: AssignmentExpression, use: Us
   if (operator === "??=") return target.read();
   if (operator === "&&=" || operator === "||=") {
     const fixed = held(target);
-    const isTruthy = toBoolean(scalar(fixed.read(), node));
-    branch(context, operator === "&&=" ? isTruthy : not(isTruthy), node, () =>
-      fixed.write(evaluate(context, node.right)),
-    );
-    return fixed.read();
+    const kept = hold(context, scalar(fixed.read(), node), "old");
+    const keep = () => (use === "effect" ? NOTHING : kept);
+    const assign = () => write(context, fixed, evaluate(context, node.right), use);
+    return choose(context, toBoolean(kept), node, operator === "&&=" ? [assign, keep] : [keep, assign]);
   }
   const old = operator === "=" ? undefined : scalar(target.read(), node);
   const mark = context.mark();
@@ -77,9 +83,7 @@ export function assignment(context: Context, node: AssignmentExpression, use: Us
   const holdBoth = (): [Target, Expression | undefined] => [held(target), old && hold(context, old, "old")];
   const [kept, before] = context.keep(mark, [target, old], holdBoth, node);
   const value = before ? binary(context, operator.slice(0, -1), before, scalar(right, node), node) : right;
-  const result = use === "effect" ? value : holdValue(context, value, "assigned");
-  kept.write(result);
-  return use === "effect" ? NOTHING : result;
+  return write(context, kept, value, use);
 }
 
 export function update(context: Context, node: UpdateExpression, use: Use, evaluate: Evaluate): Value {

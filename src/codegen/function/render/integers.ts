@@ -142,6 +142,28 @@ export function integerComparison(writer: Writer, { op, operands }: Operation, r
   return infix(order, op, integerLiteral(0n), "bool");
 }
 
+/** The value and the count of a 32-bit shift by a constant. The tree has `wrap(wrap(x) << n)` and `wrap(wrap(x) >> n)`. */
+function constantShift(
+  { op, operands: [shift] }: Expression,
+  direction: "<<" | ">>",
+): [Expression, bigint] | undefined {
+  const [wrap, count] = op === "wrap" && shift?.op === direction ? shift.operands : [];
+  if (wrap?.op !== "wrap" || wrap.bits !== 32 || count?.op !== "constant" || (direction === ">>" && wrap.isSigned))
+    return undefined;
+  return [wrap.operands[0] as Expression, BigInt(count.value)];
+}
+
+/** Finds `(x << n) | (x >>> (32 - n))`, for which NVIDIA's compiler makes better code if it is called a rotation. */
+function rotation({ op, operands }: Expression): [Expression, bigint] | undefined {
+  if (op !== "|") return undefined;
+  const [left, right] = (["<<", ">>"] as const).map((direction) =>
+    operands.map((each) => constantShift(each, direction)).find(Boolean),
+  );
+  const isOneVariable =
+    left?.[0].op === "variable" && right?.[0].op === "variable" && left[0].variable === right[0].variable;
+  return isOneVariable && left[1] + right[1] === 32n ? left : undefined;
+}
+
 /** As many of the low bits as `type` has. */
 export function lowBits(writer: Writer, expression: Expression, type: "uint" | "ulong", render: Render): Code {
   const { op } = expression;
@@ -158,6 +180,8 @@ export function lowBits(writer: Writer, expression: Expression, type: "uint" | "
   if (!isModular(expression)) return cast(render(writer, expression), type);
   if (op === "select") return conditional(render(writer, first), low(second), low(third));
   if (op === "negate") return prefixed("-", low(first));
+  const rotated = type === "uint" ? rotation(expression) : undefined;
+  if (rotated) return called("rotate", [low(rotated[0]), integerLiteral(rotated[1], type)], type);
   if (op === "^" && second.op === "constant" && Number(second.value) === -1) return prefixed("~", low(first));
   return infix(low(first), op, op === "<<" ? cast(render(writer, second), "int") : low(second), type);
 }

@@ -6,7 +6,7 @@ const TAKEN = new Set(
   generic global goto i386 if imaginary inline kernel linux local main pipe private register restrict return signed
   sizeof static struct sun switch true typedef typeof uniform union unix unsigned void volatile while
   abs acos acosh asin asinh atan atan2 atanh barrier cbrt ceil clz cos cosh exp expm1 fabs faults floor fmod hypot isfinite
-  isnan log log10 log1p log2 max min printf rsqrt sin sinh sqrt tan tanh trunc emit`.split(/\s+/),
+  isnan log log10 log1p log2 max min printf rotate rsqrt sin sinh sqrt tan tanh trunc emit`.split(/\s+/),
 );
 const TYPE_NAME = /^(u?(char|short|int|long)|half|float|double|bool|quad)\d*(x\d+)?$/;
 
@@ -15,7 +15,7 @@ const FUNCTIONS = new Set(
   `acospi all any asinpi atan2pi atanpi bitselect clamp copysign cospi cross ctz degrees distance dot erf erfc exp10 exp2
   fdim fma fmax fmin fract frexp hadd ilogb isequal isgreater isgreaterequal isinf isless islessequal islessgreater
   isnormal isnotequal isordered isunordered ldexp length lgamma logb mad mad24 maxmag minmag mix modf mul24 nan nextafter
-  normalize popcount pow pown powr prefetch radians remainder remquo rhadd rint rootn rotate round select shuffle shuffle2
+  normalize popcount pow pown powr prefetch radians remainder remquo rhadd rint rootn round select shuffle shuffle2
   sign signbit sincos sinpi smoothstep step tanpi tgamma upsample abort calloc exit free malloc memcmp memcpy memmove
   memset puts strlen`.split(/\s+/),
 );

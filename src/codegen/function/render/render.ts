@@ -5,15 +5,11 @@ import type { Usage } from "../analyze/usage.ts";
 import type { Captured } from "../capture.ts";
 import { byteSizeOf, innermost, scalarsIn } from "../stored.ts";
 import type { Output, Request, Translation } from "../translate.ts";
-import { blocksIn, type Memory, type Statement, type Stored, type Tree, type Variable } from "../tree.ts";
+import { flattened, type Memory, type Statement, type Stored, type Tree, type Variable } from "../tree.ts";
 import { expressionCode } from "./expressions.ts";
 import { contentsText, declaration } from "./memory.ts";
 import { indent, StatementWriter } from "./statements.ts";
 import { Writer } from "./writer.ts";
-
-function flattened(statements: readonly Statement[]): Statement[] {
-  return statements.flatMap((statement) => [statement, ...flattened(blocksIn(statement).flat())]);
-}
 
 const isMemory = (parameter: Variable | Memory): parameter is Memory => "space" in parameter;
 

@@ -1,6 +1,7 @@
 // Statements of the typed tree as lines of C.
 
 import { union } from "../analyze/intervals.ts";
+import { isWorthUnrolling } from "../analyze/unrolling.ts";
 import { variableSetBy } from "../analyze/usage.ts";
 import type { Label, Loop, Range, Statement } from "../tree.ts";
 import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
@@ -97,7 +98,13 @@ export class StatementWriter {
     if (!loop.testsFirst) return ["do {", ...lines, `} while (${holds});`, ...this.#label(loop.exit)];
     const heading =
       start || steps?.length ? `for (${start}; ${holds}; ${steps?.join(", ") ?? ""})` : `while (${holds})`;
-    return [`${heading} {`, ...lines, "}", ...this.#label(loop.exit)];
+    return [
+      ...(isWorthUnrolling(loop) ? ["#pragma unroll"] : []),
+      `${heading} {`,
+      ...lines,
+      "}",
+      ...this.#label(loop.exit),
+    ];
   }
 
   #if({ condition, body, otherwise }: Extract<Statement, { is: "if" }>, landings: Landings): string[] {
