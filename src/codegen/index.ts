@@ -8,6 +8,7 @@ export {
   type Input,
   type Interval,
   type LaunchBounds,
+  loadCompiler,
   type Output,
   type RangeProof,
   type Request,

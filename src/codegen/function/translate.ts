@@ -118,3 +118,22 @@ export function translate(captured: Captured, request: Request): Translation {
   const { compile } = require("./compile.ts") as typeof import("./compile.ts");
   return compile(captured, request);
 }
+
+let loading: Promise<void> | undefined;
+
+/** Loads the compiler a piece at a time, with turns of the event loop between, so that `translate` then blocks less. */
+export function loadCompiler(): Promise<void> {
+  const pieces = [
+    () => require("./parse/parse.ts"),
+    () => require("./infer/globals.ts"),
+    () => require("./infer/infer.ts"),
+    () => require("./compile.ts"),
+  ];
+  loading ??= (async () => {
+    for (const load of pieces) {
+      load();
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+  })();
+  return loading;
+}

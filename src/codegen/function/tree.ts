@@ -87,6 +87,8 @@ interface Common extends Type {
   readonly operands: readonly Expression[];
   /** How many nodes it has. */
   readonly size: number;
+  /** There is an integer somewhere in it, so the range analysis must look into it. */
+  readonly hasIntegers: boolean;
   /** The dividend and the divisor, if this is a quotient of whole numbers. Rounding it is then exact. */
   readonly quotient?: readonly [Expression, Expression] | undefined;
   /** Filled in by the range analysis, for integers. */
@@ -185,9 +187,25 @@ export function expression<Op extends Expression["op"]>(
   operands: readonly Expression[] = NONE,
 ): Common & { op: Op } {
   let size = 1;
-  for (let index = 0; index < operands.length; index++) size += (operands[index] as Expression).size;
+  let hasIntegers = op === "load" || isInteger(type);
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index] as Expression;
+    size += operand.size;
+    hasIntegers ||= operand.hasIntegers;
+  }
   const { kind, standIn, mayBeBoolean } = type;
-  return { is: "scalar", op, kind, operands, size, standIn, mayBeBoolean, range: undefined, quotient: undefined };
+  return {
+    is: "scalar",
+    op,
+    kind,
+    operands,
+    size,
+    hasIntegers,
+    standIn,
+    mayBeBoolean,
+    range: undefined,
+    quotient: undefined,
+  };
 }
 
 export function constant(value: number | bigint | boolean): Expression {

@@ -2,7 +2,15 @@
 // launch needs other code: its indices pass 31 bits, or something in `uses` has changed, other than a number's value.
 
 import { checkKeys, flag, text } from "../../check.ts";
-import { type Captured, capture, FAULTS_SOURCE, type Input, type Translation, translate } from "../../codegen/index.ts";
+import {
+  type Captured,
+  capture,
+  FAULTS_SOURCE,
+  type Input,
+  loadCompiler,
+  type Translation,
+  translate,
+} from "../../codegen/index.ts";
 import { quirksOf } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { NO_WARNINGS } from "../../layout/index.ts";
@@ -73,6 +81,7 @@ export class Variants {
   }
 
   async buildFirstAsync(): Promise<this> {
+    await loadCompiler();
     const translation = this.#translate(false);
     const program = await compileAsync(this.#runtime, NO_WARNINGS + sourceOf(translation));
     this.#byKey.set(this.#captured.key, this.#variantOf(translation, program));

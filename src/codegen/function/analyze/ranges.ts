@@ -112,6 +112,7 @@ class RangeAnalysis {
 
   /** Undefined for a real or a boolean. */
   #evaluate(expression: Expression): Range | undefined {
+    if (!expression.hasIntegers) return undefined;
     const found = this.#rangeOf(expression);
     if (found === undefined || !isInteger(expression)) return undefined;
     let range = found;
@@ -262,6 +263,7 @@ class RangeAnalysis {
       case "declare":
       case "assign": {
         const { variable, value } = statement;
+
         this.#set(variable, value ? this.#evaluate(value) : [0n, 0n]);
         if (this.#known && value && !variable.isMutable && isInteger(value) && isTimeless(value))
           this.#definitions.set(variable, value);

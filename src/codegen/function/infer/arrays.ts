@@ -70,7 +70,8 @@ function withOwnRows(context: Context, list: Compound, node: Node): Compound {
 
 export function literal(context: Context, made: Compound, node: Node): Value {
   const site = context.site(node);
-  const changes = context.facts.changed.get(site);
+  const { changed } = context.facts;
+  const changes = changed.size > 0 ? changed.get(site) : undefined;
   if (changes === undefined) return { ...made, site };
   if (changes === "indexed") return allocate(context, withOwnRows(context, made, node), node, site);
   const variables = mapParts(made, (part, key) =>

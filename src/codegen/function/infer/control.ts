@@ -1,7 +1,7 @@
 // Builds branches and loops, for both statements and expressions.
 
 import type { Node } from "acorn";
-import { constant, type Expression, type Label, operation, read, type Statement } from "../tree.ts";
+import { constant, type Expression, flattened, type Label, operation, read, type Statement } from "../tree.ts";
 import type { Context, Frame } from "./context.ts";
 import { BOOLEAN, select, WHOLE } from "./kinds.ts";
 import { Slot } from "./slot.ts";
@@ -78,14 +78,7 @@ export function countedLoop(
 }
 
 function jumpsTo(statements: readonly Statement[], label: Label): boolean {
-  return statements.some((statement) => {
-    if (statement.is === "jump") return statement.to === label;
-    if (statement.is === "switch") return statement.cases.some(({ body }) => jumpsTo(body, label));
-    return (
-      "body" in statement &&
-      (jumpsTo(statement.body, label) || (statement.is === "if" && jumpsTo(statement.otherwise, label)))
-    );
-  });
+  return flattened(statements).some((statement) => statement.is === "jump" && statement.to === label);
 }
 
 /** Whether control can run off the end of some statements. */

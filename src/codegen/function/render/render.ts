@@ -59,9 +59,10 @@ function heading(start: string, parameters: readonly string[]): string {
 
 /** Breaks a long line at its spaces. A string must stay on one line. */
 function wrapped(line: string): string[] {
+  if (line.length <= WIDEST_LINE) return [line];
   const gap = line.lastIndexOf(" ", WIDEST_LINE);
   const margin = line.search(/\S/);
-  if (line.length <= WIDEST_LINE || gap <= margin || /"|\/\//.test(line)) return [line];
+  if (gap <= margin || /"|\/\//.test(line)) return [line];
   const rest =
     line.slice(gap + 1).match(new RegExp(`\\S.{0,${Math.max(WIDEST_LINE - margin - 5, 40)}}(?= |$)|\\S+`, "g")) ?? [];
   return [line.slice(0, gap), ...rest.map((part) => " ".repeat(margin + 4) + part)];
