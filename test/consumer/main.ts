@@ -53,7 +53,7 @@ async function throughFunctions(gpu: ComputeDevice): Promise<number[]> {
   using x = gpu.array("int", [1, 2]);
   using cubes = map({ x }, ({ x }) => x ** 3);
   using negate = gpu.kernel({ values: "float[]" }, ({ values }, item) => {
-    values[item.x] = -(values[item.x] ?? 0);
+    values[item.x] = -(values[item.x] as number);
   });
   using values = gpu.array("float", [0.5]);
   negate({ values }, { global: 1 });
