@@ -156,7 +156,7 @@ kernel GROUPED void scatter(PASS_PARAMETERS) {
     for (uint item = 0; item < ITEMS; item++) {
       mine[item] = first + item * WARP < length ? AT(run.keys, first_column + item * WARP) : LAST_KEY;
     }
-    uint in_row[DIGITS] = {0};
+    uint in_row[DIGITS] = {0}; // how many keys have the digit, as in_tile below
 #if LOOK_BACK
     FOR_OWN_DIGITS in_row[own] = totals_of(table, run.row, pass)[digit];
 #endif
@@ -167,7 +167,7 @@ kernel GROUPED void scatter(PASS_PARAMETERS) {
     for (uint item = 0; item < ITEMS; item++) atomic_inc(&counts[warp_id()][digit_of(mine[item], pass)]);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // One scan finds where each digit starts in the tile, and in its upper half where it starts in the row.
+    // One scan of 64-bit sums finds where each digit starts: in the tile (the low half) and in the row (the high half).
     uint in_tile[DIGITS] = {0};
     T sum = 0;
     FOR_OWN_DIGITS {
