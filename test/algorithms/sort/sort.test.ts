@@ -44,13 +44,13 @@ describe.each([...targets, ["small-group", small]])("sort, %s target", (_, gpu) 
       );
     }
   });
+});
 
-  // Enough keys that each group takes several tiles.
-  test.skipIf(simulated || gpu === small)("sorts a long array", async () => {
-    const values = sample("float", 1_200_007);
-    using x = gpu.array(values);
-    await expectElements(sort(x), values.toSorted());
-  });
+// Enough keys that each group takes several tiles.
+test.skipIf(simulated).each(targets)("sorts a long array, %s target", async (_, gpu) => {
+  const values = sample("float", 1_200_007);
+  using x = gpu.array(values);
+  await expectElements(sort(x), values.toSorted());
 });
 
 test.each([
