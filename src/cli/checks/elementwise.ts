@@ -1,10 +1,9 @@
 import { arange, cast, linspace, map, random } from "../../algorithms/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { at, range, total, transposed } from "./plain.ts";
-import { type Check, type Outcome, valuesOf } from "./trial.ts";
+import { type Check, FLOATS, type FloatName, type Outcome, valuesOf } from "./trial.ts";
 
-const FLOATS = ["half", "float", "double"] as const;
-const isFloat = (type: ScalarName): type is (typeof FLOATS)[number] => FLOATS.some((name) => name === type);
+const isFloat = (type: ScalarName): type is FloatName => FLOATS.some((name) => name === type);
 
 export const ELEMENTWISE_CHECKS = {
   map: {

@@ -1,22 +1,23 @@
 import { matmul, transpose } from "../../algorithms/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { at, total, transposed } from "./plain.ts";
-import type { Check, Trial } from "./trial.ts";
+import { type Check, FLOATS, type FloatName, type Trial } from "./trial.ts";
 
 async function multiply(trial: Trial, m: number, n: number, k: number): Promise<void> {
   const [[a, aRows], [b, bRows]] = [trial.matrix(m, k), trial.matrix(k, n)];
   const columns = transposed(bRows);
   const expected = aRows.flatMap((row) => columns.map((column) => total(row.map((value, i) => value * at(column, i)))));
-  const [left, right] = [a.reshape(-1), b.reshape(-1)] as [DeviceArray<"float">, DeviceArray<"float">];
-  await trial.expect(`${m}×${k} by ${k}×${n}`, matmul(left, right, { m, n, k }), expected);
+  const type = trial.type === "double" ? "double" : "float";
+  const product = matmul(a as DeviceArray<FloatName>, b as DeviceArray<FloatName>, { type });
+  await trial.expect(`${m}×${k} by ${k}×${n}`, product, expected);
 }
 
 const sideOf = ({ length }: Trial): number => Math.floor(Math.sqrt(length) / 3);
 
 export const MATRIX_CHECKS = {
   matmul: {
-    types: ["float"],
-    takes: ["float", "double"],
+    types: ["float", "half"],
+    takes: FLOATS,
     run: (trial) => multiply(trial, sideOf(trial), sideOf(trial) + 2, sideOf(trial) + 4),
     // Thin shapes have tiles of their own.
     async more(trial) {

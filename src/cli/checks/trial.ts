@@ -12,6 +12,9 @@ export interface Check {
   more?(trial: Trial): Promise<void>;
 }
 
+export const FLOATS = ["half", "float", "double"] as const;
+export type FloatName = (typeof FLOATS)[number];
+
 export type Input = DeviceArray<ScalarName>;
 
 /** One run of a check: its device, its type, its data and its verdict. */
