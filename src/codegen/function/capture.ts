@@ -91,7 +91,7 @@ function valuesKey(values: Record<string, unknown>, numbers: (number | bigint)[]
       key += classOfNumber(value);
     } else if (typeof value === "function") key += intern(textOf.call(value)).key;
     else if (typeof value === "boolean") key += value;
-    else if (isTable(value)) key += intern(tableKey(name, value, 1)).key;
+    else if (isTable(value)) key += `#${Bun.hash(tableKey(name, value, 1))}`;
     else if (isStruct(value)) key += intern(value.declaration).key;
     else if (isPlainObject(value) && depth < LIMITS.usesDepth) key += `{${valuesKey(value, numbers, depth + 1)}}`;
     else {

@@ -54,11 +54,13 @@ export function runAll(gpu, types, columns, jobs) {
     ];
     return `case ${index}: ((global ${type}*)(out + ${index * length}))[i] = ${name}(${args.join(", ")}); break;`;
   });
-  using program = gpu.compile(`${NO_WARNINGS}${FAULTS_SOURCE}${translations.map(({ source }) => source).join("")}
+  const source = `${NO_WARNINGS}${FAULTS_SOURCE}${translations.map(({ source }) => source).join("")}
     kernel void run(global long* out, global uint* faults, ${names.map((name) => `global const ${types[name]}* ${name}`).join(", ")}) {
       const int i = get_global_id(0);
       switch (get_global_id(1)) {\n${calls.join("\n")}\n}
-    }`);
+    }`;
+  // Oclgrind's optimizer makes funnel shifts, which its interpreter then does not know.
+  using program = gpu.compile(source, { options: gpu.info.name.includes("Oclgrind") ? "-cl-opt-disable" : "" });
   return gpu.scope(() => {
     const out = gpu.zeros("long", jobs.length * length);
     const faults = gpu.zeros("uint", 6);

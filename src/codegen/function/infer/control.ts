@@ -91,8 +91,11 @@ export function canFinish(statements: readonly Statement[]): boolean {
       return canFinish(last.body) || canFinish(last.otherwise);
     case "group":
       return canFinish(last.body) || (last.exit !== undefined && jumpsTo(last.body, last.exit));
-    case "loop":
-      return last.condition.op !== "constant" || !last.condition.value || jumpsTo(last.body, last.exit);
+    case "loop": {
+      const reachesTest = last.testsFirst || canFinish(last.body) || jumpsTo(last.body, last.next);
+      const mayFail = last.condition.op !== "constant" || !last.condition.value;
+      return (reachesTest && mayFail) || jumpsTo(last.body, last.exit);
+    }
     case "switch": {
       const hasDefault = last.cases.some(({ value }) => value === undefined);
       return !hasDefault || jumpsTo([last], last.exit) || canFinish(last.cases.at(-1)?.body ?? []);

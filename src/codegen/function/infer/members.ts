@@ -16,16 +16,21 @@ function fixedKey(key: Key): string | undefined {
   return typeof key === "string" ? key : key.op === "constant" ? String(key.value) : undefined;
 }
 
+function adviceFor(object: Value, key: Key): string {
+  if (object.is === "text") return "A device has no strings, except to print with console.log.";
+  if (object.is === "object" || (object.is === "place" && object.type.is === "struct"))
+    return "Name one of its fields.";
+  if (object.is !== "tuple" && object.is !== "place") return "See docs/functions.md for what there is.";
+  if (typeof key !== "string") return "Correct the index.";
+  if (/^[xyzw]$/.test(key)) return `Write [${"xyzw".indexOf(key)}].`;
+  return "It has elements, and a length that cannot change. Write a loop in place of a method.";
+}
+
 function missing(object: Value, key: Key, node: Node): Error {
-  const name = fixedKey(key);
-  const isList = object.is === "tuple" || (object.is === "place" && object.type.is !== "struct");
-  const advice = isList
-    ? "An array here has only its elements, by index, and its length. Write a loop in place of a method."
-    : object.is === "text"
-      ? "A device has no strings, except to print with console.log."
-      : "Correct the name.";
-  const subject = object.is === "builtin" ? "this" : describe(object);
-  return refusal(node, `${subject} has no ${name ?? "elements"} on a device. ${advice}`);
+  const part = typeof key === "string" ? key : `element ${fixedKey(key) ?? "by index"}`;
+  const problem =
+    object.is === "builtin" ? `a device has no ${quote(node)}` : `${describe(object)} has no ${part} to use here`;
+  return refusal(node, `${problem}. ${adviceFor(object, key)}`);
 }
 
 /** Undefined if there is no such member. */

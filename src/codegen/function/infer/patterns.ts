@@ -20,9 +20,11 @@ export function bindingOf(context: Context, name: Identifier): Value | Slot {
     const value = context.outside.get(name.name)?.() ?? globalValue(context, name.name);
     if (value) return value;
     const problem = `${name.name} is outside it, where a device cannot see it`;
-    if (name.name in globalThis)
-      throw refusal(name, `${problem}. A device has Math, Number, BigInt, Atomics and console.log.`);
-    throw refusal(name, `${problem}. List it in the options, as { uses: () => ({ ${name.name} }) }.`);
+    const ifGlobal =
+      name.name in globalThis
+        ? " A device has Math, Number, BigInt, Atomics and console.log. If this is your own:"
+        : "";
+    throw refusal(name, `${problem}.${ifGlobal} List it in the options, as { uses: () => ({ ${name.name} }) }.`);
   }
   for (let frame = context.frame; frame; frame = frame.outer) {
     const binding = frame.bindings.get(declaration);

@@ -101,7 +101,7 @@ function scopeOf(declarers: readonly (AnyNode | null | undefined)[]): Scope {
   for (const node of declarers) {
     if (node?.type === "VariableDeclaration") {
       for (const { id, init } of node.declarations)
-        declare(id, node.kind === "const", init?.type === "FunctionExpression");
+        declare(id, node.kind !== "let", init?.type === "FunctionExpression");
     } else if (node?.type === "FunctionDeclaration") declare(node.id as Identifier, true);
     else if (node) declare(node as Pattern, false);
   }
@@ -138,8 +138,10 @@ function checkForm(node: AnyNode, find: (name: Identifier) => Declaration | unde
   }
   if (node.type === "VariableDeclaration" && node.kind !== "let" && node.kind !== "const") {
     // Bun's bundler writes a function that is declared in a block as `var f = function …`, or as `let g = …; var f = g`.
+    // Of dead code it leaves `var f`. Each is taken as a constant of its block.
     const isFromBundler = node.declarations.every(
-      ({ init }) => init?.type === "FunctionExpression" || (init?.type === "Identifier" && find(init)?.isFunction),
+      ({ init }) =>
+        !init || init.type === "FunctionExpression" || (init.type === "Identifier" && find(init)?.isFunction),
     );
     if (node.kind !== "var" || !isFromBundler) throw refusal(node, `${node.kind} is not supported. Use let or const.`);
   }
@@ -184,6 +186,6 @@ function markAssigned(name: Identifier): void {
   if (declaration === undefined) {
     throw refusal(name, `${name.name} is outside it, and a device cannot change that. Write to an array instead.`);
   }
-  if (declaration.isConst) throw refusal(name, `${name.name} is a constant. Declare it with let.`);
+  if (declaration.isConst) throw refusal(name, `${name.name} cannot be assigned to. Declare it with let.`);
   declaration.isReassigned = true;
 }

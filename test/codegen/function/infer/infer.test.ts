@@ -21,6 +21,7 @@ describe("kinds", () => {
     ["{ let s = 0, t = 0; for (let k = 0; k < 3; k++) { t = s; s += n / 2; } return t; }", "float"],
     ["{ const a = [0, 0]; a[n & 1] = x; return a[0]; }", "float"],
     ["2 ** (n & 7)", "int"],
+    ["{ do { return x; } while (n); }", "float"],
     ["[x, n]", "float2"],
     ["point", Point],
   ])("%s gives %s", (body, type) => expect(typesOf(body)).toEqual([type]));
@@ -101,6 +102,8 @@ test.each([
   ["list.map((e) => e)", "Write a loop"],
   ["v[4]", "the length is 4"],
   ["point.z", "has no z"],
+  ["v.y", "Write [1]"],
+  ["Array.from(v)", "a device has no Array.from"],
   ["v * 2", "one at a time"],
   ["big + n", "Number() or BigInt()"],
   ["big === n", "never equal"],
