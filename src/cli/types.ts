@@ -4,6 +4,7 @@ import { inlineIncludes, moduleDefines, readSource, type SourceOptions } from ".
 import { baseName } from "../core/internal.ts";
 import { failure } from "../errors.ts";
 import { createKernels, type KernelParameter, kernelParameters, type Program, selectDevice, unwrap } from "../index.ts";
+import { lineDirective } from "../layout/index.ts";
 import { buildFile, describeFiles, sourceOptions } from "./build-file.ts";
 import type { Command } from "./command.ts";
 
@@ -50,7 +51,7 @@ function writeModule(file: string, program: Program, { defines = {}, includes }:
     includes,
     label: (path) => relative(dirname(file), path),
   });
-  const wanted = moduleText(moduleDefines(defines) + text, prototypes(program));
+  const wanted = moduleText(moduleDefines(defines) + lineDirective(1, "<source>") + text, prototypes(program));
   const present = existsSync(module) ? readSource(module) : undefined;
   const result = { module, written: present !== wanted, complete };
   if (present === wanted) return result;

@@ -1,4 +1,5 @@
 import { callable, checkKeys, flag, noMore } from "../check.ts";
+import { loadCompiler } from "../codegen/index.ts";
 import { SELECTION_KEYS } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import {
@@ -200,6 +201,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
    */
   async prepare<T>(work: () => T): Promise<Awaited<T>> {
     callable("work", work);
+    await loadCompiler();
     return this.#runtime.programs.prepare(() => this.scope(work));
   }
 

@@ -47,7 +47,12 @@ type OwnStruct<Result, Given, Own = WidestIn<Given, StructsOf<Given>>> =
       : never
     : never;
 
-export type Mapped<Result, Type, Out, Given> = [Out] extends [DeviceArray]
+/** Without strictNullChecks, `undefined` extends every type, so an option that was left out becomes `false`. */
+type OrFalse<Option> = [Option] extends [undefined] ? false : Option;
+
+export type Mapped<Result, Type, Out, Given> = Outputs<Result, OrFalse<Type>, OrFalse<Out>, Given>;
+
+type Outputs<Result, Type, Out, Given> = [Out] extends [DeviceArray]
   ? Out
   : [Result] extends [number | bigint | boolean | readonly unknown[]]
     ? ArrayOf<Type extends ElementType ? Type : OneType<Result, WidestIn<Given>>>

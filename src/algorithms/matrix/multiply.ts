@@ -47,31 +47,32 @@ const SLICE_UNIT = 128;
 /** A running sum of more products than this starts to lose the later ones, so a longer k is added in slices. */
 const LONGEST_CHAIN = 4096;
 
-const productProgram = template(
-  ({ type, lies, tile, asDotProducts }: Variant, { group }): Recipe & { group?: number } => {
-    const defines: Record<string, string | number | boolean> = { T: type };
-    lies.forEach(({ bytes, alongK, dense, aligned }, at) => {
-      const name = "ABC"[at];
-      Object.assign(defines, {
-        [`${name}_BYTES`]: bytes,
-        [`${name}_ALONG_K`]: alongK,
-        [`${name}_DENSE`]: dense,
-        [`${name}_ALIGNED`]: aligned,
-      });
+/** The serial kernels keep their sums in C, which a GPU that has fallen back to groups of one may hold as halves. */
+const runsSerially = ({ type, lies }: Variant, group: number): boolean => group === 1 && lies[2].bytes === sizeOf(type);
+
+const productProgram = template((variant: Variant, { group }): Recipe & { group?: number } => {
+  const { type, lies, tile, asDotProducts } = variant;
+  const defines: Record<string, string | number | boolean> = { T: type };
+  lies.forEach(({ bytes, alongK, dense, aligned }, at) => {
+    const name = "ABC"[at];
+    Object.assign(defines, {
+      [`${name}_BYTES`]: bytes,
+      [`${name}_ALONG_K`]: alongK,
+      [`${name}_DENSE`]: dense,
+      [`${name}_ALIGNED`]: aligned,
     });
-    const files = (source: string) => ({ "operands.cl": operands, "matmul.cl": source });
-    // The serial kernels keep their sums in C, which a GPU that has fallen back to groups of one may hold as halves.
-    if (group === 1 && lies[2].bytes === sizeOf(type)) {
-      return {
-        defines: { ...defines, ...SERIAL_TILE, WIDTH: 64 / sizeOf(type), AS_DOT_PRODUCTS: asDotProducts },
-        files: files(serialSource),
-      };
-    }
-    if (tile === undefined) return { defines, files: files(smallSource) };
-    const arranged = arrange(shrunk(tile, group));
-    return { group: arranged.group, defines: { ...defines, ...arranged.defines }, files: files(tiledSource) };
-  },
-);
+  });
+  const files = (source: string) => ({ "operands.cl": operands, "matmul.cl": source });
+  if (runsSerially(variant, group)) {
+    return {
+      defines: { ...defines, ...SERIAL_TILE, WIDTH: 64 / sizeOf(type), AS_DOT_PRODUCTS: asDotProducts },
+      files: files(serialSource),
+    };
+  }
+  if (tile === undefined) return { defines, files: files(smallSource) };
+  const arranged = arrange(shrunk(tile, group));
+  return { group: arranged.group, defines: { ...defines, ...arranged.defines }, files: files(tiledSource) };
+});
 
 /** `kAxis` is -1 or -2. On a CPU, alignment does not matter. */
 function lieOf(matrix: ScalarArray, kAxis: number): Lie {
@@ -98,57 +99,84 @@ function asOneProduct(a: ScalarArray, b: ScalarArray, c: ScalarArray): [ScalarAr
   return [tall(a), rows.slice(1).reduce((stack) => stack.at(0), b), tall(c)];
 }
 
+interface Sizes {
+  readonly m: number;
+  readonly n: number;
+  readonly k: number;
+  readonly batches: number;
+}
+
+/** How many slices k is added in, and how long each is. */
+function slicing(
+  { m, n, k, batches }: Sizes,
+  tile: Tile | undefined,
+  computeUnits: number,
+): { groups: number; run: number } {
+  // Too few tiles would leave compute units idle, so several groups then share the k of each.
+  const tiles = tile ? batches * Math.ceil(m / tile.m) * Math.ceil(n / tile.n) : Infinity;
+  const forSpeed = tiles < computeUnits ? Math.floor((4 * computeUnits) / tiles) : 1;
+  // Slices are longer for a large result, so that theirs take at most a quarter of the room of an operand.
+  const forAccuracy = Math.ceil(k / Math.max(LONGEST_CHAIN, 4 * Math.min(m, n)));
+  return share(k, SLICE_UNIT, Math.max(forSpeed, forAccuracy));
+}
+
+/** The work-groups that make one slice of every product, in the kernel that the template chose. */
+function groupsFor({ m, n, batches }: Sizes, variant: Variant, group: number): number {
+  const covering = (height: number, width: number) => batches * Math.ceil(m / height) * Math.ceil(n / width);
+  if (runsSerially(variant, group)) {
+    const { TILE_M, TILE_N } = SERIAL_TILE;
+    return variant.asDotProducts ? batches * Math.ceil(Math.max(m, n) / TILE_M) : covering(TILE_M, TILE_N);
+  }
+  const tile = variant.tile && shrunk(variant.tile, group);
+  return tile ? covering(tile.m, tile.n) : Math.ceil((batches * m * n) / group);
+}
+
 /** The operands have the same leading axes, and none is empty. */
-export function multiply(...operands: [a: ScalarArray, b: ScalarArray, c: ScalarArray]): void {
-  const [a, b, c] = asOneProduct(...operands);
+export function multiply(...given: [a: ScalarArray, b: ScalarArray, c: ScalarArray]): void {
+  const [a, b, c] = asOneProduct(...given);
   const { gpu, shape } = c;
   const [m, n, k] = [...shape.slice(-2), a.shape.at(-1)] as [number, number, number];
-  const batches = c.length / (m * n);
+  const sizes = { m, n, k, batches: c.length / (m * n) };
   const type = [a, b, c].some((matrix) => matrix.type === "double") ? "double" : "float";
   const serial = isSerial(gpu);
   const isSmall = Math.max(m, n) <= SMALL_LIMITS.side && k <= SMALL_LIMITS.k;
-  const tile = serial || isSmall ? undefined : chooseTile(gpu, m, n, batches, sizeOf(type));
+  const tile = serial || isSmall ? undefined : chooseTile(gpu, m, n, sizes.batches, sizeOf(type));
+  const { groups: slices, run } = slicing(sizes, tile, gpu.info.maxComputeUnits);
 
-  // Too few tiles would leave compute units idle, so several groups then share the k of each. The slices' results may
-  // take a quarter of the room of the larger operand.
-  const tiles = tile ? batches * Math.ceil(m / tile.m) * Math.ceil(n / tile.n) : Infinity;
-  const forSpeed = tiles < gpu.info.maxComputeUnits ? Math.floor((4 * gpu.info.maxComputeUnits) / tiles) : 1;
-  const forAccuracy = Math.ceil(k / Math.max(LONGEST_CHAIN, 4 * Math.min(m, n)));
-  const { groups: slices, run } = share(k, SLICE_UNIT, Math.max(forSpeed, forAccuracy));
-  const isDirect = slices === 1 && (n === 1 || c.strides.at(-1) === 1) && (!serial || c.type === type);
-  using parts = isDirect ? undefined : gpu.empty(type, [slices * batches, m, n]);
-  const first = parts?.slice(0, batches).reshape(shape) ?? c;
-
-  const lies = [lieOf(a, -1), lieOf(b, -2), lieOf(first, -1)] as const;
+  const writesC = slices === 1 && (n === 1 || c.strides.at(-1) === 1) && (!serial || c.type === type);
+  using parts = writesC ? undefined : gpu.empty(type, [slices, c.length]);
+  const firstSlice = parts?.at(0).reshape(shape) ?? c;
+  const lies = [lieOf(a, -1), lieOf(b, -2), lieOf(firstSlice, -1)] as const;
   const asDotProducts = serial && lies[0].alongK && lies[1].alongK && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n);
-  const arrays = Object.entries({ a, b, c: first }).map(
-    ([name, array]): WalkedArray => ({ name, array, role: name === "c" ? "write" : "read", strides: array.strides }),
+  const variant: Variant = { type, lies, tile, asDotProducts };
+  const arrays: WalkedArray[] = [
+    { name: "a", array: a, role: "read", strides: a.strides },
+    { name: "b", array: b, role: "read", strides: b.strides },
+    { name: "c", array: firstSlice, role: "write", strides: firstSlice.strides },
+  ];
+  const { target, dispatch } = productProgram(
+    gpu,
+    variant,
+    walk({ gpu, shape: shape.slice(0, -2), arrays, oneByOne: true }),
   );
-  const stack = walk({ gpu, shape: shape.slice(0, -2), arrays, oneByOne: true });
-  const { target, dispatch } = productProgram(gpu, { type, lies, tile, asDotProducts }, stack);
-
-  const [[a_per_row, a_per_k], [b_per_k, b_per_column], [c_per_row]] = [a, b, first].map(({ strides }) =>
-    strides.slice(-2),
-  ) as [number[], number[], number[]];
-  const strides = { a_per_row, a_per_k, b_per_column, b_per_k, c_per_row, c_per_slice: c.length };
-  const cover = (height: number, width: number) => slices * batches * Math.ceil(m / height) * Math.ceil(n / width);
-  let groups = Math.ceil(c.length / target.group);
-  if (target.group === 1 && first.type === type) {
-    const { TILE_M, TILE_N } = SERIAL_TILE;
-    groups = asDotProducts ? (m < n ? cover(m, TILE_M) : cover(TILE_M, n)) : cover(TILE_M, TILE_N);
-  } else if (tile) groups = cover(shrunk(tile, target.group).m, shrunk(tile, target.group).n);
-  dispatch("matmul", groups, { m, n, k, slice_k: run, batches, ...strides });
-  if (parts) addSlices(parts.reshape([slices, -1]), c);
+  dispatch("matmul", slices * groupsFor(sizes, variant, target.group), {
+    ...sizes,
+    slice_k: run,
+    a_per_row: a.strides.at(-2),
+    a_per_k: a.strides.at(-1),
+    b_per_k: b.strides.at(-2),
+    b_per_column: b.strides.at(-1),
+    c_per_row: firstSlice.strides.at(-2),
+    c_per_slice: c.length,
+  });
+  if (parts) addSlices(parts, c);
 }
 
 function addSlices(parts: ScalarArray, c: ScalarArray): void {
-  const [slices] = parts.shape;
-  const sizes = c.shape.filter((size) => size > 1);
-  // Halves would be added as halves where the device can, so their sum is made as floats first.
-  if (c.type === parts.type && sizes.length < 8)
-    sum(parts.reshape([slices as number, ...sizes]), { axis: 0, out: c.reshape(sizes) });
+  if (c.type === parts.type && c.isContiguous) sum(parts, { axis: 0, out: c.reshape(c.length) });
   else {
-    using total = slices === 1 ? parts.slice() : sum(parts, { axis: 0 });
+    // A sum into halves would be made in halves, where the device can calculate in them.
+    using total = sum(parts, { axis: 0 });
     map({ x: total.reshape(c.shape) }, "x", { out: c });
   }
 }

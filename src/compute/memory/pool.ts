@@ -158,8 +158,12 @@ export class Pool implements MemoryPool {
     this.#placing ??= unwrap(createQueue(this.#context, device.handle));
     const migrated = migrateMemory(this.#placing, [block.value], { discard: true });
     const placed = migrated.ok ? finish(this.#placing) : migrated;
-    if (!placed.ok) releaseBuffer(block.value);
-    return placed.ok ? block : placed;
+    if (placed.ok) return block;
+    releaseBuffer(block.value);
+    // NVIDIA has been seen to refuse a queue for good after a migration on it ran out of memory.
+    this.#placing[Symbol.dispose]();
+    this.#placing = undefined;
+    return placed;
   }
 
   #noRoom(size: number, reason: string): OpenCLError {
