@@ -36,7 +36,8 @@ const ALGORITHMS = {
   },
   histogram: {
     ours: (x: Numbers) => histogram(x, { bins: 128 }),
-    torch: (x: string) => `torch.histc(${x}, 128, 0, 128)`,
+    // histc counts in the type of its input, which for bytes is too narrow.
+    torch: (x: string) => `torch.bincount(${x}, minlength=128) if x.dtype == torch.uint8 else torch.histc(${x}, 128, 0, 128)`,
     cupy: (x: string) => `cupy.histogram(${x}, 128, (0, 128))[0]`,
     plain(x: Float32Array) {
       const counts = new Uint32Array(128);

@@ -26,6 +26,9 @@ export interface Scanning {
 /** The macros of terms.cl. */
 type Terms = { readonly VALUE: string } & Readonly<Record<"BY_PERIOD" | "BY_KEYS" | "BY_HEADS", boolean>>;
 
+/** The size of a term with a flag. */
+const MOST_TERM_BYTES = 16;
+
 /** One scan, in the forms that its launches need. */
 interface Job {
   readonly request: WalkRequest;
@@ -51,7 +54,7 @@ export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, s
   if (heads) arrays.push({ name: "heads", array: heads, role: "read" });
   const cuts = { BY_PERIOD: period < length && !isAcross, BY_KEYS: keys !== undefined, BY_HEADS: heads !== undefined };
   const { byteSize } = numericType("type", operator.type);
-  const carryBytes = Object.values(cuts).includes(true) ? 2 * Math.max(byteSize, 4) : byteSize;
+  const carryBytes = Object.values(cuts).includes(true) ? MOST_TERM_BYTES : byteSize;
   const job = {
     request: { gpu, shape, arrays, operator, oneByOne: true },
     terms: { VALUE: operator.type, ...cuts },

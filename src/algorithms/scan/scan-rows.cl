@@ -50,7 +50,7 @@ kernel GROUPED void total_tiles(SCAN_PARAMETERS PARAMETERS) {
   ((global T*)carries)[get_group_id(0)] = fold_tile(get_group_id(0), SEQUENCE ARGUMENTS);
 }
 
-kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
+INLINE void scan_tile(SCAN_PARAMETERS, bool exclusive PARAMETERS) {
   const T none = term(identity, false);
   INDEX column = tile_start(get_group_id(0));
   const INDEX end = column + tile_length(get_group_id(0), count);
@@ -81,6 +81,12 @@ kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
     column += length;
     left_in_row -= length;
   }
+}
+
+// With `exclusive` a constant in each branch, the loops do not test it.
+kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
+  if (exclusive) scan_tile(count, period, identity, carries, epoch, true ARGUMENTS);
+  else scan_tile(count, period, identity, carries, epoch, false ARGUMENTS);
 }
 
 #else

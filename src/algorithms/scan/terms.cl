@@ -5,7 +5,11 @@
 
 typedef struct {
   VALUE value;
+#if GROUP == 1
+  ulong is_cut; // x86 would keep a float and a narrower flag together in one integer register
+#else
   uint is_cut;
+#endif
 } T;
 
 INLINE T term(VALUE value, bool is_cut) { return (T){value, is_cut}; }

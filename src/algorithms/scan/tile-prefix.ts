@@ -15,7 +15,7 @@ export const TILE_FILES = { "work-group.cl": workGroup, "tile-prefix.cl": tilePr
 export interface Tiling {
   /** The local memory that an element takes. */
   readonly stagedBytes: number;
-  /** The size of a T. */
+  /** At least the size of a T. */
   readonly carryBytes: number;
   /** A group that has waited too long reads another's input, which must then still be there. */
   readonly keepsInput: boolean;
