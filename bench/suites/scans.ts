@@ -37,7 +37,8 @@ const ALGORITHMS = {
   histogram: {
     ours: (x: Numbers) => histogram(x, { bins: 128 }),
     // histc counts in the type of its input, which for bytes is too narrow.
-    torch: (x: string) => `torch.bincount(${x}, minlength=128) if x.dtype == torch.uint8 else torch.histc(${x}, 128, 0, 128)`,
+    torch: (x: string) =>
+      `torch.bincount(${x}, minlength=128) if x.dtype == torch.uint8 else torch.histc(${x}, 128, 0, 128)`,
     cupy: (x: string) => `cupy.histogram(${x}, 128, (0, 128))[0]`,
     plain(x: Float32Array) {
       const counts = new Uint32Array(128);
@@ -66,7 +67,7 @@ function casesOf(name: string, { ours, torch, cupy, plain }: (typeof ALGORITHMS)
         torch: { expression: torch("x"), target: 0.7 },
         ...(length === 1000 && { cupy: { expression: cupy("x"), target: 1 } }),
         tolerance: toleranceOf(type),
-        repeats: length < 1e7 ? 200 : 10,
+        repeats: length < 1e7 ? 2000 : 10,
       }),
     ]),
   );

@@ -8,6 +8,19 @@ INLINE ulong wide_word(const Block* block, uint k) { return upsample(block->word
 // The random bits of the block's element k.
 INLINE BITS bits_of(const Block* block, uint k) { return sizeof(BITS) == 8 ? wide_word(block, k) : block->words[k]; }
 
+#if METHOD_NORMAL
+
+INLINE void draw_all(T* values, Block block, REAL base, REAL spread, REAL most) {
+#pragma unroll
+  for (uint k = 0; k < DRAWS; k += 2) {
+    const VECTOR(REAL, 2) pair = normal_pair(bits_of(&block, k), bits_of(&block, k + 1));
+    values[k] = fma(pair.x, spread, base);
+    values[k + 1] = fma(pair.y, spread, base);
+  }
+}
+
+#else
+
 INLINE T draw(const Block* block, uint k, REAL base, REAL spread, REAL most) {
 #if METHOD_BITS
   return bits_of(block, k);
@@ -20,11 +33,15 @@ INLINE T draw(const Block* block, uint k, REAL base, REAL spread, REAL most) {
 #elif METHOD_UNIFORM
   const REAL fraction = (REAL)(bits_of(block, k) >> (8 * sizeof(BITS) - PRECISION)) * STEP;
   return min(fma(fraction, spread, base), most);
-#elif METHOD_NORMAL
-  const VECTOR(REAL, 2) pair = normal_pair(bits_of(block, k & ~1u), bits_of(block, k | 1));
-  return fma(k & 1 ? pair.y : pair.x, spread, base);
 #endif
 }
+
+INLINE void draw_all(T* values, Block block, REAL base, REAL spread, REAL most) {
+#pragma unroll
+  for (uint k = 0; k < DRAWS; k++) values[k] = draw(&block, k, base, spread, most);
+}
+
+#endif
 
 // A work-item makes whole blocks and whole packs. Both are powers of two.
 #define UNIT (PACK > DRAWS ? PACK : DRAWS)
@@ -40,9 +57,7 @@ kernel GROUPED void generate(INDEX count, ulong seed, ulong stream, REAL base, R
       T values[UNIT];
 #pragma unroll
       for (uint done = 0; done < UNIT; done += DRAWS) {
-        const Block block = philox((first + unit * UNIT + done) / DRAWS, stream, seed);
-#pragma unroll
-        for (uint k = 0; k < DRAWS; k++) values[done + k] = draw(&block, k, base, spread, most);
+        draw_all(values + done, philox((first + unit * UNIT + done) / DRAWS, stream, seed), base, spread, most);
       }
 #pragma unroll
       for (uint k = 0; k < UNIT; k += PACK) store_pack_out(further(line, unit * UNIT + k ARGUMENTS), values + k);
@@ -50,10 +65,11 @@ kernel GROUPED void generate(INDEX count, ulong seed, ulong stream, REAL base, R
   } else {
     const INDEX end = min(count, first + TILE);
     for (INDEX column = first + local_id() * DRAWS; column < end; column += GROUP * DRAWS) {
-      const Block block = philox(column / DRAWS, stream, seed);
+      T values[DRAWS];
+      draw_all(values, philox(column / DRAWS, stream, seed), base, spread, most);
 #pragma unroll
       for (uint k = 0; k < DRAWS; k++) {
-        if (column + k < end) store_out(at_column(origin, column + k ARGUMENTS), draw(&block, k, base, spread, most));
+        if (column + k < end) store_out(at_column(origin, column + k ARGUMENTS), values[k]);
       }
     }
   }

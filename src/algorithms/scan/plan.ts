@@ -91,13 +91,21 @@ function alongRows({ request, terms, tiling, named }: Job, columnAxes: number[],
   dispatchTiles(request.gpu, program, tiling, "scan", { count: walked.columns, period, ...named });
 }
 
-/**
- * `width` is a work-item's columns, and `items` the rows that it loads at a time. With fewer work-items for each compute
- * unit than `enough`, the rows are cut into bands, which takes a second pass; there are then up to `most`.
- */
-const COLUMN_TUNING = {
-  serial: { width: 512, items: 1, enough: 1, most: 8, leastRun: 4096 },
-  parallel: { width: 1, items: 16, enough: 256, most: 2048, leastRun: 64 },
+interface ColumnTuning {
+  /** A work-item's columns, and the rows that it loads at a time. */
+  readonly width: number;
+  readonly items: number;
+  /** With this many work-items for each compute unit, or this few rows, bands are not worth their second pass. */
+  readonly enoughWork: number;
+  readonly fewRows: number;
+  /** Otherwise, the work-items to aim at for each compute unit, and the fewest rows in a band. */
+  readonly mostWork: number;
+  readonly leastRun: number;
+}
+
+const COLUMN_TUNING: Record<"serial" | "parallel", ColumnTuning> = {
+  serial: { width: 512, items: 1, enoughWork: 1, fewRows: 4096, mostWork: 8, leastRun: 4096 },
+  parallel: { width: 1, items: 16, enoughWork: 256, fewRows: 512, mostWork: 512, leastRun: 64 },
 };
 
 const columnTuning = (group: number) => (group === 1 ? COLUMN_TUNING.serial : COLUMN_TUNING.parallel);
@@ -117,13 +125,10 @@ function downColumns({ request, terms, tiling, named }: Job, axis: number, colum
   const walked = walk({ ...request, rowAxes: [axis], columnAxes });
   const { rows, columns } = walked;
   const { target, dispatch } = columnsProgram(gpu, terms, walked);
-  const { width, enough, most, leastRun } = columnTuning(target.group);
+  const { width, enoughWork, fewRows, mostWork, leastRun } = columnTuning(target.group);
   const [across, units] = [Math.ceil(columns / width), gpu.info.maxComputeUnits];
-  const { groups: bands, run } = share(
-    rows,
-    leastRun,
-    across < enough * units ? Math.floor((most * units) / across) : 1,
-  );
+  const isBanded = rows > fewRows && across < enoughWork * units;
+  const { groups: bands, run } = share(rows, leastRun, isBanded ? Math.floor((mostWork * units) / across) : 1);
   const groups = Math.ceil((across * bands) / target.group);
 
   using carries = gpu.empty("uchar", (bands > 1 ? columns * bands : 1) * tiling.carryBytes);

@@ -20,7 +20,7 @@ function counted(values, { bins, min = 0, max = min + bins }) {
 }
 
 describe.each(targets)("histogram, %s target", (_, gpu) => {
-  test.each([100, 7936, 2 ** 20])("counts into %i bins at every length", async (bins) => {
+  test.each([100, 7936, gpu.info.localMemSize / 4])("counts into %i bins at every length", async (bins) => {
     for (const n of bins === 100 ? lengths(16, 16384) : [5003]) {
       const values = sample("short", n).map((value) => value >> 2);
       using x = gpu.array(values);

@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { scan } from "../../../src/algorithms/index.ts";
+import { postsFor } from "../../../src/algorithms/scan/posts.ts";
 import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
@@ -93,6 +94,21 @@ test.each([100, 0])("segments end the look-back, with %i spins", async (maxSpins
     numpy.expect(result, `segmented(${x.name}, ${heads.name} != 0, 0)`);
   }
   await numpy.check();
+});
+
+test.skipIf(simulated)("earlier scans' posts are never taken for this one's", async () => {
+  const gpu = withTarget({ maxSpins: 100 });
+  const expectRamp = async (length, step) => {
+    using x = gpu.empty("int", length).fill(step);
+    await expectElements(
+      scan(x),
+      Int32Array.from({ length }, (_, i) => (i + 1) * step),
+    );
+  };
+  await expectRamp(5000, 1);
+  await expectRamp(600_000, 2); // the posts need more room
+  postsFor(gpu, 1).epoch = 2 ** 32 - 8;
+  for (const step of [3, 4, 5]) await expectRamp(5000, step); // the epochs run out
 });
 
 test("keeps the operands in order down columns", async () => {
