@@ -54,10 +54,11 @@ export function partsOf(type: Stored): [key: string, type: Stored][] {
   return Array.from({ length: fixedLength(type) ?? 0 }, (_, index) => [String(index), elementType(type) as Stored]);
 }
 
-/** Each scalar type that an element has, however deep. */
-export function scalarsIn(type: FieldType): ScalarName[] {
-  if (isStruct(type)) return Object.values(type.fields).flatMap(scalarsIn);
-  return typeof type === "string" ? [(NUMERIC_TYPES.get(type) as NumericType).scalar.name] : scalarsIn(type[0]);
+/** Each scalar type in a type, however deep. */
+export function scalarsIn(type: Stored): ScalarName[] {
+  if (type.is === "struct") return partsOf(type).flatMap(([, field]) => scalarsIn(field));
+  if (type.is === "array") return scalarsIn(type.element);
+  return type.is === "inferred" ? [] : [type.is === "vector" ? type.scalar : type.name];
 }
 
 /** A plain array's elements are taken to be of the largest scalar. */

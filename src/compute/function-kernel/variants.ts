@@ -42,11 +42,8 @@ const MOST_VARIANTS = 32;
 const STACK_BYTES = 2 ** 21;
 
 function largest(sizes: unknown): number {
-  return typeof sizes === "number"
-    ? sizes
-    : Array.isArray(sizes)
-      ? Math.max(sizes[0] ?? 0, sizes[1] ?? 0, sizes[2] ?? 0)
-      : 0;
+  if (typeof sizes === "number") return sizes;
+  return Array.isArray(sizes) ? Math.max(sizes[0] ?? 0, sizes[1] ?? 0, sizes[2] ?? 0) : 0;
 }
 
 export class Variants {
@@ -108,12 +105,13 @@ export class Variants {
 
   dispose(): void {
     this.#isDisposed = true;
-    this.#clear();
+    for (const { program } of this.#byKey.values()) program.dispose();
   }
 
-  #clear(): void {
-    for (const { program } of this.#byKey.values()) program.dispose();
-    this.#byKey.clear();
+  #forgetOldest(): void {
+    const [key, { program }] = this.#byKey.entries().find(([, each]) => each !== this.current) as [string, Variant];
+    this.#byKey.delete(key);
+    if (!this.#byKey.values().some((each) => each.program === program)) program.dispose();
   }
 
   #select(isWide: boolean): void {
@@ -122,9 +120,10 @@ export class Variants {
     if (variant === undefined) {
       const translation = this.#translate(isWide);
       const source = sourceOf(translation);
-      variant = this.#byKey.values().find((each) => each.source === source);
-      variant ??= this.#variantOf(translation, compile(this.#runtime, NO_WARNINGS + source));
-      if (this.#byKey.size >= MOST_VARIANTS && !this.#byKey.values().some((each) => each === variant)) this.#clear();
+      if (this.#byKey.size >= MOST_VARIANTS) this.#forgetOldest();
+      // A number that turns from whole to real seldom changes the C.
+      const built = this.#byKey.values().find((each) => each.source === source)?.program;
+      variant = this.#variantOf(translation, built ?? compile(this.#runtime, NO_WARNINGS + source));
       this.#byKey.set(key, variant);
     }
     this.current = variant;

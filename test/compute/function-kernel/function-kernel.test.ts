@@ -65,6 +65,11 @@ describe("saxpy", () => {
       "DeviceArray",
     );
     expectRefused(() => saxpy({ a: 1, x: gpu.zeros("int", 4), y }, { global: 4 }), "argument x of saxpy");
+    expectRefused(
+      () => saxpy({ a: 1, x: x.slice(0, 4, { step: 2 }), y }, { global: 2 }),
+      "argument x of saxpy",
+      "contiguous",
+    );
     expectRefused(() => saxpy(null, { global: 4 }), "first argument");
     expectRefused(() => saxpy({ a: 1, x, y }), "second argument");
   });

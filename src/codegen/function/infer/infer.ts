@@ -7,7 +7,7 @@ import { remember } from "../../../memo.ts";
 import type { Captured } from "../capture.ts";
 import { parseFunction, parseUses } from "../parse/parse.ts";
 import { refusal } from "../refusal.ts";
-import { scalarsIn } from "../stored.ts";
+import { scalarsIn, storedType } from "../stored.ts";
 import type { Input, Output, Request } from "../translate.ts";
 import type { Tree } from "../tree.ts";
 import { inline } from "./calls.ts";
@@ -35,7 +35,7 @@ function realOf({ inputs, result, double }: Request): Tree["real"] {
   const { type, fallback } = result.kind === "value" ? result : { type: undefined, fallback: undefined };
   const asked = typeof type === "object" && !isStruct(type) ? Object.values(type) : [type];
   const types = [...inputs.flatMap(typesIn), ...asked, fallback];
-  return double || types.some((each) => each && scalarsIn(each).includes("double")) ? "double" : "float";
+  return double || types.some((each) => each && scalarsIn(storedType(each)).includes("double")) ? "double" : "float";
 }
 
 /** The value of a function's last `return`, or else the function. */

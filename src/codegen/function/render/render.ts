@@ -5,10 +5,19 @@ import type { Usage } from "../analyze/usage.ts";
 import type { Captured } from "../capture.ts";
 import { byteSizeOf, innermost, scalarsIn } from "../stored.ts";
 import type { Output, Request, Translation } from "../translate.ts";
-import { flattened, type Memory, type Statement, type Stored, type Tree, type Variable } from "../tree.ts";
+import {
+  type Expression,
+  flattened,
+  type Memory,
+  type Statement,
+  type Stored,
+  type Tree,
+  type Variable,
+} from "../tree.ts";
 import { expressionCode } from "./expressions.ts";
+import { definition, wrapped } from "./lines.ts";
 import { contentsText, declaration } from "./memory.ts";
-import { indent, StatementWriter } from "./statements.ts";
+import { StatementWriter } from "./statements.ts";
 import { Writer } from "./writer.ts";
 
 const isMemory = (parameter: Variable | Memory): parameter is Memory => "space" in parameter;
@@ -41,7 +50,7 @@ function returnOf(
   const types = results.map(({ type }) => (type === "boolean" ? "bool" : writer.typeName(type)));
   const values = results.map(({ type, value }) =>
     type === "boolean"
-      ? expressionCode(writer, value as Parameters<typeof expressionCode>[1]).text
+      ? expressionCode(writer, value as Expression).text
       : contentsText(writer, value, type, expressionCode),
   );
   if (outputs[0]?.name === undefined) return [types[0] ?? "void", "", values.map((value) => `return ${value};`)];
@@ -49,27 +58,6 @@ function returnOf(
   const typedef = `typedef struct { ${types.map((type, index) => `${type} out${index};`).join(" ")} } ${name};`;
   return [name, typedef, [`return (${name}){${values.join(", ")}};`]];
 }
-
-const WIDEST_LINE = 120;
-
-function heading(start: string, parameters: readonly string[]): string {
-  const line = `${start}(${parameters.join(", ") || "void"}) {`;
-  return line.length <= WIDEST_LINE ? line : `${start}(\n    ${parameters.join(",\n    ")}) {`;
-}
-
-/** Breaks a long line at its spaces. A string must stay on one line. */
-function wrapped(line: string): string[] {
-  if (line.length <= WIDEST_LINE) return [line];
-  const gap = line.lastIndexOf(" ", WIDEST_LINE);
-  const margin = line.search(/\S/);
-  if (gap <= margin || /"|\/\//.test(line)) return [line];
-  const rest =
-    line.slice(gap + 1).match(new RegExp(`\\S.{0,${Math.max(WIDEST_LINE - margin - 5, 40)}}(?= |$)|\\S+`, "g")) ?? [];
-  return [line.slice(0, gap), ...rest.map((part) => " ".repeat(margin + 4) + part)];
-}
-
-const definition = (start: string, parameters: readonly string[], body: readonly string[]): string =>
-  [heading(start, parameters), ...indent(body).flatMap(wrapped), "}"].join("\n");
 
 /** A kernel in two copies, of which the compiler strips one of its checks. They would stop it using a CPU's vectors. */
 function skippingChecks(writer: Writer, tree: Tree, parameters: readonly string[], body: readonly string[]): string[] {
@@ -98,17 +86,7 @@ export function render(tree: Tree, usage: Usage, { outputs, captured, request, m
   const structs = new Set(types.flatMap((type): Struct[] => (type.is === "struct" ? [type.struct] : [])));
   const typedefs = [...structs].map((struct) => struct.declaration.trim());
   const writer = new Writer(tree.real, usage, request, typedefs.join().match(/(?<=typedef struct )\w+/g) ?? []);
-  for (const type of types) {
-    const scalars =
-      type.is === "struct"
-        ? scalarsIn(type.struct)
-        : type.is === "vector"
-          ? [type.scalar]
-          : type.is === "scalar"
-            ? [type.name]
-            : [];
-    for (const scalar of scalars) writer.needScalar(scalar);
-  }
+  for (const scalar of types.flatMap(scalarsIn)) writer.needScalar(scalar);
 
   const parameters = tree.parameters.map((parameter) => parameterText(writer, parameter));
   const declared = (space: Memory["space"]) =>
@@ -125,6 +103,7 @@ export function render(tree: Tree, usage: Usage, { outputs, captured, request, m
 
   const guarded = (name: string, text: string) =>
     `#ifndef ${name.toUpperCase()}\n#define ${name.toUpperCase()}\n${text}\n#endif`;
+  const start = `${request.isKernel ? "kernel" : "static inline"} ${type} ${writer.name}`;
   const sections = [
     Array.from(writer.extensions, (name) => `#pragma OPENCL EXTENSION ${name} : enable`).join("\n"),
     ...typedefs,
@@ -133,12 +112,7 @@ export function render(tree: Tree, usage: Usage, { outputs, captured, request, m
     typedef,
     ...(maySkipChecks && writer.sites.length > 0
       ? skippingChecks(writer, tree, parameters, body)
-      : [
-          definition(`${request.isKernel ? "kernel" : "static inline"} ${type} ${writer.name}`, parameters, [
-            ...body,
-            ...returns,
-          ]),
-        ]),
+      : [definition(start, parameters, [...body, ...returns])]),
   ];
 
   const bytesIn = (space: Memory["space"]) =>

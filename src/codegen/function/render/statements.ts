@@ -8,6 +8,7 @@ import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
 import { atomicText, printText } from "./effects.ts";
 import { expressionCode } from "./expressions.ts";
 import { asHeld } from "./integers.ts";
+import { indent } from "./lines.ts";
 import { contentsText, declaration, storeText } from "./memory.ts";
 import type { Writer } from "./writer.ts";
 
@@ -19,8 +20,6 @@ export interface Landings {
 }
 
 type Setting = Extract<Statement, { is: "declare" | "assign" }>;
-
-export const indent = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
 /** Without its semicolon. Undefined if nothing uses the variable. */
 function settingText(writer: Writer, { is, variable, value }: Setting): string | undefined {
