@@ -8,6 +8,9 @@ import { info } from "../support/device.ts";
 import { makeProject } from "../support/project.ts";
 import { standIn } from "../support/stand-in.ts";
 
+/** It builds about a hundred programs, which a CPU driver with an empty cache takes minutes over. */
+const FULL_RUN_MS = 600_000;
+
 const project = makeProject();
 afterAll(() => project[Symbol.dispose]());
 
@@ -15,13 +18,17 @@ test("every algorithm has a row", () => {
   expect(Object.keys(algorithms).filter((name) => !Object.hasOwn(CHECKS, name))).toEqual([]);
 });
 
-test("a good device passes every check, and the report says which device it is", () => {
-  const { code, stdout } = project.command(["doctor", "--full"]);
-  expect(stdout.match(/^error.*/gm)).toBeNull();
-  for (const name of Object.keys(CHECKS)) expect(stdout).toMatch(new RegExp(`^ok +${name}: right`, "m"));
-  for (const fact of [`Device: ${info.name}`, info.driverVersion, Bun.version]) expect(stdout).toContain(fact);
-  expect(code).toBe(0);
-});
+test(
+  "a good device passes every check, and the report says which device it is",
+  () => {
+    const { code, stdout } = project.command(["doctor", "--full"]);
+    expect(stdout.match(/^error.*/gm)).toBeNull();
+    for (const name of Object.keys(CHECKS)) expect(stdout).toMatch(new RegExp(`^ok +${name}: right`, "m"));
+    for (const fact of [`Device: ${info.name}`, info.driverVersion, Bun.version]) expect(stdout).toContain(fact);
+    expect(code).toBe(0);
+  },
+  FULL_RUN_MS,
+);
 
 const scaleTimes = (how) => `if (a3 && a1 >= ${CL.PROFILING_COMMAND_QUEUED}) *(unsigned long*)a3 ${how};`;
 
