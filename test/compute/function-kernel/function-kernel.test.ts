@@ -43,9 +43,12 @@ describe("saxpy", () => {
   test("whether a launch is checked follows every size that changes", () => {
     const { x, y } = arrays(40);
     for (let length = 1; length < 40; length++) {
-      saxpy({ a: 1, x: x.slice(0, length), y }, { global: length });
+      saxpy({ a: 1, x: x.slice(0, length), y }, { global: length, local: 1 });
       gpu.finishSync();
-      saxpy({ a: 1, x: x.slice(0, length), y }, length % 2 ? { global: length + 1 } : { global: 1, offset: length });
+      saxpy(
+        { a: 1, x: x.slice(0, length), y },
+        length % 2 ? { global: length + 1, local: 1 } : { global: 1, offset: length },
+      );
       expectRefused(() => gpu.finishSync(), `The index ${length} is out of range for x`);
     }
   });
