@@ -1,15 +1,17 @@
 import { join } from "node:path";
-import { plainSearch, sameHits } from "../../examples/search/plain.ts";
+import { plainSearch } from "../../examples/search/plain.ts";
 import { serve } from "../../examples/search/service.ts";
 import { createIndex, DIMENSIONS, type Hit, randomEmbeddings } from "../../examples/search/vector-index.ts";
+import { largestDifference } from "../../examples/shared/difference.ts";
 import type { Bench } from "../harness/bench.ts";
 import { randomFloats } from "../harness/data.ts";
 import { measureGrowth } from "../harness/memory.ts";
 import { quantile } from "../harness/race.ts";
 import type { Order } from "./clients.ts";
-import { contender, ONCE_A_ROUND } from "./contender.ts";
+import { asDoubles, contender, raceExample } from "./race.ts";
 
 const K = 10;
+const TOLERANCE = 1e-4;
 const CLIENTS = 200;
 /** The CPU must answer each of them too. */
 const DISTINCT_QUERIES = 8;
@@ -50,7 +52,7 @@ async function measureService(bench: Bench, port: number, queries: Order["querie
     return { rate, search: summarize(searches), health: summarize(await probes) };
   };
 
-  const total = bench.pick(300_000, 4000);
+  const total = bench.pick(100_000, 4000);
   let last = await load(total / 2);
   const { usedBytes, spareBytes } = bench.gpu.pool.stats();
   await measureGrowth(bench, `${total} requests`, total, async (requests) => {
@@ -76,17 +78,15 @@ export async function measureSearch(bench: Bench): Promise<void> {
   });
   const { vector, expected } = queries[0] as (typeof queries)[number];
 
-  const encode = (hits: Hit[]) => Buffer.from(JSON.stringify(hits));
-  const check = (output: Uint8Array) => {
-    if (!sameHits(JSON.parse(new TextDecoder().decode(output)), expected)) throw new Error("its hits are wrong");
-  };
+  const numbers = (hits: Hit[]) => hits.flatMap(({ id, score }) => [id, score]);
   const subject = `the best ${K} of ${index.count} × ${DIMENSIONS}`;
-  await bench.race({
+  await raceExample(bench, {
     title: `search, one query: ${subject}`,
-    ...ONCE_A_ROUND,
-    ours: contender(() => index.search(vector, K), encode),
-    rivals: { "plain Bun": contender(() => plainSearch(onHost, vector, K), encode) },
-    check,
+    ours: () => index.search(vector, K),
+    plain: () => plainSearch(onHost, vector, K),
+    twin: { name: "search", arguments: { embeddings: onHost, vector, k: K }, onDevice: "embeddings" },
+    numbers,
+    tolerance: TOLERANCE,
   });
   const many = () => Promise.all(Array.from({ length: CLIENTS }, () => index.search(vector, K)));
   await bench.race({
@@ -95,9 +95,12 @@ export async function measureSearch(bench: Bench): Promise<void> {
     repeats: 1,
     work: CLIENTS,
     unit: "queries/s",
-    ours: contender(many, (answers) => encode(answers.at(-1) ?? [])),
+    ours: contender(many, (answers) => numbers(answers.at(-1) ?? [])),
     rivals: {},
-    check,
+    check(output) {
+      if (!(largestDifference(asDoubles(output), numbers(expected)) <= TOLERANCE))
+        throw new Error("its hits are wrong");
+    },
   });
 
   await using server = serve(index, 0);

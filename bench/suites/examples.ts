@@ -1,47 +1,142 @@
-// Each example's own code against its plain-Bun version, from inputs on the host to results on the host.
+// Each example's own code against CuPy or NumPy and against plain Bun, from inputs on the host to results on the host.
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { largestDifference } from "../../examples/difference.ts";
+import { plainBestBrands, randomShop, SPRING } from "../../examples/analytics/plain.ts";
+import { bestBrands } from "../../examples/analytics/query.ts";
+import { plainSolve, springs } from "../../examples/conjugate-gradients/plain.ts";
+import { STEPS_PER_LOOK, solve, TOLERANCE } from "../../examples/conjugate-gradients/solve.ts";
 import { createEdgeFinder } from "../../examples/edges/filters.ts";
 import { plainEdges } from "../../examples/edges/plain.ts";
 import { paintScene } from "../../examples/edges/scene.ts";
+import { createHeatSimulation, RATE } from "../../examples/heat/heat.ts";
+import { hotSpot, plainSimulate } from "../../examples/heat/plain.ts";
+import { kMeans } from "../../examples/k-means/k-means.ts";
+import { clouds, plainKMeans } from "../../examples/k-means/plain.ts";
 import { Body, createSimulation, galaxy } from "../../examples/nbody/gravity.ts";
 import { plainAdvance, stateOf } from "../../examples/nbody/plain.ts";
 import { estimate } from "../../examples/pricing/monte-carlo.ts";
 import { closedForm, plainEstimate } from "../../examples/pricing/plain.ts";
-import { contender, ONCE_A_ROUND } from "../examples/contender.ts";
+import { plainSpectrogram, tune } from "../../examples/spectrogram/plain.ts";
+import { FRAME, HOP, spectrogram } from "../../examples/spectrogram/spectrogram.ts";
+import { forward, HEADS } from "../../examples/transformer/block.ts";
+import { plainForward, untrained } from "../../examples/transformer/plain.ts";
+import { decodeTensors, encodeTensors } from "../../examples/transformer/safetensors.ts";
+import { raceExample } from "../examples/race.ts";
 import { measureSearch } from "../examples/search.ts";
 import type { Suite } from "../harness/bench.ts";
-import { asFloats, assertClose } from "../harness/data.ts";
+import { assertClose } from "../harness/data.ts";
 
-function assertWithin(bound: number, actual: ArrayLike<number>, expected: ArrayLike<number>): void {
-  const difference = largestDifference(actual, expected);
-  if (!(difference <= bound)) throw new Error(`its output is off by ${difference}`);
-}
+const asTheyAre = (numbers: ArrayLike<number>) => numbers;
 
 export default {
+  async "k-means"(bench) {
+    const points = bench.pick(1_000_000, 100_000);
+    const job = clouds(points);
+    await raceExample(bench, {
+      title: `k-means, ${job.rounds} rounds of ${job.k} centers among ${points} × ${job.dimensions}`,
+      ours: () => kMeans(bench.gpu, job),
+      plain: () => plainKMeans(job),
+      twin: { name: "k_means", arguments: { ...job } },
+      numbers: asTheyAre,
+      tolerance: 1e-3,
+    });
+  },
+
+  async transformer(bench) {
+    const [tokens, width] = [bench.pick(256, 32), 768];
+    const { tensors, input } = untrained(tokens, width);
+    const file = await encodeTensors(tensors).arrayBuffer();
+    await raceExample(bench, {
+      title: `a transformer block, ${tokens} tokens of width ${width}, from the bytes of its weights`,
+      ours: () => forward(bench.gpu, decodeTensors(file), input),
+      plain: () => plainForward(decodeTensors(file), input),
+      twin: { name: "transformer", arguments: { file: new Uint8Array(file), input, heads: HEADS } },
+      numbers: asTheyAre,
+      tolerance: 1e-3,
+    });
+  },
+
+  async analytics(bench) {
+    const rows = bench.pick(50_000_000, 5_000_000);
+    const shop = randomShop(rows);
+    await raceExample(bench, {
+      title: `filter, join, group-by and top ${SPRING.limit}, ${rows} rows`,
+      ours: () => bestBrands(bench.gpu, shop, SPRING),
+      plain: () => plainBestBrands(shop, SPRING),
+      twin: { name: "analytics", arguments: { ...shop.sales, ...shop.products, ...SPRING } },
+      numbers: (best) => best.flatMap(({ brand, cents }) => [brand, cents]),
+      tolerance: 0,
+    });
+  },
+
+  async spectrogram(bench) {
+    const samples = tune(bench.pick(600, 60));
+    await raceExample(bench, {
+      title: `a spectrogram of ${samples.length} samples`,
+      ours: () => spectrogram(bench.gpu, samples),
+      plain: () => plainSpectrogram(samples),
+      twin: { name: "spectrogram", arguments: { samples, frame: FRAME, hop: HOP } },
+      numbers: asTheyAre,
+      tolerance: 1,
+    });
+  },
+
+  async "conjugate gradients"(bench) {
+    const { matrix, b } = springs(bench.pick(1000, 300));
+    await raceExample(bench, {
+      title: `conjugate gradients, ${b.length} unknowns`,
+      ours: async () => (await solve(bench.gpu, matrix, b)).x,
+      plain: () => plainSolve(matrix, b),
+      twin: {
+        name: "conjugate_gradients",
+        arguments: { ...matrix, b, tolerance: TOLERANCE, stepsPerLook: STEPS_PER_LOOK },
+        needsMoreThanNumpy: true,
+      },
+      numbers: asTheyAre,
+      tolerance: 1e-3,
+    });
+  },
+
+  async heat(bench) {
+    const [plate, steps] = [hotSpot(1501, 1001), bench.pick(500, 50)];
+    const simulate = createHeatSimulation(bench.gpu);
+    await raceExample(bench, {
+      title: `heat, ${steps} steps of ${plate.width}×${plate.height}`,
+      ours: () => simulate(plate, steps),
+      plain: () => plainSimulate(plate, steps),
+      twin: { name: "heat", arguments: { cells: plate.cells, width: plate.width, rate: RATE, steps } },
+      numbers: asTheyAre,
+      tolerance: 1e-2,
+    });
+  },
+
+  async pricing(bench) {
+    const paths = bench.pick(2 ** 24, 2 ** 22);
+    const call = { spot: 100, strike: 100, rate: 0.05, volatility: 0.2, years: 1 };
+    const exact = closedForm(call);
+    await raceExample(bench, {
+      title: `option pricing, ${paths} paths`,
+      ours: () => estimate(bench.gpu, call, paths),
+      plain: () => plainEstimate(call, paths),
+      twin: { name: "pricing", arguments: { ...call, paths } },
+      numbers: ({ price, error }) => [price, error],
+      tolerance: ({ 0: price, 1: error = 0 }) => assertClose("the price", price, exact, (5 * error) / exact),
+    });
+  },
+
   search: measureSearch,
 
   async edges(bench) {
     const [width, height] = bench.pick([2560, 1440], [1280, 720]);
     const picture = await paintScene(bench.gpu, width, height);
     const findEdges = createEdgeFinder(bench.gpu);
-    const expected = plainEdges(picture).data;
-    await bench.race({
+    await raceExample(bench, {
       title: `blur and edges, ${width}×${height}`,
-      ...ONCE_A_ROUND,
-      ours: contender(
-        () => findEdges(picture),
-        ({ data }) => data,
-      ),
-      rivals: {
-        "plain Bun": contender(
-          () => plainEdges(picture),
-          ({ data }) => data,
-        ),
-      },
-      check: (output) => assertWithin(1, output, expected),
+      ours: () => findEdges(picture),
+      plain: () => plainEdges(picture),
+      numbers: ({ data }) => data,
+      tolerance: 1,
     });
   },
 
@@ -49,40 +144,21 @@ export default {
     const [start, steps] = [galaxy(bench.pick(16_384, 2048)), 2];
     using bodies = bench.gpu.array(Body, start);
     const { advance } = createSimulation(bodies);
-    const simulate = () => {
-      advance(bodies.write(start), steps);
-      return bodies.read();
-    };
-    const expected = stateOf(plainAdvance(start, steps));
-    await bench.race({
+    await raceExample(bench, {
       title: `N-body, ${steps} steps of ${start.length} bodies, from objects to objects`,
-      ...ONCE_A_ROUND,
-      ours: contender(simulate, stateOf),
-      rivals: { "plain Bun": contender(() => plainAdvance(start, steps), stateOf) },
-      check: (output) => assertWithin(1e-5, asFloats(output), expected),
+      ours() {
+        advance(bodies.write(start), steps);
+        return bodies.read();
+      },
+      plain: () => plainAdvance(start, steps),
+      numbers: stateOf,
+      tolerance: 1e-5,
     });
 
     const began = performance.now();
     advance(bodies, 100);
     await bench.gpu.finish();
     bench.figure("N-body, each further step", (performance.now() - began) / 100, "ms");
-  },
-
-  async pricing(bench) {
-    const paths = bench.pick(2 ** 24, 2 ** 22);
-    const call = { spot: 100, strike: 100, rate: 0.05, volatility: 0.2, years: 1 };
-    const figures = ({ price, error }: { price: number; error: number }) => Float32Array.of(price, error);
-    await bench.race({
-      title: `option pricing, ${paths} paths`,
-      ...ONCE_A_ROUND,
-      ours: contender(() => estimate(bench.gpu, call, paths), figures),
-      rivals: { "plain Bun": contender(() => plainEstimate(call, paths), figures) },
-      check(output) {
-        const [price, error = 0] = asFloats(output);
-        const exact = closedForm(call);
-        assertClose("the price", price, exact, (5 * error) / exact);
-      },
-    });
   },
 
   // It opens every device as a group, and times and checks itself.

@@ -2,7 +2,7 @@
 //   bun examples/edges/main.ts [INPUT.png]
 import { open } from "bun-opencl/compute";
 import { decode, encode } from "fast-png";
-import { largestDifference } from "../difference.ts";
+import { largestDifference } from "../shared/difference.ts";
 import { createEdgeFinder, type Picture } from "./filters.ts";
 import { plainEdges } from "./plain.ts";
 import { paintScene } from "./scene.ts";

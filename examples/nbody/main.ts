@@ -2,7 +2,7 @@
 //   bun examples/nbody/main.ts [BODIES] [STEPS]
 // A work-group's size must divide BODIES, so a multiple of 256 runs best.
 import { open } from "bun-opencl/compute";
-import { largestDifference } from "../difference.ts";
+import { largestDifference } from "../shared/difference.ts";
 import { Body, createSimulation, galaxy } from "./gravity.ts";
 import { plainAdvance, stateOf } from "./plain.ts";
 

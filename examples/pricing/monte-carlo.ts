@@ -20,7 +20,8 @@ export async function estimate(gpu: ComputeDevice, { spot, strike, rate, volatil
   // The numbers are kernel arguments, so another option compiles nothing.
   using payoff = map(
     { z, spot, strike, drift, spread, discount },
-    "discount * fmax(spot * exp(drift + spread * z) - strike, 0.0f)",
+    ({ z, spot, strike, drift, spread, discount }) =>
+      discount * Math.max(spot * Math.exp(drift + spread * z) - strike, 0),
   );
   const [total, squares] = await Promise.all([sum(payoff), dot(payoff, payoff)]);
 

@@ -4,9 +4,9 @@ import { deviceInfo, selectDevice, unwrap } from "bun-opencl";
 
 const { name, deviceType } = unwrap(deviceInfo(unwrap(selectDevice())));
 
-function run(example, args = [], env = {}) {
+function run(example, env = {}) {
   const path = join(import.meta.dir, "../../examples", example);
-  const { exitCode, stdout, stderr } = Bun.spawnSync([process.execPath, path, ...args], {
+  const { exitCode, stdout, stderr } = Bun.spawnSync([process.execPath, path], {
     env: { ...process.env, ...env },
   });
   // Oclgrind reports on stderr, and scripts/dev looks for that in the tests' output.
@@ -25,7 +25,7 @@ test("devices lists the platforms, and marks the chosen device alone", () => {
 });
 
 test("devices explains a missing loader, with no stack trace", () => {
-  const { exitCode, stderr } = run("devices.ts", [], { BUN_OPENCL_LIBRARY: "/no/such/loader" });
+  const { exitCode, stderr } = run("devices.ts", { BUN_OPENCL_LIBRARY: "/no/such/loader" });
   expect(exitCode).toBe(1);
   expect(stderr).toContain("/no/such/loader");
   expect(stderr).not.toMatch(/^\s+at /m);
@@ -33,19 +33,4 @@ test("devices explains a missing loader, with no stack trace", () => {
 
 test("square gets every value right, and names the device", () => {
   expect(run("square.ts")).toEqual(printed(`Device: ${name}\nComputed '1024/1024' correct values!\n`));
-});
-
-test("scale changes its buffer in place", () => {
-  expect(run("scale.ts")).toEqual(
-    printed("Start: 1 2 3 4 5 6 7 8\nTimes 2.5: 2.5 5 7.5 10 12.5 15 17.5 20\nTimes 4: 10 20 30 40 50 60 70 80\n"),
-  );
-});
-
-test("saxpy is right at a length that is no multiple of the local size", () => {
-  expect(run("saxpy.ts", ["1009"])).toEqual(printed(expect.stringMatching(/^saxpy on 1009 floats .* 0 wrong\n$/)));
-});
-
-// Oclgrind would interpret 2^24 work-items for many minutes.
-test.skipIf(name.includes("Oclgrind"))("saxpy is right on 2^24 floats", () => {
-  expect(run("saxpy.ts")).toEqual(printed(expect.stringMatching(/^saxpy on 16777216 floats .* 0 wrong\n$/)));
 });

@@ -1,0 +1,32 @@
+import { map } from "bun-opencl/algorithms";
+import type { ComputeDevice } from "bun-opencl/compute";
+import { rfft } from "../../src/algorithms/fft/fft.ts";
+
+/** A column of the picture is the spectrum of `FRAME` samples, and the next one starts `HOP` samples later. */
+export const FRAME = 1024;
+export const HOP = 256;
+
+/** The Hann window fades a frame in and out, since a sudden edge would show at every frequency. */
+export const hann = (at: number) => Math.sin((Math.PI * at) / FRAME) ** 2;
+
+/** From 0 for 80 decibels under a tone at full scale, to 255 for that tone. */
+export function shade(real: number, imaginary: number): number {
+  const decibels = 10 * Math.log10((real ** 2 + imaginary ** 2) / (FRAME / 4) ** 2);
+  return Math.round(255 * Math.min(Math.max(1 + decibels / 80, 0), 1));
+}
+
+export const columnsFor = (samples: Int16Array) => Math.floor((samples.length - FRAME) / HOP) + 1;
+
+/** A picture, row by row, in which time runs to the right and frequency upwards. */
+export function spectrogram(gpu: ComputeDevice, samples: Int16Array): Promise<Uint8Array> {
+  return gpu.scope(() => {
+    const frames = map(
+      gpu,
+      [columnsFor(samples), FRAME],
+      (i, { sound }) => (sound[Math.floor(i / FRAME) * HOP + (i % FRAME)]! / 32768) * hann(i % FRAME),
+      { lookup: { sound: gpu.array(samples) }, type: "float", uses: () => ({ FRAME, HOP, hann }) },
+    );
+    const z = rfft(frames).permute().slice(undefined, undefined, { step: -1 });
+    return map({ z }, ({ z }) => shade(z[0], z[1]), { type: "uchar", uses: () => ({ FRAME, shade }) }).read();
+  });
+}

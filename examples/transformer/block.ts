@@ -1,0 +1,68 @@
+// One block of GPT-2. The weights stay halves on the device, and the activations are floats.
+import { map, matmul, max, mean, reduce, sum } from "bun-opencl/algorithms";
+import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
+import type { Tensors } from "./safetensors.ts";
+
+export const HEADS = 12;
+export const EPSILON = 1e-5;
+export const gelu = (x: number) => 0.5 * x * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3)));
+
+type Floats = DeviceArray<"float">;
+type Layer = Record<"weight" | "bias", DeviceArray<"half">>;
+
+const EACH_ROW = { axis: -1, keepDims: true } as const;
+
+function normalize(x: Floats, layer: Layer): Floats {
+  const middle = mean(x, EACH_ROW);
+  const squares = reduce(
+    { x, middle },
+    { map: ({ x, middle }) => (x - middle) ** 2, op: (a, b) => a + b, identity: 0, ...EACH_ROW },
+  );
+  return map(
+    { x, middle, squares, width: layer.weight.length, ...layer },
+    ({ x, middle, squares, width, weight, bias }) =>
+      ((x - middle) / Math.sqrt(squares / width + EPSILON)) * weight + bias,
+    { uses: () => ({ EPSILON }) },
+  );
+}
+
+/** `x @ weight + bias`, on top of `residual`. */
+function linear(x: Floats, { weight, bias }: Layer, residual: Floats | number = 0): Floats {
+  return map(
+    { product: matmul(x, weight), bias, residual },
+    ({ product, bias, residual }) => product + bias + residual,
+  );
+}
+
+function softmax(x: Floats): Floats {
+  const powers = map({ x, top: max(x, EACH_ROW) }, ({ x, top }) => Math.exp(x - top));
+  return map({ powers, total: sum(powers, EACH_ROW) }, ({ powers, total }) => powers / total);
+}
+
+/** Each row of `qkv` holds a token's query, key and value. A token sees only itself and those before it. */
+function attend(qkv: Floats): Floats {
+  const tokens = qkv.shape[0]!;
+  const parts = qkv.reshape([tokens, 3, HEADS, -1]).permute([1, 2, 0, 3]); // [3, HEADS, tokens, size]
+  const [queries, keys, values] = [parts.at(0), parts.at(1), parts.at(2)];
+  const scores = map(
+    { score: matmul(queries, keys.permute([0, 2, 1])), tokens, size: parts.shape[3]! },
+    ({ score, tokens, size }, i) =>
+      i % tokens <= Math.floor(i / tokens) % tokens ? score / Math.sqrt(size) : -Infinity,
+  );
+  return matmul(softmax(scores), values).permute([1, 0, 2]).copy().reshape([tokens, -1]);
+}
+
+/** `input` has a row for each token, and so has the result. */
+export function forward(gpu: ComputeDevice, tensors: Tensors, input: Float32Array): Promise<Float32Array> {
+  const upload = (name: string) => gpu.array(tensors[name]!.data, { shape: tensors[name]!.shape });
+  const layer = (name: string) => ({ weight: upload(`${name}.weight`), bias: upload(`${name}.bias`) });
+
+  return gpu.scope(() => {
+    const x = gpu.array(input, { shape: [-1, tensors["ln_1.weight"]!.data.length] });
+    const qkv = linear(normalize(x, layer("ln_1")), layer("attn.c_attn"));
+    const attended = linear(attend(qkv), layer("attn.c_proj"), x);
+    const wide = linear(normalize(attended, layer("ln_2")), layer("mlp.c_fc"));
+    const active = map({ wide }, ({ wide }) => gelu(wide), { uses: () => ({ gelu }) });
+    return linear(active, layer("mlp.c_proj"), attended).read();
+  });
+}
