@@ -20,6 +20,7 @@ const SUITES: Record<string, string> = {
   sorting: "sort, argsort and topK by length, type and axis, against the same",
   indexing: "take, scatter, group-by and their kin, against the same",
   matrices: "products by shape and type, against the same",
+  fft: "Fourier transforms, against cuFFT through PyTorch, or NumPy",
   functions: "kernels written as functions, against the same in OpenCL C",
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",

@@ -26,7 +26,7 @@ export function keepModulesAcrossReloads(): void {
 
   // Bun has emptied its list of modules by the time that a reload starts, so they are noted beforehand.
   const keepLoaded = (): void => {
-    const { cache } = import.meta.require;
+    const { cache } = require;
     for (const path of Object.keys(cache).filter((path) => ours.test(path) && !kept.has(path))) {
       const namespace = cache[path]?.exports;
       if (namespace) kept.set(path, namespace);

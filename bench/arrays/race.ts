@@ -1,5 +1,5 @@
 /**
- * Races one call of an algorithm: on a GPU against PyTorch and CuPy, and elsewhere against a plain loop or NumPy. Everyone
+ * Races one call of an algorithm: on a GPU against PyTorch and CuPy, and elsewhere against a plain loop. Everyone
  * allocates the result in each call, and all the outputs must agree with ours.
  */
 import type { ScalarName, TypedArray } from "bun-opencl";
@@ -28,9 +28,7 @@ export interface Case<Inputs extends Arrays> {
   ours(inputs: Inputs): Outcome | Promise<Outcome>;
   torch?: Python;
   cupy?: Python;
-  /** The peer where the device is no GPU. */
-  numpy?: Python;
-  /** Without this or `numpy`, the case runs on a GPU only. */
+  /** Without one, the case runs on a GPU only. */
   plain?(host: { [Name in keyof Inputs]: ReturnType<Inputs[Name]["readSync"]> }, inputs: Inputs): TypedArray | number;
   /** How far elements may differ, as a share of the greatest. The default is not at all. */
   tolerance?: number;
@@ -47,8 +45,7 @@ const COMPARED_BYTES = 2 ** 28;
 
 /** Makes a measurement of a suite from a case. */
 export function arrayRace<Inputs extends Arrays>(race: Case<Inputs>): (title: string) => Suite[string] {
-  return (title) => (bench) =>
-    bench.onGpu || race.plain || race.numpy ? bench.gpu.scope(() => run(bench, title, race)) : undefined;
+  return (title) => (bench) => (bench.onGpu || race.plain ? bench.gpu.scope(() => run(bench, title, race)) : undefined);
 }
 
 /** A suite from cases by their titles. */
@@ -119,12 +116,12 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
   const host = Object.fromEntries(Object.entries(inputs).map(([name, array]) => [name, array.readSync()]));
   const first = await gpu.scope(() => race.ours(inputs));
   const check = agreesWith(contentsOf(first), race.tolerance ?? 0);
-  const [bytes, places] = onGpu || race.numpy ? pack(inputs, host) : [];
+  const [bytes, places] = onGpu ? pack(inputs, host) : [];
 
-  const peer = (name: "torch" | "cupy" | "numpy", { expression, setup = "", target }: Python): Rival => {
+  const peer = (name: "torch" | "cupy", { expression, setup = "", target }: Python): Rival => {
     const job = { inputs: places, setup, expression, dtype: DTYPES[typeof first === "number" ? "double" : first.type] };
     const bound = target === undefined ? undefined : { speedAtLeast: target };
-    return { peer: name, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: bound, cpu: bound };
+    return { peer: name, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: bound };
   };
   let looped: TypedArray | number = 0;
   const loop: Rival = {
@@ -147,9 +144,7 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     job: { name: "", size: 0 },
     inputs: bytes && [bytes],
     ours: onDevice(gpu, race, inputs, first),
-    rivals: onGpu
-      ? peers
-      : { ...(race.plain && { "plain loop": loop }), ...(race.numpy && { NumPy: peer("numpy", race.numpy) }) },
+    rivals: onGpu ? peers : { "plain loop": loop },
     check,
   });
 }

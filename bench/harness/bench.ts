@@ -4,7 +4,7 @@ import { Absent } from "./build.ts";
 import { bytesOf } from "./data.ts";
 import { type Exchange, type Job, type Peer, type PeerName, startPeer } from "./peer.ts";
 import { type Contender, compare, interleave, type Local, type Schedule, timed, timing } from "./race.ts";
-import type { Entry, FigureEntry, Target } from "./report.ts";
+import type { Entry, FigureEntry, RivalTiming, Target } from "./report.ts";
 
 /** A suite's default export: measurements by name. One that throws is recorded, and the next one runs. */
 export type Suite = Record<string, (bench: Bench) => unknown>;
@@ -83,7 +83,7 @@ export class Bench {
   }
 
   /** Times us and the rivals in turn, checks every output, and records the times of those that were right. */
-  async race(race: Race): Promise<void> {
+  async race(race: Race): Promise<RivalTiming[]> {
     const drop = (name: string, error: unknown) => this.fail(`${race.title}, ${name}`, error);
     const ours: Runner = { name: "bun-opencl", ...timed(race.ours) };
 
@@ -106,22 +106,18 @@ export class Bench {
         drop(runner.name, error);
       }
     }
-    if (!samples.has(ours)) return;
+    if (!samples.has(ours)) return [];
 
     const rounds = (runner: Runner) => ({
       name: runner.name,
       seconds: samples.get(runner) ?? [],
       work: runner.rival?.work ?? race.work,
     });
-    this.record({
-      kind: "race",
-      title: race.title,
-      unit: race.unit,
-      ours: timing(rounds(ours)),
-      rivals: rivals
-        .filter((runner) => samples.has(runner))
-        .map((runner) => compare(rounds(ours), rounds(runner), this.pick(runner.rival?.gpu, runner.rival?.cpu))),
-    });
+    const compared = rivals
+      .filter((runner) => samples.has(runner))
+      .map((runner) => compare(rounds(ours), rounds(runner), this.pick(runner.rival?.gpu, runner.rival?.cpu)));
+    this.record({ kind: "race", title: race.title, unit: race.unit, ours: timing(rounds(ours)), rivals: compared });
+    return compared;
   }
 
   async #enter(name: string, rival: Rival, { job }: Race): Promise<Runner | undefined> {

@@ -1,3 +1,4 @@
+export { type FftOptions, fft, ifft, irfft, rfft } from "./fft/fft.ts";
 export { type HistogramOptions, histogram } from "./histogram/histogram.ts";
 export { type CastOptions, cast } from "./indexing/cast.ts";
 export { type ConcatOptions, concat } from "./indexing/concat.ts";

@@ -4,6 +4,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import type { ElementType, NumericName, ScalarName, Struct } from "../../layout/index.ts";
 import type { Arrays, LookupOptions } from "../shared/function.ts";
 import type { StructsOf, WidestIn } from "../shared/inputs.ts";
+import type { DisposableRecord } from "../shared/results.ts";
 
 /** What a function may return: a number, a vector as a tuple, a struct as an object, or several outputs by name. */
 export type Returned =
@@ -37,7 +38,7 @@ type Several<Result, Type, Out, Scalar> = {
   readonly [Name in keyof Result]: Name extends keyof Out
     ? Out[Name]
     : ArrayOf<Type extends ElementType ? Type : Name extends keyof Type ? Type[Name] : OneType<Result[Name], Scalar>>;
-} & Disposable;
+} & DisposableRecord;
 
 /** The struct of the inputs, if they have nothing else and `Result` has its fields. */
 type OwnStruct<Result, Given, Own = WidestIn<Given, StructsOf<Given>>> =

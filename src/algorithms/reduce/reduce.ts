@@ -7,7 +7,7 @@ import { checkArray } from "../shared/array-checks.ts";
 import { checkFunctionOptions, formula, scalarResult } from "../shared/formula.ts";
 import { type Arrays, type FunctionOptions, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
 import { checkInputs, type FunctionInputs, type Seen, type WidestIn } from "../shared/inputs.ts";
-import { type Op, operator } from "../shared/operator.ts";
+import { addition, type Op, operator } from "../shared/operator.ts";
 import { promised } from "../shared/results.ts";
 import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
 
@@ -15,10 +15,10 @@ import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, fol
 export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapping = string>
   extends WaitOptions,
     FunctionOptions {
-  /** An associative and commutative operator, such as `(a, b) => Math.max(a, b)` or `"max(a, b)"`. */
-  readonly op: Operation;
-  /** The value that `op` leaves the other operand unchanged by. For integers, `±Infinity` is the end of the range. */
-  readonly identity: number | bigint;
+  /** An associative and commutative operator, such as `(a, b) => Math.max(a, b)` or `"max(a, b)"`. The default is addition. */
+  readonly op?: Operation;
+  /** Needed with `op`: the value that it leaves the other operand unchanged by. For integers, `±Infinity` is the end of the range. */
+  readonly identity?: number | bigint;
   /** What to reduce in place of the elements, as in `map`. A lone array is `x` in an expression, and `(x, i)` to a function. */
   readonly map?: Mapping;
   /** The type of `a`, `b` and the result. The default is that of the widest array. */
@@ -80,5 +80,6 @@ function foldingOf(given: unknown, options: Options): Folding {
   const type = options.type ?? (out === undefined ? undefined : checkArray("out", out).type);
   const parameters = isAlone ? "element" : "record";
   const mapping = formula(inputs, map ?? (isAlone ? "x" : undefined), { name: "map", type, parameters, options });
-  return { inputs, formula: mapping, operator: operator(inputs.gpu, scalarResult(mapping), options) };
+  const combine = op === undefined && options.identity === undefined ? addition : operator;
+  return { inputs, formula: mapping, operator: combine(inputs.gpu, scalarResult(mapping), options) };
 }

@@ -25,6 +25,7 @@ expectTypeOf(map({ id }, ({ id, x }) => x[id] ?? 0, { lookup: { x }, uses: () =>
 >();
 
 using several = map({ x }, ({ x }) => ({ twice: 2 * x, sign: x > 0, pair: [x, x] }), { type: { sign: "uchar" } });
+expectTypeOf(map(several, ({ twice, sign }) => twice * sign)).toEqualTypeOf<DeviceArray<"float">>();
 expectTypeOf(several.twice).toEqualTypeOf<DeviceArray<"float">>();
 expectTypeOf(several.sign).toEqualTypeOf<DeviceArray<"uchar">>();
 expectTypeOf(several.pair).toEqualTypeOf<DeviceArray<"float2">>();

@@ -60,6 +60,7 @@ test("reduce takes an operator, a map and a type", async () => {
   using x = gpu.array(new Int16Array([-5, -2, -9]));
   expect(await reduce(x, { op: "max(a, b)", identity: -Infinity })).toBe(-2);
   expect(await reduce(x.slice(3), { op: "max(a, b)", identity: -7 })).toBe(-7);
+  expect(await reduce(x, { map: "x * x" })).toBe(110);
   expect(await reduce({ a: x, b: 2 }, { map: "a * b + i", op: "a * b", identity: 1, type: "long" })).toBe(-480n);
 });
 
