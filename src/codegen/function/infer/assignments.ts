@@ -8,6 +8,8 @@ import type {
   Expression as Syntax,
   UpdateExpression,
 } from "acorn";
+import { declarationOf } from "../parse/resolve.ts";
+import { refusal } from "../refusal.ts";
 import { constant, type Expression, read } from "../tree.ts";
 import type { Context, Use } from "./context.ts";
 import { choose } from "./control.ts";
@@ -31,6 +33,9 @@ interface Target {
 
 function targetOf(context: Context, left: Identifier | MemberExpression, node: Node, evaluate: Evaluate): Target {
   if (left.type === "Identifier") {
+    if (declarationOf(left) === undefined) {
+      throw refusal(left, `${left.name} is outside it, and a device cannot change that. Write to an array instead.`);
+    }
     const slot = bindingOf(context, left) as Slot;
     return { read: () => valueOfName(context, left), write: (value) => slot.assign(value, node) };
   }

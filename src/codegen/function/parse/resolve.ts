@@ -183,9 +183,8 @@ export function resolveNames(root: FunctionNode): void {
 
 function markAssigned(name: Identifier): void {
   const declaration = declarationOf(name);
-  if (declaration === undefined) {
-    throw refusal(name, `${name.name} is outside it, and a device cannot change that. Write to an array instead.`);
-  }
+  // A minifier may drop a dead variable, and keep a dead assignment to it. Inference refuses one that is reached.
+  if (declaration === undefined) return;
   if (declaration.isConst) throw refusal(name, `${name.name} cannot be assigned to. Declare it with let.`);
   declaration.isReassigned = true;
 }

@@ -91,6 +91,7 @@ describe("numbers from outside", () => {
 
 test.each([
   ["gain * x", "gain is outside it", "uses: () => ({ gain })"],
+  ["(total += x)", "total is outside it", "cannot change that"],
   ["Date.now()", "A device has Math"],
   ["{ const f = (k) => (k ? f(k - 1) : 0); return f(n); }", "call itself", "Write a loop"],
   ['"a" + n', "no strings"],

@@ -40,7 +40,7 @@ test.each([
   ["function (x) { return this.gain }", "no this"],
   ["(x) => x?.y", "Write . in place"],
   ["(...all) => 1", "Name each part"],
-  ["(x) => { total += x }", "total is outside it"],
+
   ["(x) => { for (const k in x); }", "Use for…of"],
 ])("%s is refused", (text, advice) => expectRefused(() => parse(text), "Cannot translate the function", advice));
 
