@@ -6,6 +6,7 @@
 import { open } from "../../compute/index.ts";
 import { DRIVER_CHECKS } from "./driver.ts";
 import { ELEMENTWISE_CHECKS } from "./elementwise.ts";
+import { FOURIER_CHECKS } from "./fourier.ts";
 import { FUNCTION_CHECKS } from "./functions.ts";
 import { INDEXING_CHECKS } from "./indexing.ts";
 import { MATRIX_CHECKS } from "./matrices.ts";
@@ -21,6 +22,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   ...ORDERING_CHECKS,
   ...INDEXING_CHECKS,
   ...MATRIX_CHECKS,
+  ...FOURIER_CHECKS,
 };
 
 /** Primes, so that the last work-group is not full. The usual one needs many groups; Oclgrind is too slow for it. */
