@@ -98,6 +98,8 @@ function logical(context: Context, node: LogicalExpression, use: Use): Value {
   const { operator } = node;
   return choose(context, left, node, isAnd ? [right, decided] : [decided, right], (a, b) => {
     const second = isAnd ? a : b;
+    // A minifier knows that `x || 1` is true, and may leave an `else` whose variables it has dropped.
+    if (second.op === "constant" && second.value === !isAnd) return second;
     return second.kind === "boolean" ? operation(operator, BOOLEAN, [left, second]) : undefined;
   });
 }
