@@ -27,24 +27,29 @@ const SUITES: Record<string, string> = {
   examples: "each example against plain Bun; the search service under load",
 };
 
-const USAGE = `Usage: bun run bench [SUITE...] [--json FILE]
+const USAGE = `Usage: bun run bench [SUITE...] [--only PATTERN] [--json FILE]
 
 ${Object.entries(SUITES)
   .map(([name, subject]) => `  ${name.padEnd(12)}${subject}`)
   .join("\n")}
 
-BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE choose the device. PYTHON names the interpreter that has PyOpenCL.
+--only keeps the measurements whose names match a regular expression.
+BUN_OPENCL_PLATFORM and BUN_OPENCL_DEVICE choose the device. PYTHON names the interpreter that has the peers.
 The exit code is 1 after a wrong result or a crash. A missed target is printed, and is no failure.`;
 
 function parseCommand() {
   try {
     const { values, positionals } = parseArgs({
-      options: { json: { type: "string" }, help: { type: "boolean", short: "h" } },
+      options: { only: { type: "string" }, json: { type: "string" }, help: { type: "boolean", short: "h" } },
       allowPositionals: true,
     });
     const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name));
     if (unknown !== undefined) throw new Error(`There is no suite "${unknown}".`);
-    return { ...values, names: positionals.length > 0 ? positionals : Object.keys(SUITES) };
+    return {
+      ...values,
+      only: new RegExp(values.only ?? "").source,
+      names: positionals.length > 0 ? positionals : Object.keys(SUITES),
+    };
   } catch (error) {
     console.error(`${(error as Error).message}\n\n${USAGE}`);
     process.exit(2);
@@ -52,7 +57,7 @@ function parseCommand() {
 }
 
 async function runSuite(name: string, exchangePath: string, record: (entry: Entry) => void): Promise<void> {
-  const child = Bun.spawn([process.execPath, join(import.meta.dir, "harness/run-suite.ts"), name, exchangePath], {
+  const child = Bun.spawn([process.execPath, join(import.meta.dir, "harness/run-suite.ts"), name, exchangePath, only], {
     stdio: ["ignore", "inherit", "inherit"],
     ipc: record,
   });
@@ -65,7 +70,7 @@ async function runSuite(name: string, exchangePath: string, record: (entry: Entr
   });
 }
 
-const { names, json, help } = parseCommand();
+const { names, only, json, help } = parseCommand();
 if (help) {
   console.log(USAGE);
   process.exit();

@@ -2,11 +2,12 @@
 import { Bench, type Suite } from "./bench.ts";
 import { Exchange } from "./peer.ts";
 
-const [name, exchangePath] = process.argv.slice(2) as [string, string];
+const [name, exchangePath, only] = process.argv.slice(2) as [string, string, string];
 const bench = new Bench(new Exchange(exchangePath), (entry) => process.send?.(entry));
 const suite: Suite = (await import(`../suites/${name}.ts`)).default;
 
 for (const [title, measure] of Object.entries(suite)) {
+  if (!new RegExp(only).test(title)) continue;
   try {
     await measure(bench);
   } catch (error) {
