@@ -31,9 +31,6 @@ describe.each([
       numpy.run(`${outs[key].name}[:mask.sum()] = ${name}[mask]`);
       numpy.expect(outs[key].whole, `${outs[key].name}_whole`);
     }
-    using indices = await filter(b.array, "x > 3", { indices: true });
-    expect(indices.type).toBe("uint");
-    numpy.expect(indices, `np.flatnonzero(${b.name} > 3)`);
     await numpy.check();
   });
 
@@ -51,6 +48,15 @@ describe.each([
       await expectElements(kept[name].as("uchar"), expected);
     }
   });
+});
+
+test("gives indices in row-major order", async () => {
+  const numpy = new NumPy(2);
+  const { array, name } = numpy.input(gpu, "long", [11, 23, 37]);
+  using indices = await filter(array, "x > 3", { indices: true });
+  expect(indices.type).toBe("uint");
+  numpy.expect(indices, `np.flatnonzero(${name} > 3)`);
+  await numpy.check();
 });
 
 test.each([0, 3, 99])("a record of the rows below %i disposes its arrays, and leaves the inputs", async (most) => {

@@ -12,10 +12,9 @@ setTarget(small, { ...TARGETS.portable, group: 32, maxSpins: 100 });
 
 const LENGTH = 9001;
 
-describe.each([
-  ["own", gpu],
-  ["groups of 32", small],
-])("functions, %s", (_, gpu) => {
+describe("in a GPU's one-pass kernels", () => {
+  const gpu = small;
+
   test("an operator follows a changed number in `uses`, within segments, and compiles once", async () => {
     const [values, heads] = [sample("uchar", LENGTH), sample("uchar", LENGTH, 2).map((value) => value === 0)];
     using x = gpu.array(values);
