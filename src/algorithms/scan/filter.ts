@@ -8,7 +8,7 @@ import { checkApart, checkElements, checkWritable } from "../shared/array-checks
 import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
 import { type Arrays, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
 import type { FunctionInputs, Inputs, Seen } from "../shared/inputs.ts";
-import { disposableRecord, promised } from "../shared/results.ts";
+import { type DisposableRecord, disposableRecord, promised } from "../shared/results.ts";
 import { compact, type Move } from "./compact.ts";
 
 /** Arrays of one shape, by name. */
@@ -84,7 +84,7 @@ export function filter<Given extends Columns, Others extends FunctionInputs = No
   columns: Given,
   condition: NoInfer<Condition<Given, Others, Lookup>>,
   options?: FilterColumnsOptions<NoInfer<Given>, Others, Lookup>,
-): Promise<Given & Disposable>;
+): Promise<Given & DisposableRecord>;
 /**
  * The indices at which a condition holds.
  *

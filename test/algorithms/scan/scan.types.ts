@@ -1,5 +1,5 @@
 import { expectTypeOf } from "bun:test";
-import { type FilterOptions, filter, random, type ScanOptions, scan } from "bun-opencl/algorithms";
+import { type FilterOptions, filter, map, random, type ScanOptions, scan } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
 
 declare const gpu: ComputeDevice;
@@ -33,6 +33,8 @@ using cheap = await filter({ id, price }, ({ id, price, most }, i) => id > 0n &&
 });
 expectTypeOf(cheap.id).toEqualTypeOf<DeviceArray<"long">>();
 expectTypeOf(cheap.price).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(map(cheap, ({ price }) => 2 * price)).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(filter(cheap, ({ id }) => id > 0n, { indices: true })).toEqualTypeOf<Kept<"uint">>();
 
 declare const scanOptions: ScanOptions<"float">;
 declare const filterOptions: FilterOptions<"float">;
