@@ -28,6 +28,8 @@ export interface Variable {
   readonly name: string;
   type: Type;
   readonly isMutable: boolean;
+  /** The value of a constant. */
+  readonly definition?: Expression;
   /** Where inference made it, if it is mutable. */
   readonly site?: string;
   /** A parameter's C type. That of other variables follows from their range. */

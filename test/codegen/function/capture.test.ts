@@ -36,8 +36,11 @@ test("all else that decides the code is in the key", () => {
 });
 
 test("a number that sizes an array is in the key once that is known", () => {
-  const translate = (size) => translated({}, "() => new Int32Array(size).length", { uses: () => ({ size }) });
-  expect(translate(3).source).toContain("return 3;");
+  const translate = (size) =>
+    translated({}, "() => { const twice = 2 * size; return new Int32Array(twice + 1).length; }", {
+      uses: () => ({ size }),
+    });
+  expect(translate(3).source).toContain("return 7;");
   expect(translate(4).captured.key).not.toBe(translate(3).captured.key);
 });
 

@@ -9,6 +9,7 @@ import { constant, type Expression, type Memory, type Place, placeOf, type Store
 import type { Context } from "./context.ts";
 import { countedLoop } from "./control.ts";
 import { holdValue } from "./hold.ts";
+import { lengthArgument } from "./lengths.ts";
 import { partOf, store, toContents, unpack } from "./places.ts";
 import { type Compound, describe, mapParts, NOTHING, plainText, tuple, type Value } from "./values.ts";
 import { declareVariable, newVariable } from "./variables.ts";
@@ -88,15 +89,6 @@ export function noteChange(context: Context, { site }: Compound, changes: "parts
     throw refusal(node, `${problem}. Change a const copy, made with [...array] or { ...object }.`);
   }
   context.noteChange(site, changes);
-}
-
-function lengthArgument(context: Context, value: Value | undefined, node: Node): number {
-  const length = value?.is === "scalar" && value.op === "constant" ? value.value : context.fixedValue(value ?? NOTHING);
-  if (Number.isSafeInteger(length) && (length as number) > 0) return length as number;
-  throw refusal(
-    node,
-    "an array's length must be known before it runs. Give a positive whole constant, or a number from uses.",
-  );
 }
 
 /** `new Int32Array(8)` or `new Int32Array([1, 2])`. A Float64Array holds reals, so it needs no doubles of its own. */

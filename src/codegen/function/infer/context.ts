@@ -5,7 +5,7 @@ import type { Function as FunctionNode, Node, Expression as Syntax } from "acorn
 import { LIMITS } from "../limits.ts";
 import type { Declaration } from "../parse/resolve.ts";
 import { refusal } from "../refusal.ts";
-import type { Label, Place, Statement, Tree, Type } from "../tree.ts";
+import type { Label, Place, Statement, Tree, Type, Variable } from "../tree.ts";
 import type { Slot } from "./slot.ts";
 import type { Closure, Compound, Value } from "./values.ts";
 
@@ -69,7 +69,7 @@ export class Context {
   /** The values of `uses`, by the names that functions know them by. */
   readonly outside = new Map<string, () => Value>();
   /** Gives the present value of a number from `uses`, on which the code then depends. */
-  fixedValue: (value: Value) => number | undefined = () => undefined;
+  fixedValue: (variable: Variable) => number | undefined = () => undefined;
   readonly hoisted: Tree["hoisted"][number][] = [];
   readonly tables = new Map<Compound["parts"], Place>();
   /** Sources of stand-ins that this pass found must be exact. */

@@ -16,7 +16,7 @@ function isFixed(value: Expression): boolean {
 export function hold(context: Context, value: Expression, name: string): Expression {
   if (isFixed(value)) return value;
   const { kind, standIn, mayBeBoolean, quotient } = value;
-  const variable = { name, type: { kind, standIn, mayBeBoolean }, isMutable: false };
+  const variable = { name, type: { kind, standIn, mayBeBoolean }, isMutable: false, definition: value };
   context.emit({ is: "declare", variable, value });
   if (quotient === undefined) return read(variable);
   // Whichever form goes unused is left out of the C.

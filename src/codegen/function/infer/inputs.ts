@@ -118,11 +118,11 @@ export class Inputs {
     };
     const values = new Map(Object.entries(captured.values).map(([key, value]) => [key, lazy(key, value)]));
     for (const [name, key] of names) this.#context.outside.set(name, values.get(key) as () => Value);
-    this.#context.fixedValue = (value) => {
-      const position = value.is === "scalar" && value.op === "variable" ? numbers.indexOf(value.variable) : -1;
+    this.#context.fixedValue = (variable) => {
+      const position = numbers.indexOf(variable);
       if (position < 0) return undefined;
       markAsSize(captured, position);
-      return captured.numbers[position] as number;
+      return Number(captured.numbers[position]);
     };
   }
 
