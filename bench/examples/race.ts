@@ -59,6 +59,17 @@ async function rivalFor(peer: "cupy" | "numpy", twin: Twin, folder: string): Pro
   return { peer, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: { speedAtLeast: 1 } };
 }
 
+const speedsOverTwins: number[] = [];
+
+/** Sums up the races so far. */
+export function recordMeanSpeed(bench: Bench): void {
+  const count = speedsOverTwins.length;
+  if (count === 0) return;
+  const mean = speedsOverTwins.reduce((a, b) => a * b) ** (1 / count);
+  const title = `our speed over ${bench.pick("CuPy", "NumPy")}'s, the geometric mean of ${count} examples`;
+  bench.figure(title, mean, "×", { atLeast: bench.pick(2) });
+}
+
 export async function raceExample<Answer>(bench: Bench, example: Example<Answer>): Promise<void> {
   const { title, ours, plain, twin, numbers, tolerance } = example;
   // Plain Bun takes up to seconds, so it runs only once if it takes more than one.
@@ -76,7 +87,7 @@ export async function raceExample<Answer>(bench: Bench, example: Example<Answer>
   if (twin && bench.onGpu) rivals.CuPy = await rivalFor("cupy", twin, folder.path);
   else if (twin && !twin.needsMoreThanNumpy) rivals.NumPy = await rivalFor("numpy", twin, folder.path);
 
-  await bench.race({
+  const timings = await bench.race({
     title,
     rounds: bench.pick(5, 3),
     repeats: bench.pick(2, 1),
@@ -89,5 +100,6 @@ export async function raceExample<Answer>(bench: Bench, example: Example<Answer>
       if (!(difference <= tolerance)) throw new Error(`its output is off by ${difference}`);
     },
   });
+  speedsOverTwins.push(...timings.map(({ speed }) => speed));
   bench.figure(`${title}, in plain Bun, best of ${times.length}`, Math.min(...times), "ms");
 }

@@ -22,7 +22,7 @@ import { FRAME, HOP, spectrogram } from "../../examples/spectrogram/spectrogram.
 import { forward, HEADS } from "../../examples/transformer/block.ts";
 import { plainForward, untrained } from "../../examples/transformer/plain.ts";
 import { decodeTensors, encodeTensors } from "../../examples/transformer/safetensors.ts";
-import { raceExample } from "../examples/race.ts";
+import { raceExample, recordMeanSpeed } from "../examples/race.ts";
 import { measureSearch } from "../examples/search.ts";
 import type { Suite } from "../harness/bench.ts";
 import { assertClose } from "../harness/data.ts";
@@ -126,6 +126,8 @@ export default {
   },
 
   search: measureSearch,
+
+  "geometric mean": recordMeanSpeed,
 
   async edges(bench) {
     const [width, height] = bench.pick([2560, 1440], [1280, 720]);

@@ -1,6 +1,5 @@
-import { map } from "bun-opencl/algorithms";
+import { map, rfft } from "bun-opencl/algorithms";
 import type { ComputeDevice } from "bun-opencl/compute";
-import { rfft } from "../../src/algorithms/fft/fft.ts";
 
 /** A column of the picture is the spectrum of `FRAME` samples, and the next one starts `HOP` samples later. */
 export const FRAME = 1024;
@@ -26,6 +25,7 @@ export function spectrogram(gpu: ComputeDevice, samples: Int16Array): Promise<Ui
       (i, { sound }) => (sound[Math.floor(i / FRAME) * HOP + (i % FRAME)]! / 32768) * hann(i % FRAME),
       { lookup: { sound: gpu.array(samples) }, type: "float", uses: () => ({ FRAME, HOP, hann }) },
     );
+    // Views turn the spectra on their side, with the highest frequency in the first row.
     const z = rfft(frames).permute().slice(undefined, undefined, { step: -1 });
     return map({ z }, ({ z }) => shade(z[0], z[1]), { type: "uchar", uses: () => ({ FRAME, shade }) }).read();
   });

@@ -14,10 +14,7 @@ const EACH_ROW = { axis: -1, keepDims: true } as const;
 
 function normalize(x: Floats, layer: Layer): Floats {
   const middle = mean(x, EACH_ROW);
-  const squares = reduce(
-    { x, middle },
-    { map: ({ x, middle }) => (x - middle) ** 2, op: (a, b) => a + b, identity: 0, ...EACH_ROW },
-  );
+  const squares = reduce({ x, middle }, { map: ({ x, middle }) => (x - middle) ** 2, ...EACH_ROW });
   return map(
     { x, middle, squares, width: layer.weight.length, ...layer },
     ({ x, middle, squares, width, weight, bias }) =>
