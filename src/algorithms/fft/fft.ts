@@ -80,8 +80,9 @@ function transform<Type extends Precision | ComplexName>(
   const precision = checkPrecision(kind, name, input);
   const axes = checkTransformAxes(options.axes, input.shape);
   const signal = signalShape(kind, name, input.shape, axes, options.length);
-  if (typeof norm !== "string" || !Object.hasOwn(NORMS, norm))
+  if (typeof norm !== "string" || !Object.hasOwn(NORMS, norm)) {
     throw invalid("norm", norm, `one of ${choices(Object.keys(NORMS))}`);
+  }
 
   const last = axes.at(-1) as number;
   const length = signal[last] as number;

@@ -11,6 +11,7 @@ import type { Limits } from "./plan/rows.ts";
 import { type Memory, POINT_BYTES, type Precision } from "./plan/step.ts";
 import { TableCache } from "./table-cache.ts";
 
+/** A plan, fitted to a device. */
 interface Schedule {
   readonly launches: readonly Launch[];
   readonly scratch: Plan["scratch"];
@@ -45,17 +46,12 @@ function scheduleOf(
 /** The spectrum of Bluestein's filter for a long row. The host would take far longer over it than the device does. */
 function filterTable(gpu: ComputeDevice, precision: Precision, length: number): Buffer {
   const { schedules, tables } = cacheOf(gpu);
-  const key = schedules.key().and("filter").and(length);
-  return tables.computed(
-    `${precision} filter of ${length}`,
-    paddedLength(length) * POINT_BYTES[precision],
-    (buffer) => {
-      const schedule = scheduleOf(gpu, precision, key, (limits) =>
-        planWith(limits, (planner) => filterSteps(length, planner)),
-      );
-      enqueue(gpu, precision, schedule, { output: { buffer, byteOffset: 0 } });
-    },
-  );
+  const plan = (limits: Limits): Plan => planWith(limits, (planner) => filterSteps(length, planner));
+  const byteSize = paddedLength(length) * POINT_BYTES[precision];
+  return tables.computed(`${precision} filter of ${length}`, byteSize, (buffer) => {
+    const schedule = scheduleOf(gpu, precision, schedules.key().and("filter").and(length), plan);
+    enqueue(gpu, precision, schedule, { output: { buffer, byteOffset: 0 } });
+  });
 }
 
 function enqueue(
