@@ -39,9 +39,9 @@ export const FOURIER_CHECKS = {
   fft: {
     ...PRECISIONS,
     run: (trial) => forward(trial, 256),
-    // A length with several factors, a prime, and one that is too long for a work-group.
+    // A length with several factors, a short prime, and a prime and a power of two that need several passes.
     async more(trial) {
-      for (const length of [360, 101, 2 ** 14]) await forward(trial, length);
+      for (const length of [360, 101, 2053, 2 ** 14]) await forward(trial, length);
     },
   },
   ifft: {
