@@ -19,13 +19,13 @@ export interface Question {
  */
 export function bestBrands(gpu: ComputeDevice, { sales, products }: Shop, { firstDay, lastDay, limit }: Question) {
   return gpu.scope(async () => {
-    const { product, quantity } = await filter(
+    const chosen = await filter(
       { product: gpu.array(sales.product), quantity: gpu.array(sales.quantity) },
       ({ day, firstDay, lastDay }) => day >= firstDay && day <= lastDay,
       { with: { day: gpu.array(sales.day), firstDay, lastDay } },
     );
     const joined = map(
-      { product, quantity },
+      chosen,
       ({ product, quantity, brand, cents }) => ({ brand: brand[product]!, cents: quantity * cents[product]! }),
       { lookup: { brand: gpu.array(products.brand), cents: gpu.array(products.cents) } },
     );

@@ -41,6 +41,7 @@ function attend(qkv: Floats): Floats {
   const tokens = qkv.shape[0]!;
   const parts = qkv.reshape([tokens, 3, HEADS, -1]).permute([1, 2, 0, 3]); // [3, HEADS, tokens, size]
   const [queries, keys, values] = [parts.at(0), parts.at(1), parts.at(2)];
+  // The scores have the shape [HEADS, tokens, tokens], so `i` gives a key's token and a query's.
   const scores = map(
     { score: matmul(queries, keys.permute([0, 2, 1])), tokens, size: parts.shape[3]! },
     ({ score, tokens, size }, i) =>
@@ -51,11 +52,14 @@ function attend(qkv: Floats): Floats {
 
 /** `input` has a row for each token, and so has the result. */
 export function forward(gpu: ComputeDevice, tensors: Tensors, input: Float32Array): Promise<Float32Array> {
-  const upload = (name: string) => gpu.array(tensors[name]!.data, { shape: tensors[name]!.shape });
-  const layer = (name: string) => ({ weight: upload(`${name}.weight`), bias: upload(`${name}.bias`) });
-
   return gpu.scope(() => {
-    const x = gpu.array(input, { shape: [-1, tensors["ln_1.weight"]!.data.length] });
+    // An upload waits for the commands before it, so they all come first.
+    const weights = new Map(
+      Object.entries(tensors).map(([name, { data, shape }]) => [name, gpu.array(data, { shape })]),
+    );
+    const layer = (name: string) => ({ weight: weights.get(`${name}.weight`)!, bias: weights.get(`${name}.bias`)! });
+    const x = gpu.array(input, { shape: [-1, layer("ln_1").weight.length] });
+
     const qkv = linear(normalize(x, layer("ln_1")), layer("attn.c_attn"));
     const attended = linear(attend(qkv), layer("attn.c_proj"), x);
     const wide = linear(normalize(attended, layer("ln_2")), layer("mlp.c_fc"));
