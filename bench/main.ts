@@ -24,7 +24,7 @@ const SUITES: Record<string, string> = {
   functions: "kernels written as functions, against the same in OpenCL C",
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",
-  examples: "each example against plain Bun; the search service under load",
+  examples: "each example against CuPy and plain Bun; the search service under load",
 };
 
 const USAGE = `Usage: bun run bench [SUITE...] [--only PATTERN] [--json FILE]

@@ -18,7 +18,7 @@ import { compare, interleave, median } from "../harness/race.ts";
 const PROGRAMS = join(import.meta.dir, "../startup");
 const PYTHON = process.env.PYTHON ?? "python3";
 const EXPECTED = "sum 499500";
-const ROUNDS = { cold: 3, warm: 15 };
+const ROUNDS = { cold: 2, warm: 5 };
 /** XDG_CACHE_HOME covers PyOpenCL's caches and Bun's. */
 const CACHES = ["BUN_OPENCL_CACHE_DIR", "XDG_CACHE_HOME", "CUPY_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"];
 
