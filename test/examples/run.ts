@@ -1,13 +1,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 
 export const EXAMPLES = join(import.meta.dir, "../../examples");
 
-/** An empty working directory with a kernel cache of its own, for `using`. */
+/** An empty working directory, for `using`. Its programs get no disk cache, which PoCL would compile each again to fill. */
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), "bun-opencl-example-"));
-  const env = { ...process.env, BUN_OPENCL_CACHE_DIR: join(folder, "cache") };
+  const env = { ...process.env, BUN_OPENCL_CACHE_DIR: join(devNull, "cache") };
   // Oclgrind reports on stderr, and scripts/dev looks for that in the tests' output.
   const options = { cwd: folder, env, stderr: "inherit", timeout: 170_000 };
   return {
