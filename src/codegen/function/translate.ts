@@ -2,7 +2,7 @@
 // that comes back. compile.ts lists the stages. They and acorn are loaded when the first function is translated.
 
 import type { ElementType, ScalarName } from "../../layout/index.ts";
-import type { Captured, NumberClass } from "./capture.ts";
+import { type Captured, capture, type NumberClass } from "./capture.ts";
 
 /** What one of a function's parameters stands for, and so which C parameters it becomes. */
 export type Input =
@@ -119,6 +119,8 @@ export function translate(captured: Captured, request: Request): Translation {
   return compile(captured, request);
 }
 
+const REHEARSAL: Request = { name: "rehearsal", inputs: [{ kind: "value", type: "float" }], result: { kind: "value" } };
+
 let loading: Promise<void> | undefined;
 
 /** Loads the compiler a piece at a time, with turns of the event loop between, so that `translate` then blocks less. */
@@ -128,6 +130,13 @@ export function loadCompiler(): Promise<void> {
     () => require("./infer/globals.ts"),
     () => require("./infer/infer.ts"),
     () => require("./compile.ts"),
+    // The engine compiles each of the compiler's own functions when it is first called, which takes as long again.
+    () => require("./parse/parse.ts").parseFunction("a rehearsal", "(x) => x"),
+    () =>
+      translate(
+        capture("a rehearsal", (x: number) => x + 1),
+        REHEARSAL,
+      ),
   ];
   loading ??= (async () => {
     for (const load of pieces) {
