@@ -3,3 +3,8 @@ declare module "*.cl" {
   const source: string;
   export default source;
 }
+
+declare module "*.c" {
+  const source: string;
+  export default source;
+}

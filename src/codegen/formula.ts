@@ -11,7 +11,7 @@ import { forEachLane, inline, type ParameterCode, type TrackCode } from "./walk.
 
 /** A caller's expression or function, as a C function. */
 export interface Code {
-  /** Stands for all the rest in keys. */
+  /** Different for each Code, so that a key can hold it in place of the other fields. */
   readonly id: number;
   /** The C function, with what it needs. If the first does not compile, the next is tried. */
   readonly sources: readonly string[];

@@ -19,8 +19,15 @@ import {
   unwrap,
   type WaitOptions,
 } from "../index.ts";
-import type { ElementType, Struct } from "../layout/index.ts";
-import { checkShape, checkShapeFor, type InputOf, isStruct, scalarOfArray } from "../layout/index.ts";
+import {
+  checkShape,
+  checkShapeFor,
+  type ElementType,
+  type InputOf,
+  isStruct,
+  type Struct,
+  scalarOfArray,
+} from "../layout/index.ts";
 import { compile, compileAsync, load } from "./compile.ts";
 import { functionKernel, functionKernelAsync } from "./function-kernel/function-kernel.ts";
 import type {
@@ -273,6 +280,11 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
 
 /** For the layers above, whose handles must be released with the device. */
 export const runtimeOf = ComputeDevice[RUNTIME];
+
+/** A caller's argument `gpu`. */
+export function checkDevice(gpu: unknown): void {
+  if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
+}
 
 /** The selection among some options. There must be none if the option `overriddenBy` is given. */
 export function selectionIn(options: DeviceSelection, overriddenBy: string | false): DeviceSelection {

@@ -1,8 +1,9 @@
 // What the layers above need of compute besides ./index.ts. Users cannot import it.
 
-export { ComputeDevice, runtimeOf } from "./device.ts";
+export { ComputeDevice, checkDevice, runtimeOf } from "./device.ts";
 export { dispatch, parameterNames } from "./dispatch.ts";
 export { outOfRange } from "./faults.ts";
+export { largestGroupFor, requireExtensions } from "./function-kernel/device-limits.ts";
 export { isPostponement } from "./generated-programs.ts";
 export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";

@@ -2,7 +2,7 @@ import { type Event, eventInfo, eventProfile, releaseEvent } from "../index.ts";
 
 /** One command's time on the device. */
 export interface ProfiledCommand {
-  /** A kernel's name, or `read`, `write`, `copy`, `fill` and the like. A long asynchronous transfer is one for each 2 MiB. */
+  /** A kernel's name, or `read`, `write`, `copy`, `fill` and the like. A long asynchronous transfer is one for each chunk. */
   readonly name: string;
   /** From the start of the first command. */
   readonly startMs: number;

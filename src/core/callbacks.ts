@@ -1,6 +1,5 @@
 import { callable, choice } from "../check.ts";
-import type { Address } from "../ffi/index.ts";
-import { CallbackQueue, call, STATUS, statusError } from "../ffi/index.ts";
+import { type Address, CallbackQueue, call, STATUS, statusError } from "../ffi/index.ts";
 import { err, ok, type Result } from "../result.ts";
 import { apiCall } from "./api-call.ts";
 import { type Context, ContextState } from "./device/context.ts";

@@ -1,6 +1,5 @@
 import { checkKeys, flag } from "../check.ts";
 import { failure } from "../errors.ts";
-import type { Library } from "../ffi/index.ts";
 import {
   type Address,
   CL,
@@ -8,6 +7,7 @@ import {
   check,
   created,
   extensionLibrary,
+  type Library,
   propertyList,
   query,
   word,

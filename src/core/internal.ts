@@ -2,6 +2,7 @@
 
 export { DeviceState, isAvailable, quirksOf } from "./device/device.ts";
 export { SELECTION_KEYS } from "./device/select.ts";
+export { computeCapability } from "./drivers/nvidia-capability.ts";
 export { createHostBuffer, hasHostBuffers } from "./drivers/nvidia-host-buffer.ts";
 export { deadServerFinder } from "./drivers/pocl-remote.ts";
 export type { Quirks } from "./drivers/quirks.ts";
@@ -10,7 +11,7 @@ export { setBufferFast, setNumberFast, setValueFast } from "./kernel/fast-path.t
 export { KernelState } from "./kernel/kernel.ts";
 export { launchAsSet, launchKernel } from "./kernel/launch.ts";
 export { axes, type NDRange, NO_SIZES, planRange, type RangeRequest, rangeOf, tuningKey } from "./kernel/nd-range.ts";
-export { largestGroup, product } from "./kernel/work-groups.ts";
+export { largestGroup } from "./kernel/work-groups.ts";
 export { BufferState, bufferStateOf } from "./memory/buffer.ts";
 export { type ChannelScalar, pixelOf } from "./memory/image-format.ts";
 export { MAX_PATTERN_BYTES } from "./memory/range.ts";
@@ -27,5 +28,5 @@ export { abandonQueue } from "./queue/abandon.ts";
 export { collectEvents, isFinished } from "./queue/collect-events.ts";
 export { hostQueue, QueueState } from "./queue/queue.ts";
 export { abortError, abortSignal, hasCompleted, signalOf } from "./queue/wait.ts";
-export type { Direction } from "./transfer/buffer.ts";
 export { enqueueMappedTransfer } from "./transfer/mapped.ts";
+export type { Direction } from "./transfer/staging-ring.ts";

@@ -17,7 +17,9 @@ export {
 } from "./call.ts";
 export { CallbackQueue } from "./callback-queue.ts";
 export { CL } from "./constants.ts";
+export { copyBytes, copyThreads, prepareCopyThreads } from "./copy-threads.ts";
 export { startingDriver } from "./driver-start.ts";
+export { adviseHugePages } from "./huge-pages.ts";
 export { allocate, libc } from "./libc.ts";
 export type { Library } from "./library.ts";
 export { cl, extensionAddress, extensionLibrary } from "./loader.ts";

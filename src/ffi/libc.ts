@@ -11,6 +11,7 @@ const LIBC_SYMBOLS = {
   setenv: ["i32", "ptr", "ptr", "i32"],
   unsetenv: ["i32", "ptr"],
   getauxval: ["usize", "usize"],
+  madvise: ["i32", "ptr", "usize", "i32"],
   sigaction: ["i32", "i32", "ptr", "ptr"],
 } as const;
 

@@ -8,12 +8,12 @@ import type { Address } from "./symbols.ts";
 
 const HALF = 2 ** 32;
 
-/** Room for `count` words, for the driver to fill or for `storeWord`. */
+/** Room for `count` words, for the driver to fill. */
 export function wordCells(count: number): Uint32Array {
   return new Uint32Array(2 * count);
 }
 
-export function storeWord(cells: Uint32Array, index: number, value: number): void {
+function storeWord(cells: Uint32Array, index: number, value: number): void {
   cells[2 * index] = value;
   cells[2 * index + 1] = value / HALF;
 }

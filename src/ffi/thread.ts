@@ -13,7 +13,7 @@ const WORKER_SOURCE = `
 
 let workerUrl: string | undefined;
 
-/** Makes a blocking call on a thread of its own, and gives its status. Views are copied, so they are inputs only. */
+/** Makes a blocking call on a thread of its own, and gives its result. Views are copied, so they are inputs only. */
 export async function invokeOnThread<Name extends SymbolName>(name: Name, ...values: Arguments<Name>): Promise<number> {
   workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
   const worker = new Worker(workerUrl);

@@ -143,7 +143,7 @@ export function storeNumeric(
 /** The flat typed array for `values`: itself if it is one of this type's scalar, else its elements, range-checked. */
 export function numericArray(type: NumericType, argument: string, values: unknown): TypedArray {
   const { scalar, lanes, name } = type;
-  if (scalarOfArray(values) === scalar) {
+  if (values instanceof scalar.array || scalarOfArray(values) === scalar) {
     const flat = values as TypedArray;
     if (flat.length % lanes === 0) return flat;
     throw invalid(argument, values, `a length that is a multiple of ${lanes}, the room that each ${name} takes`);
@@ -156,4 +156,22 @@ export function numericArray(type: NumericType, argument: string, values: unknow
     else flat[index] = stored;
   }
   return flat;
+}
+
+const WORDS = [
+  [16, "uint4"],
+  [8, "uint2"],
+  [4, "uint"],
+  [2, "ushort"],
+  [1, "uchar"],
+] as const;
+
+/** For a kernel that only moves bytes: the widest type whose size divides all of these offsets and sizes. */
+export function widestWord(multiples: readonly number[]): readonly [byteSize: number, type: NumericName] {
+  return WORDS.find(([size]) => multiples.every((bytes) => bytes % size === 0)) as (typeof WORDS)[number];
+}
+
+/** A typed array for a read to fill. Zeroing a large one first would take longer than the read does. */
+export function uninitialized({ array, byteSize }: Scalar, length: number): TypedArray {
+  return new array(Buffer.allocUnsafeSlow(length * byteSize).buffer);
 }

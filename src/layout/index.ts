@@ -26,7 +26,9 @@ export {
   storeNumeric,
   type TypedArray,
   toScalar,
+  uninitialized,
   type VectorName,
+  widestWord,
 } from "./elements.ts";
 export {
   broadcastShapes,
@@ -50,6 +52,7 @@ export type { ParameterType, Signatures, SignatureType } from "./signature-types
 export {
   type ElementType,
   type FieldType,
+  isElementType,
   isStruct,
   packOne,
   type Struct,

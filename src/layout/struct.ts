@@ -5,8 +5,6 @@ import { NUMERIC_TYPES, type NumericName } from "./elements.ts";
 import { type Layout, packAll, type StructLayout, unpackAll } from "./struct-codec.ts";
 import type { InputOf, ValueOf } from "./values.ts";
 
-export type { InputOf, ValueOf };
-
 /** What an array on the device can hold: a scalar, a vector or a struct. */
 export type ElementType = NumericName | Struct;
 
@@ -89,6 +87,10 @@ export function layoutOf(type: Struct): StructLayout {
 /** Whether `struct()` made this value. */
 export function isStruct(value: unknown): value is Struct {
   return layouts.has(value as object);
+}
+
+export function isElementType(value: unknown): value is ElementType {
+  return NUMERIC_TYPES.has(value as string) || isStruct(value);
 }
 
 /** Whether two structs have the same name and the same fields, in the same order. */

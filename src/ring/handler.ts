@@ -2,6 +2,7 @@
 
 import { flag, text } from "../check.ts";
 import { capture, FAULTS_SOURCE, type Input, translate } from "../codegen/index.ts";
+import { largestGroupFor, requireExtensions } from "../compute/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import { checkIdentifier, cleanSource, NUMERIC_TYPES, type ScalarName } from "../layout/index.ts";
 import type { Plan, RingOptions } from "./options.ts";
@@ -19,7 +20,8 @@ export interface Handler {
   readonly faultSites: readonly string[];
 }
 
-type Interface = Pick<Plan, "gpu" | "message" | "reply" | "maxReplies" | "state">;
+/** All of a plan but the handler, which is made from it. */
+type Settings = Omit<Plan, "handler">;
 
 function refuseOptions(options: RingOptions, names: readonly (keyof RingOptions)[], reason: string): void {
   const name = names.find((each) => options[each] !== undefined);
@@ -31,14 +33,14 @@ function converted(value: string, from: string, to: string): string {
   return from !== to && NUMERIC_TYPES.has(to) ? `convert_${to}(${value})` : value;
 }
 
-function fromFunction({ gpu, message, reply, maxReplies, state }: Interface, options: RingOptions): Handler {
+function fromFunction({ gpu, message, reply, maxReplies, state, block }: Settings, options: RingOptions): Handler {
   const captured = capture("the ring's handler", options.handler, options.uses);
   const fields: Record<string, Input> = Object.fromEntries(
     state.map(([name, { type }]) => [name, { kind: "array", type, writable: true }]),
   );
   if (Object.hasOwn(fields, "emit")) throw invalid("A name in state", "emit", "another, since emit adds a reply");
   if (maxReplies > 0) fields.emit = { kind: "macro", name: "emit", argument: reply.type };
-  const { source, inputTypes, numberTypes, sites, extensions } = translate(captured, {
+  const translation = translate(captured, {
     name: "ring_function",
     inputs: [
       { kind: "value", type: message.type },
@@ -49,10 +51,10 @@ function fromFunction({ gpu, message, reply, maxReplies, state }: Interface, opt
     checked: flag("checked", options.checked ?? true),
     extraParameters: "private ring_outbox* ring_replies",
   });
-  const missing = extensions.find((name) => !gpu.info.extensions.includes(name));
-  if (missing) {
-    throw failure("Unsupported", `The handler needs ${missing}, which ${gpu.info.name} lacks. Use 32-bit types.`);
-  }
+  const { source, inputTypes, numberTypes, sites, extensions } = translation;
+  requireExtensions(gpu.info, "The handler", extensions);
+  const most = largestGroupFor(gpu.device, translation);
+  if (block > most) throw invalid("block", block, `at most ${most} work-items, since each has the handler's arrays`);
   const stateNames = state.map((_, index) => `ring_array_${index}`);
   const args = [
     converted("message", message.name, inputTypes[0] as string),
@@ -79,7 +81,7 @@ function checkedName(name: string): string {
   throw invalid("A name in state", name, "one other than message, emit and those that start with ring_");
 }
 
-export function handlerOf(ring: Interface, options: RingOptions): Handler {
+export function handlerOf(ring: Settings, options: RingOptions): Handler {
   const { handler, prelude = "" } = options;
   if (typeof handler === "function") {
     refuseOptions(options, ["prelude"], "the handler is a function. Name its helper functions in uses");

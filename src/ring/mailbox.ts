@@ -77,7 +77,10 @@ export class Mailbox {
     if (bytes.length > room) this.link.bytes.set(bytes.subarray(room), messages);
   }
 
-  /** Shows the kernel the messages that were put. The link must be settled, or an earlier upload could carry the new head ahead of them. */
+  /**
+   * Shows the kernel the messages that were put. The link must be settled: an earlier upload of the controls that is
+   * still pending could announce these messages before they have arrived.
+   */
   publish(from: number, to: number): void {
     this.#transfer("upload", this.#layout.messages, this.#plan.message.byteSize, from, to);
     this.signal(CONTROL.head, to);

@@ -3,9 +3,8 @@
 import { checkKeys, choice, integer, isRecord } from "../check.ts";
 import type { Elements, Storable, Uses } from "../codegen/index.ts";
 import { DeviceArray } from "../compute/index.ts";
-import { ComputeDevice, type Element, elementOf } from "../compute/internal.ts";
-import type { Quirks } from "../core/internal.ts";
-import { quirksOf } from "../core/internal.ts";
+import { type ComputeDevice, checkDevice, type Element, elementOf } from "../compute/internal.ts";
+import { type Quirks, quirksOf } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import { type ElementType, isStruct, numericType, type ValueOf } from "../layout/index.ts";
 import { type Handler, handlerOf } from "./handler.ts";
@@ -146,7 +145,7 @@ function capacityOf({ info }: ComputeDevice, slotBytes: number, capacity: number
 }
 
 export function planOf(gpu: ComputeDevice, options: RingOptions): Plan {
-  if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
+  checkDevice(gpu);
   const { grid = 1, block = 1, sliceMs = 10, mode } = checkKeys("options", options, KEYS);
   const hasReplies = options.reply !== undefined;
   if (!hasReplies && options.maxReplies !== undefined) {

@@ -39,7 +39,11 @@ test("a long run does not hoard events", async () => {
   using gpu = openForTests({ profiling: true });
   using x = gpu.empty("int", 1);
   const before = cl.unwrap(cl.liveHandleCount());
-  for (let round = 0; round < 3000; round++) x.write([round]);
+  for (let round = 0; round < 3000; round++) {
+    x.write([round]);
+    // On a busy machine, Intel reports a blocking write as ended a thousand commands late, and its event must stay.
+    if (round % 100 === 0) gpu.finishSync();
+  }
   expect(cl.unwrap(cl.liveHandleCount()) - before).toBeLessThanOrEqual(1025);
   expect((await gpu.profile()).summary.find(({ name }) => name === "write").calls).toBe(3000);
 });

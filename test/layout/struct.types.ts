@@ -1,5 +1,5 @@
 import { expectTypeOf } from "bun:test";
-import { type ElementType, type InputOf, type Struct, struct, type ValueOf } from "../../src/layout/struct.ts";
+import { type ElementType, type InputOf, type Struct, struct, type ValueOf } from "../../src/layout/index.ts";
 
 const Body = struct("Body", { position: "float3", id: "ulong" });
 const Cell = struct("Cell", { bodies: [Body, 2], grid: [["uchar", 20], 2] });

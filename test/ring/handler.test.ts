@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { struct } from "../../src/compute/index.ts";
+import { quirksOf } from "../../src/core/internal.ts";
 import { launch } from "../../src/ring/index.ts";
 import { failOnFindings } from "../algorithms/oclgrind.ts";
 import { deviceForFile, expectRefusal, launchOver, TRANSPORTS } from "./support.ts";
@@ -80,6 +81,25 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     expect([ring.status().state, await all.read()]).toEqual(["terminated", Int32Array.of(0, 1, 0, 0)]);
   });
 });
+
+test.if(quirksOf(gpu.device).keepsGroupOnStack)(
+  "a block whose arrays would overflow PoCL's stack is refused",
+  async () => {
+    const options = {
+      message: "int",
+      reply: "float",
+      handler: (n, { emit }) => {
+        const own = new Float32Array(1024);
+        own[n & 1023] = n;
+        emit(own[5]);
+      },
+    };
+    await expectRefusal(launch(gpu, { ...options, block: 2048 }), /at most 512 work-items/);
+    await using ring = await launch(gpu, { ...options, block: 512 });
+    await ring.sendBatch([5, 6]);
+    expect(await ring.drain()).toEqual(Float32Array.of(5, 0));
+  },
+);
 
 test("what is outside the language is refused before it is built", async () => {
   const outer = Math.random();

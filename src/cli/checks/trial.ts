@@ -5,7 +5,7 @@ import { SCALARS, type ScalarName } from "../../layout/index.ts";
 export interface Check {
   /** The element types that the doctor tries. Each costs a compile, so most rows have one. */
   readonly types: readonly ScalarName[];
-  /** Every type that the row can take, if that is not all of them. */
+  /** Every type that the row can take, if that is not all of them. scripts/strict-c.ts tries each. */
   readonly takes?: readonly ScalarName[];
   run(trial: Trial): Promise<void>;
   /** The forms that have other kernels, such as those along an axis. */

@@ -1,5 +1,5 @@
-// Takes what a function and its `uses` are right now, without parsing either. This runs at every call of an algorithm,
-// so it only sorts the values: numbers become arguments, and everything else goes into a key.
+// Takes a snapshot of a function and its `uses`, without parsing either. This runs at every call of an algorithm, so it
+// only classifies the values: numbers become arguments, and everything else goes into the key of the translation.
 
 import { failure, invalid } from "../../errors.ts";
 import { isStruct } from "../../layout/index.ts";
@@ -54,7 +54,7 @@ export function classOfNumber(value: number | bigint): NumberClass {
   return Number.isSafeInteger(value) && value !== 0 ? "whole" : "real";
 }
 
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
+function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null;

@@ -50,8 +50,6 @@ export interface Request {
   readonly wide?: boolean;
   /** `false` leaves out the checks of indices. */
   readonly checked?: boolean;
-  /** Reals are doubles even if no input or result is. */
-  readonly double?: boolean;
   /** The device takes inline PTX, which has an atomic add of floats. */
   readonly ptx?: boolean;
   /** C declarations that end the parameter list, for a macro that needs them. */
@@ -126,10 +124,11 @@ let loading: Promise<void> | undefined;
 /** Loads the compiler a piece at a time, with turns of the event loop between, so that `translate` then blocks less. */
 export function loadCompiler(): Promise<void> {
   const pieces = [
-    () => require("./parse/parse.ts"),
-    () => require("./infer/globals.ts"),
-    () => require("./infer/infer.ts"),
-    () => require("./compile.ts"),
+    // Unlike `require`, `import` reads and transpiles on other threads.
+    () => import("./parse/parse.ts"),
+    () => import("./infer/globals.ts"),
+    () => import("./infer/infer.ts"),
+    () => import("./compile.ts"),
     // The engine compiles each of the compiler's own functions when it is first called, which takes as long again.
     () => require("./parse/parse.ts").parseFunction("a rehearsal", "(x) => x"),
     () =>
@@ -140,9 +139,11 @@ export function loadCompiler(): Promise<void> {
   ];
   loading ??= (async () => {
     for (const load of pieces) {
-      load();
-      await new Promise((resolve) => setImmediate(resolve));
+      // A timer, since an immediate may run before the timers that are due, and so add to the stall before it.
+      await Bun.sleep(1);
+      await load();
     }
+    await Bun.sleep(1);
   })();
   return loading;
 }

@@ -8,7 +8,7 @@ import type { Runtime } from "../runtime.ts";
 import type { FunctionKernel, FunctionKernelOptions, KernelFunction, KernelParameters } from "./types.ts";
 import { Variants } from "./variants.ts";
 
-/** The checks of a Kernel see any arguments after the last. */
+/** Extra arguments are passed on, so that the Kernel can refuse them. */
 type Forward<Result> = (args: KernelArguments, launch: Launch, ...extra: unknown[]) => Result;
 
 function kernelOf<Parameters extends KernelParameters>(variants: Variants): FunctionKernel<Parameters> {

@@ -1,10 +1,6 @@
 import type { Input } from "../../codegen/index.ts";
 import { invalid } from "../../errors.ts";
-import { type ElementType, isStruct, NUMERIC_TYPES } from "../../layout/index.ts";
-
-function isElementType(type: unknown): type is ElementType {
-  return NUMERIC_TYPES.has(type as string) || isStruct(type);
-}
+import { isElementType } from "../../layout/index.ts";
 
 function inputOf(name: string, type: unknown): Input {
   if (isElementType(type)) return { kind: "value", type };

@@ -14,7 +14,7 @@ interface Verdict {
 }
 
 const MOST_VERDICTS = 16;
-/** Once the first verdicts are spent, a kernel whose numbers keep changing tries again this seldom. */
+/** After its first MOST_VERDICTS proofs, a kernel whose numbers keep changing gets one for this many launches. */
 const LAUNCHES_PER_PROOF = 4096;
 
 const wholeOrAny = (value: unknown): number => (Number.isSafeInteger(value) ? (value as number) : Number.NaN);

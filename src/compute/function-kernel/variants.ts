@@ -21,6 +21,7 @@ import type { KernelArguments } from "../kernel/types.ts";
 import { DeviceArray } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import type { Runtime } from "../runtime.ts";
+import { largestGroupFor, requireExtensions } from "./device-limits.ts";
 import { inputsOf } from "./parameters.ts";
 import { RangeProofs } from "./range-proofs.ts";
 import type { FunctionKernelOptions } from "./types.ts";
@@ -37,9 +38,6 @@ export interface Variant {
 const NARROW_SIZES = 2 ** 31 - 2 ** 16;
 /** A table that changes at every launch would otherwise keep a program for each. */
 const MOST_VARIANTS = 32;
-
-/** PoCL keeps the arrays of all a group's work-items on a stack of 8 MiB, some twice, and crashes if they overflow it. */
-const STACK_BYTES = 2 ** 21;
 
 function largest(sizes: unknown): number {
   if (typeof sizes === "number") return sizes;
@@ -141,13 +139,7 @@ export class Variants {
       ptx: quirksOf(device).takesInlinePtx,
       wide,
     });
-    const missing = translation.extensions.find((name) => !info.extensions.includes(name));
-    if (missing) {
-      throw failure(
-        "Unsupported",
-        `The kernel ${this.#name} needs ${missing}, which ${info.name} lacks. Use 32-bit types.`,
-      );
-    }
+    requireExtensions(info, `The kernel ${this.#name}`, translation.extensions);
     if (translation.localBytes > info.localMemSize) {
       const problem = `The local arrays of ${this.#name} take ${translation.localBytes} bytes, and ${info.name} has ${info.localMemSize}`;
       throw failure("Unsupported", `${problem}. Make them shorter.`);
@@ -181,9 +173,7 @@ export class Variants {
     return {
       source: sourceOf(translation),
       program,
-      largestGroup: quirksOf(device).keepsGroupOnStack
-        ? Math.max(256, Math.floor(STACK_BYTES / translation.privateBytes))
-        : Infinity,
+      largestGroup: largestGroupFor(device, translation),
       kernel: withHiddenArguments(program.kernels[translation.name], sources),
     };
   }

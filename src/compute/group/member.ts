@@ -1,5 +1,12 @@
-import type { DeviceState } from "../../core/internal.ts";
-import { abandonQueue, deadServerFinder, hostQueue, isAvailable, type QueueState, until } from "../../core/internal.ts";
+import {
+  abandonQueue,
+  type DeviceState,
+  deadServerFinder,
+  hostQueue,
+  isAvailable,
+  type QueueState,
+  until,
+} from "../../core/internal.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
 import { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";

@@ -2,11 +2,11 @@
 // those on element types are here.
 
 import { integer } from "../../check.ts";
-import type { Slot } from "../../core/internal.ts";
 import {
   bufferStateOf,
   type KernelState,
   resourceOf,
+  type Slot,
   setBufferFast,
   setNumberFast,
   setValueFast,
@@ -36,7 +36,7 @@ import { type ElementType, packOne } from "../../layout/index.ts";
 import { DeviceArray, overlap, plainBuffer } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import type { Runtime } from "../runtime.ts";
-import { checkElements, type Parameter } from "./parameters.ts";
+import { checkPointee, type Parameter } from "./parameters.ts";
 
 /** Every argument, in the order of the parameters. */
 export type Values = readonly unknown[];
@@ -198,7 +198,7 @@ export class Binding {
     if (array.gpu.context !== this.#runtime.context) {
       throw invalid(parameter.label, array, "an array of the device that compiled the kernel");
     }
-    checkElements(parameter, array);
+    checkPointee(parameter, array);
     if (!array.isContiguous) {
       const fix = parameter.isReadOnly ? "pass its copy()" : "pass its copy(), and then write that back with copyTo()";
       throw invalid(parameter.label, array, `contiguous elements, which this view does not have; ${fix}`);
@@ -219,7 +219,8 @@ export class Binding {
   #alignedCopy(parameter: Parameter, view: DeviceArray, values: Values): DeviceArray {
     const isSame = (other: DeviceArray): boolean =>
       overlap(other, view) && other.byteOffset === view.byteOffset && other.byteSize === view.byteSize;
-    // A copy keeps its own writes apart. With reads beside it, the kernel sees the elements as they were at the launch.
+    // Writing the copy back would undo writes through an overlapping argument, so that is refused. An overlap that is
+    // only read is harmless: it shows the elements as they were at the launch.
     for (const other of this.#parameters) {
       const array = values[other.index];
       if (

@@ -2,7 +2,7 @@ import { noMore } from "../../check.ts";
 import type { Slot } from "../../core/internal.ts";
 import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unwrap } from "../../index.ts";
 import type { Runtime } from "../runtime.ts";
-import { type ArgumentSource, type CallForm, type Launch, Launcher } from "./launcher.ts";
+import { type ArgumentSource, type Launch, Launcher } from "./launcher.ts";
 import { type Declarations, describeParameters } from "./parameters.ts";
 import { type TuneOptions, type Tuning, tune } from "./tune.ts";
 import type { KernelArguments } from "./types.ts";
@@ -63,11 +63,7 @@ export function typedKernel(
  * A generated kernel as its user sees it. `sources` has, for each C parameter, the user's name for it or a function that
  * supplies it. Errors speak of the user's names only.
  */
-export function withHiddenArguments(
-  kernel: Kernel,
-  sources: readonly ArgumentSource[],
-  { roundUp }: Pick<CallForm, "roundUp"> = {},
-): Kernel {
+export function withHiddenArguments(kernel: Kernel, sources: readonly ArgumentSource[]): Kernel {
   const { runtime, kernel: state, parameters } = launcherOf(kernel);
   const renamed = parameters.map((parameter, index) => {
     const name = sources[index];
@@ -76,5 +72,5 @@ export function withHiddenArguments(
     (state.slots[index] as Slot).label = label;
     return { ...parameter, name, label };
   });
-  return kernelOf(new Launcher(runtime, state.handle, renamed, { sources, roundUp }), origins.get(kernel)?.programKey);
+  return kernelOf(new Launcher(runtime, state.handle, renamed, sources), origins.get(kernel)?.programKey);
 }

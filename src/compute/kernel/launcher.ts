@@ -42,14 +42,6 @@ export type HiddenArgument = (args: KernelArguments, launch: Launch) => unknown;
 /** Where a parameter's argument comes from: the caller's key of this name, or a function. */
 export type ArgumentSource = string | HiddenArgument;
 
-/** How a generated kernel's call differs from its C parameters. */
-export interface CallForm {
-  /** One for each parameter. Default: their names. */
-  readonly sources?: readonly ArgumentSource[];
-  /** The default of `Launch.roundUp`. */
-  readonly roundUp?: boolean;
-}
-
 /** Launches one kernel. */
 export class Launcher {
   readonly runtime: Runtime;
@@ -57,19 +49,22 @@ export class Launcher {
   readonly parameters: readonly Parameter[];
   readonly binding: Binding;
   readonly sources: readonly ArgumentSource[];
-  readonly roundsUp: boolean;
   readonly #queue: QueueState;
   readonly #hidden: readonly { readonly index: number; readonly valueFor: HiddenArgument }[];
 
-  constructor(runtime: Runtime, handle: KernelHandle, parameters: readonly Parameter[], form: CallForm = {}) {
-    const { sources = parameters.map(({ name }) => name), roundUp = false } = form;
+  /** `sources` has one for each parameter. */
+  constructor(
+    runtime: Runtime,
+    handle: KernelHandle,
+    parameters: readonly Parameter[],
+    sources: readonly ArgumentSource[] = parameters.map(({ name }) => name),
+  ) {
     this.runtime = runtime;
     this.kernel = live(KernelState, "kernel", handle);
     this.parameters = parameters;
     this.binding = new Binding(runtime, this.kernel, parameters);
-    // By way of a key, the engine interns each name, and then compares it with an argument's by address.
+    // Using a name as a key makes the engine intern it. It can then be compared with an argument's name by address.
     this.sources = sources.map((name) => (typeof name === "string" ? (Object.keys({ [name]: 0 })[0] as string) : name));
-    this.roundsUp = roundUp;
     this.#queue = hostQueue(runtime.queue);
     this.#hidden = sources.flatMap((valueFor, index) => (typeof valueFor === "string" ? [] : { index, valueFor }));
   }
@@ -139,7 +134,7 @@ export class Launcher {
       if (key !== "global" && key !== "local" && key !== "roundUp") checkKeys("launch", launch, LAUNCH_KEYS);
     }
     const { global, local = NO_SIZES, offset } = launch;
-    const roundUp = launch.roundUp === undefined ? this.roundsUp : flag("roundUp", launch.roundUp);
+    const roundUp = flag("roundUp", launch.roundUp);
     const { device } = this.#queue;
     return offset === undefined
       ? rangeOf(this.kernel, device, global, local, roundUp)

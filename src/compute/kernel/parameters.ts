@@ -94,7 +94,7 @@ export function describeParameters(
 }
 
 /** Refuses an array whose elements are not what a pointer parameter points to. */
-export function checkElements(parameter: Parameter, array: DeviceArray): void {
+export function checkPointee(parameter: Parameter, array: DeviceArray): void {
   const { label, base, type, byteSize, struct, arrayOf } = parameter;
   const given = array.type;
   const expect = (fits: boolean, wanted: string): void => {

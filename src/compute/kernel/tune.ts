@@ -9,13 +9,13 @@ import {
   type NDRange,
   NO_SIZES,
   planRange,
-  product,
   type QueueState,
   type RangeRequest,
   tuningKey,
 } from "../../core/internal.ts";
 import { invalid } from "../../errors.ts";
 import { createQueue, eventProfile, finish, unwrap, wait } from "../../index.ts";
+import { lengthOf } from "../../layout/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { DeviceArray } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
@@ -43,7 +43,7 @@ export interface Tuning {
 const SAMPLES = 5;
 /** A size that has taken this long is not sampled further. */
 const ENOUGH_MS = 100;
-/** PoCL compiles anew for each. */
+/** PoCL compiles the kernel anew for each candidate. */
 const MOST_CANDIDATES = 16;
 
 function defaultCandidates(
@@ -68,13 +68,13 @@ function defaultCandidates(
     const sizes = Array.from({ length: 11 }, (_, power) => 2 ** power).filter((size) => fits(size, total));
     shapes = shapes
       .flatMap((shape) => sizes.map((size) => [...shape, size]))
-      .filter((shape) => product(shape) <= limit);
+      .filter((shape) => lengthOf(shape) <= limit);
   }
-  const smallest = Math.min(preferredWorkGroupSizeMultiple, Math.max(...shapes.map(product)));
+  const smallest = Math.min(preferredWorkGroupSizeMultiple, Math.max(...shapes.map(lengthOf)));
   // Groups near 256, and wide along the first axis, where memory is contiguous, are the likeliest winners.
   const distance = (shape: number[]): number =>
-    Math.abs(Math.log2(product(shape) / 256)) + Math.abs(Math.log2((shape[0] as number) / 32));
-  const likely = shapes.filter((shape) => product(shape) >= smallest).sort((a, b) => distance(a) - distance(b));
+    Math.abs(Math.log2(lengthOf(shape) / 256)) + Math.abs(Math.log2((shape[0] as number) / 32));
+  const likely = shapes.filter((shape) => lengthOf(shape) >= smallest).sort((a, b) => distance(a) - distance(b));
   return [...(tiles.length > 0 ? [] : [[]]), ...likely].slice(0, MOST_CANDIDATES);
 }
 
@@ -143,7 +143,7 @@ function measure(
       return { local, ms: samples.sort((a, b) => a - b)[samples.length >> 1] as number };
     }),
   );
-  // A size may fail for want of registers or local memory. If all do, the reason is the caller's to hear.
+  // A size may fail for want of registers or local memory. If all do, the first one's error is thrown.
   const timings = results.flatMap((result) => (result.ok ? result.value : []));
   if (timings.length === 0) unwrap(results[0] as Result<unknown>);
   return timings.sort((a, b) => a.ms - b.ms);
@@ -165,7 +165,7 @@ export function tune(
     global: axes(options.global),
     local: NO_SIZES,
     offset: options.offset === undefined ? undefined : axes(options.offset),
-    roundUp: flag("roundUp", options.roundUp ?? launcher.roundsUp),
+    roundUp: flag("roundUp", options.roundUp),
   };
   triple("global", request.global, 1);
   const candidates =

@@ -34,6 +34,7 @@ import {
   sameStruct,
   showShape,
   sliced,
+  uninitialized,
   type ValueOf,
   type View,
   viewsOverlap,
@@ -424,7 +425,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
         "at most 2^32, which a typed array holds; read it in slices",
       );
     }
-    return new storage.array(this.byteSize / storage.byteSize);
+    return uninitialized(storage, this.byteSize / storage.byteSize);
   }
 }
 

@@ -1,8 +1,7 @@
 import { integer } from "../../check.ts";
 import { disposeWithOldScript } from "../../hot-reload.ts";
 import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../../index.ts";
-import type { ElementType } from "../../layout/index.ts";
-import { MAX_VIEW_BYTES } from "../../layout/index.ts";
+import { type ElementType, MAX_VIEW_BYTES } from "../../layout/index.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Element, ViewOf } from "./element.ts";
 

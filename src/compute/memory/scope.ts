@@ -13,6 +13,7 @@ export interface Scope {
 
 /** The arrays in a value, however deep in lists, objects, maps and sets. */
 function arraysIn(result: unknown): DeviceArray[] {
+  if (result instanceof DeviceArray) return [result];
   const arrays: DeviceArray[] = [];
   const seen = new Set([result]);
   for (const value of seen) {
@@ -27,13 +28,15 @@ function arraysIn(result: unknown): DeviceArray[] {
 
 function end(scope: Scope, result?: unknown): void {
   scope.hasEnded = true;
-  const kept = Map.groupBy(arraysIn(result), leaseOf);
+  const returned = arraysIn(result);
+  // Most scopes return one array, and grouping it would take as long as the rest of a small call.
+  const kept = returned.length > 1 ? Map.groupBy(returned, leaseOf) : undefined;
   for (const lease of scope.leases) {
-    const arrays = kept.get(lease);
-    if (arrays === undefined) lease.return();
+    const arrays = kept ? (kept.get(lease) ?? []) : returned.filter((array) => leaseOf(array) === lease);
+    if (arrays.length === 0) lease.return();
     else lease.moveTo(scope.parent);
     // The caller has only this view, and so no other way to free the memory.
-    if (arrays?.length === 1) asOwner(arrays[0] as DeviceArray);
+    if (arrays.length === 1) asOwner(arrays[0] as DeviceArray);
   }
 }
 

@@ -5,7 +5,7 @@
 
 import { templateSource, walkSource } from "../../codegen/index.ts";
 import type { Buffer } from "../../index.ts";
-import { mergeAxes, planWalk, type View, type WalkForm } from "../../layout/index.ts";
+import { mergeAxes, planWalk, type View, type WalkForm, widestWord } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
 import { dispatch } from "../dispatch.ts";
 import type { Runtime } from "../runtime.ts";
@@ -14,7 +14,6 @@ import source from "./strided-copy.cl" with { type: "text" };
 /** A view, and the buffer that it describes. */
 export type Placed = readonly [buffer: Buffer, view: View];
 
-const WORDS: Readonly<Record<number, string>> = { 16: "uint4", 8: "uint2", 4: "uint", 2: "ushort", 1: "uchar" };
 const ONE_BY_ONE = { pack: 1, isAligned: false };
 /** The words for each work-item of a CPU, and the work-items in a group of a GPU. */
 const [CPU_RUN, GPU_GROUP] = [16384, 256];
@@ -38,7 +37,7 @@ export function copyStrided(runtime: Runtime, [fromBuffer, from]: Placed, [toBuf
   const dense = axes.strides.every((own) => own.at(-1) === 1) ? (axes.sizes.pop() as number) : 1;
   const outer = axes.strides.map((own) => own.slice(0, axes.sizes.length));
   const multiples = [dense, from.byteOffset, to.byteOffset, ...outer.flat()];
-  const wordBytes = [16, 8, 4, 2].find((size) => multiples.every((bytes) => bytes % size === 0)) ?? 1;
+  const [wordBytes, word] = widestWord(multiples);
 
   const shape = [...axes.sizes, dense / wordBytes];
   const tracks = outer.map((own) => ({
@@ -47,7 +46,6 @@ export function copyStrided(runtime: Runtime, [fromBuffer, from]: Placed, [toBuf
     elementBytes: 0,
   }));
   const { form, columns: count, numbers } = planWalk(shape, tracks, [], [...shape.keys()], ONE_BY_ONE);
-  const word = WORDS[wordBytes] as string;
   const text = remember(sources, word + JSON.stringify(form), () => sourceFor(form, word));
   const kernel = runtime.programs.get(text).kernels.copy_view;
 

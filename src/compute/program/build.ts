@@ -1,7 +1,14 @@
 // Builds a prepared source for an opened device, through the disk cache.
 
-import type { Steps } from "../../core/internal.ts";
-import { binarySteps, buildSteps, builtProgram, isSpirv, quirksOf, typeSteps } from "../../core/internal.ts";
+import {
+  binarySteps,
+  buildSteps,
+  builtProgram,
+  isSpirv,
+  quirksOf,
+  type Steps,
+  typeSteps,
+} from "../../core/internal.ts";
 import { failure, isOpenCLError, type OpenCLError } from "../../errors.ts";
 import {
   createProgram,

@@ -1,6 +1,5 @@
 import { noMore, text } from "../../check.ts";
-import type { Steps } from "../../core/internal.ts";
-import { builtProgram, POCL_PREFIX } from "../../core/internal.ts";
+import { builtProgram, POCL_PREFIX, type Steps } from "../../core/internal.ts";
 import { choices, invalid } from "../../errors.ts";
 import { createKernel, getProgramBinaries, type Program, type ProgramBinary, unwrap } from "../../index.ts";
 import { type ParameterDeclaration, parseSignatures, type Struct } from "../../layout/index.ts";
@@ -44,7 +43,7 @@ function orHelpfulError(kernels: readonly Kernel[]): object {
     {
       get(target, name) {
         if (typeof name === "symbol" || name in target || PROBED_NAMES.test(name)) return Reflect.get(target, name);
-        // On PoCL, such a name was once the only way to reach a kernel like `step`.
+        // Code written for an earlier release may ask for a kernel such as `step` by PoCL's name for it, `_cl_step`.
         const renamed = kernels.find((kernel) => kernel.name === name.replace(POCL_PREFIX, ""));
         if (renamed) return renamed;
         return (): never => {

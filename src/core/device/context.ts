@@ -1,7 +1,7 @@
 import { callable, checkKeys, flag, listOf, type Properties, properties } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
 import {
+  type Address,
   addressesIn,
   CallbackQueue,
   CL,

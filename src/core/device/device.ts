@@ -1,7 +1,17 @@
 import { checkKeys, choice, integer, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl, listObjects, orNone, propertyList, query, STATUS, startingDriver } from "../../ffi/index.ts";
+import {
+  type Address,
+  CL,
+  call,
+  cl,
+  listObjects,
+  orNone,
+  propertyList,
+  query,
+  STATUS,
+  startingDriver,
+} from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import type { Quirks } from "../drivers/quirks.ts";

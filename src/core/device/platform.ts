@@ -1,7 +1,7 @@
 import { text } from "../../check.ts";
 import { failure } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
 import {
+  type Address,
   CL,
   call,
   extensionAddress,

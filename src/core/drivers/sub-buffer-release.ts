@@ -1,5 +1,4 @@
-import type { Address } from "../../ffi/index.ts";
-import { CL, cl, query } from "../../ffi/index.ts";
+import { type Address, CL, cl, query } from "../../ffi/index.ts";
 import { number } from "../object/info.ts";
 import { tryThenWatch } from "../object/poll.ts";
 import type { Quirks } from "./quirks.ts";

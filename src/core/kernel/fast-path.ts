@@ -1,6 +1,6 @@
-// Sets the common arguments in as few instructions as they can be checked in. The driver's own code evicts ours from
-// the processor's caches at each launch, so what costs is the code and the objects that a launch touches. For any other argument, and for any
-// mistake, these functions give false; the setters in arguments.ts then do the work, or word the error.
+// Sets the common arguments with as little code as can check them. At each launch the driver's own code evicts ours from
+// the processor's caches, so a launch costs more for all the code and objects that it touches. For any other argument,
+// and for any mistake, these functions give false; the setters in arguments.ts then do the work, or word the error.
 
 import { cl, word } from "../../ffi/index.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
@@ -59,7 +59,7 @@ function setStored(kernel: KernelState, slot: Slot, number: number): boolean {
 /** Sets a scalar of 32 or 64 bits. */
 export function setNumberFast(kernel: KernelState, slot: Slot, value: number): boolean {
   // 0 and -0 are equal, and yet different arguments.
-  if (value === slot.number && value !== 0 && !kernel.isShared) return true;
+  if (value === slot.number && Object.is(value, slot.number) && !kernel.isShared) return true;
   return storeNumber(slot.scalar, 0, value) && setStored(kernel, slot, value);
 }
 

@@ -1,6 +1,5 @@
 import { choices, failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl, create, cString, listObjects, query } from "../../ffi/index.ts";
+import { type Address, CL, call, cl, create, cString, listObjects, query } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import type { Context, ContextState } from "../device/context.ts";

@@ -4,9 +4,10 @@
 import { integer } from "../../check.ts";
 import { invalid, type OpenCLError } from "../../errors.ts";
 import { type Address, NULL, words } from "../../ffi/index.ts";
+import { lengthOf } from "../../layout/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import type { KernelState, Limits } from "./kernel.ts";
-import { groupForExactly, groupForRounding, type Part, product, split, unevenAxis } from "./work-groups.ts";
+import { groupForExactly, groupForRounding, type Part, split, unevenAxis } from "./work-groups.ts";
 
 /** No device could finish more, and drivers' own counters overflow. */
 const MAX_WORK_ITEMS = 2 ** 40;
@@ -79,7 +80,7 @@ function checkedGlobal(sizes: readonly number[]): number[] {
     throw invalid("globalSize", sizes, "an array of 1 to 3 integers");
   }
   const global = checkedSizes("globalSize", sizes, 0, MAX_GLOBAL_SIZES);
-  if (product(global) <= MAX_WORK_ITEMS) return global;
+  if (lengthOf(global) <= MAX_WORK_ITEMS) return global;
   throw invalid("globalSize", sizes, "at most 2^40 work-items in all; launch it in parts");
 }
 
@@ -93,7 +94,7 @@ function checkedGroup(kernel: KernelState, limits: Limits, sizes: readonly numbe
   const group = checkedSizes("localSize", sizes, 1, facts.maxWorkItemSizes);
   // NVIDIA gives 256 as every kernel's limit, runs larger work-groups, and refuses one that is really too large.
   const { maxWorkGroupSize: limit } = kernel.context.quirks.understatesWorkGroupSize ? facts : limits;
-  if (product(group) <= limit) return group;
+  if (lengthOf(group) <= limit) return group;
   throw invalid("localSize", sizes, `at most ${limit} work-items in all, for ${kernel.name}`);
 }
 
@@ -112,7 +113,7 @@ function noDivisor(global: readonly number[], group: readonly number[], axis: nu
 }
 
 function driverSizes({ offset, global, local }: Part): DriverSizes {
-  if (local.length > 0 && product(global) / product(local) > MAX_WORK_GROUPS) {
+  if (local.length > 0 && lengthOf(global) / lengthOf(local) > MAX_WORK_GROUPS) {
     throw invalid("globalSize", global, "fewer than 2^32 work-groups; use a larger local size");
   }
   return {
@@ -161,7 +162,7 @@ export function planRange(
   const local = request.local.length > 0 ? group : NO_SIZES;
   const grid = roundUp ? roundedUp(global, group) : global;
   const offset = request.offset === undefined ? undefined : checkedOffset(request.offset, grid);
-  const isEmpty = product(grid) === 0;
+  const isEmpty = lengthOf(grid) === 0;
   // A part's offset must stay below 2^31: see `split`.
   const maySplit = (): boolean =>
     local.length === 0 && !offset?.some((start) => start >= 2 ** 30) && kernel.isSplittable;

@@ -4,6 +4,7 @@
 // 100 times slower on a GPU. If the kernel cannot tell (grid-use.ts), the launch is split instead: one part has whole
 // groups of a good size, and what is left over at the end of each axis goes in parts of its own, at an offset.
 
+import { lengthOf } from "../../layout/index.ts";
 import type { KernelState, Limits } from "./kernel.ts";
 
 /** One enqueue of the driver's. `local` is empty for the driver's own choice. */
@@ -42,7 +43,7 @@ const GPU: Strategy = {
 
 /** In a large grid of short rows, the leftovers of all the rows add up, and gaps between rows defeat a CPU's prefetching. */
 function hasManyRows(global: readonly number[]): boolean {
-  return (global[0] as number) < 2 ** 16 && product(global) >= 2 ** 16;
+  return (global[0] as number) < 2 ** 16 && lengthOf(global) >= 2 ** 16;
 }
 
 /**
@@ -64,12 +65,6 @@ const CPU_ON_STACK: Strategy = { ...CPU, sizes: [256, 16, 1] };
 
 /** A wider shape is preferred, unless it costs this many times as much as a narrower one. */
 const TOLERANCE = 1.15;
-
-export function product(sizes: readonly number[]): number {
-  let total = 1;
-  for (let axis = 0; axis < sizes.length; axis++) total *= sizes[axis] as number;
-  return total;
-}
 
 /** The first axis that the group does not divide, or -1. */
 export function unevenAxis(global: readonly number[], group: readonly number[]): number {
@@ -133,7 +128,7 @@ function cheapestGroup(strategy: Strategy, limits: Limits, global: readonly numb
     }
   }
 
-  const share = Math.max(leastItems, product(global) / (groupsPerUnit * maxComputeUnits));
+  const share = Math.max(leastItems, lengthOf(global) / (groupsPerUnit * maxComputeUnits));
   search(0, Math.min(share, sizes[0] as number, limits.maxWorkGroupSize), 1, 1);
   return best;
 }
@@ -154,7 +149,7 @@ export function groupForExactly(
   maySplit: () => boolean,
 ): readonly number[] {
   const strategy = strategyFor(kernel, limits);
-  const items = product(global);
+  const items = lengthOf(global);
   // A GPU runs this few work-items all at once, however they are grouped.
   if (strategy === GPU && items <= 1024) return [];
   if (maySplit()) {
@@ -187,7 +182,7 @@ export function split(kernel: KernelState, limits: Limits, whole: Part): Part[] 
       global.push(isLeftover ? rest : length - rest);
       local.push(isLeftover ? (strategy.takesAnySize(whole.global, axis) ? rest : 1) : size);
     }
-    if (product(global) > 0) parts.push({ offset, global, local });
+    if (lengthOf(global) > 0) parts.push({ offset, global, local });
   }
   return parts;
 }

@@ -1,7 +1,6 @@
 import { checkKeys, hostView, integer, properties, within } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, create, imageDescriptor, propertyList, query } from "../../ffi/index.ts";
+import { type Address, CL, create, imageDescriptor, propertyList, query } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";

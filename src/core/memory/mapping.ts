@@ -1,7 +1,6 @@
 import { checkKeys, choice } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, create, nativeMemory } from "../../ffi/index.ts";
+import { type Address, CL, create, nativeMemory } from "../../ffi/index.ts";
 import {
   MAX_VIEW_BYTES,
   SCALARS,

@@ -1,6 +1,5 @@
 import { checkKeys, choice, flag, type Properties } from "../../check.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl } from "../../ffi/index.ts";
+import { type Address, CL, call, cl } from "../../ffi/index.ts";
 import type { Context, ContextState } from "../device/context.ts";
 import { Resource } from "../object/handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "../object/info.ts";

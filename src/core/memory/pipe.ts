@@ -1,6 +1,5 @@
 import { integer } from "../../check.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, create } from "../../ffi/index.ts";
+import { type Address, CL, create } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";

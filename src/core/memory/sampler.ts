@@ -1,7 +1,6 @@
 import { checkKeys, choice, flag, type Properties, properties } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl, create, propertyList } from "../../ffi/index.ts";
+import { type Address, CL, call, cl, create, propertyList } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";

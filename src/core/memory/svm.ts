@@ -1,7 +1,6 @@
 import { checkKeys, choice } from "../../check.ts";
 import { failure } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, cl, offsetAddress, word, words } from "../../ffi/index.ts";
+import { type Address, CL, cl, offsetAddress, word, words } from "../../ffi/index.ts";
 import type { ScalarArrays, ScalarName } from "../../layout/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";

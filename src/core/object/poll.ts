@@ -10,6 +10,7 @@ const EAGER_MS = 2;
 const BACKOFF = 1 / 32;
 const MAX_PERIOD_MS = 8;
 const WATCH_PERIOD_MS = 10;
+const NEVER_NOTIFIED = new Int32Array(new SharedArrayBuffer(4));
 
 interface Waiter {
   readonly isDone: () => boolean;
@@ -34,7 +35,17 @@ function pollWaiters(): void {
   if (waiters.size === 0) return;
   const waited = lastTurn - newestWait;
   if (waited < EAGER_MS) pollNextTurn();
-  else timer = setTimeout(pollWaiters, Math.min(MAX_PERIOD_MS, waited * BACKOFF));
+  else pollAfter(Math.min(MAX_PERIOD_MS, waited * BACKOFF));
+}
+
+/** A timer takes at least 1 ms, which would add half to a wait of 2 ms. `Atomics.waitAsync` can time out sooner. */
+async function pollAfter(periodMs: number): Promise<void> {
+  // The timer is set either way, since only it keeps the process alive.
+  const own = setTimeout(pollWaiters, periodMs);
+  timer = own;
+  if (periodMs >= 1) return;
+  await Atomics.waitAsync(NEVER_NOTIFIED, 0, 0, periodMs).value;
+  if (timer === own) pollNextTurn();
 }
 
 function pollNextTurn(): void {

@@ -1,7 +1,7 @@
 import { checkKeys, flag, hostView, listOf } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
 import {
+  type Address,
   addressesIn,
   bytesOf,
   CL,

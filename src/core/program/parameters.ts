@@ -1,5 +1,4 @@
-import type { Address } from "../../ffi/index.ts";
-import { CL, cl, create, cString, query, STATUS, word } from "../../ffi/index.ts";
+import { type Address, CL, cl, create, cString, query, STATUS, word } from "../../ffi/index.ts";
 import { NUMERIC_TYPES, type NumericName, type ScalarName } from "../../layout/index.ts";
 import { attempt } from "../../result.ts";
 import { type Info, number, oneOf, readInfo, someOf, string } from "../object/info.ts";

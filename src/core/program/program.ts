@@ -1,8 +1,8 @@
 import { listOf, text } from "../../check.ts";
 import { recordSource } from "../../debugging.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
 import {
+  type Address,
   CL,
   call,
   cl,

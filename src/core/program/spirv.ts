@@ -1,7 +1,6 @@
 import { hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { bytesOf, call, create } from "../../ffi/index.ts";
+import { type Address, bytesOf, call, create } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";

@@ -3,8 +3,7 @@
 // Where that fails (no source, an incomplete type), the name stays unknown.
 
 import { isOpenCLError } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, call, cl, create, cString, word, words } from "../../ffi/index.ts";
+import { type Address, CL, call, cl, create, cString, word, words } from "../../ffi/index.ts";
 import { ENABLE_FLOAT_TYPES, NO_WARNINGS, NUMERIC_TYPES, SCALARS, type ScalarName } from "../../layout/index.ts";
 import type { DeviceState } from "../device/device.ts";
 import { Native } from "../object/native.ts";

@@ -1,6 +1,16 @@
 import { checkKeys, flag, listOf } from "../../check.ts";
-import type { Address } from "../../ffi/index.ts";
-import { call, check, cl, invoke, type Leading, STATUS, type SymbolName, statusError, words } from "../../ffi/index.ts";
+import {
+  type Address,
+  call,
+  check,
+  cl,
+  invoke,
+  type Leading,
+  STATUS,
+  type SymbolName,
+  statusError,
+  words,
+} from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { Resource } from "../object/handle.ts";

@@ -1,5 +1,4 @@
-import type { Address } from "../../ffi/index.ts";
-import { CL, cl } from "../../ffi/index.ts";
+import { type Address, CL, cl } from "../../ffi/index.ts";
 import { attempt } from "../../result.ts";
 import { Native } from "../object/native.ts";
 import { tryThenWatch } from "../object/poll.ts";

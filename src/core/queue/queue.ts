@@ -1,7 +1,6 @@
 import { checkKeys, flag, integer, type Properties, properties } from "../../check.ts";
 import { invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { CL, call, check, cl, create, propertyList } from "../../ffi/index.ts";
+import { type Address, CL, call, check, cl, create, propertyList } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";

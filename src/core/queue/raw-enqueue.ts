@@ -1,5 +1,4 @@
-import type { Address } from "../../ffi/index.ts";
-import { call, check, cl, loadWord, wordCells, words } from "../../ffi/index.ts";
+import { type Address, call, check, cl, loadWord, wordCells, words } from "../../ffi/index.ts";
 import type { Gate } from "./gate.ts";
 import type { QueueState } from "./queue.ts";
 

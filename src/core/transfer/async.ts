@@ -1,10 +1,20 @@
 import { checkKeys, hostView } from "../../check.ts";
 import { failure, type OpenCLError } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { bytesOf, CL, call, cl, create, offsetAddress, statusError } from "../../ffi/index.ts";
+import {
+  type Address,
+  adviseHugePages,
+  bytesOf,
+  CL,
+  call,
+  cl,
+  copyThreads,
+  create,
+  offsetAddress,
+  prepareCopyThreads,
+  statusError,
+} from "../../ffi/index.ts";
 import { attempt, type Result } from "../../result.ts";
 import { apiCallAsync } from "../api-call.ts";
-import { RING_BLOCKS, type StagingBlock } from "../device/staging.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type MappingState, mappingUnder } from "../memory/mapping.ts";
 import { type TransferOptions, transferOffset } from "../memory/range.ts";
@@ -14,11 +24,13 @@ import { Command, eventOf } from "../queue/command.ts";
 import { Gate, tryOpenAll } from "../queue/gate.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
 import { abortSignal, hasEnded, type Pending, type WaitOptions, waitForStatus } from "../queue/wait.ts";
-import { type Direction, TRANSFER_CALLS } from "./buffer.ts";
+import { type Direction, StagingRing, TRANSFER_CALLS } from "./staging-ring.ts";
+import { threadsFor } from "./threads.ts";
 
 // A typed array can be collected, transferred or shrunk at any moment, or vanish with its Worker, so the driver never
 // gets one to keep. The data passes in chunks through a ring of staging blocks. Every chunk is enqueued at once, which
 // gives the transfer its place in the queue; a user event holds each back until its block is ready for it.
+// Threads may help to copy a chunk, but only while JavaScript waits for them.
 
 /** Options of `readBufferAsync` and `writeBufferAsync`. */
 export interface AsyncTransferOptions extends Omit<TransferOptions, "event">, WaitOptions {}
@@ -34,14 +46,16 @@ class Transfer {
   readonly #command: Command<boolean>;
   readonly #buffer: BufferState;
   readonly #byteSize: number;
-  readonly #chunkBytes: number;
   /** Mapped memory is the driver's own, so it needs no staging. */
   readonly #mapping: MappingState | undefined;
-  readonly #blocks: StagingBlock[] = [];
+  readonly #ring: StagingRing | undefined;
+  /** How many chunks are under way at a time. */
+  readonly #depth: number;
   readonly #chunks: Chunk[] = [];
-  readonly #gate = new Gate(() => this.#forceComplete());
+  /** Only a transfer with latches holds later commands back. */
+  #gate: Gate | undefined;
   /** Keeps the queue, the buffer and the mapping alive until the transfer has ended. */
-  readonly #lease: Native;
+  #lease: Native | undefined;
   #host: Uint8Array | undefined;
   /** How many chunks have ended. */
   #ended = 0;
@@ -60,21 +74,29 @@ class Transfer {
     this.#host = bytesOf(view);
     this.#byteSize = view.byteLength;
     this.#mapping = mapping?.owner.context === queue.context ? mapping : undefined;
-    this.#chunkBytes = this.#mapping ? view.byteLength : Math.min(view.byteLength, queue.context.strategy.chunkBytes);
-    this.#released = direction === "write" && view.byteLength > RING_BLOCKS * this.#chunkBytes ? 0 : RING_BLOCKS;
-    this.#lease = new Native(buffer.address, () => {}, [queue.native, buffer.native]);
-    if (this.#mapping) this.#lease.keep(this.#mapping.native);
+    if (!this.#mapping) {
+      const threads = threadsFor(queue.device, view.byteLength, "awaited");
+      // On a turn of its own, since it takes as long as enqueueing the chunks does.
+      if (threads > 1 && copyThreads() === "unready") setTimeout(prepareCopyThreads, 1).unref();
+      this.#ring = new StagingRing(queue, view.byteLength, threads, "awaited");
+    }
+    this.#depth = this.#ring?.depth ?? 1;
+    this.#released = direction === "write" && this.#count > this.#depth ? 0 : this.#depth;
   }
 
   /** If the driver refuses a chunk, those before it still run to their end. */
   enqueue(byteOffset: number): void {
     const { queue } = this.#command;
     const enqueued = attempt(() => {
-      for (let index = 0; index * this.#chunkBytes < this.#byteSize; index++) this.#enqueueChunk(index, byteOffset);
+      for (let index = 0; index < this.#count; index++) this.#enqueueChunk(index, byteOffset);
       queue.start();
     });
     if (!enqueued.ok) this.error = enqueued.error;
-    if (this.#chunks.at(-1)?.latch !== undefined) queue.holdBehind([this.#gate]);
+    // The device is at work by now, so what follows does not delay a small transfer.
+    if (this.#gate) queue.holdBehind([this.#gate]);
+    this.#lease = new Native(this.#buffer.address, () => {}, [queue.native, this.#buffer.native]);
+    if (this.#mapping) this.#lease.keep(this.#mapping.native);
+    else if (this.#direction === "read") adviseHugePages(this.#host as Uint8Array);
   }
 
   get done(): boolean {
@@ -83,18 +105,18 @@ class Transfer {
 
   /** Whether `advance` would return at once. */
   get ready(): boolean {
-    return this.done || this.#released < RING_BLOCKS || hasEnded(this.#chunks[this.#ended] as Chunk);
+    return this.done || this.#released < this.#depth || hasEnded(this.#chunks[this.#ended] as Chunk);
   }
 
   /** Waits for the oldest chunk unless a block is free, and hands that block to the next chunk. */
   advance(): void {
     if (this.done) return;
     let status = 0;
-    if (this.#released >= RING_BLOCKS) {
+    if (this.#released >= this.#depth) {
       const index = this.#ended++;
       status = waitForStatus(this.#chunks[index] as Chunk);
       if (status !== 0) this.error ??= statusError(status, TRANSFER_CALLS[this.#direction]);
-      else if (this.#direction === "read" && !this.#mapping) this.#copy(index);
+      else if (this.#direction === "read") this.#copy(index);
     }
     const next = this.#released++;
     const latch = this.#chunks[next]?.latch;
@@ -105,7 +127,7 @@ class Transfer {
 
   /** Finishes in the background, without touching the caller's array again. */
   abandon(): void {
-    const stillNeeded = this.#direction === "write" && this.#chunks.length > RING_BLOCKS && this.#hostIsWhole;
+    const stillNeeded = this.#direction === "write" && this.#chunks.length > this.#depth && this.#hostIsWhole;
     this.#host = stillNeeded ? this.#host?.slice() : undefined;
     watch(() => {
       while (!this.done && this.ready) this.advance();
@@ -120,9 +142,14 @@ class Transfer {
       cl.clReleaseEvent(chunk.address);
       if (chunk.latch !== undefined) cl.clReleaseEvent(chunk.latch);
     }
-    for (const block of this.#blocks) this.#buffer.context.staging.give(block);
-    this.#gate.settle("open");
-    this.#lease.drop();
+    this.#ring?.[Symbol.dispose]();
+    this.#gate?.settle("open");
+    this.#lease?.drop();
+  }
+
+  /** Of chunks. */
+  get #count(): number {
+    return this.#ring?.chunks ?? Math.min(this.#byteSize, 1);
   }
 
   get #hostIsWhole(): boolean {
@@ -133,46 +160,39 @@ class Transfer {
   #forceComplete(): void {
     if (!tryOpenAll(this.#command.gates)) return;
     while (!this.done) this.advance();
-    this.#gate.settle("open");
-  }
-
-  #lengthOf(index: number): number {
-    return Math.min(this.#chunkBytes, this.#byteSize - index * this.#chunkBytes);
+    this.#gate?.settle("open");
   }
 
   #copy(index: number): void {
-    const staged = (this.#blocks[index % RING_BLOCKS] as StagingBlock).bytes.subarray(0, this.#lengthOf(index));
-    const start = index * this.#chunkBytes;
+    const ring = this.#ring;
+    if (ring === undefined) return;
     if (this.#host && this.#hostIsWhole) {
-      if (this.#direction === "read") this.#host.set(staged, start);
-      else staged.set(this.#host.subarray(start, start + staged.length));
+      ring.copy(this.#direction, index, this.#host);
       return;
     }
-    if (this.#direction === "write") staged.fill(0);
+    if (this.#direction === "write") ring.zero(index);
     const message = `The typed array was transferred or shrunk during the ${this.#direction}, which is incomplete. Leave it alone until the promise settles.`;
     this.error ??= failure("InvalidArgument", message);
   }
 
-  #hostAddress(index: number): Address {
-    if (this.#mapping) return offsetAddress(this.#mapping.address, (this.#host as Uint8Array).byteOffset);
-    if (index < RING_BLOCKS) {
-      this.#blocks.push(this.#buffer.context.staging.take(this.#lengthOf(0), this.#command.queue.device));
-      if (this.#direction === "write" && index < this.#released) this.#copy(index);
-    }
-    return (this.#blocks[index % RING_BLOCKS] as StagingBlock).address;
+  #rangeOf(index: number, byteOffset: number): readonly [byteOffset: number, byteSize: number, host: Address] {
+    const ring = this.#ring;
+    if (ring) return [byteOffset + index * ring.chunkBytes, ring.lengthOf(index), ring.addressOf(index)];
+    const { address } = this.#mapping as MappingState;
+    return [byteOffset, this.#byteSize, offsetAddress(address, (this.#host as Uint8Array).byteOffset)];
   }
 
   #enqueueChunk(index: number, byteOffset: number): void {
     const { queue, gates } = this.#command;
     const { context } = queue;
-    const host = this.#hostAddress(index);
+    const range = this.#rangeOf(index, byteOffset);
+    if (this.#direction === "write" && index < this.#released) this.#copy(index);
     const latch = index < this.#released ? undefined : create("clCreateUserEvent", context.address);
-    const range = [byteOffset + index * this.#chunkBytes, this.#lengthOf(index)] as const;
     const name = TRANSFER_CALLS[this.#direction];
     let address: Address;
     try {
       address = this.#command.issue(
-        (target, ...events) => call(name, target, this.#buffer.address, CL.FALSE, ...range, host, ...events),
+        (target, ...events) => call(name, target, this.#buffer.address, CL.FALSE, ...range, ...events),
         latch,
       );
     } catch (thrown) {
@@ -181,13 +201,11 @@ class Transfer {
     }
     const chunk: Chunk = { address, context, queue, gates, latch };
     this.#chunks.push(chunk);
+    if (latch !== undefined) this.#gate ??= new Gate(() => this.#forceComplete());
     this.#mapping?.inFlight.add(chunk);
     if (queue.observer === undefined) return;
     call("clRetainEvent", chunk.address);
-    queue.observer(
-      this.#direction,
-      eventOf(chunk.address, queue, latch === undefined ? gates : [...gates, this.#gate]),
-    );
+    queue.observer(this.#direction, eventOf(chunk.address, queue, this.#gate ? [...gates, this.#gate] : gates));
   }
 }
 
@@ -211,10 +229,12 @@ async function transferAsync(
   const transfer = new Transfer(direction, command, memory, view);
   transfer.enqueue(byteOffset);
   do {
-    await until(() => signal?.aborted || transfer.ready);
+    const waiting = until(() => signal?.aborted || transfer.ready);
+    await waiting;
     if (signal?.aborted) transfer.abandon();
     abortSignal(signal);
-    if (transfer.ready) transfer.advance();
+    // A turn of the event loop may have changed things. Asking the driver again takes a small transfer too long.
+    if (waiting === undefined || transfer.ready) transfer.advance();
   } while (!transfer.done);
   transfer.free();
   if (transfer.error) throw transfer.error;

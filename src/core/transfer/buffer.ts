@@ -1,7 +1,7 @@
 import { checkKeys, hostView, integer } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { CL } from "../../ffi/index.ts";
-import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays } from "../../layout/index.ts";
+import { NUMERIC_TYPES, type NumericType, numericArray, type ScalarArrays, uninitialized } from "../../layout/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { fillByTiles, fillWouldWrap } from "../drivers/nvidia-large-fill.ts";
@@ -18,11 +18,10 @@ import {
 } from "../memory/range.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
+import { ringIfQuicker, transferThrough } from "./staged.ts";
+import { type Direction, TRANSFER_CALLS } from "./staging-ring.ts";
 
-// Reads and writes here block, and hand the driver the caller's own memory. That is what makes them safe without a copy.
-
-export const TRANSFER_CALLS = { read: "clEnqueueReadBuffer", write: "clEnqueueWriteBuffer" } as const;
-export type Direction = keyof typeof TRANSFER_CALLS;
+// Reads and writes here block. That is what makes it safe to hand the driver the caller's own memory.
 
 function transfer<WithEvent extends boolean>(
   direction: Direction,
@@ -37,9 +36,18 @@ function transfer<WithEvent extends boolean>(
   const command = new Command(target, options);
   const byteOffset = transferOffset("buffer", memory, hostView(direction === "read" ? "into" : "data", view), offset);
   if (view.byteLength === 0) return command.skip();
-  return command
-    .blocking()
-    .enqueue(direction, TRANSFER_CALLS[direction], memory.address, CL.TRUE, byteOffset, view.byteLength, view);
+  command.blocking();
+  using ring = ringIfQuicker(target, view);
+  if (ring) return transferThrough(ring, direction, command, [memory, byteOffset], view);
+  return command.enqueue(
+    direction,
+    TRANSFER_CALLS[direction],
+    memory.address,
+    CL.TRUE,
+    byteOffset,
+    view.byteLength,
+    view,
+  );
 }
 
 /** Writes any typed array to a buffer, and blocks until that is done. */
@@ -83,7 +91,8 @@ function readerOf<Name extends "float" | "int">(name: Name) {
     options: Omit<TransferOptions, "event"> = {},
   ): Result<ScalarArrays[Name]> {
     return apiCall(arguments, 4, () => {
-      const { array, byteSize } = (NUMERIC_TYPES.get(name) as NumericType).scalar;
+      const { scalar } = NUMERIC_TYPES.get(name) as NumericType;
+      const { byteSize } = scalar;
       const { offset } = checkKeys("options", options, ["offset", "waitFor"]);
       // Checked before the array is made, so that an absurd count is refused and not allocated.
       const memory = hostQueue(queue).context.member(BufferState, "buffer", buffer);
@@ -91,7 +100,7 @@ function readerOf<Name extends "float" | "int">(name: Name) {
       if (integer("count", count) > room) {
         throw invalid("count", count, `at most ${room}, the ${name}s up to the end of ${buffer}`);
       }
-      const into = new array(count);
+      const into = uninitialized(scalar, count);
       transfer("read", queue, buffer, into, options);
       return into as ScalarArrays[Name];
     });

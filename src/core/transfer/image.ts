@@ -1,7 +1,6 @@
 import { checkKeys, hostView, integer, triple, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import type { Address } from "../../ffi/index.ts";
-import { bytesOf, CL, create, loadWord, wordCells, words } from "../../ffi/index.ts";
+import { type Address, bytesOf, CL, create, loadWord, wordCells, words } from "../../ffi/index.ts";
 import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
@@ -12,7 +11,7 @@ import { alignedPixels } from "../memory/image-format.ts";
 import { type MapOptions, type Mapping, MappingState, mapBits } from "../memory/mapping.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
-import type { Direction } from "./buffer.ts";
+import type { Direction } from "./staging-ring.ts";
 
 /** A box of pixels. The layer of an image array is the axis after its last dimension. */
 export interface ImageRegion {

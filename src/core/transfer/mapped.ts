@@ -4,7 +4,7 @@ import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Command } from "../queue/command.ts";
 import type { Event } from "../queue/event.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
-import { type Direction, TRANSFER_CALLS } from "./buffer.ts";
+import { type Direction, TRANSFER_CALLS } from "./staging-ring.ts";
 
 /**
  * Enqueues a transfer between a buffer and a mapping's view, and gives its event without waiting. The driver uses the

@@ -7,7 +7,7 @@ import { bufferForCopy } from "../drivers/copy-limits.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
-import type { Direction } from "./buffer.ts";
+import type { Direction } from "./staging-ring.ts";
 
 /** Where a rectangle lies in linear memory. */
 export interface RectLayout {

@@ -151,10 +151,10 @@ test("a bool pointer takes bytes only", () => {
 
 test("hidden arguments are supplied at each launch and in tune, and errors leave them out", () => {
   const sources = ["data", ({ data }) => data?.length, () => ({ localPerItem: 1 })];
-  const shown = withHiddenArguments(guarded, sources, { roundUp: true });
+  const shown = withHiddenArguments(guarded, sources);
   using data = gpu.zeros("int", 3);
-  shown.tune({ data }, { global: 3, candidates: [4] });
-  shown({ data }, { global: 3 });
+  shown.tune({ data }, { global: 3, roundUp: true, candidates: [4] });
+  shown({ data }, { global: 3, roundUp: true });
   expect(data.readSync()).toEqual(Int32Array.of(4, 4, 4));
   expectRefused(() => shown({ data, n: 3 }, { global: 3 }), 'no parameter "n"', "are (int* data).");
   expectRefused(() => shown({}, { global: 3 }), "no argument for data");

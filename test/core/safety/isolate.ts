@@ -18,8 +18,11 @@ export async function runBun(args, { cwd = ROOT, env = {}, timeout = 150_000 } =
   return stdout;
 }
 
-/** One test, which runs the tests of `define` in a process of their own. SAFETY_ISOLATED=1 runs them in this one. */
-export function isolated(name, file, define) {
+/** What each way of running the tests adds to Bun's arguments. */
+const WAYS = { plainly: [], "on threads": ["--preload", `${ROOT}/test/support/force-threads.ts`] };
+
+/** One test for each way, which runs the tests of `define` in a process of their own. SAFETY_ISOLATED=1 runs them in this one. */
+export function isolated(name, file, define, ways = Object.keys(WAYS)) {
   if (process.env.SAFETY_ISOLATED) define();
-  else test(name, () => runBun(["test", file], { env: { SAFETY_ISOLATED: "1" } }));
+  else test.each(ways)(`${name}, %s`, (way) => runBun(["test", ...WAYS[way], file], { env: { SAFETY_ISOLATED: "1" } }));
 }

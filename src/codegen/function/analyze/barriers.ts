@@ -15,7 +15,7 @@ import {
   type Variable,
 } from "../tree.ts";
 
-/** Gives whether there are any. */
+/** Gives whether the function has any barrier. */
 export function checkBarriers({ body }: Tree): boolean {
   /** Variables and private memory that vary, and labels that only some work-items jump to. */
   const varying = new Set<Variable | Memory | Label>();

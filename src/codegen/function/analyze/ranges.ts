@@ -66,7 +66,10 @@ class RangeAnalysis {
   readonly #carried = new Map<Loop, Map<Variable, Range>>();
   #assigned: Variable[] = [];
   readonly #known: Known | undefined;
-  /** Of constants, when a launch is known. A condition on `x` then also narrows an earlier `const i = y * width + x`. */
+  /**
+   * The expression that defines each constant, kept only when a launch is known. Evaluating it again lets a condition on
+   * `x` also narrow an earlier `const i = y * width + x`.
+   */
   readonly #definitions = new Map<Variable, Expression>();
   #definitionsLeft = 0;
 
@@ -263,7 +266,6 @@ class RangeAnalysis {
       case "declare":
       case "assign": {
         const { variable, value } = statement;
-
         this.#set(variable, value ? this.#evaluate(value) : [0n, 0n]);
         if (this.#known && value && !variable.isMutable && isInteger(value) && isTimeless(value))
           this.#definitions.set(variable, value);

@@ -18,7 +18,7 @@ import {
 } from "../tree.ts";
 import { fits, SHIFT_COUNTS } from "./intervals.ts";
 
-/** How much of a value is needed. Each takes in those before it. */
+/** How much of a value is needed. Each level includes those before it. */
 export const LOW_BITS = 1;
 const ALL_BITS = 2;
 const AS_REAL = 3;
@@ -58,7 +58,7 @@ export function findUsage({ body, results }: Tree): Usage {
   const variables = new Map<Variable, Need>();
   const overflowing = new Set<string>();
   const assignments = new Map<Variable, Expression[]>();
-  /** Variables whose need has grown, which their values have yet to hear. */
+  /** Variables whose need has grown. The new need has yet to be passed on to the values that are assigned to them. */
   const pending: Variable[] = [];
 
   const use = (expression: Expression, need: Need): void => {

@@ -2,7 +2,7 @@
 // reads it at a computed index. Then it needs variables, or memory.
 
 import type { ArrayExpression, Node } from "acorn";
-import { type ElementType, isStruct, NUMERIC_TYPES, type ScalarName } from "../../../layout/index.ts";
+import { isElementType, type ScalarName } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
 import { arrayOf, fixedLength, storedType } from "../stored.ts";
 import { constant, type Expression, type Memory, type Place, placeOf, type Stored } from "../tree.ts";
@@ -137,10 +137,10 @@ export function fill(context: Context, array: Place, args: readonly Value[], nod
 /** `item.localArray(type, length)`. */
 export function localArray(context: Context, [given, length]: readonly Value[], node: Node): Place {
   const element = given?.is === "struct" ? given.struct : plainText(given);
-  if (!isStruct(element) && !NUMERIC_TYPES.has(element as string)) {
+  if (!isElementType(element)) {
     throw refusal(node, 'localArray needs an element type first. Give one such as "float", or a struct() from uses.');
   }
-  const type = arrayOf(storedType(element as ElementType), lengthArgument(context, length, node));
+  const type = arrayOf(storedType(element), lengthArgument(context, length, node));
   const memory: Memory = { name: undefined, space: "local", type, isWritable: true, site: context.site(node) };
   context.hoisted.push({ is: "allocate", memory, value: undefined });
   return placeOf(memory);

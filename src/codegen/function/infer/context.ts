@@ -9,13 +9,13 @@ import type { Label, Place, Statement, Tree, Type, Variable } from "../tree.ts";
 import type { Slot } from "./slot.ts";
 import type { Closure, Compound, Value } from "./values.ts";
 
-/** Each is about a site: one place in the syntax, reached through one chain of calls. */
+/** What the passes so far have learnt, by *site*: one place in the syntax, reached through one chain of calls. */
 export class Facts {
-  /** Of variables. */
+  /** The types of variables. */
   readonly types = new Map<string, Type>();
   /** Literals that the function changes: at fixed keys only, or at computed indices too. */
   readonly changed = new Map<string, "parts" | "indexed">();
-  /** Sources of stand-ins that must give true whole numbers. */
+  /** Sites that must give a true whole number, and not a stand-in (see kinds.ts). */
   readonly exact = new Set<string>();
   /** From the range analysis: products that may pass 64 bits, and powers whose exponent may be negative. */
   readonly unbounded = new Set<string>();
@@ -52,7 +52,7 @@ export interface Frame {
 /** What an expression is evaluated for: all of its value, only its truthiness, or only its effects. */
 export type Use = "value" | "condition" | "effect";
 
-/** Translates a call. Expressions reach it through the context, since it is made of statements, which hold them. */
+/** Translates a call. It comes through the context to avoid a cycle of imports: calls.ts needs expressions.ts. */
 export type Inline = (context: Context, callee: Closure, args: readonly Value[], node: Node, use: Use) => Value;
 
 export interface Mark {

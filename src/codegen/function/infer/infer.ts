@@ -31,11 +31,11 @@ function typesIn(input: Input): ElementType[] {
   return input.kind === "macro" ? [input.argument] : "type" in input ? [input.type] : [];
 }
 
-function realOf({ inputs, result, double }: Request): Tree["real"] {
+function realOf({ inputs, result }: Request): Tree["real"] {
   const { type, fallback } = result.kind === "value" ? result : { type: undefined, fallback: undefined };
   const asked = typeof type === "object" && !isStruct(type) ? Object.values(type) : [type];
   const types = [...inputs.flatMap(typesIn), ...asked, fallback];
-  return double || types.some((each) => each && scalarsIn(storedType(each)).includes("double")) ? "double" : "float";
+  return types.some((each) => each && scalarsIn(storedType(each)).includes("double")) ? "double" : "float";
 }
 
 /** The value of a function's last `return`, or else the function. */

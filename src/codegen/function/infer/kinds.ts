@@ -117,7 +117,7 @@ export function toWhole(context: Context, value: Expression, node: Node): Expres
 
 /** The dividend and the divisor as true whole numbers, if `value` is a quotient of whole numbers. */
 export function exactQuotient(context: Context, { quotient }: Expression): Expression[] | undefined {
-  // A double is JavaScript's own number, so there a rounded real has no source, and dividing it is exact as it is.
+  // Where reals are doubles, `Math.floor(x)` is a stand-in without sources. Dividing it gives JavaScript's answer as it is.
   if (quotient === undefined || quotient.some(({ standIn }) => standIn?.sources.length === 0)) return undefined;
   for (const operand of quotient) demandIfRounded(context, operand);
   return quotient.map((operand) => convert(operand, WHOLE));

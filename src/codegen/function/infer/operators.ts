@@ -63,7 +63,7 @@ function inType(op: Operator, type: Type, operands: readonly Expression[], site?
   );
 }
 
-/** A sum or a comparison of whole numbers turns on their last digits, unless one is a small constant. */
+/** A sum or a comparison of whole numbers depends on their last digits, unless one is a small constant. */
 function demandDigits(context: Context, a: Expression, b: Expression, isSum: boolean): void {
   if (!isWholeValued(a) || !isWholeValued(b)) return;
   for (const [value, other] of [

@@ -2,7 +2,14 @@
 
 import type { Node } from "acorn";
 import { choices } from "../../../errors.ts";
-import { type ElementType, isStruct, NUMERIC_TYPES, type NumericName, SCALARS } from "../../../layout/index.ts";
+import {
+  type ElementType,
+  isElementType,
+  isStruct,
+  NUMERIC_TYPES,
+  type NumericName,
+  SCALARS,
+} from "../../../layout/index.ts";
 import { refusal } from "../refusal.ts";
 import { storedType } from "../stored.ts";
 import type { Output, Wanted } from "../translate.ts";
@@ -20,10 +27,6 @@ export interface Result extends Output {
 type WantedValue = Extract<Wanted, { kind: "value" }>;
 
 const NATURAL: Readonly<Record<Kind, NumericName>> = { boolean: "uchar", whole: "int", real: "float", bigint: "long" };
-
-function isElementType(type: WantedValue["type"]): type is ElementType {
-  return typeof type === "string" || isStruct(type);
-}
 
 function isShapedLike(value: Value, type: ElementType | undefined): boolean {
   if (!isStruct(type) || value.is !== "object") return false;

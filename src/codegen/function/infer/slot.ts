@@ -31,7 +31,10 @@ export class Slot {
     );
   }
 
-  /** Objects made at sites under `dying` are out of reach after this, so they may be copied even if they change. */
+  /**
+   * An object that is changed in place is refused, since JavaScript would share it and this would copy it. The exception
+   * is one that a returning call made, which nothing else can reach: `dying` is the start of that call's sites.
+   */
   assign(given: Value, node: Node, dying?: string): void {
     const context = this.#context;
     const copy = this.#copy(given, node, dying);

@@ -10,7 +10,7 @@ import type { Frame } from "./context.ts";
 export interface Compound {
   readonly is: "object" | "tuple";
   readonly parts: ReadonlyMap<string, Value>;
-  /** Of the literal that made it. Nothing else may be changed. */
+  /** The site of the literal that made it. One without a site, such as an input, may not be changed. */
   readonly site?: string | undefined;
   /** The function changes it, so its numbers are variables, which every name for it shares. */
   readonly isChanged?: boolean;

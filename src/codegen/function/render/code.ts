@@ -16,7 +16,7 @@ export interface Code {
   readonly level: number;
   /** The value of an integer literal, which is written afresh in place of being cast. */
   readonly literal?: bigint;
-  /** The integer that this widens or gives a sign, which will do again if it is cast back. */
+  /** If this is a cast that loses no bits, the code before the cast. Casting back then gives that, and not two casts. */
   readonly before?: Code;
 }
 

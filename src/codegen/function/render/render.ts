@@ -59,7 +59,10 @@ function returnOf(
   return [name, typedef, [`return (${name}){${values.join(", ")}};`]];
 }
 
-/** A kernel in two copies, of which the compiler strips one of its checks. They would stop it using a CPU's vectors. */
+/**
+ * A kernel that inlines its body twice: with its checks, and with a null `faults`, which lets the driver's compiler
+ * remove them. A test of `faults` at each access would keep that compiler from using a CPU's vector instructions.
+ */
 function skippingChecks(writer: Writer, tree: Tree, parameters: readonly string[], body: readonly string[]): string[] {
   const work = `${writer.name}_work_item`;
   const args = tree.parameters.map((parameter) => `${writer.nameOf(parameter)}, `).join("");

@@ -1,5 +1,4 @@
-import type { Address } from "../../../ffi/index.ts";
-import { CL, call, cl, create } from "../../../ffi/index.ts";
+import { type Address, CL, call, cl, create } from "../../../ffi/index.ts";
 import { Native } from "../../object/native.ts";
 import { isUnsetUserEvent } from "../../queue/gate.ts";
 import { barrier, type Enqueue, eventFrom, marker } from "../../queue/raw-enqueue.ts";

@@ -1,5 +1,4 @@
-import type { Address } from "../../../ffi/index.ts";
-import { CL, cl, create, STATUS } from "../../../ffi/index.ts";
+import { type Address, CL, cl, create, STATUS } from "../../../ffi/index.ts";
 import { watch } from "../../object/poll.ts";
 import { type Gate, isUnsetUserEvent } from "../../queue/gate.ts";
 import { addressesOf, type Dependency, eventFrom } from "../../queue/raw-enqueue.ts";

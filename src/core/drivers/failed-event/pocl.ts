@@ -1,5 +1,4 @@
-import type { Address } from "../../../ffi/index.ts";
-import { cl } from "../../../ffi/index.ts";
+import { type Address, cl } from "../../../ffi/index.ts";
 import { attempt } from "../../../result.ts";
 import { watch } from "../../object/poll.ts";
 import { polledStatus } from "../../queue/event-status.ts";
