@@ -16,6 +16,8 @@ import { GROUPS_PER_UNIT, ITEMS, TABLE_FILES, tableDefines } from "./table.ts";
 
 /** The least that an atomic changes. */
 const WORD_BYTES = 4;
+/** With fewer elements than a GPU has work-items under way, those often meet in one. */
+const FEW_TARGETS = 2 ** 18;
 
 const atomicProgram = template((defines: Defines) => ({
   defines: { ...defines, ITEMS },
@@ -40,7 +42,8 @@ export function accumulateAtomically(
   const { target, dispatch } = atomicProgram(gpu, defines, walked);
   const { columns: count } = walked;
   // An addition to part of a word starts again whenever another gets in first, so fewer groups are faster.
-  const perUnit = isSum && sizeOf(type) < WORD_BYTES ? 2 : GROUPS_PER_UNIT;
+  const isContested = selection.array.length < FEW_TARGETS;
+  const perUnit = isSum && sizeOf(type) < WORD_BYTES && isContested ? 2 : GROUPS_PER_UNIT;
   const { groups, run } = share(count, target.group * ITEMS, gpu.info.maxComputeUnits * perUnit);
   const common = { count, run, targets: selection.array.length, identity: operator.identity };
   withLastWord(selection.array, type, (lent) =>

@@ -16,7 +16,7 @@ import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines, 
 
 /** Fewer values than this are not worth a thread of their own. */
 const LEAST_RUN = 2 ** 14;
-/** Each owner reads all the indices, so more of them stop helping. */
+/** An owner is a thread with its own part of the target. Each reads all the indices, so more of them stop helping. */
 const MOST_OWNERS = 16;
 /** Copies of the target must together be this much smaller than the values, since they are filled and merged. */
 const VALUES_PER_COPIED_ELEMENT = 4;

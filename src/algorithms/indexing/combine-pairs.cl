@@ -1,5 +1,6 @@
 // The first pass of a group-by. Each work-group combines its `run` of the rows in a table, and empties that into a list
 // of pairs whenever it gets crowded. A key may be in the list many times, but with few keys the list is short.
+// Without `length`, the rows go to the list as they are.
 
 #define PROBES 16
 #define CROWDED (SLOTS * 5 / 8)
@@ -25,21 +26,33 @@ INLINE void put_pair(Pairs pairs, uint at, BITS key, T value) {
 #endif
 }
 
-INLINE void absorb_rows(local Table* table, Pairs pairs, INDEX start, INDEX end, uint copies PARAMETERS) {
-  for (INDEX first = start + local_id(); first < end; first += GROUP * ITEMS) {
-    BITS found[ITEMS];
-    T given[ITEMS];
+// A work-item loads several rows before it uses any, so that their waits for memory overlap.
+typedef struct {
+  BITS keys[ITEMS];
+  T values[ITEMS];
+} Batch;
+
+INLINE Batch load_batch(INDEX first, INDEX end PARAMETERS) {
+  Batch rows;
 #pragma unroll
-    for (uint item = 0; item < ITEMS; item++) {
-      const Place place = at_column(at_row(0 ARGUMENTS), min(first + item * GROUP, end - 1) ARGUMENTS);
-      found[item] = canonical(load_keys(place));
-      given[item] = VALUE;
-    }
+  for (uint item = 0; item < ITEMS; item++) {
+    const Place place = at_column(at_row(0 ARGUMENTS), min(first + item * GROUP, end - 1) ARGUMENTS);
+    rows.keys[item] = canonical(load_keys(place));
+    rows.values[item] = VALUE;
+  }
+  return rows;
+}
+
+// A row that finds no room goes straight to the list, and is counted in `listed`.
+INLINE void absorb_rows(local Table* table, Pairs pairs, local uint* listed, INDEX start, INDEX end, uint copies PARAMETERS) {
+  for (INDEX first = start + local_id(); first < end; first += GROUP * ITEMS) {
+    const Batch rows = load_batch(first, end ARGUMENTS);
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) {
       const INDEX row = first + item * GROUP;
-      if (row >= end || absorb(table, found[item], given[item], copies, row, PROBES ARGUMENTS)) continue;
-      put_pair(pairs, atomic_inc(pairs.length), found[item], given[item]);
+      if (row >= end || absorb(table, rows.keys[item], rows.values[item], copies, row, PROBES ARGUMENTS)) continue;
+      put_pair(pairs, atomic_inc(pairs.length), rows.keys[item], rows.values[item]);
+      if (COUNTS_ROWS) INCREMENT(*listed);
     }
   }
 }
@@ -48,18 +61,19 @@ kernel GROUPED void combine_pairs(
     INDEX count, INDEX run, T identity, global uint* length, global BITS* pair_keys,
     global STORED* pair_values PARAMETERS) {
   local Table table;
-  local uint next_pair;
+  local uint next_pair, listed;
   const Pairs pairs = {length, pair_keys, pair_values};
   const INDEX start = get_group_id(0) * run, end = min(count, start + run);
   INDEX first = start;
-  for (bool isWorthIt = true; first < end && isWorthIt;) {
+  for (bool isWorthIt = length != 0; first < end && isWorthIt;) {
     const INDEX cleared_at = first;
     clear_table(&table, identity);
+    if (local_id() == 0) listed = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint copies = 1, used;
     do {
-      absorb_rows(&table, pairs, first, min(end, first + ROUND), copies ARGUMENTS);
+      absorb_rows(&table, pairs, &listed, first, min(end, first + ROUND), copies ARGUMENTS);
       barrier(CLK_LOCAL_MEM_FENCE);
       used = table.used;
       barrier(CLK_LOCAL_MEM_FENCE);
@@ -68,23 +82,30 @@ kernel GROUPED void combine_pairs(
       first += ROUND;
     } while (first < end && used < CROWDED);
 
-    if (local_id() == 0) next_pair = atomic_add(length, used);
+    isWorthIt = used < (min(first, end) - cleared_at) / 4 * 3;
+    // Rows that are only counted sort faster if none was combined, so a table that did little gives its rows back.
+    const bool gives_back = COUNTS_ROWS && !isWorthIt;
+    if (local_id() == 0) next_pair = atomic_add(length, gives_back ? min(first, end) - cleared_at - listed : used);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint slot = local_id(); slot < SLOTS; slot += GROUP) {
       const KEY key = table.keys[slot];
-      if (key != NO_KEY) put_pair(pairs, INCREMENT(next_pair), key, from_cell(table.cells[slot]));
+      if (key == NO_KEY) continue;
+      const T total = from_cell(table.cells[slot]);
+      for (uint left = gives_back ? total : 1; left > 0; left--) put_pair(pairs, INCREMENT(next_pair), key, gives_back ? 1 : total);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    isWorthIt = used < (first - cleared_at) / 4 * 3;
   }
 
   // Rows that hardly combine go to the list as they are.
   const uint left = end - min(first, end);
-  if (local_id() == 0) next_pair = atomic_add(length, left);
+  if (local_id() == 0) next_pair = length ? atomic_add(length, left) : start;
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint to = next_pair;
-  for (INDEX done = local_id(); done < left; done += GROUP) {
-    const Place place = at_column(at_row(0 ARGUMENTS), first + done ARGUMENTS);
-    put_pair(pairs, to + done, canonical(load_keys(place)), VALUE);
+  for (INDEX done = local_id(); done < left; done += GROUP * ITEMS) {
+    const Batch rows = load_batch(first + done, end ARGUMENTS);
+#pragma unroll
+    for (uint item = 0; item < ITEMS; item++) {
+      if (done + item * GROUP < left) put_pair(pairs, to + done + item * GROUP, rows.keys[item], rows.values[item]);
+    }
   }
 }

@@ -1,7 +1,6 @@
 // The first pass of a group-by, which leaves less to sort. See combine-pairs.cl.
 
-import type { Defines } from "../../codegen/index.ts";
-import { expressionFunction } from "../../codegen/index.ts";
+import { type Defines, expressionFunction } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import type { ScalarArray } from "../shared/array-checks.ts";
@@ -27,8 +26,8 @@ export interface Rows {
 export interface PairList {
   readonly keys: ScalarArray;
   readonly values: ScalarArray | undefined;
-  /** One element, which starts at 0. */
-  readonly length: DeviceArray<"uint">;
+  /** One element, which starts at 0. Without it nothing is combined, and the list gets every row. */
+  readonly length: DeviceArray<"uint"> | undefined;
 }
 
 /** The rows that a group takes between two looks at its table. */
@@ -70,6 +69,7 @@ export function combinePairs({ keys, values, operator, isSum }: Rows, list: Pair
   const defines = {
     ...tableDefines(gpu, sizeOf(keyType), type, isSum),
     VALUE: values ? "load_values(place)" : 1,
+    COUNTS_ROWS: values === undefined && list.values !== undefined,
     KEEPS_VALUES: list.values !== undefined,
     IS_HALF: list.values?.type === "half",
   };
@@ -78,6 +78,6 @@ export function combinePairs({ keys, values, operator, isSum }: Rows, list: Pair
   const { groups, run } = isSerial(gpu)
     ? share(count, 16 * ROUND, Math.max(units, Math.ceil(count / CPU_RUN)))
     : share(count, ROUND, units * GROUPS_PER_UNIT);
-  const to = { length: list.length, pair_keys: list.keys.buffer, pair_values: list.values?.buffer ?? null };
+  const to = { length: list.length ?? null, pair_keys: list.keys.buffer, pair_values: list.values?.buffer ?? null };
   dispatch("combine_pairs", groups, { count, run, identity: operator.identity, ...to });
 }

@@ -3,17 +3,21 @@
 
 import { checkKeys, flag } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { asOwner } from "../../compute/internal.ts";
 import { choices, invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import { filter } from "../scan/filter.ts";
+import { map } from "../map/map.ts";
+import { compact, type Move } from "../scan/compact.ts";
 import { scanInto } from "../scan/plan.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { checkFunctionOptions } from "../shared/formula.ts";
+import { checkFunctionOptions, formula } from "../shared/formula.ts";
 import { FUNCTION_KEYS, type FunctionOptions } from "../shared/function.ts";
+import { checkInputs } from "../shared/inputs.ts";
 import { addition, type Op, type Operator, operator } from "../shared/operator.ts";
 import { disposableRecord, promised } from "../shared/results.ts";
-import { arithmeticType, bitsOf, type SumType, sumType } from "../shared/scalars.ts";
+import { arithmeticType, bitsOf, isFloat, type SumType, sizeOf, sumType } from "../shared/scalars.ts";
+import { isSerial } from "../shared/target.ts";
 import { type Pairs, sort, sortByKey } from "../sort/sort.ts";
 import { combinePairs, type Rows } from "./combine-pairs.ts";
 import { isOperation, OPERATIONS } from "./operations.ts";
@@ -126,23 +130,54 @@ interface Groups {
   readonly values?: ScalarArray | undefined;
 }
 
+/** A GPU sorts this many bytes of keys sooner than the host would learn what combining them left. */
+const FEW_KEY_BYTES = 2 ** 24;
+/** Copying the distinct keys out of their scratch array takes a command, which is worth it only to free more than this. */
+const MOST_WASTED_BYTES = 2 ** 17;
+
 /** The groups' values have the type `type`; without one, there are none. The rows are read before the first wait. */
 async function groupBy(rows: Rows, type: ScalarName | undefined, { signal }: WaitOptions): Promise<Groups> {
-  const { gpu, type: keyType, length: room } = rows.keys;
-  // One more, so that the last key has a next one to be compared with.
-  using allKeys = gpu.empty(keyType, room + 1);
-  using allValues = type && gpu.empty(type, room);
-  using length = gpu.zeros("uint", 1);
-  if (room > 0) combinePairs(rows, { keys: allKeys, values: allValues, length });
-  const [count = 0] = await length.read({ signal });
+  const { gpu, type: keyType, length: room, byteSize, isContiguous } = rows.keys;
+  using ownKeys = new DisposableStack();
+  const keys = ownKeys.use(gpu.empty(keyType, room));
+  using values = type && gpu.empty(type, room);
+  using length = isSerial(gpu) || byteSize > FEW_KEY_BYTES ? gpu.zeros("uint", 1) : undefined;
+  // Floats have keys that differ and count as equal, which the first pass also sees to.
+  const needsList = length !== undefined || rows.values !== undefined || isFloat(keyType) || !isContiguous;
+  if (needsList && room > 0) combinePairs(rows, { keys, values, length });
+  const [count = 0] = length ? await length.read({ signal }) : [room];
+  const listed = needsList ? keys.slice(0, count) : rows.keys.reshape(count);
 
-  const [keys, values] = [allKeys.slice(0, count), allValues?.slice(0, count)];
-  const bits = allKeys.as(bitsOf(keyType));
-  if (values === undefined) sort(keys, { out: keys });
-  else {
-    sortByKey(keys, values, { out: { keys, values } });
-    scanInto(values, values, rows.operator, { keys: bits.slice(0, count) });
+  // If no two rows were combined, each counts 1. A key's count is then the length of its run.
+  const countsRuns = values !== undefined && rows.values === undefined && count === room;
+  // One more, so that the last key has a next one to be compared with.
+  using sorted = gpu.empty(keyType, count + 1);
+  using totals = values && gpu.empty(values.type, count + 1);
+  const moves: Move[] = [{ from: sorted.slice(0, count), to: keys.slice(0, count) }];
+  const bits = sorted.as(bitsOf(keyType));
+  const neighbours = { key: bits.slice(0, count), next: bits.slice(1), last: { long: count - 1 } };
+  if (values && totals && !countsRuns) {
+    const out = { keys: sorted.slice(0, count), values: totals.slice(0, count) };
+    sortByKey(listed, values.slice(0, count), { out });
+    scanInto(out.values, out.values, rows.operator, { keys: neighbours.key });
+    moves.push({ from: out.values, to: values.slice(0, count) });
+  } else {
+    sort(listed, { out: sorted.slice(0, count) });
+    if (totals) moves.push({ to: totals.slice(1) });
   }
-  const neighbours = { key: bits.slice(0, count), next: bits.slice(1, count + 1), last: { long: count - 1 } };
-  return await filter({ keys, ...(values && { values }) }, "key != next || i == last", { with: neighbours, signal });
+  const condition = formula(checkInputs(neighbours), "key != next || i == last", { name: "ends", returns: "bool" });
+  const groups = await compact({ gpu, shape: [count], condition, moves, signal });
+
+  using onFailure = new DisposableStack();
+  const wastesLittle = byteSize - groups * sizeOf(keyType) <= MOST_WASTED_BYTES;
+  const distinct = onFailure.use(wastesLittle ? asOwner(keys.slice(0, groups)) : keys.slice(0, groups).copy());
+  if (wastesLittle) ownKeys.move();
+  const ofGroups = countsRuns ? runLengths(totals as ScalarArray, groups) : values?.slice(0, groups).copy();
+  onFailure.move();
+  return { keys: distinct, values: ofGroups };
+}
+
+/** From its second element on, `ends` has the index of the last row of each run. */
+function runLengths(ends: ScalarArray, runs: number): ScalarArray {
+  return map({ end: ends.slice(1, runs + 1), before: ends.slice(0, runs) }, "i == 0 ? end + 1 : end - before");
 }

@@ -4,13 +4,11 @@
 import type { Defines } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
-import { broadcastStrides, lengthOf, type NumericName, type Shape, type View } from "../../layout/index.ts";
+import { broadcastStrides, lengthOf, type NumericName, type Shape, type View, widestWord } from "../../layout/index.ts";
 import { template } from "../shared/template.ts";
 import { type WalkedArray, walk } from "../shared/walk.ts";
 import source from "./move.cl" with { type: "text" };
 import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
-
-const WORDS: Readonly<Record<number, NumericName>> = { 16: "uint4", 8: "ulong", 4: "uint", 2: "ushort", 1: "uchar" };
 
 /** Words for each work-item. */
 const itemsFor = (group: number): number => (group === 1 ? 16384 : 4);
@@ -42,17 +40,12 @@ function asWords(selection: Selection, other: View): Words {
   while (rank > 0 && joins(rank - 1)) stretch *= shape[--rank] as number;
 
   const [origins, others] = [originStrides.slice(0, rank), otherStrides.slice(0, rank)];
-  const distances = origins.concat(others, selection.strides, stretch);
-  const divides = (bytes: number) =>
-    selection.array.byteOffset % bytes === 0 &&
-    other.byteOffset % bytes === 0 &&
-    distances.every((distance) => (distance * elementBytes) % bytes === 0);
-  let bytes = 16;
-  while (!divides(bytes)) bytes /= 2;
+  const distances = origins.concat(others, selection.strides, stretch).map((distance) => distance * elementBytes);
+  const [bytes, type] = widestWord([selection.array.byteOffset, other.byteOffset, ...distances]);
 
   const inWords = (elements: number) => (elements * elementBytes) / bytes;
   return {
-    type: WORDS[bytes] as NumericName,
+    type,
     bytes,
     shape: [...shape.slice(0, rank), inWords(stretch)],
     originStrides: [...origins.map(inWords), 1],

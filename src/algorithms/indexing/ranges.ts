@@ -1,6 +1,6 @@
 import { checkKeys, flag, integer, isRecord } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { ComputeDevice } from "../../compute/internal.ts";
+import { type ComputeDevice, checkDevice } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { type ScalarArray, withOutput } from "../shared/array-checks.ts";
@@ -37,7 +37,7 @@ export function arange<Type extends ScalarName>(
     | [start: Bound, stop: Bound, options?: ArangeOptions<NoInfer<Type>>]
     | [start: Bound, stop: Bound, step: Bound, options?: ArangeOptions<NoInfer<Type>>]
 ): DeviceArray<Type> {
-  checkDevice(gpu, type);
+  checkDeviceAndType(gpu, type);
   const bounds: unknown[] = range.slice(0, range.findLastIndex((given) => given !== undefined) + 1);
   const options = bounds.length > 3 || isRecord(bounds.at(-1)) ? bounds.pop() : {};
   const { out } = checkKeys("options", options as ArangeOptions<Type>, ["out"]);
@@ -66,7 +66,7 @@ export function linspace<Type extends FloatName>(
   count: number,
   options: LinspaceOptions<NoInfer<Type>> = {},
 ): DeviceArray<Type> {
-  checkDevice(gpu, type);
+  checkDeviceAndType(gpu, type);
   if (!isFloat(type)) throw invalid("type", type, '"half", "float" or "double"; arange() gives integers');
   const { endpoint = true, out } = checkKeys("options", options, ["endpoint", "out"]);
   const steps = integer("count", count) - Number(flag("endpoint", endpoint));
@@ -76,8 +76,8 @@ export function linspace<Type extends FloatName>(
   return withOutput(out, { gpu, type, shape: [count] }, (out) => fillReals(out, start, step, last));
 }
 
-function checkDevice(gpu: ComputeDevice, type: ScalarName): void {
-  if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
+function checkDeviceAndType(gpu: ComputeDevice, type: ScalarName): void {
+  checkDevice(gpu);
   arithmeticType(gpu, "type", type);
 }
 

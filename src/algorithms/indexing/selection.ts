@@ -1,8 +1,7 @@
 // What `take` reads and `scatter` writes: the elements of an array at some indices of one axis. The selection has the
 // array's shape, with the shape of the indices in place of that axis. selection.cl is the kernels' side of this.
 
-import type { Defines } from "../../codegen/index.ts";
-import { FAULTS_SOURCE } from "../../codegen/index.ts";
+import { type Defines, FAULTS_SOURCE } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { runtimeOf, viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";

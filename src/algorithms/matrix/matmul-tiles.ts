@@ -1,46 +1,132 @@
+// Which part of a product each work-group of a GPU makes, and with which kernel.
+
 import type { Defines } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
+import { type FloatName, sizeOf } from "../shared/scalars.ts";
 import { targetOf } from "../shared/target.ts";
+import { tensorCoresOf } from "./tensor-cores.ts";
 
-/** The part of C that a work-group makes, and that each of its work-items makes. See matmul.cl. */
+/** A work-group makes `m` by `n` of C, from panels that are `k` deep. */
 export interface Tile {
   readonly m: number;
   readonly n: number;
   readonly k: number;
+  /** What each work-item makes, or with tensor cores each warp. */
   readonly rows: number;
   readonly columns: number;
+  /** With tensor cores, how many pairs of panels local memory holds. */
+  readonly stages?: number;
+  /** Its speed on a full device, against the first of its list, as measured on an H100. A thin one has none. */
+  readonly speed?: number;
+}
+
+/** `batches` products of m by k and k by n. */
+export interface Sizes {
+  readonly m: number;
+  readonly n: number;
+  readonly k: number;
+  readonly batches: number;
 }
 
 const TILES = {
-  /** Needs over 200 registers for each work-item, which NVIDIA has. */
-  roomy: { m: 128, n: 128, k: 8, rows: 16, columns: 8 },
-  large: { m: 128, n: 128, k: 16, rows: 8, columns: 8 },
-  /** Few work-items that each do much, which NVIDIA can run many groups of. */
-  dense: { m: 64, n: 64, k: 16, rows: 8, columns: 8 },
-  small: { m: 64, n: 64, k: 16, rows: 4, columns: 4 },
+  portable: [
+    { m: 128, n: 128, k: 16, rows: 8, columns: 8, speed: 1 },
+    { m: 64, n: 64, k: 16, rows: 4, columns: 4, speed: 0.7 },
+  ],
+  /** These need up to 230 registers for each work-item. */
+  nvidiaFloats: [
+    { m: 128, n: 128, k: 8, rows: 16, columns: 8, speed: 1 },
+    { m: 128, n: 64, k: 16, rows: 8, columns: 8, speed: 0.89 },
+    { m: 64, n: 64, k: 16, rows: 8, columns: 4, speed: 0.8 },
+    { m: 64, n: 32, k: 16, rows: 8, columns: 4, speed: 0.7 },
+  ],
   /** For a C with few columns, from the narrowest. These are turned on their side for few rows. */
   thin: [
     { m: 128, n: 8, k: 32, rows: 4, columns: 4 },
     { m: 128, n: 16, k: 32, rows: 4, columns: 4 },
     { m: 128, n: 32, k: 16, rows: 8, columns: 4 },
-    { m: 128, n: 64, k: 16, rows: 8, columns: 8 },
+  ],
+} satisfies Record<string, Tile[]>;
+
+/** By the type of A and B. A line of a panel has at least 64 bytes. Each list has some within 48 KiB. */
+const TENSOR_TILES: Record<FloatName, Tile[]> = {
+  half: [
+    { m: 128, n: 256, k: 64, rows: 64, columns: 64, stages: 3, speed: 1 },
+    { m: 128, n: 128, k: 64, rows: 64, columns: 64, stages: 3, speed: 0.93 },
+    { m: 64, n: 128, k: 64, rows: 32, columns: 32, stages: 3, speed: 0.7 },
+    { m: 64, n: 64, k: 64, rows: 32, columns: 32, stages: 3, speed: 0.65 },
+    { m: 128, n: 128, k: 32, rows: 64, columns: 64, stages: 2, speed: 0.7 },
+    { m: 64, n: 64, k: 64, rows: 32, columns: 32, stages: 2, speed: 0.5 },
+  ],
+  float: [
+    { m: 64, n: 64, k: 16, rows: 32, columns: 32, stages: 3, speed: 1 },
+    { m: 64, n: 32, k: 32, rows: 32, columns: 16, stages: 3, speed: 0.95 },
+  ],
+  double: [
+    { m: 64, n: 64, k: 16, rows: 32, columns: 32, stages: 3, speed: 1 },
+    { m: 64, n: 32, k: 16, rows: 32, columns: 16, stages: 3, speed: 0.73 },
   ],
 };
 
-/** The tile that wastes least of `batches` results of m by n, and that the device has room for. */
-export function chooseTile(gpu: ComputeDevice, m: number, n: number, batches: number, byteSize: number): Tile {
-  const { info } = gpu;
-  const [large, small] = targetOf(gpu).ptx && byteSize === 4 ? [TILES.roomy, TILES.dense] : [TILES.large, TILES.small];
-  const thin = TILES.thin.find((tile) => Math.min(m, n) <= tile.n);
-  const fillsDevice = batches * m * n >= large.m * large.n * info.maxComputeUnits;
-  let tile: Tile = thin ?? (fillsDevice ? large : small);
-  if (thin && m < n) tile = { m: thin.n, n: thin.m, k: thin.k, rows: thin.columns, columns: thin.rows };
+/** Moving single halves takes many registers, which leaves room for this many sums in each warp. */
+const MOST_SUMS_BESIDE_SINGLE_HALVES = 32 * 32;
+/** Tensor cores multiply halves so fast that a tile which is mostly empty still wins. */
+const NARROWEST_FOR_TENSOR_CORES = { half: 9, other: 33 };
+/** A slice of k at least this long costs little more than its share of the whole. */
+const WORTHWHILE_SLICE = 1024;
+
+export const tilesOver = ({ m, n, batches }: Sizes, tile: Pick<Tile, "m" | "n">): number =>
+  batches * Math.ceil(m / tile.m) * Math.ceil(n / tile.n);
+
+/** The tile with which the busiest compute unit finishes first. */
+function quickest(tiles: readonly Tile[], sizes: Sizes, computeUnits: number): Tile {
+  const timeWith = (tile: Tile): number => {
+    const count = tilesOver(sizes, tile);
+    const slices = Math.max(1, Math.floor(Math.min(computeUnits / count, sizes.k / WORTHWHILE_SLICE)));
+    return (Math.ceil(count / computeUnits) * tile.m * tile.n) / slices / (tile.speed ?? 1);
+  };
+  return tiles.reduce((best, tile) => (timeWith(tile) < timeWith(best) ? tile : best));
+}
+
+/**
+ * For operands that are both of `type`. `inPieces` tells whether both move 16 bytes at a time. It is undefined where
+ * tensor cores would not be quicker.
+ */
+export function chooseTensorTile(
+  gpu: ComputeDevice,
+  sizes: Sizes,
+  type: FloatName,
+  inPieces: boolean,
+): Tile | undefined {
+  const cores = tensorCoresOf(gpu);
+  if (cores === undefined || (type === "float" && !cores.hasFastDoubles)) return undefined;
+  if (Math.min(sizes.m, sizes.n) < NARROWEST_FOR_TENSOR_CORES[type === "half" ? type : "other"]) return undefined;
+  const fits = ({ m, n, k, rows, columns, stages = 0 }: Tile): boolean =>
+    stages * k * (m + n) * sizeOf(type) < cores.localBytes &&
+    (inPieces || type !== "half" || rows * columns <= MOST_SUMS_BESIDE_SINGLE_HALVES);
+  return quickest(TENSOR_TILES[type].filter(fits), sizes, gpu.info.maxComputeUnits);
+}
+
+function thinTile({ m, n }: Sizes): Tile | undefined {
+  let tile: Tile | undefined = TILES.thin.find((thin) => Math.min(m, n) <= thin.n);
+  if (tile === undefined) return undefined;
+  while (tile.m >= 2 * Math.max(m, n) && groupOf(tile) > WARP) tile = { ...tile, m: tile.m / 2 };
+  return m < n ? { m: tile.n, n: tile.m, k: tile.k, rows: tile.columns, columns: tile.rows } : tile;
+}
+
+/** For sums of `type`, without tensor cores. */
+export function choosePlainTile(gpu: ComputeDevice, sizes: Sizes, type: FloatName): Tile {
+  const { maxComputeUnits, localMemSize } = gpu.info;
+  const tiles = targetOf(gpu).ptx && type === "float" ? TILES.nvidiaFloats : TILES.portable;
+  let tile = thinTile(sizes) ?? quickest(tiles, sizes, maxComputeUnits);
   // Two panels each of A and of B, with their padding.
-  while (2 * tile.k * (tile.m + tile.n + 8) * byteSize >= info.localMemSize) tile = { ...tile, k: tile.k / 2 };
+  while (2 * tile.k * (tile.m + tile.n + 8) * sizeOf(type) >= localMemSize) tile = { ...tile, k: tile.k / 2 };
   return tile;
 }
 
-const groupOf = ({ m, n, rows, columns }: Tile): number => (m / rows) * (n / columns);
+const WARP = 32;
+
+const groupOf = ({ m, n, rows, columns, stages }: Tile): number => (m / rows) * (n / columns) * (stages ? WARP : 1);
 
 /** The tile, with its longer side halved until it needs no more than `group` work-items. */
 export function shrunk(tile: Tile, group: number): Tile {
@@ -50,11 +136,19 @@ export function shrunk(tile: Tile, group: number): Tile {
 }
 
 /** Lays a work-group over a tile. */
-export function arrange({ m, n, k, rows, columns }: Tile): { group: number; defines: Defines } {
-  const [down, across] = [m / rows, n / columns];
-  const band = Math.min(across, Math.max(8, 32 / down));
+export function arrange(tile: Tile): { group: number; defines: Defines } {
+  const { m, n, k, rows, columns, stages = 0 } = tile;
+  const patch = Math.min(n / columns, Math.max(8, WARP / (m / rows)));
   return {
-    group: down * across,
-    defines: { TILE_M: m, TILE_N: n, TILE_K: k, ROWS: rows, COLUMNS: columns, BAND: band },
+    group: groupOf(tile),
+    defines: {
+      TILE_M: m,
+      TILE_N: n,
+      TILE_K: k,
+      ROWS: rows,
+      COLUMNS: columns,
+      PATCH: patch,
+      STAGES: stages,
+    },
   };
 }

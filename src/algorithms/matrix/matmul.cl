@@ -1,79 +1,45 @@
-// C = A B. A work-group makes TILE_M by TILE_N of C, and each work-item ROWS by COLUMNS of that in registers.
-// A and B pass through local memory in panels TILE_K deep. There are two of each: while one pair is
-// multiplied, the next is on its way from global memory.
+// C = A B by plain multiplications and additions. Each work-item makes ROWS by COLUMNS of its group's tile in registers.
+// There are two panels each of A and B: while one pair is multiplied, the next is on its way from global memory.
 
 #define DOWN (TILE_M / ROWS) // work-items down a tile, and across it
 #define ACROSS (TILE_N / COLUMNS)
 
 // A panel is indexed by k first, whichever way its matrix lies. The padding spreads transposing stores over the banks.
 #define PITCH(width) ((width) + 4)
-#define QUADS(width) ((width) * TILE_K / 4)
-#define FETCHES(width) ((QUADS(width) + GROUP - 1) / GROUP)
 
-// This group's part of A or B.
-typedef struct {
-  Operand matrix;
-  uint first_side;
-  uint width;   // of a panel
-  bool along_k; // neighbours in memory are neighbours in k
-  bool aligned; // they have no gaps, and every quad of them is whole and starts at a multiple of its size
-} Strip;
-
-// Where in a panel the quad that a work-item moves starts, as (side, k).
-INLINE uint2 quad_place(Strip from, uint index) {
-  return from.along_k ? (uint2)(index / (TILE_K / 4), index % (TILE_K / 4) * 4)
-                      : (uint2)(index % (from.width / 4) * 4, index / (from.width / 4));
+// A piece is four elements, or one, which is then in `x`.
+INLINE T4 load_piece(Strip from, uint move) {
+  global const uchar* at = source_of(from, move);
+  if (from.piece == 1) return load_one(from.matrix, at, 0);
+  if (from.matrix.bytes == 2) return VECTOR(convert_, T4)(vloada_half4(0, (global const half*)at));
+  return from.matrix.bytes == 4 ? VECTOR(convert_, T4)(*(global const float4*)at) : *(global const T4*)at;
 }
 
-// Four neighbours in memory, with zeros beyond the matrix's edges.
-INLINE T4 load_quad(Strip from, uint side, uint at_k, uint end_k) {
-  const Operand matrix = from.matrix;
-  global const uchar* at = address_of(matrix, side, at_k);
-  T4 four = 0;
-  if (side < matrix.sides && at_k < end_k) {
-    if (from.aligned) {
-      if (matrix.bytes == 2) return VECTOR(convert_, T4)(vloada_half4(0, (global const half*)at));
-      return matrix.bytes == 4 ? VECTOR(convert_, T4)(*(global const float4*)at) : *(global const T4*)at;
-    }
-    const uint left = from.along_k ? end_k - at_k : matrix.sides - side;
-    const long step = from.along_k ? matrix.per_k : matrix.per_side;
-    four.x = load_one(matrix, at, 0);
-    if (left > 1) four.y = load_one(matrix, at, step);
-    if (left > 2) four.z = load_one(matrix, at, 2 * step);
-    if (left > 3) four.w = load_one(matrix, at, 3 * step);
-  }
-  return four;
-}
-
-INLINE void fetch(T4* quads, Strip from, uint first_k, uint end_k) {
-#pragma unroll
-  for (uint f = 0; f < FETCHES(from.width); f++) {
-    const uint index = f * GROUP + local_id();
-    if (QUADS(from.width) % GROUP != 0 && index >= QUADS(from.width)) continue;
-    const uint2 at = quad_place(from, index) + (uint2)(from.first_side, first_k);
-    quads[f] = load_quad(from, at.x, at.y, end_k);
+INLINE void fetch(T4* pieces, Strip from) {
+  if (!has_pieces(from)) return;
+  if (is_all_inside(from)) {
+    EACH_MOVE(from) pieces[move] = load_piece(from, move);
+  } else {
+    EACH_MOVE(from) pieces[move] = is_inside(from, move) ? load_piece(from, move) : 0;
   }
 }
 
-INLINE void stash(local T4* panel, const T4* quads, Strip from) {
+INLINE void stash(local T4* panel, const T4* pieces, Strip from) {
+  if (!has_pieces(from)) return;
   const uint pitch = PITCH(from.width);
-#pragma unroll
-  for (uint f = 0; f < FETCHES(from.width); f++) {
-    const uint index = f * GROUP + local_id();
-    if (QUADS(from.width) % GROUP != 0 && index >= QUADS(from.width)) continue;
-    const uint2 at = quad_place(from, index);
+  EACH_MOVE(from) {
+    const uint2 at = piece_place(from, local_id()) + piece_place(from, move * GROUP);
     local T* to = (local T*)panel + at.y * pitch + at.x;
-    if (from.along_k) {
-      to[0] = quads[f].x, to[pitch] = quads[f].y, to[2 * pitch] = quads[f].z, to[3 * pitch] = quads[f].w;
-    } else {
-      *(local T4*)to = quads[f];
-    }
+    const T4 piece = pieces[move];
+    if (from.piece == 1) *to = piece.x;
+    else if (from.along_k) to[0] = piece.x, to[pitch] = piece.y, to[2 * pitch] = piece.z, to[3 * pitch] = piece.w;
+    else *(local T4*)to = piece;
   }
 }
 
 // Stores the first `left` of four neighbours.
 INLINE void store_quad(global uchar* c, long at, uint left, T4 four) {
-  if (C_ALIGNED) {
+  if (C_PIECE > 1) {
     if (C_BYTES == 2) vstorea_half4(four, 0, (global half*)c + at);
     else if (C_BYTES == 4) *(global float4*)((global float*)c + at) = convert_float4(four);
     else *(global T4*)((global T*)c + at) = four;
@@ -85,61 +51,77 @@ INLINE void store_quad(global uchar* c, long at, uint left, T4 four) {
   if (left > 3) store_one(c, at + 3, four.w);
 }
 
+// A work-item's rows of A and columns of B, at one k.
+typedef struct {
+  T4 down[ROWS / 4], across[COLUMNS / 4];
+} Factors;
+
+INLINE Factors factors_at(local const T4* a_panel, local const T4* b_panel, uint step) {
+  Factors factors;
+#pragma unroll
+  for (uint i = 0; i < ROWS / 4; i++) factors.down[i] = a_panel[step * PITCH(TILE_M) / 4 + i * DOWN];
+#pragma unroll
+  for (uint j = 0; j < COLUMNS / 4; j++) factors.across[j] = b_panel[step * PITCH(TILE_N) / 4 + j * ACROSS];
+  return factors;
+}
+
+INLINE void accumulate(T4 sums[ROWS][COLUMNS / 4], Factors factors) {
+#pragma unroll
+  for (uint i = 0; i < ROWS / 4; i++) {
+#pragma unroll
+    for (uint j = 0; j < COLUMNS / 4; j++) {
+      sums[4 * i + 0][j] += factors.down[i].x * factors.across[j];
+      sums[4 * i + 1][j] += factors.down[i].y * factors.across[j];
+      sums[4 * i + 2][j] += factors.down[i].z * factors.across[j];
+      sums[4 * i + 3][j] += factors.down[i].w * factors.across[j];
+    }
+  }
+}
+
 kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   local T4 a_panels[2][TILE_K * PITCH(TILE_M) / 4], b_panels[2][TILE_K * PITCH(TILE_N) / 4];
 
-  const uint tiles_down = (m - 1) / TILE_M + 1, tiles_across = (n - 1) / TILE_N + 1;
-  const uint tile = (uint)get_group_id(0) % (tiles_down * tiles_across);
-  const Product product = PRODUCT_AT((uint)get_group_id(0) / (tiles_down * tiles_across));
-  // Neighbouring groups run along the shorter side of C, and so share the larger operand in the cache.
-  const uint top = (m < n ? tile % tiles_down : tile / tiles_across) * TILE_M;
-  const uint left = (m < n ? tile / tiles_down : tile % tiles_across) * TILE_N;
-  const Strip from_a = {product.a, top, TILE_M, A_ALONG_K, A_ALIGNED};
-  const Strip from_b = {product.b, left, TILE_N, B_ALONG_K, B_ALIGNED};
+  const Product product = PRODUCT_OF_GROUP;
+  const uint2 corner = tile_corner(m, n);
+  Strip from_a = STRIP_OF_A(product, corner), from_b = STRIP_OF_B(product, corner);
 
-  // A warp covers a compact patch, BAND work-items wide, so that it reads few distinct quads of either panel.
-  const uint y = local_id() / BAND % DOWN;
-  const uint x = local_id() % BAND + local_id() / (BAND * DOWN) * BAND;
+  // A warp covers a compact patch, PATCH work-items wide, so that it reads few distinct quads of either panel.
+  const uint y = local_id() / PATCH % DOWN;
+  const uint x = local_id() % PATCH + local_id() / (PATCH * DOWN) * PATCH;
 
-  const uint first_k = product.first_k, end_k = product.end_k;
-  T4 a_quads[FETCHES(TILE_M)], b_quads[FETCHES(TILE_N)];
-  fetch(a_quads, from_a, first_k, end_k);
-  fetch(b_quads, from_b, first_k, end_k);
+  T4 a_pieces[MOVES(TILE_M, A_PIECE)], b_pieces[MOVES(TILE_N, B_PIECE)];
+  fetch(a_pieces, from_a);
+  fetch(b_pieces, from_b);
 
   T4 sums[ROWS][COLUMNS / 4];
 #pragma unroll
   for (uint i = 0; i < ROWS * COLUMNS / 4; i++) sums[i % ROWS][i / ROWS] = 0;
 
   uint turn = 0;
-  for (uint at_k = first_k; at_k < end_k; at_k += TILE_K, turn ^= 1) {
-    stash(a_panels[turn], a_quads, from_a);
-    stash(b_panels[turn], b_quads, from_b);
+  // Each step is multiplied while the factors of the next are being read, even across a barrier.
+  Factors last = {{0}, {0}};
+  for (uint at_k = product.first_k; at_k < product.end_k; at_k += TILE_K, turn ^= 1) {
+    stash(a_panels[turn], a_pieces, from_a);
+    stash(b_panels[turn], b_pieces, from_b);
     barrier(CLK_LOCAL_MEM_FENCE);
-    fetch(a_quads, from_a, at_k + TILE_K, end_k);
-    fetch(b_quads, from_b, at_k + TILE_K, end_k);
-
+    next_panel(&from_a);
+    next_panel(&from_b);
+    fetch(a_pieces, from_a);
+    fetch(b_pieces, from_b);
 #pragma unroll
     for (uint step = 0; step < TILE_K; step++) {
-#pragma unroll
-      for (uint i = 0; i < ROWS / 4; i++) {
-        const T4 down = a_panels[turn][step * PITCH(TILE_M) / 4 + i * DOWN + y];
-#pragma unroll
-        for (uint j = 0; j < COLUMNS / 4; j++) {
-          const T4 across = b_panels[turn][step * PITCH(TILE_N) / 4 + j * ACROSS + x];
-          sums[4 * i + 0][j] += down.x * across;
-          sums[4 * i + 1][j] += down.y * across;
-          sums[4 * i + 2][j] += down.z * across;
-          sums[4 * i + 3][j] += down.w * across;
-        }
-      }
+      const Factors factors = factors_at(a_panels[turn] + y, b_panels[turn] + x, step);
+      accumulate(sums, last);
+      last = factors;
     }
   }
+  accumulate(sums, last);
 
 #pragma unroll
   for (uint i = 0; i < ROWS; i++) {
 #pragma unroll
     for (uint j = 0; j < COLUMNS / 4; j++) {
-      const uint row = top + (i / 4 * DOWN + y) * 4 + i % 4, column = left + (j * ACROSS + x) * 4;
+      const uint row = corner.x + (i / 4 * DOWN + y) * 4 + i % 4, column = corner.y + (j * ACROSS + x) * 4;
       if (row < m && column < n) store_quad(product.c, row * c_per_row + column, n - column, sums[i][j]);
     }
   }

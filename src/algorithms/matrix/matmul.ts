@@ -1,11 +1,10 @@
 import { checkKeys, flag, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
-import type { ScalarName } from "../../layout/index.ts";
-import { broadcastShapes, type Shape, shapeError } from "../../layout/index.ts";
+import { broadcastShapes, type ScalarName, type Shape, shapeError } from "../../layout/index.ts";
 import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, type FloatName, isFloat, type Widest, wider } from "../shared/scalars.ts";
-import { multiply } from "./multiply.ts";
+import { type FloatArray, multiply } from "./multiply.ts";
 import { asMatrix } from "./sizes.ts";
 
 /** Options of `matmul` for flat arrays, which have no rows and columns of their own. The result is then flat too. */
@@ -37,7 +36,7 @@ const LONGEST_SIDE = 2 ** 31 - 1;
 
 /**
  * The matrix product, as NumPy's `a @ b`. The last two axes are the matrices, and any others broadcast. An array of one
- * axis is a vector. Halves and floats are added in `float`.
+ * axis is a vector. Halves and floats are added in `float` at least.
  */
 export function matmul<
   A extends FloatName,
@@ -71,7 +70,7 @@ export function matmul(a: ScalarArray, b: ScalarArray, options: Options = {}): S
     checkApart(out, [a, b]);
     const c = out.reshape([...left.shape.slice(0, -1), right.shape.at(-1) as number]);
     if (c.length === 0 || left.length === 0) c.fill(0);
-    else multiply(left, right, c);
+    else multiply(...([left, right, c] as [FloatArray, FloatArray, FloatArray]));
   });
 }
 

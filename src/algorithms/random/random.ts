@@ -1,7 +1,7 @@
 import { checkKeys, noMore } from "../../check.ts";
 import type { Defines } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { ComputeDevice } from "../../compute/internal.ts";
+import { type ComputeDevice, checkDevice } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { checkShape, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { withOutput } from "../shared/array-checks.ts";
@@ -71,7 +71,7 @@ export function random<Type extends ScalarName>(
   ...extra: []
 ): DeviceArray<Type> {
   noMore("random", extra, "Give the sizes as one list, and all options in one object");
-  if (!(gpu instanceof ComputeDevice)) throw invalid("gpu", gpu, "a device from open()");
+  checkDevice(gpu);
   arithmeticType(gpu, "type", type);
   const sizes = checkShape("shape", shape);
   const method = methodFor(type, options);

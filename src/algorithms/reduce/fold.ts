@@ -6,8 +6,14 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
-import type { NumericName, ScalarName, TypedArray } from "../../layout/index.ts";
-import { checkAxes, reshaped, type Shape } from "../../layout/index.ts";
+import {
+  checkAxes,
+  type NumericName,
+  reshaped,
+  type ScalarName,
+  type Shape,
+  type TypedArray,
+} from "../../layout/index.ts";
 import { checkApart, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import type { Formula } from "../shared/formula.ts";
 import type { CheckedInputs } from "../shared/inputs.ts";
@@ -18,6 +24,8 @@ import { type ComplexName, valueType } from "../shared/scalars.ts";
 import { isSerial } from "../shared/target.ts";
 import { template } from "../shared/template.ts";
 import { type Walked, walk } from "../shared/walk.ts";
+import words from "../shared/words.cl" with { type: "text" };
+import { arrivalsOf } from "./arrivals.ts";
 import { splitAxes } from "./axes.ts";
 import { planColumns, planRows, WIDEST, widthFor } from "./plan.ts";
 import source from "./reduce.cl" with { type: "text" };
@@ -64,7 +72,7 @@ const foldProgram = template(({ type, pack, byColumn, resultType, conclusion = "
   functions: resultType && [expressionFunction(resultType, "conclude", `${type} total, ulong count`, conclusion)],
   // BATCH is the loads that a work-item of a GPU has in flight.
   defines: { T: type, BY_COLUMN: byColumn, TO_HOST: !resultType, WIDEST, BATCH: pack === 1 ? 4 : 2 },
-  files: { "readback.cl": resultType ? "" : readback, "reduce.cl": source },
+  files: { "readback.cl": resultType ? "" : readback, "words.cl": words, "reduce.cl": source },
 }));
 
 /** Where the results go: `slots` and `slot` for the host, and otherwise the walk's array, after `divisor` is applied. */
@@ -80,19 +88,15 @@ function launch({ inputs: { gpu }, operator }: Folding, walked: Walked, variant:
   const results = variant.byColumn ? columns : rows;
   using scratch = parts > 1 ? gpu.empty(type, parts * results) : undefined;
   const partials = scratch?.buffer ?? null;
-  dispatch("reduce", blocks * parts, { rows, columns, parts, run, width, identity, partials, slots, slot, divisor });
-  if (parts === 1) return;
   const across = widthFor(results, parts, target.group);
-  dispatch("finish", Math.ceil(results / across), {
-    results,
-    parts,
-    width: across,
-    identity,
-    partials,
-    slots,
-    slot,
-    divisor,
+  const finishers = parts > 1 ? Math.ceil(results / across) : 0;
+  const arrivals = finishers === 1 && target.ptx && target.group > 1 ? arrivalsOf(gpu) : null;
+  // biome-ignore format: the kernel's parameters
+  dispatch("reduce", blocks * parts, {
+    rows, columns, parts, run, width, identity, partials, arrivals, finish_width: across, slots, slot, divisor,
   });
+  if (finishers === 0 || arrivals) return;
+  dispatch("finish", finishers, { results, parts, width: across, identity, partials, slots, slot, divisor });
 }
 
 /** Folds all the elements, and gives the components of the total. */

@@ -1,14 +1,16 @@
 // Folds the elements with combine(), in an order that depends only on their number and the device.
 //
 // There is one result for each row, or with BY_COLUMN for each column. When results are too few to keep the device
-// busy, each is made in several `parts`, of `run` steps each, which `finish` then folds. conclude() makes a result from
-// a total.
+// busy, each is made in several `parts`, of `run` steps each, which `finish` then folds. With PTX, and given `arrivals`,
+// the last group to end does that in its place. conclude() makes a result from a total.
 
 #if TO_HOST
 #define OUTPUT_PARAMETERS , global uint* slots, uint slot
+#define OUTPUT_ARGUMENTS , slots, slot
 #define give(result, total) deliver(slots, slot, total)
 #else
 #define OUTPUT_PARAMETERS , ulong divisor
+#define OUTPUT_ARGUMENTS , divisor
 #define place_of(result) (BY_COLUMN ? at_column(at_row(0 ARGUMENTS), result ARGUMENTS) : at_row(result ARGUMENTS))
 #define give(result, total) store_out(place_of(result), conclude(total, divisor))
 #endif
@@ -17,8 +19,9 @@
   if (parts == 1) give(result, total);                       \
   else partials[(ulong)part * (BY_COLUMN ? columns : rows) + (result)] = total
 
-#define REDUCE_PARAMETERS \
-  INDEX rows, INDEX columns, uint parts, INDEX run, uint width, T identity, global T* partials OUTPUT_PARAMETERS PARAMETERS
+#define REDUCE_PARAMETERS                                                                     \
+  INDEX rows, INDEX columns, uint parts, INDEX run, uint width, T identity, global T* partials, \
+      global uint* arrivals, uint finish_width OUTPUT_PARAMETERS PARAMETERS
 
 // Runs a statement for each `lane` of a pack.
 #define EACH_LANE _Pragma("unroll") for (uint lane = 0; lane < PACK; lane++)
@@ -89,13 +92,25 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
 // Folds the totals of `count` work-items that are `spacing` apart, for the first of them. `position` is this one's
 // place among them. The whole group calls this together.
 INLINE T fold_across(T total, uint position, uint count, uint spacing, local T* scratch PARAMETERS) {
-  scratch[local_id()] = total;
-  for (uint apart = count / 2; apart > 0; apart /= 2) {
+  uint apart = count / 2;
+  for (; apart * spacing >= (PTX ? WARP : 1); apart /= 2) {
+    scratch[local_id()] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (position < apart) scratch[local_id()] = combine(scratch[local_id()], scratch[local_id() + apart * spacing]);
+    if (position < apart) total = combine(total, scratch[local_id() + apart * spacing]);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return scratch[local_id()];
+#if PTX
+  for (; apart > 0; apart /= 2) {
+    Words other = {{0}};
+    other.value = total;
+#pragma unroll
+    for (uint w = 0; w < WORDS; w++) {
+      __asm__ volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(other.words[w]) : "r"(apart * spacing));
+    }
+    if (position < apart) total = combine(total, other.value);
+  }
+#endif
+  return total;
 }
 
 // In each kernel below a group is a rectangle of work-items. It is `width` across, which is a power of two, and
@@ -103,6 +118,40 @@ INLINE T fold_across(T total, uint position, uint count, uint spacing, local T* 
 #define X (local_id() & (width - 1))
 #define Y (local_id() >> (31 - clz(width)))
 #define DEPTH (GROUP >> (31 - clz(width)))
+
+// Folds the parts of `width` results, from `first` on.
+INLINE void fold_parts(INDEX first, INDEX results, uint parts, uint width, T identity, global const T* partials,
+                       local T* scratch OUTPUT_PARAMETERS PARAMETERS) {
+  const INDEX result = first + X;
+  T total = identity;
+#pragma unroll 4
+  for (uint part = Y, end = result < results ? parts : 0; part < end; part += DEPTH) {
+    total = combine(total, partials[(ulong)part * results + result]);
+  }
+  total = fold_across(total, Y, DEPTH, width, scratch ARGUMENTS);
+  if (Y == 0 && result < results) give(result, total);
+}
+
+#if PTX
+// Whether every other group has stored its parts. OpenCL 1.2 has no fence between groups, but NVIDIA has.
+INLINE bool is_last_group(global uint* arrivals, local uint* earlier) {
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  const uint last = get_num_groups(0) - 1;
+  if (local_id() == 0) {
+    // After `last`, this counts on from 0.
+    __asm__ volatile("membar.gl; atom.global.inc.u32 %0, [%1], %2; membar.gl;" : "=r"(*earlier) : "l"(arrivals), "r"(last) : "memory");
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  return *earlier == last;
+}
+
+#define FINISH_IF_LAST(results)                        \
+  local uint earlier;                                  \
+  if (arrivals && is_last_group(arrivals, &earlier))   \
+  fold_parts(0, results, parts, finish_width, identity, partials, scratch OUTPUT_ARGUMENTS ARGUMENTS)
+#else
+#define FINISH_IF_LAST(results)
+#endif
 
 // Folds into `totals` the pack at PLACE(at), for each `at` from `first` up to `end` that is `step` further. NVIDIA's
 // compiler waits for each load of a plain loop before it starts the next, so BATCH of them are made first.
@@ -141,6 +190,7 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
 #pragma unroll
     for (uint next = 1; next < PACK; next++) totals[next - 1] = totals[next];
   }
+  FINISH_IF_LAST(columns);
 }
 
 #else
@@ -167,6 +217,7 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
   }
   total = fold_across(total, X, width, 1, scratch ARGUMENTS);
   if (X == 0 && row < rows) give_part(row, total);
+  FINISH_IF_LAST(rows);
 }
 
 #endif
@@ -183,13 +234,6 @@ kernel GROUPED void finish(INDEX results, uint parts, uint width, T identity,
   }
 #else
   local T scratch[GROUP];
-  const INDEX result = get_group_id(0) * width + X;
-  T total = identity;
-#pragma unroll 4
-  for (uint part = Y, end = result < results ? parts : 0; part < end; part += DEPTH) {
-    total = combine(total, partials[(ulong)part * results + result]);
-  }
-  total = fold_across(total, Y, DEPTH, width, scratch ARGUMENTS);
-  if (Y == 0 && result < results) give(result, total);
+  fold_parts(get_group_id(0) * width, results, parts, width, identity, partials, scratch OUTPUT_ARGUMENTS ARGUMENTS);
 #endif
 }

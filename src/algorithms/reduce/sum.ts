@@ -101,6 +101,11 @@ export function mean(x: ScalarArray, options: Options = {}): unknown {
   return foldAlong(folding, { type, expression: `(${type === "double" ? type : "float"})total / count` }, options);
 }
 
+/** Adds along the first axis in the type of `x`, and only then rounds to that of `out`. */
+export function sumInto(out: ScalarArray, x: ScalarArray): void {
+  foldAlong(additionOf({ x }, x.type), { type: out.type }, { axis: 0, out });
+}
+
 type Terms = { readonly x: ScalarArray; readonly y?: ScalarArray };
 
 /** The type that the options name, directly or through `out`. */

@@ -3,12 +3,13 @@ import { DeviceArray } from "../../compute/index.ts";
 import { asOwner, overlap } from "../../compute/internal.ts";
 import { failure, invalid, show } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
-import { type ElementType, requireBroadcast, SCALARS, type ValueOf } from "../../layout/index.ts";
+import { type ElementType, requireBroadcast, type ValueOf } from "../../layout/index.ts";
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
 import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
 import { type Arrays, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
 import type { FunctionInputs, Inputs, Seen } from "../shared/inputs.ts";
 import { type DisposableRecord, disposableRecord, promised } from "../shared/results.ts";
+import { isScalar } from "../shared/scalars.ts";
 import { compact, type Move } from "./compact.ts";
 
 /** Arrays of one shape, by name. */
@@ -159,8 +160,7 @@ function conditionOf(columns: readonly NamedArray[], isLone: boolean, condition:
   // A column that an expression does not name is only moved, so it may have any name and type, and has no say in the
   // type of a plain number. A lone array of scalars always has.
   const words = typeof condition === "string" ? new Set(condition.match(/\w+/g)) : undefined;
-  const isSeen = ([name]: NamedArray) =>
-    words?.has(name) !== false || (isLone && Object.hasOwn(SCALARS, type as string));
+  const isSeen = ([name]: NamedArray) => words?.has(name) !== false || (isLone && isScalar(type));
   const entries = [...columns.filter(isSeen), ...Object.entries(others)];
   const arrays = entries.flatMap(([name, value]) => {
     if (!(value instanceof DeviceArray || ArrayBuffer.isView(value) || Array.isArray(value))) return [];

@@ -8,6 +8,7 @@ import type { Operator } from "../shared/operator.ts";
 import { share } from "../shared/target.ts";
 import { template } from "../shared/template.ts";
 import { type WalkedArray, type WalkRequest, walk } from "../shared/walk.ts";
+import words from "../shared/words.cl" with { type: "text" };
 import workGroup from "../shared/work-group.cl" with { type: "text" };
 import scanColumns from "./scan-columns.cl" with { type: "text" };
 import scanRows from "./scan-rows.cl" with { type: "text" };
@@ -114,6 +115,7 @@ const columnsProgram = template((defines: Terms, { group }) => ({
   defines: { ...defines, WIDTH: columnTuning(group).width, ITEMS: columnTuning(group).items, LOOK_BACK: false },
   files: {
     "terms.cl": terms,
+    "words.cl": words,
     "work-group.cl": workGroup,
     "scan-totals.cl": scanTotals,
     "scan-columns.cl": scanColumns,

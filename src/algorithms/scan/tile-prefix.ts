@@ -3,13 +3,19 @@
 import type { ComputeDevice } from "../../compute/index.ts";
 import type { Target } from "../shared/target.ts";
 import type { Program } from "../shared/template.ts";
+import words from "../shared/words.cl" with { type: "text" };
 import workGroup from "../shared/work-group.cl" with { type: "text" };
 import { postsFor } from "./posts.ts";
 import scanTotals from "./scan-totals.cl" with { type: "text" };
 import tilePrefix from "./tile-prefix.cl" with { type: "text" };
 
 /** These follow the definition of T, and come before the kernel's own file. */
-export const TILE_FILES = { "work-group.cl": workGroup, "tile-prefix.cl": tilePrefix, "scan-totals.cl": scanTotals };
+export const TILE_FILES = {
+  "words.cl": words,
+  "work-group.cl": workGroup,
+  "tile-prefix.cl": tilePrefix,
+  "scan-totals.cl": scanTotals,
+};
 
 /** What decides a kernel's tiles, apart from the target. */
 export interface Tiling {

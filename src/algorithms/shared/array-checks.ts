@@ -5,11 +5,11 @@ import {
   type ElementType,
   repeatsElements,
   requireShape,
-  SCALARS,
   type ScalarName,
   type Shape,
   sameView,
 } from "../../layout/index.ts";
+import { isScalar } from "./scalars.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
 
@@ -38,7 +38,7 @@ export function checkElements(name: string, given: unknown, expected: Expected =
 /** `checkElements`, for an array of scalars. */
 export function checkArray(name: string, given: unknown, expected?: Expected, like?: string): ScalarArray {
   const { type } = checkElements(name, given, expected, like);
-  if (typeof type === "string" && Object.hasOwn(SCALARS, type)) return given as ScalarArray;
+  if (isScalar(type)) return given as ScalarArray;
   throw invalid(`${name}.type`, type, 'a scalar type; .as("float") or the like views other elements as scalars');
 }
 

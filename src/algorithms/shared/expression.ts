@@ -38,7 +38,7 @@ interface Parameter {
   readonly name: string;
   readonly type: ScalarName;
   readonly isArray: boolean;
-  /** It would be a `float`, but for the digits that it would lose. */
+  /** It is a number that would lose digits as a `float`, and so has a wider type. */
   readonly isWidened?: boolean;
 }
 

@@ -5,7 +5,7 @@ import type { Code, Output, Wanted } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { elementOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { type ElementType, isStruct, type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
+import { type ElementType, isStruct, type NumericName, type ScalarName } from "../../layout/index.ts";
 import { checkExpression, expressionCode, widestOf } from "./expression.ts";
 import {
   type Arrays,
@@ -14,10 +14,10 @@ import {
   functionFormula,
   LOOKUP_KEYS,
   type LookupOptions,
-  type Parameters,
+  type ParameterForm,
 } from "./function.ts";
 import type { CheckedInputs } from "./inputs.ts";
-import { arithmeticType, typeKey, valueType } from "./scalars.ts";
+import { arithmeticType, isScalar, typeKey, valueType } from "./scalars.ts";
 import type { WalkedArray } from "./walk.ts";
 
 /** A formula with the inputs of one call. */
@@ -40,7 +40,7 @@ export interface FormulaOptions {
   /** What the C function gives, if not a value of `type`. `"bool"` makes it a condition. */
   readonly returns?: NumericName | "bool";
   /** For a function. The default is `"record"`. */
-  readonly parameters?: Parameters;
+  readonly parameters?: ParameterForm;
   /** A function may return a vector, a struct or several outputs, and `type` may name a type for each. */
   readonly anyResult?: boolean;
   /** The caller's options, for `uses`, `lookup` and `checked`. */
@@ -75,7 +75,7 @@ export function formula(inputs: CheckedInputs, given: unknown, request: FormulaO
 /** The type of a formula that gives one scalar. */
 export function scalarResult({ outputs }: Formula): ScalarName {
   const type = outputs[0]?.type;
-  if (typeof type === "string" && type in SCALARS) return type as ScalarName;
+  if (isScalar(type)) return type;
   throw invalid("The type of the function's result", type, "a scalar; return a number");
 }
 

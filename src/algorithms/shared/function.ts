@@ -2,7 +2,6 @@
 // its parameters stand for, and finds the arguments of each call.
 
 import { flag, isRecord } from "../../check.ts";
-import type { ParameterCode } from "../../codegen/index.ts";
 import {
   type Captured,
   type Code,
@@ -10,6 +9,7 @@ import {
   classOfNumber,
   type Input,
   makeCode,
+  type ParameterCode,
   type Request,
   type Translation,
   translate,
@@ -18,8 +18,8 @@ import {
   withStructAliases,
 } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { runtimeOf } from "../../compute/internal.ts";
-import { failure, invalid } from "../../errors.ts";
+import { requireExtensions, runtimeOf } from "../../compute/internal.ts";
+import { invalid } from "../../errors.ts";
 import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
 import { type Key, Memo } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
@@ -66,7 +66,10 @@ type Remembered = Omit<Translated, "values"> & Pick<Translation, "sites" | "exte
 
 const translations = new Memo<Remembered>();
 
-/** `key` must decide all that `describe` gives. `values` has those of the things given, and gets the others added. */
+/**
+ * Translates a function, or finds its translation under `key`. `describe` runs only for a new key, so the key must hold
+ * everything that it depends on. `values` comes with the inputs' arguments, and gets those for `uses` and the checks.
+ */
 function translated(
   gpu: ComputeDevice,
   captured: Captured,
@@ -79,9 +82,7 @@ function translated(
     const translation = translate(captured, request);
     return { ...translation, code: codeOf(request, given, translation) };
   });
-  const lacking = extensions.find((extension) => !gpu.info.extensions.includes(extension));
-  if (lacking)
-    throw failure("Unsupported", `${captured.label} needs ${lacking}, which ${gpu.info.name} lacks. Use float.`);
+  requireExtensions(gpu.info, captured.label, extensions);
   for (const number of captured.numbers) values.push(number);
   if (sites.length > 0) {
     const { faults } = runtimeOf(gpu);
@@ -162,7 +163,7 @@ export function fallbackType(arrays: readonly DeviceArray[]): ElementType {
 }
 
 /** How a function's parameters are laid out. */
-export type Parameters =
+export type ParameterForm =
   /** `({ x, y }, i)` */
   | "record"
   /** `(x, { others }, i)`, or `(x, i)` if there are no others */
@@ -172,9 +173,9 @@ export type Parameters =
 
 export interface FunctionRequest {
   readonly label: string;
-  readonly parameters: Parameters;
+  readonly parameters: ParameterForm;
   readonly result: Wanted;
-  /** Tells apart all that `result` may be. */
+  /** Stands for `result` in the key of the translation, so two results that differ must differ here. */
   readonly resultKey: readonly unknown[];
   readonly lookups: readonly (readonly [name: string, DeviceArray])[];
 }
@@ -237,7 +238,7 @@ export function functionFormula(
     ];
     const alone = parameters === "element" ? given.slice(0, 1) : [];
     const named = given.slice(alone.length);
-    // An object lists such keys first, which would put the fields out of step with the arguments.
+    // An object lists keys that are numbers first, which would put the fields out of step with the arguments.
     for (const { name } of named)
       if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
     const record: Input[] =

@@ -5,8 +5,15 @@ import type { ReadonlyElements } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import type { NumericName, ScalarName, ScalarOf, ValueOf } from "../../layout/index.ts";
-import { broadcastShapes, type NamedShape, type Shape } from "../../layout/index.ts";
+import {
+  broadcastShapes,
+  type NamedShape,
+  type NumericName,
+  type ScalarName,
+  type ScalarOf,
+  type Shape,
+  type ValueOf,
+} from "../../layout/index.ts";
 import { checkElements } from "./array-checks.ts";
 import type { Widest } from "./scalars.ts";
 

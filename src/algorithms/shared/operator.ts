@@ -1,11 +1,9 @@
 // The associative operators of reductions and scans.
 
-import type { Storable } from "../../codegen/index.ts";
-import { type Code, expressionFunction, makeCode } from "../../codegen/index.ts";
+import { type Code, expressionFunction, makeCode, type Storable } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
-import type { ValueOf } from "../../layout/index.ts";
-import { type NumericName, SCALARS, type ScalarName } from "../../layout/index.ts";
+import { type NumericName, SCALARS, type ScalarName, type ValueOf } from "../../layout/index.ts";
 import { Memo, remember } from "../../memo.ts";
 import { checkExpression } from "./expression.ts";
 import { type FunctionOptions, functionOperator } from "./function.ts";

@@ -20,6 +20,10 @@ export function wider(a: ScalarName, b: ScalarName): ScalarName {
   return a === b || RANKS.indexOf(a) < RANKS.indexOf(b) ? a : b;
 }
 
+export function isScalar(type: unknown): type is ScalarName {
+  return typeof type === "string" && Object.hasOwn(SCALARS, type);
+}
+
 export function isFloat(type: ScalarName): type is FloatName {
   return SCALARS[type].range === undefined;
 }
@@ -43,13 +47,11 @@ export function hasDoubles(gpu: ComputeDevice): boolean {
 
 /** The type that a caller named, if the device can work in it. */
 export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown): ScalarName {
-  if (typeof given !== "string" || !Object.hasOwn(SCALARS, given)) {
-    throw invalid(name, given, `one of ${choices(Object.keys(SCALARS))}`);
-  }
+  if (!isScalar(given)) throw invalid(name, given, `one of ${choices(Object.keys(SCALARS))}`);
   if (given === "double" && !hasDoubles(gpu)) {
     throw failure("Unsupported", `${gpu.info.name} cannot calculate in double: it lacks cl_khr_fp64. Use float.`);
   }
-  return given as ScalarName;
+  return given;
 }
 
 /** The type that a kernel holds an element in. Every device can store a `half`, but most must calculate in `float`. */

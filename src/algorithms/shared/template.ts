@@ -3,8 +3,7 @@
 // Turns a template into a program that runs on a device. Writing the source takes longer than a small launch does, so
 // each variant's source is remembered, and the opened device keeps the program that is built from it.
 
-import type { Files } from "../../codegen/index.ts";
-import { type Recipe, templateSource } from "../../codegen/index.ts";
+import { type Files, type Recipe, templateSource } from "../../codegen/index.ts";
 import type { CompiledProgram, ComputeDevice } from "../../compute/index.ts";
 import { dispatch, parameterNames, runtimeOf } from "../../compute/internal.ts";
 import { isOpenCLError } from "../../errors.ts";
@@ -13,7 +12,7 @@ import { smallerTarget, type Target, targetOf } from "./target.ts";
 
 /** What a call brings to a template: the generated code that reaches its arrays, and that code's arguments. */
 export interface Feed {
-  /** Tells apart all feeds whose code differs. */
+  /** Two feeds have the same key only if they have the same code. */
   readonly key: string;
   /** For the parameters that PARAMETERS declares. */
   readonly values: readonly unknown[];

@@ -4,20 +4,21 @@
 import { FAULTS_SOURCE, formulaSource, structAlias, type TrackCode, walkSource } from "../../codegen/index.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
-import type { ElementType, View, Walk, WalkForm } from "../../layout/index.ts";
 import {
   broadcastStrides,
+  type ElementType,
   planWalk,
   rowMajorStrides,
-  SCALARS,
-  type ScalarName,
   type Shape,
   type Track,
+  type View,
+  type Walk,
+  type WalkForm,
 } from "../../layout/index.ts";
 import { Memo } from "../../memo.ts";
 import type { Formula } from "./formula.ts";
 import type { Operator } from "./operator.ts";
-import { typeKey, valueType } from "./scalars.ts";
+import { isScalar, typeKey, valueType } from "./scalars.ts";
 import { isSerial } from "./target.ts";
 import type { Feed } from "./template.ts";
 
@@ -28,7 +29,7 @@ export interface WalkedArray {
   readonly role: "read" | "write";
   /** The kernel never moves whole packs of it, so its layout does not stand in the way of packing the others. */
   readonly oneByOne?: boolean;
-  /** In place of those that broadcasting gives, for an array of another size along an axis, which the kernel minds. */
+  /** For an array that does not broadcast to the walk's shape. The kernel must then keep within the array itself. */
   readonly strides?: readonly number[];
   /** How to see the array's buffer, if not as the array itself does. */
   readonly seenAs?: { readonly view: View; readonly type: ElementType };
@@ -48,7 +49,7 @@ export interface WalkRequest {
   readonly indexStrides?: readonly number[] | undefined;
   /** Gives the kernel `combine(a, b)`, wherever PARAMETERS are in scope. */
   readonly operator?: Operator;
-  /** Makes PACK 1. */
+  /** The kernel moves every array one element at a time, so PACK is 1. */
   readonly oneByOne?: boolean;
 }
 
@@ -133,10 +134,6 @@ function codeOf(
     functions: [checks, source, ...(operator?.code.sources ?? [])],
     files,
   }));
-}
-
-function isScalar(type: unknown): type is ScalarName {
-  return typeof type === "string" && type in SCALARS;
 }
 
 function trackCode(gpu: ComputeDevice, { name, role, array, seenAs }: WalkedArray): TrackCode {

@@ -9,13 +9,6 @@
 #define COMBINE_ARGUMENTS
 #endif
 
-// A T as 32-bit words, which is how it crosses lanes and work-groups.
-#define WORDS ((sizeof(T) + 3) / 4)
-typedef union {
-  uint words[WORDS];
-  T value;
-} Words;
-
 // Turns each warp's stretch of `scratch` into the running totals of its lanes' values.
 INLINE void scan_warps(T value, local T* scratch COMBINE_PARAMETERS) {
 #if PTX

@@ -7,6 +7,7 @@ import type { ScalarArray } from "../shared/array-checks.ts";
 import { sizeOf } from "../shared/scalars.ts";
 import { share, type Target } from "../shared/target.ts";
 import { template } from "../shared/template.ts";
+import words from "../shared/words.cl" with { type: "text" };
 import workGroup from "../shared/work-group.cl" with { type: "text" };
 import lookBack from "./look-back.cl" with { type: "text" };
 import source from "./radix.cl" with { type: "text" };
@@ -44,6 +45,7 @@ const radixProgram = template((variant: Variant, target) => {
       T: "ulong",
     },
     files: {
+      "words.cl": words,
       "work-group.cl": workGroup,
       "runs.cl": runsSource,
       "look-back.cl": LOOK_BACK ? lookBack : "",

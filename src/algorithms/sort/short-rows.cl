@@ -1,11 +1,14 @@
 // A stable sort of rows so short that a work-group takes `rows_each` of them whole. It sorts each key's rank along with
 // its column, and then fetches the keys and values of the first `kept` columns in that order.
+//
+// With IN_PIECES, a row of the arrays has `whole` keys, and is cut into `pieces` that count as rows here. The last of
+// them may be short. What is kept of each goes side by side.
 
 #define TILE (GROUP * ITEMS)
 
 #define SORT_PARAMETERS                                                                                   \
   uint n, uint kept, uint rows, uint rows_each, int reads_across, int writes_across, int makes_indices, \
-      int drops_keys PARAMETERS
+      int drops_keys, uint pieces, uint whole PARAMETERS
 
 INLINE void move(Place row, uint from, uint to, int makes_indices, int drops_keys PARAMETERS) {
   const Place source = further(row, from ARGUMENTS), target = further(row, to ARGUMENTS);
@@ -158,14 +161,17 @@ kernel GROUPED void sort_rows(SORT_PARAMETERS) {
   local ushort columns[TILE];
   const uint first_row = get_group_id(0) * rows_each, own_rows = min(rows_each, rows - first_row);
   const uint width = (n + ITEMS - 1) / ITEMS * ITEMS; // slots for each row
+  // A group takes one piece at most.
+  const uint piece = IN_PIECES ? first_row % pieces : 0, top = IN_PIECES ? first_row / pieces : first_row;
+  const uint skipped = piece * n, length = IN_PIECES ? min(n, whole - skipped) : n;
 
 #pragma unroll
   for (uint item = 0; item < ITEMS; item++) {
     const uint element = item * GROUP + local_id();
     const uint2 at = locate(element, own_rows, n, reads_across);
-    const Place place = further(at_row(first_row + at.x ARGUMENTS), at.y ARGUMENTS);
-    const KEY key = element < own_rows * n ? load_keys(place) : 0;
-    if (element < own_rows * n) ranks[at.x * width + at.y] = rank_of(key);
+    const Place place = further(at_row(top + at.x ARGUMENTS), skipped + at.y ARGUMENTS);
+    const KEY key = element < own_rows * length ? load_keys(place) : 0;
+    if (element < own_rows * length) ranks[at.x * width + at.y] = rank_of(key);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -177,7 +183,7 @@ kernel GROUPED void sort_rows(SORT_PARAMETERS) {
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) {
       // The padding has the highest rank and comes last, so it stays there.
-      held.ranks[item] = first_column + item < n ? ranks[first_slot + item] : (KEY)-1;
+      held.ranks[item] = first_column + item < length ? ranks[first_slot + item] : (KEY)-1;
       held.columns[item] = first_column + item;
     }
     sort_held(&held);
@@ -202,7 +208,8 @@ kernel GROUPED void sort_rows(SORT_PARAMETERS) {
 
   for (uint element = local_id(); element < own_rows * kept; element += GROUP) {
     const uint2 at = locate(element, own_rows, kept, writes_across);
-    move(at_row(first_row + at.x ARGUMENTS), columns[at.x * width + at.y], at.y, makes_indices, drops_keys ARGUMENTS);
+    const uint from = skipped + columns[at.x * width + at.y];
+    move(at_row(top + at.x ARGUMENTS), from, piece * kept + at.y, makes_indices, drops_keys ARGUMENTS);
   }
 }
 

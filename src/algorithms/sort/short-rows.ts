@@ -9,6 +9,7 @@ import source from "./short-rows.cl" with { type: "text" };
 interface Variant extends Ordering {
   /** Fewer keys for each work-item finish one small row sooner, and waste less on padding very short ones. */
   readonly isLight: boolean;
+  readonly inPieces?: boolean;
 }
 
 const LIGHT_ITEMS = 5;
@@ -26,7 +27,11 @@ function itemsFor({ key, isLight }: Variant, { group, ptx }: Target): number {
 
 const shortRowsProgram = template((variant: Variant, target) => {
   const { functions, defines } = orderingCode(variant);
-  return { functions, defines: { ...defines, ITEMS: itemsFor(variant, target) }, files: { "short-rows.cl": source } };
+  return {
+    functions,
+    defines: { ...defines, ITEMS: itemsFor(variant, target), IN_PIECES: variant.inPieces === true },
+    files: { "short-rows.cl": source },
+  };
 });
 
 /** The longest row that is short. */
@@ -34,28 +39,41 @@ export function mostInGroup(ordering: Ordering, target: Target): number {
   return target.group * itemsFor({ ...ordering, isLight: false }, target);
 }
 
-/** `to` must be apart from `from`. Gives false, and does nothing, if the kernel's group is too small for a row. */
-export function sortShortRows(from: Source, to: Destination, ordering: Ordering, usual: Target): boolean {
+/** Into how many pieces a GPU would best cut each of these rows, so that the pieces are short. */
+export function piecesOf(keys: Source["keys"], ordering: Ordering, target: Target): number {
+  const items = itemsFor({ ...ordering, isLight: keys.length <= FEW_KEYS }, target);
+  return Math.ceil(rowLength(keys) / (target.group * items));
+}
+
+/**
+ * `to` must be apart from `from`. Gives false, and does nothing, if the kernel's group is too small for a row. On a GPU
+ * it can sort each of several `pieces` of a row by itself, for an equal share of the row of `to`.
+ */
+export function sortShortRows(from: Source, to: Destination, ordering: Ordering, usual: Target, pieces = 1): boolean {
   const { gpu, length } = from.keys;
-  const n = rowLength(from.keys);
+  const whole = rowLength(from.keys);
+  const n = Math.ceil(whole / pieces);
   const isLight = usual.group > 1 && n <= (length <= FEW_KEYS ? usual.group : 2) * LIGHT_ITEMS;
-  const variant = { ...ordering, isLight };
+  const variant = { ...ordering, isLight, inPieces: pieces > 1 };
   const { target, dispatch } = shortRowsProgram(gpu, variant, walkRows(from, to));
   const items = itemsFor(variant, target);
-  if (n > target.group * items) return false;
+  if (n > target.group * items || (pieces > 1 && target.group === 1)) return false;
 
-  const rows = length / n;
-  const rowsEach = Math.floor(target.group === 1 ? SERIAL_RUN / n : target.group / Math.ceil(n / items));
+  const rows = (length / whole) * pieces;
+  const fitting = Math.floor(target.group === 1 ? SERIAL_RUN / n : target.group / Math.ceil(n / items));
+  const rowsEach = pieces > 1 ? 1 : fitting;
   const written = (to.keys ?? to.values) as Source["keys"];
   dispatch("sort_rows", Math.ceil(rows / rowsEach), {
     n,
-    kept: rowLength(written),
+    kept: rowLength(written) / pieces,
     rows,
     rows_each: rowsEach,
-    reads_across: Number(liesAcross(from.keys)),
+    reads_across: Number(pieces === 1 && liesAcross(from.keys)),
     writes_across: Number(liesAcross(written)),
     makes_indices: Number(!from.values),
     drops_keys: Number(!to.keys),
+    pieces,
+    whole,
   });
   return true;
 }

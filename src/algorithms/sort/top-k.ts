@@ -23,7 +23,7 @@ import {
   type Source,
   walkRows,
 } from "./rows.ts";
-import { mostInGroup } from "./short-rows.ts";
+import { mostInGroup, piecesOf, sortShortRows } from "./short-rows.ts";
 import { sortRows } from "./sort-rows.ts";
 import source from "./top-k.cl" with { type: "text" };
 
@@ -85,6 +85,8 @@ const [SHORTEST_CHUNK, LONGEST_CHUNK] = [16, 1024];
 const FEW_KEYS = 2 ** 21;
 /** The serial target finds up to this many of a short row in one sweep (short-rows.cl). */
 const FEW_KEPT = 16;
+/** Sorting pieces is worth a launch if it leaves one key in this many. */
+const LEAST_NARROWING = 8;
 
 /** Writes the first `k` of what `sortRows` would. */
 function selectFirst(from: Source, to: Destination, k: number, descending: boolean): void {
@@ -98,6 +100,7 @@ function selectFirst(from: Source, to: Destination, k: number, descending: boole
     sortRows(from, to, descending);
     return;
   }
+  if (target.group > 1 && length <= FEW_KEYS && selectByPieces(from, to, k, ordering, target)) return;
 
   // This length leaves about as many chunks to choose among as keys in the chosen ones.
   const chunkLength = Math.min(Math.max(powerOfTwoUpTo(Math.sqrt((2 * n) / k)), SHORTEST_CHUNK), LONGEST_CHUNK);
@@ -126,6 +129,19 @@ function selectFirst(from: Source, to: Destination, k: number, descending: boole
     kept_values: values,
   });
   selectFirst({ keys, values }, to, k, descending);
+}
+
+/** With few keys, launches are what takes time. So this sorts short pieces of each row, and then their first k. */
+function selectByPieces(from: Source, to: Destination, k: number, ordering: Ordering, target: Target): boolean {
+  const pieces = piecesOf(from.keys, ordering, target);
+  const n = rowLength(from.keys);
+  const lastPiece = n - (pieces - 1) * Math.ceil(n / pieces);
+  if (lastPiece < LEAST_NARROWING * k) return false;
+  using keys = emptyRows(from.keys, from.keys.type, pieces * k);
+  using values = emptyRows(from.keys, "uint", pieces * k);
+  if (!sortShortRows(from, { keys, values }, { ...ordering, value: "uint" }, target, pieces)) return false;
+  selectFirst({ keys, values }, to, k, ordering.descending);
+  return true;
 }
 
 /** The chunks, or the candidates, for each work-item and for each work-group. */

@@ -45,6 +45,18 @@ describe.each([...targets, ["narrow", narrow]])("combinePairs, %s target", (_, g
     const amounts = sample("float", n).map((value) => Math.round(8 * value) + 0.5);
     expect(await expectSameTotals(gpu, sample("int", n).map(keyOf), amounts)).toBeLessThanOrEqual(mostPairs);
   });
+
+  test("leaves rows that are only counted as they are, if few would combine", async () => {
+    const labels = sample("int", 64 * 1024 + 900).map((key, row, all) => (row % 50 === 1 ? all[row - 1] : key));
+    await gpu.scope(async () => {
+      const keys = gpu.array(labels.subarray(0, simulated ? 7000 : undefined));
+      const list = { keys: keys.copy(), values: gpu.zeros("uint", keys.length), length: gpu.zeros("uint", 1) };
+      combinePairs({ keys, operator: OPERATIONS.add(gpu, "uint"), isSum: true }, list);
+      expect(await list.length.item()).toBe(keys.length);
+      expect(new Set(await list.values.read())).toEqual(new Set([1]));
+      expect((await list.keys.read()).sort()).toEqual((await keys.read()).sort());
+    });
+  });
 });
 
 test.each([...targets.filter(([name]) => name !== "serial"), ["no wide atomics", withoutWideAtomics(open())]])(

@@ -3,7 +3,7 @@ import { concat } from "../../../src/algorithms/indexing/concat.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
-const { gpu } = setUp();
+const { gpu, targets } = setUp();
 
 test("joins views along any axis, as NumPy does", async () => {
   const np = new NumPy();
@@ -18,6 +18,24 @@ test("joins views along any axis, as NumPy does", async () => {
     expect(concat(arrays, { axis, out: out.array })).toBe(out.array);
     np.run(`np.concatenate([${parts.map(({ name }) => name)}], ${axis ?? 0}, out=${out.name})`);
     np.expect(out.whole, `${out.name}_whole`);
+  }
+  await np.check();
+});
+
+test.each(targets)("joins many contiguous arrays, whatever their alignment, %s target", async (_, gpu) => {
+  const np = new NumPy();
+  for (const [type, shape, axis] of [
+    ["uchar", [1], 0],
+    ["float", [37, 1, 4], 1],
+  ]) {
+    const parts = [3, 0, 1, 300, 2, 5].map((size) => np.input(gpu, type, shape.with(axis, size), { isPlain: true }));
+    const out = gpu.zeros(type, shape.with(axis, 311).toSpliced(0, 0, 2));
+    concat(
+      parts.map(({ array }) => array),
+      { axis, out: out.at(1) },
+    );
+    np.run(`joined = np.concatenate([${parts.map(({ name }) => name)}], ${axis})`);
+    np.expect(out, "np.stack([0 * joined, joined])");
   }
   await np.check();
 });

@@ -3,7 +3,7 @@ import { reduceByKey, unique } from "../../../src/algorithms/indexing/group-by.t
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
-const { gpu, simulated, open } = setUp();
+const { gpu, targets, simulated, open } = setUp();
 
 test("reduceByKey agrees with NumPy", async () => {
   const np = new NumPy(4);
@@ -27,6 +27,24 @@ test("reduceByKey agrees with NumPy", async () => {
     np.run(`distinct, starts = np.unique(${keys.name}.ravel()[order], return_index=True)`);
     np.expect(groups.keys, "distinct");
     np.expect(groups.values, `np.${ufunc}.reduceat(${values.name}.ravel()[order], starts)`);
+  }
+  await np.check();
+});
+
+test.each(targets)("unique counts few keys and many, %s target", async (_, gpu) => {
+  const np = new NumPy(6);
+  const many = simulated ? 1500 : 50_000;
+  for (const [type, length, distinct] of [
+    ["int", 0, 1],
+    ["int", many, 5],
+    ["int", many, 20 * many],
+    ["float", many, many],
+  ]) {
+    const { array, name } = np.input(gpu, type, [length], { isPlain: true, value: () => np.below(distinct) - 3 });
+    using found = await unique(array, { counts: true });
+    np.run(`values, counts = np.unique(${name}, return_counts=True)`);
+    np.expect(found.values, "values");
+    np.expect(found.counts, "counts");
   }
   await np.check();
 });

@@ -1,21 +1,30 @@
 import { describe, expect, test } from "bun:test";
 import { matmul, transpose } from "../../../src/algorithms/index.ts";
+import { imitateCapability, tensorCoresOf } from "../../../src/algorithms/matrix/tensor-cores.ts";
 import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, targets, simulated, open } = setUp();
 
+// On NVIDIA's larger GPUs, also the kernels of a consumer card, and of one without tensor cores.
+for (const capability of [86, 75].filter((lesser) => lesser < (tensorCoresOf(gpu)?.capability ?? 0))) {
+  const lesser = open();
+  imitateCapability(lesser, capability);
+  targets.push([`capability ${capability}`, lesser]);
+}
+
+function dotAt(as, bs, { m, n, k, transposeA, transposeB }, at) {
+  const [i, j] = [Math.floor(at / n), at % n];
+  let total = 0;
+  for (let p = 0; p < k; p++) total += as[transposeA ? p * m + i : i * k + p] * bs[transposeB ? j * k + p : p * n + j];
+  return total;
+}
+
 async function checkProduct(gpu, type, options) {
-  const { m, n, k, transposeA, transposeB } = options;
+  const { m, n, k } = options;
   const [as, bs] = [sample(type, m * k, 1), sample(type, k * n, 2)];
-  const expected = new Float64Array(m * n).map((_, at) => {
-    const [i, j] = [Math.floor(at / n), at % n];
-    let total = 0;
-    for (let p = 0; p < k; p++)
-      total += as[transposeA ? p * m + i : i * k + p] * bs[transposeB ? j * k + p : p * n + j];
-    return total;
-  });
+  const expected = new Float64Array(m * n).map((_, at) => dotAt(as, bs, options, at));
   using a = gpu.array(as);
   using b = gpu.array(bs);
   const out = gpu.array(new as.constructor(m * n).fill(NaN));
@@ -28,7 +37,7 @@ describe.each(targets)("%s target", (_, gpu) => {
   test.each([
     ["float", { m: 193, n: 131, k: 19 }],
     ["float", { m: 68, n: 72, k: 20, transposeA: true, transposeB: true }],
-    ["float", { m: 131, n: 1, k: 260, transposeB: true }],
+    ["float", { m: 132, n: 1, k: 260, transposeB: true }],
     ["float", { m: 13, n: 129, k: 33, transposeB: true }],
     ["float", { m: 8, n: 201, k: 33, transposeB: true }],
     ["double", { m: 129, n: 31, k: 17, transposeA: true }],
@@ -37,6 +46,8 @@ describe.each(targets)("%s target", (_, gpu) => {
 
   test.skipIf(simulated)("matmul fills a large device, and sums a long k", async () => {
     await checkProduct(gpu, "float", { m: 1537, n: 1539, k: 19 });
+    if (tensorCoresOf(gpu))
+      await checkProduct(gpu, "double", { m: 67, n: 35, k: 1100, transposeA: true, transposeB: true });
     await checkProduct(gpu, "double", { m: 1540, n: 1536, k: 20 });
     await checkProduct(gpu, "float", { m: 5, n: 3, k: 70_000, transposeB: true });
   });
@@ -63,6 +74,34 @@ describe.each(targets)("%s target", (_, gpu) => {
     const [m, out] = [np.input(gpu, "short", [33, 70]), np.input(gpu, "short", [70, 33])];
     np.expect(transpose(m.array, { out: out.array }), `${m.name}.T`);
     await np.check();
+  });
+
+  // These take each way that the operands of tensor cores lie, whole and ragged tiles, and a split k.
+  test.each(
+    [
+      [{ m: 72, n: 136, k: 200 }],
+      [{ m: 67, n: 33, k: 131, transposeA: true, transposeB: true }],
+      ...(tensorCoresOf(gpu)
+        ? [
+            [{ m: 2048, n: 2056, k: 136, transposeB: true }],
+            [{ m: 1544, n: 1280, k: 72, transposeA: true }],
+            [{ m: 40, n: 48, k: 5000 }],
+          ]
+        : []),
+    ].slice(simulated ? 1 : 0),
+  )("halves are added in floats, %j", async (options) => {
+    const { m, n, k } = options;
+    // Small whole numbers, whose sums a float holds exactly and a half does not.
+    const whole = (length, seed) => gpu.array(sample("half", length, seed).map((value) => Math.round(40 * value)));
+    await gpu.scope(async () => {
+      const [a, b] = [whole(m * k, 1), whole(k * n, 2)];
+      const [as, bs] = [await a.read(), await b.read()];
+      const sums = await matmul(a, b, { ...options, type: "float" }).read();
+      for (let at = 0; at < m * n; at += Math.ceil((m * n) / 4000) | 1) {
+        expect(sums[at]).toBe(dotAt(as, bs, options, at));
+      }
+      await expectElements(matmul(a, b, options), Float16Array.from(sums));
+    });
   });
 
   test("a very long inner side does not drift", async () => {

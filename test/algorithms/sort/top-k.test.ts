@@ -40,6 +40,10 @@ describe.each(targets)("topK, %s target", (_, gpu) => {
       20,
     );
   });
+
+  test.skipIf(simulated)("takes more than a piece of a row would narrow down", () =>
+    expectTop(gpu, anyBits("float", 2 * n), n, 200),
+  );
 });
 
 test.skipIf(simulated)("narrows a long row down more than once", async () => {

@@ -97,7 +97,12 @@ kernel GROUPED void fft_pass(STEP_PARAMETERS) {
     HELD(LAST_RADIX) = conjugate(times(HELD(LAST_RADIX), FILTER(SIZE)[POINT(LAST_RADIX, writer)]));
   }
   BARRIER;
-  transform(held, tile, table, writer, writer);
+  global const real2* again = table;
+#if PTX
+  // If NVIDIA's compiler sees that this is the same table, it keeps every factor in registers, and fewer groups fit.
+  __asm__ volatile("" : "+l"(again));
+#endif
+  transform(held, tile, again, writer, writer);
   FOR_EACH_POINT(LAST_RADIX, writer) {
     if (!IS_KEPT(LAST_RADIX, writer)) continue;
     HELD(LAST_RADIX) = times(conjugate(HELD(LAST_RADIX)), CHIRP(SIZE)[POINT(LAST_RADIX, writer)]);

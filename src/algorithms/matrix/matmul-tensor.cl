@@ -1,0 +1,93 @@
+// C = A B on tensor cores. Each warp makes ROWS by COLUMNS of its group's tile in registers. Local memory holds STAGES
+// pairs of panels: while one pair is multiplied, the others are on their way from global memory.
+
+#define A_PANEL (TILE_M * TILE_K * A_BYTES)
+#define STAGE_BYTES (A_PANEL + TILE_N * TILE_K * B_BYTES)
+#define STEPS (TILE_K / STEP_K)
+
+#define EACH(index, count) _Pragma("unroll") for (uint index = 0; index < (count); index++)
+
+INLINE void start_panel(local uchar* panel, Strip* from) {
+  EACH_MOVE(*from) {
+    local uchar* to = panel + offset_ahead(*from, piece_place(*from, local_id()), piece_place(*from, move * GROUP));
+    if (has_pieces(*from)) start_copy(to, source_of(*from, move), from->piece * from->matrix.bytes, is_inside(*from, move));
+  }
+  next_panel(from);
+}
+
+INLINE void start_stage(local uchar* stage, Strip* from_a, Strip* from_b) {
+  start_panel(stage, from_a);
+  start_panel(stage + A_PANEL, from_b);
+  end_batch();
+}
+
+// A warp's rows of A and columns of B, for one step.
+typedef struct {
+  Fragment down[ROWS / 16], across[COLUMNS / 16];
+} Factors;
+
+INLINE Factors factors_at(local const uchar* stage, Strip a, Strip b, uint2 warp, uint step) {
+  Factors factors;
+  EACH(i, ROWS / 16) factors.down[i] = load_fragment(stage, a, true, warp.x, (uint2)(16 * i, step * STEP_K));
+  EACH(j, COLUMNS / 16) {
+    factors.across[j] = load_fragment(stage + A_PANEL, b, false, warp.y, (uint2)(16 * j, step * STEP_K));
+  }
+  return factors;
+}
+
+// Stores the first `left` of two neighbours.
+INLINE void store_pair(global uchar* c, long at, uint left, T x, T y) {
+  if (C_PIECE == 1) {
+    store_one(c, at, x);
+    if (left > 1) store_one(c, at + 1, y);
+  } else if (C_BYTES == 2) vstorea_half2((VECTOR(T, 2))(x, y), 0, (global half*)c + at);
+  else if (C_BYTES == 4) *(global float2*)((global float*)c + at) = (float2)(x, y);
+  else *(global VECTOR(T, 2)*)((global T*)c + at) = (VECTOR(T, 2))(x, y);
+}
+
+kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
+  local uchar stages[STAGES * STAGE_BYTES] __attribute__((aligned(128)));
+
+  const Product product = PRODUCT_OF_GROUP;
+  const uint2 corner = tile_corner(m, n);
+  Strip from_a = STRIP_OF_A(product, corner), from_b = STRIP_OF_B(product, corner);
+  const uint2 warp = (uint2)(warp_id() % (TILE_M / ROWS) * ROWS, warp_id() / (TILE_M / ROWS) * COLUMNS);
+
+  EACH(stage, STAGES - 1) start_stage(stages + stage * STAGE_BYTES, &from_a, &from_b);
+  T sums[ROWS / 16][COLUMNS / 8][4] = {0};
+  await_all_batches_but(STAGES - 2);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  uint reading = 0, writing = (STAGES - 1) * STAGE_BYTES;
+  Factors next = factors_at(stages, from_a, from_b, warp, 0);
+  for (uint at_k = product.first_k; at_k < product.end_k; at_k += TILE_K) {
+    EACH(step, STEPS) {
+      // Each step's factors are read while the step before is multiplied, so the last step begins the next stage.
+      const Factors factors = next;
+      if (step + 1 < STEPS) {
+        next = factors_at(stages + reading, from_a, from_b, warp, step + 1);
+        if (step == 0) start_stage(stages + writing, &from_a, &from_b);
+      } else {
+        await_all_batches_but(STAGES - 2);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        writing = reading;
+        reading = reading == (STAGES - 1) * STAGE_BYTES ? 0 : reading + STAGE_BYTES;
+        next = factors_at(stages + reading, from_a, from_b, warp, 0);
+      }
+      EACH(i, ROWS / 16) EACH(j, COLUMNS / 16) {
+        multiply_add(sums[i][2 * j], factors.down[i], factors.across[j].lo);
+        multiply_add(sums[i][2 * j + 1], factors.down[i], factors.across[j].hi);
+      }
+    }
+  }
+  // Copies of zeros are still under way, and must not land in the local memory of the group that comes next.
+  await_all_batches_but(0);
+
+  // Of each block of 16 by 8, a lane has two neighbours in each of two rows.
+  const uint2 first = corner + warp + (uint2)(lane_id() / 4, lane_id() % 4 * 2);
+  EACH(i, ROWS / 8) EACH(j, COLUMNS / 8) {
+    const uint row = first.x + 8 * i, column = first.y + 8 * j;
+    const T* pair = sums[i / 2][j] + i % 2 * 2;
+    if (row < m && column < n) store_pair(product.c, row * c_per_row + column, n - column, pair[0], pair[1]);
+  }
+}
