@@ -9,16 +9,18 @@ import { type Entry, format, type Report, summarize } from "./harness/report.ts"
 
 /** Each is the file of that name in suites/. They run in this order. */
 const SUITES: Record<string, string> = {
-  core: "launches, saxpy and transfers through the functional API; memory",
-  async: "awaiting a launch, the cost of waiting, and stalls of the event loop",
-  compute: "typed launches, ordinary and pinned transfers, the pool and the cache",
+  core: "launches and saxpy through the functional API; memory",
+  async: "awaiting a launch, and the cost of waiting",
+  compute: "typed launches, the pool and the cache",
+  transfers: "ordinary and pinned transfers of every size, and stalls of the event loop",
   cache: "the time to a first result, with and without the disk cache",
   startup: "process start to the first sum, cold and warm",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
-  scans: "scan, filter and histogram by length, type and layout, against the same",
-  sorting: "sort, argsort and topK by length, type and axis, against the same",
+  scans: "scan, filter and histogram by layout, against the same",
+  sorting: "sort, argsort and topK by shape and axis, against the same",
   indexing: "take, scatter, group-by and their kin, against the same",
+  sweep: "each algorithm from 10^3 to 10^8 elements of 8, 32 and 64 bits, against PyTorch",
   matrices: "products by shape and type, against the same",
   fft: "Fourier transforms, against cuFFT through PyTorch, or NumPy",
   functions: "kernels written as functions, against the same in OpenCL C",

@@ -26,11 +26,8 @@ const gigabytes = (bytesEach: number) => ({ work: (length: number) => (bytesEach
 const elements = { work: (length: number) => length / 1e9, unit: "G elements/s" };
 
 const cuda = (speedAtLeast: number): Rival => ({ peer: "cuda", gpu: { speedAtLeast } });
-const beat = (peer: "pyopencl" | "clblast", speedAtLeast: number): Rival => ({
-  peer,
-  gpu: { speedAtLeast },
-  cpu: { speedAtLeast: 1 },
-});
+/** By how much we beat these says more about them than about us, so no margin is set. */
+const beat = (peer: "pyopencl" | "clblast"): Rival => ({ peer, gpu: { speedAtLeast: 1 }, cpu: { speedAtLeast: 1 } });
 
 export const ALGORITHMS = {
   map: {
@@ -47,7 +44,7 @@ export const ALGORITHMS = {
         check: equalTo(x),
         gpu: { speedAtLeast: 0.95 },
       },
-      PyOpenCL: beat("pyopencl", 1.05),
+      PyOpenCL: beat("pyopencl"),
     }),
   },
   sum: {
@@ -61,7 +58,7 @@ export const ALGORITHMS = {
       const expected = plain.sum(x);
       return (output) => assertClose("the sum", asFloats(output)[0], expected, 1e-4);
     },
-    rivals: () => ({ CUB: cuda(0.9), PyOpenCL: beat("pyopencl", 1.8) }),
+    rivals: () => ({ CUB: cuda(0.9), PyOpenCL: beat("pyopencl") }),
   },
   scan: {
     inputs: ["keys"],
@@ -69,7 +66,7 @@ export const ALGORITHMS = {
     repeats: 20,
     ours: ({ keys, outWords }) => scan(keys, { out: outWords }),
     plain: ({ keys, outWords }) => plain.scan(keys, outWords),
-    rivals: () => ({ CUB: cuda(0.8), PyOpenCL: beat("pyopencl", 1.6) }),
+    rivals: () => ({ CUB: cuda(0.9), PyOpenCL: beat("pyopencl") }),
   },
   filter: {
     inputs: ["x"],
@@ -78,7 +75,7 @@ export const ALGORITHMS = {
     ours: ({ x, out }) => filter(x, "x > 0.5f", { out }),
     awaited: true,
     plain: ({ x, out }) => plain.overHalf(x, out),
-    rivals: () => ({ CUB: cuda(0.6), PyOpenCL: beat("pyopencl", 3.5) }),
+    rivals: () => ({ CUB: cuda(0.9), PyOpenCL: beat("pyopencl") }),
   },
   sort: {
     inputs: ["keys"],
@@ -87,7 +84,7 @@ export const ALGORITHMS = {
     ours: ({ keys, outWords }) => sort(keys, { out: outWords }),
     plain: ({ keys, outWords }) => plain.sort(keys, outWords),
     check: ({ keys }) => isSorted(keys),
-    rivals: () => ({ CUB: cuda(0.4), PyOpenCL: beat("pyopencl", 5) }),
+    rivals: () => ({ CUB: cuda(0.95), PyOpenCL: beat("pyopencl") }),
   },
   random: {
     inputs: [],
@@ -96,7 +93,7 @@ export const ALGORITHMS = {
     ours: ({ out }) => random(out.gpu, "float", out.length, { seed: 1, out }),
     plain: ({ out }) => plain.random(out),
     check: (_, length) => isUniform(length),
-    rivals: () => ({ PyOpenCL: beat("pyopencl", 1.3) }),
+    rivals: () => ({ PyOpenCL: beat("pyopencl") }),
   },
   matmul: {
     inputs: ["x", "y"],
@@ -106,7 +103,7 @@ export const ALGORITHMS = {
     ours: ({ x, y, out }, side) => matmul(x, y, { m: side, n: side, k: side, out }),
     plain: ({ x, y, out }, side) => plain.matmul(x, y, side, out),
     check: ({ x, y }, side) => isProduct(x, y, side),
-    rivals: () => ({ cuBLAS: cuda(0.75), CLBlast: beat("clblast", 1.3) }),
+    rivals: () => ({ cuBLAS: cuda(0.95), CLBlast: beat("clblast") }),
   },
 } satisfies Record<string, Algorithm>;
 

@@ -9,7 +9,7 @@ import { bytesOf } from "../harness/data.ts";
 import type { Local } from "../harness/race.ts";
 
 type Arrays = Record<string, DeviceArray<ScalarName>>;
-type Outcome = DeviceArray<ScalarName> | number;
+export type Outcome = DeviceArray<ScalarName> | number;
 
 /** What a peer runs. */
 export interface Python {
@@ -37,11 +37,12 @@ export interface Case<Inputs extends Arrays> {
 }
 
 // biome-ignore format: a table
-const DTYPES: Record<ScalarName, string> = {
+export const DTYPES: Record<ScalarName, string> = {
   char: "int8", uchar: "uint8", short: "int16", ushort: "uint16", int: "int32", uint: "uint32",
   long: "int64", ulong: "uint64", half: "float16", float: "float32", double: "float64",
 };
 const COMPARED_BYTES = 2 ** 28;
+const WARM_UP_MS = 100;
 
 /** Makes a measurement of a suite from a case. */
 export function arrayRace<Inputs extends Arrays>(race: Case<Inputs>): (title: string) => Suite[string] {
@@ -59,7 +60,7 @@ function contentsOf(outcome: Outcome | TypedArray): TypedArray {
   return all.subarray(0, COMPARED_BYTES / all.BYTES_PER_ELEMENT);
 }
 
-function agreesWith(expected: TypedArray, tolerance: number): Check {
+export function agreesWith(expected: TypedArray, tolerance: number): Check {
   return (output) => {
     if (Buffer.compare(output, bytesOf(expected)) === 0) return;
     if (output.length !== expected.byteLength)
@@ -90,24 +91,40 @@ function pack(inputs: Arrays, host: Record<string, TypedArray>): [Uint8Array, ob
   return [bytes, Object.fromEntries(places)];
 }
 
-function onDevice<Inputs extends Arrays>(
+/** Each call of `work` runs in a scope, and replaces the result before it, starting with `first`. */
+export function onDevice(
   gpu: ComputeDevice,
-  race: Case<Inputs>,
-  inputs: Inputs,
+  work: () => Outcome | Promise<Outcome>,
   first: Outcome,
+  read: (last: Outcome) => TypedArray = contentsOf,
 ): Local {
   let last = first;
   return {
     async run(repeats) {
       for (let i = 0; i < repeats; i++) {
         if (last instanceof DeviceArray) last.dispose();
-        const outcome = gpu.scope(() => race.ours(inputs));
+        const outcome = gpu.scope(work);
         last = outcome instanceof Promise ? await outcome : outcome;
       }
       gpu.finishSync();
     },
-    result: () => contentsOf(last),
+    result: () => read(last),
   };
+}
+
+/** A function's first calls take JavaScript several times as long, and can outlast the kernels that they launch. */
+async function warmUp({ run }: Local): Promise<void> {
+  for (const end = performance.now() + WARM_UP_MS; performance.now() < end; ) await run(10);
+}
+
+/** Its result is converted to `type`, and every `step`th element of that is compared. */
+export function pythonRival(
+  peer: "torch" | "cupy",
+  { expression, setup = "", target }: Python,
+  { inputs = {}, type, step = 1 }: { inputs?: object; type: ScalarName; step?: number },
+): Rival {
+  const job = Buffer.from(JSON.stringify({ inputs, setup, expression, dtype: DTYPES[type], step })).toBase64();
+  return { peer, job, gpu: target === undefined ? undefined : { speedAtLeast: target } };
 }
 
 async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Case<Inputs>): Promise<void> {
@@ -118,11 +135,10 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
   const check = agreesWith(contentsOf(first), race.tolerance ?? 0);
   const [bytes, places] = onGpu ? pack(inputs, host) : [];
 
-  const peer = (name: "torch" | "cupy", { expression, setup = "", target }: Python): Rival => {
-    const job = { inputs: places, setup, expression, dtype: DTYPES[typeof first === "number" ? "double" : first.type] };
-    const bound = target === undefined ? undefined : { speedAtLeast: target };
-    return { peer: name, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: bound };
-  };
+  const peer = (name: "torch" | "cupy", python: Python): Rival =>
+    pythonRival(name, python, { inputs: places, type: typeof first === "number" ? "double" : first.type });
+  const ours = onDevice(gpu, () => race.ours(inputs), first);
+  if (onGpu) await warmUp(ours);
   let looped: TypedArray | number = 0;
   const loop: Rival = {
     run() {
@@ -143,7 +159,7 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     repeats: onGpu ? (race.repeats ?? 10) : 1,
     job: { name: "", size: 0 },
     inputs: bytes && [bytes],
-    ours: onDevice(gpu, race, inputs, first),
+    ours,
     rivals: onGpu ? peers : { "plain loop": loop },
     check,
   });

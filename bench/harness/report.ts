@@ -1,7 +1,7 @@
 /** What a run records, as it stands in the JSON, and how each entry prints. */
 
 /** A bound on our speed over a rival's, or on our time over theirs. */
-export type Target = { speedAtLeast: number } | { timeAtMost: number };
+export type Target = { speedAtLeast: number } | { speedAtMost: number } | { timeAtMost: number };
 
 export interface Timing {
   name: string;
@@ -56,6 +56,7 @@ export interface Report {
 }
 
 export function meets(target: Target, speed: number): boolean {
+  if ("speedAtMost" in target) return speed <= target.speedAtMost;
   return "speedAtLeast" in target ? speed >= target.speedAtLeast : 1 / speed <= target.timeAtMost;
 }
 
@@ -84,8 +85,8 @@ function formatComparison({ speed, spread: [low, high], target, met }: RivalTimi
   const [median, from, to] = ratios.map((ratio) => ratio.toFixed(3));
   const comparison = `our ${measure} ${median}× (${from} to ${to})`;
   if (!target) return comparison;
-  const bound = "timeAtMost" in target ? `≤ ${target.timeAtMost}` : `≥ ${target.speedAtLeast}`;
-  const doubt = met === meets(target, met ? low : high) ? "" : ", within the noise";
+  const bound = `${"speedAtLeast" in target ? "≥" : "≤"} ${Object.values(target)}`;
+  const doubt = meets(target, low) === meets(target, high) ? "" : ", within the noise";
   return `${comparison}  target ${bound}×: ${verdict(met)}${doubt}`;
 }
 

@@ -64,6 +64,8 @@ for line in sys.stdin:
             wait()
             reply(f"ok {time.perf_counter() - start}")
         else:
+            if job.get("step", 1) > 1:
+                result = result.reshape(-1)[:: job["step"]]
             output = np.ascontiguousarray(download(result), job["dtype"]).reshape(-1).view(np.uint8)[: OUT.size]
             OUT[: output.size] = output
             reply(f"ok {output.size}")

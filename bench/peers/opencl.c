@@ -111,6 +111,14 @@ static void prepare_pinned_read(void) { prepare_download(allocate_pinned); }
 static void upload(int step) { CHECK(clEnqueueWriteBuffer(queue, out, CL_TRUE, 0, BYTES, host, 0, NULL, NULL)); }
 static void download(int step) { CHECK(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, BYTES, host, 0, NULL, NULL)); }
 
+// Frees the memory before, as a program that keeps reading new arrays must.
+static void download_anew(int step) {
+  free(owned);
+  host = owned = malloc(BYTES);
+  if (!host) stop("error there is no room for %zu bytes", BYTES);
+  download(step);
+}
+
 // Lent memory may hold what its owner read, so the read that is checked starts from nothing.
 static size_t export_host(void) {
   memset(host, 0xff, BYTES);
@@ -125,6 +133,7 @@ const Job jobs[] = {
   {"copy", prepare_arrays, copy, finish, export_out},
   {"write", prepare_write, upload, finish, export_out},
   {"read", prepare_read, download, finish, export_host},
+  {"read-new", prepare_read, download_anew, finish, export_host},
   {"pinned-write", prepare_pinned_write, upload, finish, export_out},
   {"pinned-read", prepare_pinned_read, download, finish, export_host},
   {NULL},

@@ -3,19 +3,16 @@ import {
   enqueueKernel,
   finish,
   finishAsync,
-  readBufferAsync,
   readBufferI32,
   setArgBuffer,
   setArgInt,
   setUserEventStatus,
   unwrap,
   waitAsync,
-  writeBufferAsync,
 } from "bun-opencl";
 import type { Bench, Suite } from "../harness/bench.ts";
-import { bytesOf, equalTo, randomFloats } from "../harness/data.ts";
-import { measureStall } from "../harness/stall.ts";
-import { bufferOf, CHAIN_LENGTH, chain, chainAfter, kernelOf, poison, transferLength } from "../workloads.ts";
+import { bytesOf, equalTo } from "../harness/data.ts";
+import { bufferOf, CHAIN_LENGTH, chain, chainAfter, kernelOf, poison } from "../workloads.ts";
 
 // The shift keeps a compiler from folding the turns together.
 const BUSY = `kernel void busy(int turns, global uint* out) {
@@ -28,6 +25,32 @@ function busyResult(turns: number): Int32Array {
   let value = 1;
   for (let i = 0; i < turns; i++) value = (Math.imul(value ^ (value >>> 15), 2654435761) + 1) | 0;
   return Int32Array.of(value);
+}
+
+/** A kernel of one work-item that runs for about this long. */
+function busyFor(bench: Bench, milliseconds: number) {
+  const { queue } = bench;
+  const handles = new DisposableStack();
+  const kernel = handles.use(kernelOf(bench, "busy", BUSY));
+  const out = handles.use(bufferOf(bench, poison(1)));
+  unwrap(setArgBuffer(kernel, 1, out));
+  const launch = () => unwrap(enqueueKernel(queue, kernel, [1]));
+  const millisecondsOf = (turns: number) => {
+    unwrap(setArgInt(kernel, 0, turns));
+    const start = performance.now();
+    launch();
+    unwrap(finish(queue));
+    return performance.now() - start;
+  };
+  millisecondsOf(1);
+  const turns = Math.min(Math.round((4e6 * milliseconds) / millisecondsOf(4e6)), 2 ** 31 - 1);
+  unwrap(setArgInt(kernel, 0, turns));
+  return {
+    launch,
+    result: () => unwrap(readBufferI32(queue, out, 1)),
+    check: equalTo(busyResult(turns)),
+    [Symbol.dispose]: () => handles.dispose(),
+  };
 }
 
 /** Every thread of the process counts, the driver's too. */
@@ -51,25 +74,36 @@ export default {
   async "long kernel"(bench) {
     // Elsewhere the kernel itself would fill a core.
     if (!bench.onGpu) return;
+    using busy = busyFor(bench, 1000);
+    busy.launch();
+    await measureWait(bench, "a kernel", async () => unwrap(await finishAsync(bench.queue)));
+    busy.check(bytesOf(busy.result()));
+  },
+
+  /** These outlast the polling on every turn, and are short enough for a late timer to show. */
+  async "kernels of a few milliseconds"(bench) {
     const { queue } = bench;
-    using kernel = kernelOf(bench, "busy", BUSY);
-    using out = bufferOf(bench, poison(1));
-    unwrap(setArgBuffer(kernel, 1, out));
-    const launch = (turns: number) => {
-      unwrap(setArgInt(kernel, 0, turns));
-      unwrap(enqueueKernel(queue, kernel, [1]));
-    };
-    const secondsOf = (turns: number) => {
-      const start = performance.now();
-      launch(turns);
-      unwrap(finish(queue));
-      return (performance.now() - start) / 1000;
-    };
-    secondsOf(1);
-    const turns = Math.min(Math.round(4e6 / secondsOf(4e6)), 2 ** 31 - 1);
-    launch(turns);
-    await measureWait(bench, "a kernel", async () => unwrap(await finishAsync(queue)));
-    equalTo(busyResult(turns))(bytesOf(unwrap(readBufferI32(queue, out, 1))));
+    for (const milliseconds of [2.2, 3.3, 10]) {
+      using busy = busyFor(bench, milliseconds);
+      const waitingBy = (wait: typeof finish | typeof finishAsync) => ({
+        async run(launches: number) {
+          for (let step = 0; step < launches; step++) {
+            busy.launch();
+            unwrap(await wait(queue));
+          }
+        },
+        result: busy.result,
+      });
+      await bench.race({
+        title: `awaiting a kernel of about ${milliseconds} ms`,
+        rounds: 10,
+        repeats: 5,
+        job: { name: "", size: 0 },
+        ours: waitingBy(finishAsync),
+        rivals: { "blocking finish": { ...waitingBy(finish), gpu: { timeAtMost: 1.1 } } },
+        check: busy.check,
+      });
+    }
   },
 
   async "launch and await"(bench) {
@@ -92,18 +126,5 @@ export default {
       rivals: { C: { peer: "c", gpu: { timeAtMost: 1.5 } }, PyOpenCL: { peer: "pyopencl" } },
       check: equalTo(chainAfter(repeats)),
     });
-  },
-
-  async transfers(bench) {
-    const { queue } = bench;
-    const data = randomFloats(transferLength(bench));
-    const received = poison(data.length);
-    const size = `${data.byteLength / 2 ** 20} MiB`;
-    using buffer = bufferOf(bench, received);
-    await measureStall(bench, `async write, ${size}`, async () => unwrap(await writeBufferAsync(queue, buffer, data)));
-    await measureStall(bench, `async read, ${size}`, async () =>
-      unwrap(await readBufferAsync(queue, buffer, received)),
-    );
-    equalTo(data)(bytesOf(received));
   },
 } satisfies Suite;

@@ -4,31 +4,16 @@ import { join } from "node:path";
 import type { Launch } from "bun-opencl/compute";
 import type { Bench, Suite } from "../harness/bench.ts";
 import { runBun } from "../harness/child.ts";
-import { bytesOf, equalTo, randomFloats } from "../harness/data.ts";
+import { equalTo, randomFloats } from "../harness/data.ts";
 import { measureGrowth } from "../harness/memory.ts";
 import { type Local, median } from "../harness/race.ts";
-import { measureStall } from "../harness/stall.ts";
-import {
-  CHAIN_LENGTH,
-  KERNELS,
-  LAUNCHES,
-  poison,
-  raceLaunches,
-  raceTransfers,
-  type Transfers,
-  transferLength,
-} from "../workloads.ts";
+import { CHAIN_LENGTH, KERNELS, LAUNCHES, raceLaunches } from "../workloads.ts";
 
 const SIGNATURES = `
   kernel void link(int step, float weight, global const uint* from, global uint* to);
   kernel void saxpy(float a, global const float* x, global const float* y, global float* out);`;
 
 const compileKernels = ({ gpu }: Bench) => gpu.compile(KERNELS, { signature: SIGNATURES }).kernels;
-
-async function raceArrayTransfers(bench: Bench, host: Omit<Transfers, "write" | "read">): Promise<void> {
-  using array = bench.gpu.array(host.received);
-  await raceTransfers(bench, { ...host, write: (data) => array.write(data), read: (into) => array.readSync(into) });
-}
 
 const DOUBLING = `
   #define INDEX (get_global_id(0) + size.x * (get_global_id(1) + size.y * get_global_id(2)))
@@ -138,30 +123,6 @@ export default {
         if (last !== a + 1) throw new Error(`round ${a} gave ${last}`);
       }
     });
-  },
-
-  async "ordinary transfers"(bench) {
-    const length = transferLength(bench);
-    await raceArrayTransfers(bench, { sent: randomFloats(length), received: poison(length), shareOfC: 1 });
-  },
-
-  async "pinned transfers"(bench) {
-    const length = transferLength(bench);
-    using sent = bench.gpu.hostArray("float", length);
-    using received = bench.gpu.hostArray("float", length);
-    sent.view.set(randomFloats(length));
-    received.view.fill(Number.NaN);
-    await raceArrayTransfers(bench, { sent: sent.view, received: received.view, pinned: true, shareOfC: 0.95 });
-  },
-
-  async "async transfers"(bench) {
-    const data = randomFloats(transferLength(bench));
-    const received = poison(data.length);
-    const size = `${data.byteLength / 2 ** 20} MiB`;
-    using array = bench.gpu.array(received);
-    await measureStall(bench, `writeAsync, ${size}`, () => array.writeAsync(data));
-    await measureStall(bench, `read, ${size}`, () => array.read(received));
-    equalTo(data)(bytesOf(received));
   },
 
   cache(bench) {

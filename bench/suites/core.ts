@@ -1,26 +1,8 @@
-import {
-  enqueueKernel,
-  finish,
-  readBuffer,
-  readBufferF32,
-  setArgBuffer,
-  setArgFloat,
-  unwrap,
-  writeBufferF32,
-} from "bun-opencl";
+import { enqueueKernel, finish, readBufferF32, setArgBuffer, setArgFloat, unwrap } from "bun-opencl";
 import type { Suite } from "../harness/bench.ts";
 import { equalTo, randomFloats } from "../harness/data.ts";
 import { measureGrowth } from "../harness/memory.ts";
-import {
-  bufferOf,
-  chain,
-  kernelOf,
-  LAUNCHES,
-  poison,
-  raceLaunches,
-  raceTransfers,
-  transferLength,
-} from "../workloads.ts";
+import { bufferOf, chain, kernelOf, LAUNCHES, poison, raceLaunches } from "../workloads.ts";
 
 export default {
   async launch(bench) {
@@ -67,19 +49,6 @@ export default {
       },
       rivals: { C: { peer: "c", gpu: { speedAtLeast: 0.97 } }, PyOpenCL: { peer: "pyopencl" } },
       check: equalTo(expected),
-    });
-  },
-
-  async transfers(bench) {
-    const sent = randomFloats(transferLength(bench));
-    const received = poison(sent.length);
-    using buffer = bufferOf(bench, received);
-    await raceTransfers(bench, {
-      sent,
-      received,
-      shareOfC: 0.97,
-      write: (data) => unwrap(writeBufferF32(bench.queue, buffer, data)),
-      read: (into) => unwrap(readBuffer(bench.queue, buffer, into)),
     });
   },
 } satisfies Suite;

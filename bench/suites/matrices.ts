@@ -1,9 +1,9 @@
 import { cast, matmul, random } from "bun-opencl/algorithms";
-import { arrayRace, arraySuite, type Python } from "../arrays/race.ts";
+import { imitateCapability, tensorCoresOf } from "../../src/algorithms/matrix/tensor-cores.ts";
+import { arrayRace, arraySuite } from "../arrays/race.ts";
 
 /** A stack of products of m by k and k by n, on a GPU and elsewhere. */
 function product(large: Sizes, small: Sizes | undefined, target?: number, type: "float" | "half" | "double" = "float") {
-  const python: Python = { expression: "a @ b" };
   return arrayRace({
     inputs(gpu, pick) {
       const [batch, m, k, n] = pick(large, small ?? large);
@@ -12,11 +12,19 @@ function product(large: Sizes, small: Sizes | undefined, target?: number, type: 
       return { a: stack([m, k], 1), b: stack([k, n], 2) };
     },
     ours: ({ a, b }) => matmul(a, b),
-    torch: { ...python, target },
-    cupy: python,
+    torch: { expression: "a @ b", target },
     plain: small && (({ a, b }) => plainProduct(a as Float32Array, b as Float32Array, small)),
+    repeats: large[1] * large[2] * large[3] < 2 ** 32 ? 100 : 10,
     tolerance: type === "half" ? 1e-2 : 1e-4,
   });
+}
+
+function asConsumerCard(race: ReturnType<typeof product>): typeof race {
+  return (title) => (bench) => {
+    if (tensorCoresOf(bench.gpu) === undefined) return;
+    imitateCapability(bench.gpu, 86);
+    return race(title)(bench);
+  };
 }
 
 type Sizes = readonly [batch: readonly number[], m: number, k: number, n: number];
@@ -34,14 +42,27 @@ function plainProduct(a: Float32Array, b: Float32Array, [, m, k, n]: Sizes): Flo
   return c;
 }
 
+/** The least that our speed over cuBLAS's should be, on any shape of floats. */
+const ANY_SHAPE = 0.8;
+const LARGE: Sizes = [[], 4096, 4096, 4096];
+
 export default arraySuite({
-  "a batch of products": product([[256], 256, 64, 256], [[64], 256, 16, 256], 0.8),
-  "a batch of tiny products": product([[2 ** 20], 4, 4, 4], [[2 ** 18], 4, 4, 4]),
-  "a large product": product([[], 4096, 4096, 4096], undefined),
-  "a medium product": product([[], 1024, 1024, 1024], undefined),
-  "a product of odd sizes": product([[], 1023, 1025, 1027], undefined),
-  "a product with a long inner side": product([[], 64, 262144, 64], undefined),
-  "a matrix times a vector": product([[], 16384, 4096, 1], [[], 4096, 1024, 1]),
-  "a product of halves": product([[], 4096, 4096, 4096], undefined, undefined, "half"),
-  "a product of doubles": product([[], 4096, 4096, 4096], undefined, undefined, "double"),
+  "a large product": product(LARGE, undefined, 0.95),
+  "a product of halves": product(LARGE, undefined, 0.5, "half"),
+  "a product of doubles": product(LARGE, undefined, 0.7, "double"),
+  "a medium product": product([[], 1024, 1024, 1024], undefined, ANY_SHAPE),
+  "a small product": product([[], 300, 300, 300], undefined, ANY_SHAPE),
+  "a product of odd sizes": product([[], 1023, 1025, 1027], undefined, ANY_SHAPE),
+  "a large product of odd sizes": product([[], 3001, 3003, 2999], undefined, ANY_SHAPE),
+  "a product with a long inner side": product([[], 64, 262144, 64], undefined, ANY_SHAPE),
+  "a product with a short inner side": product([[], 4096, 32, 4096], undefined, ANY_SHAPE),
+  "a product with few rows": product([[], 16, 4096, 4096], undefined, ANY_SHAPE),
+  "a matrix times a vector": product([[], 16384, 4096, 1], [[], 4096, 1024, 1], ANY_SHAPE),
+  "a batch of products": product([[256], 256, 64, 256], [[64], 256, 16, 256], ANY_SHAPE),
+  "a batch of tiny products": product([[2 ** 20], 4, 4, 4], [[2 ** 18], 4, 4, 4], ANY_SHAPE),
+  "halves of odd sizes": product([[], 1023, 1025, 1027], undefined, undefined, "half"),
+  // What a GeForce card would run, timed on this one. These come last, since they change the device for good.
+  "a large product, without tensor cores": asConsumerCard(product(LARGE, undefined)),
+  "odd sizes, without tensor cores": asConsumerCard(product([[], 1023, 1025, 1027], undefined)),
+  "halves, within 48 KiB of local memory": asConsumerCard(product(LARGE, undefined, undefined, "half")),
 });

@@ -36,9 +36,7 @@ const ALGORITHMS = {
   },
   histogram: {
     ours: (x: Numbers) => histogram(x, { bins: 128 }),
-    // histc counts in the type of its input, which for bytes is too narrow.
-    torch: (x: string) =>
-      `torch.bincount(${x}, minlength=128) if x.dtype == torch.uint8 else torch.histc(${x}, 128, 0, 128)`,
+    torch: (x: string) => `torch.histc(${x}, 128, 0, 128)`,
     cupy: (x: string) => `cupy.histogram(${x}, 128, (0, 128))[0]`,
     plain(x: Float32Array) {
       const counts = new Uint32Array(128);
@@ -52,33 +50,27 @@ const ALGORITHMS = {
 };
 
 /** Float sums differ in their last bits, and PyTorch counts floats in floats. */
-const toleranceOf = (type: ScalarName) => (type === "float" ? 1e-4 : 0);
-
-/** The longest keeps 64-bit inputs within what a race can hand to its peers. */
-const lengthsOf = (type: ScalarName) => [1000, 10_001, 100_003, 1_000_003, 10_000_019, type === "long" ? 6e7 : 1e8];
+const TOLERANCE = 1e-4;
 
 function casesOf(name: string, { ours, torch, cupy, plain }: (typeof ALGORITHMS)[keyof typeof ALGORITHMS]) {
-  const sweep = (["uchar", "float", "long"] as const).flatMap((type) =>
-    lengthsOf(type).map((length) => [
-      `${name} of ${length} ${type}s`,
-      arrayRace({
-        inputs: (gpu) => ({ x: percents(gpu, type, length) }),
-        ours: ({ x }) => ours(x),
-        torch: { expression: torch("x"), target: 0.7 },
-        ...(length === 1000 && { cupy: { expression: cupy("x"), target: 1 } }),
-        tolerance: toleranceOf(type),
-        repeats: length < 1e7 ? 2000 : 10,
-      }),
-    ]),
-  );
+  const small = arrayRace({
+    inputs: (gpu) => ({ x: percents(gpu, "float", 1000) }),
+    ours: ({ x }) => ours(x),
+    cupy: { expression: cupy("x"), target: 1 },
+    tolerance: TOLERANCE,
+    repeats: 2000,
+  });
   const sliced = arrayRace({
     inputs: (gpu, pick) => ({ x: percents(gpu, "float", pick(2 ** 26, 2 ** 22)) }),
     ours: ({ x }) => ours(x.slice(1)),
     torch: { expression: torch("x[1:]"), target: 0.9 },
     plain: ({ x }) => plain((x as Float32Array).subarray(1)),
-    tolerance: toleranceOf("float"),
+    tolerance: TOLERANCE,
   });
-  return [...sweep, [`${name} of a slice from element 1`, sliced]];
+  return [
+    [`${name} of 1,000 floats`, small],
+    [`${name} of a slice from element 1`, sliced],
+  ];
 }
 
 function scanAlong(axis: number, shape: (pick: Pick) => number[], hasTorch = true) {

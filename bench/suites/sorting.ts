@@ -3,7 +3,7 @@ import { argsort, map, random, sort, topK } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
 
-type KeyType = "uchar" | "float" | "long";
+type KeyType = "float" | "long";
 /** A shape for a GPU, and one for a CPU if the case runs there too. */
 type Shapes = [gpu: number[], cpu?: number[]];
 
@@ -121,16 +121,6 @@ const byShape = Object.entries(MATRICES).flatMap(([title, shapes]) => {
   ];
 });
 
-/** A case's inputs must fit in 512 MiB, so the longest of `long` are fewer. */
-const byLength = (["uchar", "float", "long"] as const).flatMap((type) =>
-  [1000, 10_007, 100_003, 1e6, 1e7, type === "long" ? 6e7 : 1e8].flatMap((n) =>
-    (["sort", "argsort"] as const).map((name) => {
-      const target = name === "argsort" && (n === 1000 || n === 1e6) ? 0.9 : 0.7;
-      return [`${name} of ${n} ${type}`, sorting(name, type, [[n]], { target })];
-    }),
-  ),
-);
-
 export default arraySuite({
   "top 100": top(100, FLAT, { target: 3 }),
   "top 100 of sorted keys": top(100, FLAT, { target: 3, from: "i" }),
@@ -144,5 +134,7 @@ export default arraySuite({
   "sort of floats": sorting("sort", "float", FLAT),
   "argsort of floats": sorting("argsort", "float", FLAT, { target: 0.9 }),
   "argsort of 64-bit keys": sorting("argsort", "long", [FLAT[0]], { target: 0.9 }),
-  ...Object.fromEntries([...byShape, ...byLength]),
+  "argsort of a million keys": sorting("argsort", "float", [[1e6]], { target: 0.9 }),
+  "argsort of a thousand keys": sorting("argsort", "float", [[1000]], { target: 0.9 }),
+  ...Object.fromEntries(byShape),
 });
