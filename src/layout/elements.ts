@@ -168,7 +168,9 @@ const WORDS = [
 
 /** For a kernel that only moves bytes: the widest type whose size divides all of these offsets and sizes. */
 export function widestWord(multiples: readonly number[]): readonly [byteSize: number, type: NumericName] {
-  return WORDS.find(([size]) => multiples.every((bytes) => bytes % size === 0)) as (typeof WORDS)[number];
+  // A size that is a power of two divides them all if none has a lower bit set.
+  const lowBits = multiples.reduce((bits, bytes) => bits | bytes, 0);
+  return WORDS.find((word) => lowBits % word[0] === 0) as (typeof WORDS)[number];
 }
 
 /** A typed array for a read to fill. Zeroing a large one first would take longer than the read does. */

@@ -37,8 +37,9 @@ const mergeProgram = template((type: NumericName) => ({
 
 export function accumulateSerially(selection: Selection, operator: Operator, values: ScalarArray): void {
   const { gpu, type } = values;
-  const { array: target, length } = selection;
-  const count = lengthOf(selection.shape);
+  const { array: target, geometry } = selection;
+  const { length } = geometry;
+  const count = lengthOf(geometry.shape);
   const { groups: threads, run } = share(count, LEAST_RUN, gpu.info.maxComputeUnits);
   if (threads === 1 || length === 0 || threads * target.length * VALUES_PER_COPIED_ELEMENT > count) {
     const owners = share(length, 1, Math.min(threads, MOST_OWNERS));
@@ -61,7 +62,7 @@ function launch(
   sizes: object,
 ): void {
   const { gpu, type } = values;
-  const { shape, indexStrides } = selection;
+  const { shape, indexStrides } = selection.geometry;
   const walked = walkWithValues(selection, operator, values);
   const defines = {
     ...selectionDefines(selection),

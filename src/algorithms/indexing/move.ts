@@ -5,10 +5,11 @@ import type { Defines } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { broadcastStrides, lengthOf, type NumericName, type Shape, type View, widestWord } from "../../layout/index.ts";
+import { Memo } from "../../memo.ts";
 import { template } from "../shared/template.ts";
 import { type WalkedArray, walk } from "../shared/walk.ts";
 import source from "./move.cl" with { type: "text" };
-import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
+import { type Geometry, SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
 
 /** Words for each work-item. */
 const itemsFor = (group: number): number => (group === 1 ? 16384 : 4);
@@ -28,8 +29,19 @@ interface Words {
   readonly indexStrides: readonly number[];
 }
 
-function asWords(selection: Selection, other: View): Words {
-  const { shape, originStrides, indexStrides } = selection;
+const layouts = new Memo<Words>();
+
+function asWords({ array, geometry }: Selection, other: View): Words {
+  const [widest] = widestWord([array.byteOffset, other.byteOffset]);
+  const key = layouts.key().and(geometry).and(widest).and(other.elementBytes);
+  return key
+    .andEach(other.shape)
+    .andEach(other.strides)
+    .remember(() => layOut(geometry, other, widest));
+}
+
+/** `widest` is the size of the widest word that both sides start on. */
+function layOut({ shape, originStrides, indexStrides, strides }: Geometry, other: View, widest: number): Words {
   const otherStrides = broadcastStrides(other, shape);
   const { elementBytes } = other;
   // The last axes join in a stretch of elements, for as long as they share an index and neither side has a gap.
@@ -40,8 +52,8 @@ function asWords(selection: Selection, other: View): Words {
   while (rank > 0 && joins(rank - 1)) stretch *= shape[--rank] as number;
 
   const [origins, others] = [originStrides.slice(0, rank), otherStrides.slice(0, rank)];
-  const distances = origins.concat(others, selection.strides, stretch).map((distance) => distance * elementBytes);
-  const [bytes, type] = widestWord([selection.array.byteOffset, other.byteOffset, ...distances]);
+  const distances = origins.concat(others, strides, stretch).map((distance) => distance * elementBytes);
+  const [bytes, type] = widestWord([widest, ...distances]);
 
   const inWords = (elements: number) => (elements * elementBytes) / bytes;
   return {
@@ -56,7 +68,7 @@ function asWords(selection: Selection, other: View): Words {
 
 /** Copies between a selection and `other`, which stretches to its shape and is apart from it. */
 export function move(selection: Selection, direction: "take" | "set", other: DeviceArray): void {
-  if (lengthOf(selection.shape) === 0) return;
+  if (lengthOf(selection.geometry.shape) === 0) return;
   const { array, indices } = selection;
   const { type, bytes, shape, originStrides, otherStrides, indexStrides } = asWords(selection, viewOf(other));
   const isTake = direction === "take";

@@ -46,7 +46,10 @@ export function scatter<Type extends ElementType>(
 
   using single = isOneValue(values, type) ? onDevice(target, values) : undefined;
   const given = single ?? checkElements("values", values, { gpu, type }, "target");
-  requireBroadcast(["values", viewOf(given).shape], ["the part of target that indices select", selection.shape]);
+  requireBroadcast(
+    ["values", viewOf(given).shape],
+    ["the part of target that indices select", selection.geometry.shape],
+  );
   for (const [name, input] of [
     ["indices", indices],
     ["values", given],
@@ -60,7 +63,7 @@ export function scatter<Type extends ElementType>(
 }
 
 function accumulate(selection: Selection, operation: Operation, values: ScalarArray): void {
-  if (lengthOf(selection.shape) === 0) return;
+  if (lengthOf(selection.geometry.shape) === 0) return;
   const { gpu, type } = values;
   const operator = OPERATIONS[operation](gpu, type);
   if (isSerial(gpu) || !hasAtomicsFor(gpu, type)) accumulateSerially(selection, operator, values);

@@ -7,6 +7,7 @@ import { runtimeOf, viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import {
   checkAxis,
+  lengthOf,
   MOST_AXES,
   mergeAxes,
   type ScalarName,
@@ -14,6 +15,7 @@ import {
   shapeError,
   type View,
 } from "../../layout/index.ts";
+import { Memo } from "../../memo.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
 import type { Operator } from "../shared/operator.ts";
 import { type FloatName, isFloat } from "../shared/scalars.ts";
@@ -25,9 +27,16 @@ export type IndexName = Exclude<ScalarName, FloatName>;
 export const SELECTION_FILES = { "faults.cl": FAULTS_SOURCE, "selection.cl": source };
 
 export interface Selection {
-  readonly shape: Shape;
   readonly array: DeviceArray;
   readonly indices: ScalarArray;
+  readonly geometry: Geometry;
+  /** The same selection from another array of the same shape. */
+  within(other: DeviceArray): Selection;
+}
+
+/** What follows from the shapes and strides alone. Working it out takes as long as a launch, so it is remembered. */
+export interface Geometry {
+  readonly shape: Shape;
   /** Over the selection's shape, these lead to the elements that indices of 0 would select: the *origins*. */
   readonly originStrides: readonly number[];
   /** Over the selection's shape, these repeat the indices along the array's other axes. */
@@ -39,43 +48,55 @@ export interface Selection {
   readonly strides: readonly number[];
   /** What the error for a stray index calls the array. */
   readonly site: string;
-  /** The same selection from another array of the same shape. */
-  within(other: DeviceArray): Selection;
 }
 
+const geometries = new Memo<Geometry>();
+
 /** Checks a caller's indices and axis. Without an axis, the array is indexed flat, in row-major order. */
-export function select(call: string, name: string, array: DeviceArray, given: unknown, axis: unknown): Selection {
+export function select(call: string, name: string, array: DeviceArray, given: unknown, along: unknown): Selection {
   const indices = checkArray("indices", given, { gpu: array.gpu });
   if (isFloat(indices.type))
     throw invalid("indices.type", indices.type, 'an integer type; cast(indices, "int") converts');
   const [view, own] = [viewOf(array), viewOf(indices)];
-  const first = axis === undefined ? 0 : checkAxis("axis", axis, view.shape);
-  const count = axis === undefined ? view.shape.length : 1;
-  const replaced = (outer: readonly number[], inner: readonly number[]) => outer.toSpliced(first, count, ...inner);
+  const axis = along === undefined ? undefined : checkAxis("axis", along, view.shape);
+  const geometry = geometries
+    .key()
+    .and(call)
+    .and(name)
+    .and(axis)
+    .andEach(view.shape)
+    .andEach(view.strides)
+    .andEach(own.shape)
+    .andEach(own.strides)
+    .remember(() => geometryOf(call, name, view, own, axis));
+  return { array, indices, geometry, within: (other) => select(call, name, other, indices, axis) };
+}
+
+function geometryOf(call: string, name: string, view: View, indices: View, axis: number | undefined): Geometry {
+  const axes = axis === undefined ? [...view.shape.keys()] : [axis];
+  const replaced = (outer: readonly number[], inner: readonly number[]) =>
+    outer.toSpliced(axis ?? 0, axes.length, ...inner);
   const zeros = ({ shape }: View) => shape.map(() => 0);
 
-  const shape = replaced(view.shape, own.shape);
+  const shape = replaced(view.shape, indices.shape);
   if (shape.length > MOST_AXES) {
     const problem = `together they make ${shape.length} axes, of at most ${MOST_AXES}. reshape() the indices to fewer`;
-    throw shapeError([name, view.shape], ["indices", own.shape], problem);
+    throw shapeError([name, view.shape], ["indices", indices.shape], problem);
   }
-  const indexed = mergeAxes(view.shape, [view.strides], axis === undefined ? [...view.shape.keys()] : [first]);
+  const indexed = mergeAxes(view.shape, [view.strides], axes);
   return {
     shape,
-    array,
-    indices,
-    originStrides: replaced(view.strides, zeros(own)),
-    indexStrides: replaced(zeros(view), own.strides),
-    length: axis === undefined ? array.length : (view.shape[first] as number),
+    originStrides: replaced(view.strides, zeros(indices)),
+    indexStrides: replaced(zeros(view), indices.strides),
+    length: axis === undefined ? lengthOf(view.shape) : (view.shape[axis] as number),
     sizes: indexed.sizes,
     strides: indexed.strides[0] as number[],
-    site: `${axis === undefined ? "" : `axis ${first} of `}${name} in ${call}`,
-    within: (other) => select(call, name, other, indices, axis),
+    site: `${axis === undefined ? "" : `axis ${axis} of `}${name} in ${call}`,
   };
 }
 
 /** The macros of selection.cl, for a kernel that sees an element as `words` words. */
-export function selectionDefines({ indices, sizes, strides }: Selection, words = 1): Defines {
+export function selectionDefines({ indices, geometry: { sizes, strides } }: Selection, words = 1): Defines {
   return {
     INDEX_TYPE: indices.type,
     INDEXED_AXES: Math.max(sizes.length, 1),
@@ -83,18 +104,26 @@ export function selectionDefines({ indices, sizes, strides }: Selection, words =
   };
 }
 
+const asLong8 = (values: readonly number[], factor = 1) =>
+  Array.from({ length: MOST_AXES }, (_, axis) => (values[axis] ?? 0) * factor);
+
 /** The values of SELECTION_PARAMETERS, for one launch of that kernel. */
-export function selectionArguments({ array, length, sizes, strides, site }: Selection, words = 1): object {
+export function selectionArguments({ array, geometry }: Selection, words = 1): object {
   const { faults } = runtimeOf(array.gpu);
-  const asLong8 = (values: readonly number[]) => Array.from({ length: MOST_AXES }, (_, axis) => values[axis] ?? 0);
-  const inWords = strides.map((stride) => stride * words);
-  const axes = sizes.length > 1 ? { sizes: asLong8(sizes), strides: asLong8(inWords) } : { strides: inWords[0] ?? 0 };
-  return { faults: faults.arm(), site: faults.sites([site]), length, ...axes };
+  const { length, sizes, strides, site } = geometry;
+  const hasSeveralAxes = sizes.length > 1;
+  return {
+    faults: faults.arm(),
+    site: faults.sites([site]),
+    length,
+    sizes: hasSeveralAxes ? asLong8(sizes) : undefined,
+    strides: hasSeveralAxes ? asLong8(strides, words) : (strides[0] ?? 0) * words,
+  };
 }
 
 /** A walk in which `operator` combines `values`, which stretch to the selection's shape, into its elements. */
 export function walkWithValues(
-  { shape, array, indices, originStrides, indexStrides }: Selection,
+  { array, indices, geometry: { shape, originStrides, indexStrides } }: Selection,
   operator: Operator,
   values: ScalarArray,
 ): Walked {

@@ -27,7 +27,7 @@ export function take<Type extends ElementType>(
   const { gpu, type } = checkElements("x", x);
   checkKeys("options", options, ["axis", "out"]);
   const selection = select("take", "x", x, indices, options.axis);
-  return withOutput(options.out, { gpu, type, shape: selection.shape }, (out) => {
+  return withOutput(options.out, { gpu, type, shape: selection.geometry.shape }, (out) => {
     checkApart(out, [x, indices]);
     move(selection, "take", out);
   });
