@@ -3,7 +3,7 @@
 // and for any mistake, these functions give false; the setters in arguments.ts then do the work, or word the error.
 
 import { cl, word } from "../../ffi/index.ts";
-import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
 import type { BufferState } from "../memory/buffer.ts";
 import { COPIED, type Slot } from "./argument-slot.ts";
 import type { KernelState } from "./kernel.ts";
@@ -56,11 +56,18 @@ function setStored(kernel: KernelState, slot: Slot, number: number): boolean {
   return true;
 }
 
-/** Sets a scalar of 32 or 64 bits. */
+/** Stores an integer of 8 or 16 bits. Every system that Bun runs on keeps the low bytes of an int first. */
+function storeNarrow({ scalar, byteSize, isInteger }: Slot, value: number): boolean {
+  if (scalar === undefined || !isInteger || byteSize > 2) return false;
+  ints[0] = value;
+  return toScalar(SCALARS[scalar], value) !== undefined;
+}
+
+/** Sets a scalar of any type but `half`. */
 export function setNumberFast(kernel: KernelState, slot: Slot, value: number): boolean {
   // 0 and -0 are equal, and yet different arguments.
   if (value === slot.number && Object.is(value, slot.number) && !kernel.isShared) return true;
-  return storeNumber(slot.scalar, 0, value) && setStored(kernel, slot, value);
+  return (storeNumber(slot.scalar, 0, value) || storeNarrow(slot, value)) && setStored(kernel, slot, value);
 }
 
 function setNull(kernel: KernelState, slot: Slot): boolean {

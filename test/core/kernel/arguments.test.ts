@@ -43,7 +43,7 @@ describe("scalars and vectors", () => {
         launch(k);
         expect(download(out, array)).toEqual([value, ...lanes]);
       }
-      for (const outside of range ? [BigInt(min) - 1n, BigInt(max) + 1n, 0.5, NaN, 2 ** 53] : []) {
+      for (const outside of range ? [BigInt(min) - 1n, BigInt(max) + 1n, Number(max) + 1, 0.5, NaN, 2 ** 53] : []) {
         expectInvalid(cl.setArgInt(k, 1, outside), `(${name} one)`, `from ${min} to ${max}`);
       }
     },
