@@ -45,18 +45,18 @@ const combineProgram = template(({ keyType, hasAtomics, defines }: Variant, targ
   const bits = bitsOf(keyType);
   return {
     group: hasAtomics ? target.group : 1,
-    functions: [expressionFunction(bits, "canonical", `${bits} x`, canonical(keyType))],
+    functions: [expressionFunction(bits, "canonical", `${bits} x`, canonical(keyType, "x"))],
     defines: { ...defines, BITS: bits, ITEMS, ROUND },
     files: { ...TABLE_FILES, "combine-pairs.cl": source },
   };
 });
 
-/** An expression in the bits `x` that gives keys the same bits if they count as equal: both zeros, and all NaNs. */
-function canonical(type: ScalarName): string {
-  if (!isFloat(type)) return "x";
+/** An expression in the bits called `name` that gives keys the same bits if they count as equal: both zeros, and all NaNs. */
+export function canonical(type: ScalarName, name: string): string {
+  if (!isFloat(type)) return name;
   const { rank, last } = radixKeyOf(type, false);
   const bits = bitsOf(type);
-  return `(${bits})(${rank}) == ${last} ? ${last} >> 1 : (${bits})(x << 1) == 0 ? 0 : x`;
+  return `(${bits})(${rank}) == ${last} ? ${last} >> 1 : (${bits})(x << 1) == 0 ? 0 : x`.replace(/\bx\b/g, name);
 }
 
 /** Fills `list` with pairs that have the same totals for each key as the rows, of which there must be some. */

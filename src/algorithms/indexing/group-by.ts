@@ -7,8 +7,11 @@ import { asOwner } from "../../compute/internal.ts";
 import { choices, invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
 import type { ScalarName } from "../../layout/index.ts";
+import { remember } from "../../memo.ts";
+import { histogram } from "../histogram/histogram.ts";
 import { map } from "../map/map.ts";
 import { compact, type Move } from "../scan/compact.ts";
+import { filter } from "../scan/filter.ts";
 import { scanInto } from "../scan/plan.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
 import { checkFunctionOptions, formula } from "../shared/formula.ts";
@@ -16,11 +19,13 @@ import { FUNCTION_KEYS, type FunctionOptions } from "../shared/function.ts";
 import { checkInputs } from "../shared/inputs.ts";
 import { addition, type Op, type Operator, operator } from "../shared/operator.ts";
 import { disposableRecord, promised } from "../shared/results.ts";
-import { arithmeticType, bitsOf, isFloat, type SumType, sizeOf, sumType } from "../shared/scalars.ts";
+import { arithmeticType, bitsOf, isSigned, type SumType, sizeOf, sumType } from "../shared/scalars.ts";
 import { isSerial } from "../shared/target.ts";
-import { type Pairs, sort, sortByKey } from "../sort/sort.ts";
-import { combinePairs, type Rows } from "./combine-pairs.ts";
+import type { Pairs } from "../sort/sort.ts";
+import { sortRows } from "../sort/sort-rows.ts";
+import { canonical, combinePairs, type Rows } from "./combine-pairs.ts";
 import { isOperation, OPERATIONS } from "./operations.ts";
+import { arange } from "./ranges.ts";
 
 /** Options of `unique`. */
 export interface UniqueOptions extends WaitOptions {
@@ -34,7 +39,7 @@ export interface Counted<Type extends ScalarName> extends Disposable {
   readonly counts: DeviceArray<"uint">;
 }
 
-/** The distinct elements in rising order. -0 counts as 0, and all NaNs as one, which comes last. */
+/** The distinct elements in rising order. -0 and 0 count as one, and so do all NaNs, which come last. */
 export function unique<Type extends ScalarName>(
   x: DeviceArray<Type>,
   options: UniqueOptions & { readonly counts: true },
@@ -49,12 +54,24 @@ export function unique<Type extends ScalarName>(
 ): Promise<DeviceArray<Type> | Counted<Type>>;
 export function unique(x: ScalarArray, options: UniqueOptions = {}): Promise<unknown> {
   return promised(async () => {
-    const { gpu } = checkRows("x", x);
+    const { gpu, type } = checkRows("x", x);
     const { counts, signal } = checkKeys("options", options, ["counts", "signal"]);
+    const withCounts = flag("counts", counts);
+    if (sizeOf(type) === 1) return uniqueBytes(x, withCounts, { signal });
     const rows = { keys: x, operator: addition(gpu, "uint"), isSum: true };
-    const { keys, values } = await groupBy(rows, flag("counts", counts) ? "uint" : undefined, { signal });
+    const { keys, values } = await groupBy(rows, withCounts ? "uint" : undefined, { signal });
     return values ? disposableRecord({ values: keys, counts: values }) : keys;
   });
+}
+
+/** A byte has so few values that a count of each takes the place of the sort. */
+async function uniqueBytes(x: ScalarArray, withCounts: boolean, { signal }: WaitOptions): Promise<unknown> {
+  const min = isSigned(x.type) ? -128 : 0;
+  using counts = histogram(x, { bins: 256, min });
+  using values = arange(x.gpu, x.type, min, min + 256);
+  return await (withCounts
+    ? filter({ values, counts }, "counts > 0", { signal })
+    : filter(values, "counts > 0", { with: { counts }, signal }));
 }
 
 /** Options of `reduceByKey`. */
@@ -142,30 +159,30 @@ async function groupBy(rows: Rows, type: ScalarName | undefined, { signal }: Wai
   const keys = ownKeys.use(gpu.empty(keyType, room));
   using values = type && gpu.empty(type, room);
   using length = isSerial(gpu) || byteSize > FEW_KEY_BYTES ? gpu.zeros("uint", 1) : undefined;
-  // Floats have keys that differ and count as equal, which the first pass also sees to.
-  const needsList = length !== undefined || rows.values !== undefined || isFloat(keyType) || !isContiguous;
+  const needsList = length !== undefined || rows.values !== undefined || !isContiguous;
   if (needsList && room > 0) combinePairs(rows, { keys, values, length });
   const [count = 0] = length ? await length.read({ signal }) : [room];
-  const listed = needsList ? keys.slice(0, count) : rows.keys.reshape(count);
+  const listed = keys.slice(0, count);
+  const unsorted = needsList ? listed : rows.keys.reshape(count);
 
   // If no two rows were combined, each counts 1. A key's count is then the length of its run.
   const countsRuns = values !== undefined && rows.values === undefined && count === room;
   // One more, so that the last key has a next one to be compared with.
-  using sorted = gpu.empty(keyType, count + 1);
+  using padded = gpu.empty(keyType, count + 1);
   using totals = values && gpu.empty(values.type, count + 1);
-  const moves: Move[] = [{ from: sorted.slice(0, count), to: keys.slice(0, count) }];
-  const bits = sorted.as(bitsOf(keyType));
-  const neighbours = { key: bits.slice(0, count), next: bits.slice(1), last: { long: count - 1 } };
+  const [sorted, bits] = [padded.slice(0, count), bitsOf(keyType)];
+  const moves: Move[] = [{ from: sorted, to: listed }];
+  const neighbours = { key: sorted.as(bits), next: padded.slice(1).as(bits), last: { long: count - 1 } };
   if (values && totals && !countsRuns) {
-    const out = { keys: sorted.slice(0, count), values: totals.slice(0, count) };
-    sortByKey(listed, values.slice(0, count), { out });
-    scanInto(out.values, out.values, rows.operator, { keys: neighbours.key });
-    moves.push({ from: out.values, to: values.slice(0, count) });
+    const [terms, sums] = [values.slice(0, count), totals.slice(0, count)];
+    sortRows({ keys: unsorted, values: terms }, { keys: sorted, values: sums }, false);
+    scanInto(sums, sums, rows.operator, { keys: neighbours.key });
+    moves.push({ from: sums, to: terms });
   } else {
-    sort(listed, { out: sorted.slice(0, count) });
+    sortRows({ keys: unsorted }, { keys: sorted }, false);
     if (totals) moves.push({ to: totals.slice(1) });
   }
-  const condition = formula(checkInputs(neighbours), "key != next || i == last", { name: "ends", returns: "bool" });
+  const condition = formula(checkInputs(neighbours), endOfRun(keyType), { name: "ends", returns: "bool" });
   const groups = await compact({ gpu, shape: [count], condition, moves, signal });
 
   using onFailure = new DisposableStack();
@@ -175,6 +192,13 @@ async function groupBy(rows: Rows, type: ScalarName | undefined, { signal }: Wai
   const ofGroups = countsRuns ? runLengths(totals as ScalarArray, groups) : values?.slice(0, groups).copy();
   onFailure.move();
   return { keys: distinct, values: ofGroups };
+}
+
+const runEnds = new Map<ScalarName, string>();
+
+/** Whether the bits `key` are the last of their run. The sort has put both zeros side by side, and all NaNs. */
+function endOfRun(type: ScalarName): string {
+  return remember(runEnds, type, () => `(${canonical(type, "key")}) != (${canonical(type, "next")}) || i == last`);
 }
 
 /** From its second element on, `ends` has the index of the last row of each run. */

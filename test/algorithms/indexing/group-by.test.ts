@@ -39,17 +39,22 @@ test.each(targets)("unique counts few keys and many, %s target", async (_, gpu) 
     ["int", many, 5],
     ["int", many, 20 * many],
     ["float", many, many],
+    ["char", 0, 1],
+    ["char", many, 131],
+    ["uchar", many, 5],
   ]) {
     const { array, name } = np.input(gpu, type, [length], { isPlain: true, value: () => np.below(distinct) - 3 });
     using found = await unique(array, { counts: true });
     np.run(`values, counts = np.unique(${name}, return_counts=True)`);
     np.expect(found.values, "values");
     np.expect(found.counts, "counts");
+    using alone = await unique(array);
+    np.expect(alone, "values");
   }
   await np.check();
 });
 
-test("unique counts -0 as 0, and all NaNs as one", async () => {
+test.each(targets)("unique counts -0 and 0 as one, and all NaNs, %s target", async (_, gpu) => {
   using x = gpu.array(new Uint16Array([0x8000, 0x7e00, 0x3c00, 0, 0xfe01, 0xfc00, 0x3c00, 0x7c01]));
   using found = await unique(x.as("half"), { counts: true });
   await expectElements(found.values, [-Infinity, 0, 1, Number.NaN]);
