@@ -1,6 +1,7 @@
 // An opened device, its arrays and its typed kernels. Failures are thrown, as the same errors that core returns.
 
 export type { Elements, ReadonlyElements, WorkItem } from "../codegen/index.ts";
+export type { Sizes } from "../core/internal.ts";
 export {
   type ElementType,
   type FieldType,
@@ -21,7 +22,7 @@ export { type DeviceGroup, type GroupOptions, openGroup } from "./group/group.ts
 export type { Chunk, RunOptions } from "./group/job.ts";
 export type { PerDevice } from "./group/per-device.ts";
 export type { Kernel } from "./kernel/kernel.ts";
-export type { Launch, Sizes } from "./kernel/launcher.ts";
+export type { Launch } from "./kernel/launcher.ts";
 export type { TuneOptions, Tuning } from "./kernel/tune.ts";
 export type { KernelArguments, Kernels, LocalMemory } from "./kernel/types.ts";
 export { type AxisOptions, DeviceArray, type SliceOptions } from "./memory/array.ts";

@@ -10,7 +10,16 @@ export { Slot } from "./kernel/argument-slot.ts";
 export { setBufferFast, setNumberFast, setValueFast } from "./kernel/fast-path.ts";
 export { KernelState } from "./kernel/kernel.ts";
 export { launchAsSet, launchKernel } from "./kernel/launch.ts";
-export { axes, type NDRange, NO_SIZES, planRange, type RangeRequest, rangeOf, tuningKey } from "./kernel/nd-range.ts";
+export {
+  axes,
+  type NDRange,
+  NO_SIZES,
+  planRange,
+  type RangeRequest,
+  rangeOf,
+  type Sizes,
+  tuningKey,
+} from "./kernel/nd-range.ts";
 export { largestGroup } from "./kernel/work-groups.ts";
 export { BufferState, bufferStateOf } from "./memory/buffer.ts";
 export { type ChannelScalar, pixelOf } from "./memory/image-format.ts";

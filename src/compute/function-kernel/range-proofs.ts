@@ -2,7 +2,8 @@
 // kernel then runs without its checks. A proof costs more than a launch, so each is kept, and new ones are rationed.
 
 import type { Interval, LaunchBounds, RangeProof } from "../../codegen/index.ts";
-import type { ArgumentSource, Launch, Sizes } from "../kernel/launcher.ts";
+import type { Sizes } from "../../core/internal.ts";
+import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
 import type { KernelArguments } from "../kernel/types.ts";
 
 /** The numbers of a launch: its parameters, then its global size and its offset on three axes. NaN is any value. */

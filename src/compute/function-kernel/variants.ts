@@ -11,12 +11,13 @@ import {
   type Translation,
   translate,
 } from "../../codegen/index.ts";
+import type { Sizes } from "../../core/internal.ts";
 import { quirksOf } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { NO_WARNINGS } from "../../layout/index.ts";
 import { compile, compileAsync } from "../compile.ts";
 import { type Kernel, withHiddenArguments } from "../kernel/kernel.ts";
-import type { ArgumentSource, Launch, Sizes } from "../kernel/launcher.ts";
+import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
 import type { KernelArguments } from "../kernel/types.ts";
 import { DeviceArray } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";

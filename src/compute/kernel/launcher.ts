@@ -11,6 +11,7 @@ import {
   planRange,
   type QueueState,
   rangeOf,
+  type Sizes,
 } from "../../core/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import { type Kernel as KernelHandle, ok } from "../../index.ts";
@@ -18,9 +19,6 @@ import type { Runtime } from "../runtime.ts";
 import { Binding, type Values } from "./binding.ts";
 import type { Parameter } from "./parameters.ts";
 import type { KernelArguments } from "./types.ts";
-
-/** A size on each of 1 to 3 axes. A number is one axis. */
-export type Sizes = number | readonly number[];
 
 /** The work-items of a launch. */
 export interface Launch {

@@ -1,6 +1,7 @@
 // Finds a kernel's fastest work-group for one global size, by timing candidates on copies of its data.
 
 import { checkKeys, flag, listOf, triple } from "../../check.ts";
+import type { Sizes } from "../../core/internal.ts";
 import {
   axes,
   hostQueue,
@@ -21,7 +22,7 @@ import { DeviceArray } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import { cacheKey } from "../program/disk-cache.ts";
 import { localBytes, type Values } from "./binding.ts";
-import type { Launch, Launcher, Sizes } from "./launcher.ts";
+import type { Launch, Launcher } from "./launcher.ts";
 import type { KernelArguments } from "./types.ts";
 
 /** Options of `kernel.tune`. */
