@@ -1,7 +1,7 @@
 // From a source and its options to a program with typed kernels.
 
 import { checkKeys, hostView, text } from "../check.ts";
-import { runSteps, runStepsAsync, type Steps } from "../core/internal.ts";
+import { quirksOf, runSteps, runStepsAsync, type Steps } from "../core/internal.ts";
 import { invalid, isOpenCLError } from "../errors.ts";
 import { type Built, build, fromBinary, UNKNOWN_TYPE } from "./program/build.ts";
 import {
@@ -45,7 +45,7 @@ export function compile(runtime: Runtime, source: string, options: CompileOption
 }
 
 export function compileAsync(runtime: Runtime, source: string, options: CompileOptions = {}): Promise<CompiledProgram> {
-  return runStepsAsync(compileSteps(runtime, source, options));
+  return runStepsAsync(compileSteps(runtime, source, options), quirksOf(runtime.live().device));
 }
 
 export function load(runtime: Runtime, binary: Uint8Array, options: LoadOptions): CompiledProgram {

@@ -42,6 +42,8 @@ const QUIRKS = {
   /** It segfaults when two failed events reach one command. */
   crashesOnSecondFailedEvent: INTEL_CPU,
 
+  /** It corrupts its memory when two threads build in one context. */
+  buildsOnOneThread: OCLGRIND,
   /** When a command fails, the commands before it in its queue never run. */
   dropsWorkBeforeFailedEvent: OCLGRIND,
   /** Commands run on the thread that flushes or waits, which spins while a user event is unset. */

@@ -118,7 +118,9 @@ export function buildProgram(program: Program, devices: readonly Device[], optio
 
 /** `buildProgram` on a thread of its own. It never rejects. */
 export function buildProgramAsync(program: Program, devices: readonly Device[], options = ""): Promise<Result<void>> {
-  return apiCallAsync(arguments, 3, () => runStepsAsync(buildSteps(program, devices, options)));
+  return apiCallAsync(arguments, 3, () =>
+    runStepsAsync(buildSteps(program, devices, options), idleProgram(program).context.quirks),
+  );
 }
 
 /** Compiles a program for `linkProgram`. `headers` gives the text for each name that it includes. */

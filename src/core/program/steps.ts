@@ -2,6 +2,7 @@
 // thread, and the other on a Worker, so the blocking and the async functions cannot drift apart.
 
 import { type Arguments, invoke, invokeOnThread, keepingSignalHandlers } from "../../ffi/index.ts";
+import type { Quirks } from "../drivers/quirks.ts";
 
 type BlockingName = "clBuildProgram" | "clEnqueueNDRangeKernel" | "clFinish" | "clGetProgramInfo" | "clReleaseProgram";
 type BlockingCall = { [Name in BlockingName]: [Name, ...Arguments<Name>] }[BlockingName];
@@ -11,15 +12,25 @@ export type Steps<T> = Generator<BlockingCall | undefined, T, number>;
 
 const LONGEST_TURN_MS = 1;
 
+function invokeHere([name, ...args]: BlockingCall): number {
+  return keepingSignalHandlers(() => invoke(name, ...args));
+}
+
+async function invokeAsync(call: BlockingCall, { buildsOnOneThread }: Quirks): Promise<number> {
+  const [name, ...args] = call;
+  if (!buildsOnOneThread) return invokeOnThread(name, ...args);
+  const status = invokeHere(call);
+  // Timers fire before the build ends, as they do on any other driver.
+  await Bun.sleep(1);
+  return status;
+}
+
 export function runSteps<T>(steps: Steps<T>): T {
   let step = steps.next();
   while (!step.done) {
     let status = 0;
     try {
-      if (step.value) {
-        const [name, ...args] = step.value;
-        status = keepingSignalHandlers(() => invoke(name, ...args));
-      }
+      if (step.value) status = invokeHere(step.value);
     } catch (error) {
       step = steps.throw(error);
       continue;
@@ -29,15 +40,14 @@ export function runSteps<T>(steps: Steps<T>): T {
   return step.value;
 }
 
-export async function runStepsAsync<T>(steps: Steps<T>): Promise<T> {
+export async function runStepsAsync<T>(steps: Steps<T>, quirks: Quirks): Promise<T> {
   let turnStart = performance.now();
   let step = steps.next();
   while (!step.done) {
     let status = 0;
     try {
       if (step.value) {
-        const [name, ...args] = step.value;
-        status = await invokeOnThread(name, ...args);
+        status = await invokeAsync(step.value, quirks);
         turnStart = performance.now();
       } else if (performance.now() - turnStart > LONGEST_TURN_MS) {
         await new Promise(setImmediate);

@@ -4,7 +4,7 @@ import { hasParameterlessKernel } from "../../../src/core/drivers/nvidia-paramet
 import { resourceOf } from "../../../src/core/object/handle.ts";
 import * as cl from "../../../src/index.ts";
 import { workbench } from "../../support/core.ts";
-import { info, openQueue, version } from "../../support/device.ts";
+import { device, info, openQueue, version } from "../../support/device.ts";
 
 // Work that one driver or another gets wrong without its workaround. Every driver runs it.
 
@@ -31,6 +31,18 @@ test("a kernel without parameters runs, and the others beside it keep their chec
     cl.unwrap(cl.kernelParameters(kernel)).map((parameter) => parameter.typeName),
   ]);
   expect(Object.fromEntries(described)).toEqual({ none: [], some: ["int*", "uint"] });
+});
+
+test("builds may overlap with each other, and with blocking ones", async () => {
+  const source = (n) => `kernel void k(global float* x) { for (int i = 0; i < ${n}; i++) x[i] = sin(x[i]) * ${n}.5f; }`;
+  for (let round = 0; round < 4; round++) {
+    const programs = [0, 1, 2].map((n) => own(cl.createProgram(context, source(4 * round + n))));
+    const builds = programs.map((program) => cl.buildProgramAsync(program, [device]));
+    await Bun.sleep(2);
+    programs.push(build(source(4 * round + 3)));
+    for (const built of await Promise.all(builds)) cl.unwrap(built);
+    expect(programs.map((program) => cl.unwrap(cl.programInfo(program)).kernelNames)).toEqual(Array(4).fill(["k"]));
+  }
 });
 
 test("a fill by tiles covers its range and no more", () => {
