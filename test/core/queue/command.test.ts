@@ -9,22 +9,25 @@ import { device } from "../../support/device.ts";
 
 const { context, own, upload, download } = workbench();
 
-/** Fills each element of `buffer` with a command of its own. */
+/** Fills each third of `buffer` with a command of its own. */
 const fillInParts = (queue, buffer, options) =>
   new Command(hostQueue(queue), options).enqueueParts(
     "fill",
-    [0, 4, 8].map((at) => (target, ...events) => {
-      call("clEnqueueFillBuffer", target, buffer.handle, Int32Array.of(1), 4, at, 4, ...events);
+    [0, 1, 2].map((part) => (target, ...events) => {
+      const size = buffer.size / 3;
+      call("clEnqueueFillBuffer", target, buffer.handle, Int32Array.of(1), 4, part * size, size, ...events);
     }),
   );
 
 test.each([false, true])("a command in parts has one event, which covers all (out of order: %p)", (outOfOrder) => {
   const queue = own(cl.createQueue(context, device, { outOfOrder, profiling: true }));
-  const buffer = upload(new Int32Array(3));
+  // A part must outlast a tick of the driver's clock, which on Oclgrind is a microsecond.
+  const length = 3 * 4096;
+  const buffer = upload(new Int32Array(length));
   const before = cl.unwrap(cl.liveHandleCount());
   const event = fillInParts(queue, buffer, { event: true });
   cl.unwrap(cl.wait([event]));
-  expect(download(buffer)).toEqual([1, 1, 1]);
+  expect(download(buffer)).toEqual(Array(length).fill(1));
   const { start, end } = cl.unwrap(cl.eventProfile(event));
   const lastStart = new BigUint64Array(1);
   call("clGetEventProfilingInfo", event.handle, CL.PROFILING_COMMAND_START, 8, lastStart, null);
