@@ -12,7 +12,7 @@ const LEAST_SPEED = 0.7;
 const SAMPLES = 65_536;
 /** About how long one timed round of ours lasts. */
 const ROUND_MS = 4;
-/** The first calls of a function take JavaScript several times as long, until the JIT has compiled it. */
+/** Until the JIT has compiled a call, it takes several times as long. Each type gets these, as it may run other code. */
 const WARM_UP_CALLS = 5000;
 
 type Inputs = Record<keyof typeof DRAWN, DeviceArray<DrawnType>>;
@@ -84,7 +84,7 @@ async function race(bench: Bench, name: string, type: DrawnType, n: number): Pro
   const check = agreesWith(sampled(first), type === "float" ? 1e-3 : 0);
   const local = onDevice(gpu, work, first, sampled);
 
-  if (n === LENGTHS[0] && type === TYPES[0]) await local.run(WARM_UP_CALLS);
+  if (n === LENGTHS[0]) await local.run(WARM_UP_CALLS);
   const start = performance.now();
   await local.run(2);
   const repeats = Math.ceil((2 * ROUND_MS) / (performance.now() - start));
