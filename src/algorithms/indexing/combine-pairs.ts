@@ -54,9 +54,9 @@ const combineProgram = template(({ keyType, hasAtomics, defines }: Variant, targ
 /** An expression in the bits called `name` that gives keys the same bits if they count as equal: both zeros, and all NaNs. */
 export function canonical(type: ScalarName, name: string): string {
   if (!isFloat(type)) return name;
-  const { rank, last } = radixKeyOf(type, false);
+  const { rank, last } = radixKeyOf(type, false, name);
   const bits = bitsOf(type);
-  return `(${bits})(${rank}) == ${last} ? ${last} >> 1 : (${bits})(x << 1) == 0 ? 0 : x`.replace(/\bx\b/g, name);
+  return `(${bits})(${rank}) == ${last} ? ${last} >> 1 : (${bits})(${name} << 1) == 0 ? 0 : ${name}`;
 }
 
 /** Fills `list` with pairs that have the same totals for each key as the rows, of which there must be some. */
