@@ -11,8 +11,7 @@ import {
   type Translation,
   translate,
 } from "../../codegen/index.ts";
-import type { Sizes } from "../../core/internal.ts";
-import { quirksOf } from "../../core/internal.ts";
+import { quirksOf, type Sizes } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { NO_WARNINGS } from "../../layout/index.ts";
 import { compile, compileAsync } from "../compile.ts";

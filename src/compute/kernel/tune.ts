@@ -1,7 +1,6 @@
 // Finds a kernel's fastest work-group for one global size, by timing candidates on copies of its data.
 
 import { checkKeys, flag, listOf, triple } from "../../check.ts";
-import type { Sizes } from "../../core/internal.ts";
 import {
   axes,
   hostQueue,
@@ -12,6 +11,7 @@ import {
   planRange,
   type QueueState,
   type RangeRequest,
+  type Sizes,
   tuningKey,
 } from "../../core/internal.ts";
 import { invalid } from "../../errors.ts";
