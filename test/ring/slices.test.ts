@@ -56,8 +56,8 @@ test("a grid that cannot all run at once is event-driven, and is refused as pers
   expect(await ring.drain()).toEqual(range(3000));
 });
 
-describe.each(TRANSPORTS)("over %s", (transport) => {
-  test.skipIf(transport === "sameQueue")("one launch serves many round trips", async () => {
+describe.each(PERSISTENT)("over %s", (transport) => {
+  test("one launch serves many round trips", async () => {
     await using ring = await launchOver(transport, gpu, { ...ECHO, sliceMs: 1000 });
     for (let message = 0; message < 200; message++) {
       await ring.send(message);
@@ -66,7 +66,9 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     await ring.deactivate();
     expect(ring.metrics().slices).toBeLessThan(20);
   });
+});
 
+describe.each(TRANSPORTS)("over %s", (transport) => {
   test("a backlog is cut into slices, even while the host is blocked, and an idle ring leaves the device", async () => {
     using done = gpu.zeros("uint", 2);
     const count = isOclgrind ? 200 : 2000;
