@@ -92,6 +92,23 @@ isolated("user events never hang or crash", import.meta.path, () => {
     expect(firstByte(buffer)).toBe(0);
   });
 
+  test("a command may fail just as the barrier before it ends", async () => {
+    const buffer = newBuffer();
+    for (let round = 0; round < 1000; round++) {
+      using queue = must.createQueue(context, device);
+      using opened = must.createUserEvent(context);
+      using failed = must.createUserEvent(context);
+      must.enqueueBarrier(queue, { waitFor: [opened] });
+      for (let fills = 0; fills < 8; fills++) must.fillBuffer(queue, buffer, Uint8Array.of(1), { waitFor: [failed] });
+      must.setUserEventStatus(opened, 0);
+      // The driver's thread takes some microseconds to reach the barrier.
+      for (const end = performance.now() + (round % 60) / 1000; performance.now() < end; );
+      must.setUserEventStatus(failed, -1);
+      await cl.finishAsync(queue);
+    }
+    expect(firstByte(buffer)).toBe(0);
+  });
+
   test("commands before a failed one still run", () => {
     const [queue, gate, earlier, doomed] = [newQueue(), newGate(), newBuffer(), newBuffer()];
     fill(queue, earlier, 1);

@@ -12,7 +12,7 @@ import { latchFor } from "./latch.ts";
 // - The queue forgets the commands before the failed one, so later commands overtake them. We enqueue a marker that
 //   waits for the last of those.
 // - PoCL 3.1 frees the failed command's event, though the pending events will notify it. We keep it until they end.
-// - PoCL 3.1 runs the failed command, and aborts, if its last pending event ends at the same moment. We add a second
+// - PoCL runs the failed command, and crashes, if its last pending event ends at the same moment. We add a second
 //   latch to the wait list, which is set after the first, and so is always the last to end.
 
 interface Kept {
@@ -46,17 +46,20 @@ function keep(queue: QueueState, run: Enqueue, waitList: readonly Address[]): Ad
 
 function enqueueKept(command: GatedCommand): Address {
   const { queue, run, dependencies } = command;
-  const latched = (): Address[] => [...addressesOf(dependencies), latchFor(command), latchFor(command, false)];
+  const secondLatch = (): Address => latchFor(command, false);
+  const latched = (): Address[] => [...addressesOf(dependencies), latchFor(command), secondLatch()];
   if (!queue.outOfOrder) {
     // The commands before the first that can fail have no events, so a marker stands for them.
     if (!queue.barrierGates.some(isUnsetUserEvent)) keep(queue, marker, []);
     // A marker does the waiting, because an empty command buffer ignores its own wait list.
     keep(queue, marker, latched());
-    return keep(queue, run, []);
+    // The command also waits for the queue's last barrier, which may end just as the marker fails.
+    return keep(queue, run, [secondLatch()]);
   }
   if (!command.waitsForAll) return keep(queue, run, latched());
   // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
-  return keep(queue, run, queue.context.quirks.runsFailedCommands ? [keep(queue, marker, latched())] : []);
+  const { runsFailedCommands } = queue.context.quirks;
+  return keep(queue, run, runsFailedCommands ? [keep(queue, marker, latched()), secondLatch()] : []);
 }
 
 function sweep(): boolean {
