@@ -57,9 +57,8 @@ function enqueueKept(command: GatedCommand): Address {
     return keep(queue, run, [secondLatch()]);
   }
   if (!command.waitsForAll) return keep(queue, run, latched());
-  // Latches need a wait list. A marker of PoCL 3.1 waits for everything even when it has one.
-  const { runsFailedCommands } = queue.context.quirks;
-  return keep(queue, run, runsFailedCommands ? [keep(queue, marker, latched()), secondLatch()] : []);
+  // Latches need a wait list. A marker of PoCL waits for everything even when it has one.
+  return keep(queue, run, [keep(queue, marker, latched()), secondLatch()]);
 }
 
 function sweep(): boolean {
