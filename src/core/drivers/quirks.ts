@@ -65,7 +65,7 @@ const QUIRKS = {
   freesSubBuffersUnlocked: POCL_FROM_7,
   /** It segfaults on a sub-buffer in a copy of a rectangle or of pixels. */
   copiesWholeBuffersOnly: POCL_TO_6,
-  /** It may run a command that has failed, and then aborts. Inside a command buffer, nothing can prevent that. */
+  /** It may run a failed command inside a command buffer, where no latch can prevent that, and then aborts. */
   runsFailedCommands: POCL_TO_3,
 };
 
