@@ -79,6 +79,8 @@ export class ContextState extends Resource {
   /** Its memory objects, by their addresses. */
   readonly memoryAt = new Map<unknown, Native>();
   readonly devices: readonly DeviceState[];
+  /** Whether any command in any of its queues has ever waited for a gate. */
+  wasGated = false;
 
   constructor(address: Address, devices: readonly DeviceState[]) {
     const staging = new StagingPool(address);

@@ -22,6 +22,8 @@ const QUIRKS = {
   copiesFirstLayerOnly: NVIDIA,
   /** Once a queue has waited for a user event, a thread of the driver's runs it, and can segfault on a migration. */
   crashesOnDeferredMigration: NVIDIA,
+  /** That thread can also segfault when a kernel is released while it deals with a launch. */
+  crashesOnEarlyKernelRelease: NVIDIA,
   /** A fill's offset and size are counted in 32 bits. */
   fillsIn32Bits: NVIDIA,
   /** It segfaults when a sub-buffer is released before a newer one that overlaps it. */

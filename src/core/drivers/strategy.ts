@@ -5,6 +5,7 @@ import { enqueueOnIntel } from "./failed-event/intel.ts";
 import { enqueueLatched, survivingFailedEvents } from "./failed-event/latch.ts";
 import { enqueueOnOclgrind } from "./failed-event/oclgrind.ts";
 import { enqueueOnPocl, repairQueues } from "./failed-event/pocl.ts";
+import { KERNELS_OUTLAST_LAUNCHES } from "./nvidia-kernel-release.ts";
 import { retainingUntilDone } from "./nvidia-retain-until-done.ts";
 import { ON_CALLING_THREAD } from "./oclgrind-calling-thread.ts";
 import type { Quirks } from "./quirks.ts";
@@ -13,6 +14,7 @@ import type { Quirks } from "./quirks.ts";
 const WORKAROUNDS: { readonly [Name in keyof Quirks]?: Partial<QueueStrategy> } = {
   countsMachTicks: MACH_TICKS,
   crashesOnDeferredMigration: { canMigrate: (queue, gates) => gates.length === 0 && !queue.wasGated },
+  crashesOnEarlyKernelRelease: KERNELS_OUTLAST_LAUNCHES,
   crashesOnSecondFailedEvent: { enqueueGated: survivingFailedEvents(enqueueOnIntel) },
   dropsWorkBeforeFailedEvent: { enqueueGated: survivingFailedEvents(enqueueOnOclgrind) },
   endsFailedCommandsEarly: { enqueueGated: survivingFailedEvents(enqueueOnPocl), afterUserEvent: repairQueues },

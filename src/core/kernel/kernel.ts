@@ -1,5 +1,5 @@
 import { choices, failure, invalid } from "../../errors.ts";
-import { type Address, CL, call, cl, create, cString, listObjects, query } from "../../ffi/index.ts";
+import { type Address, CL, call, create, cString, listObjects, query } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import type { Context, ContextState } from "../device/context.ts";
@@ -88,7 +88,7 @@ export class KernelState extends Resource {
   tunedGroups: Map<string, readonly number[]> | undefined;
 
   constructor(address: Address, program: ProgramState, name: string, limits?: readonly Limits[]) {
-    super(new Native(address, cl.clReleaseKernel, [program.native]));
+    super(new Native(address, program.context.strategy.releaseKernel, [program.native]));
     for (const kernel of program.kernels) if (kernel.destroyed) program.kernels.delete(kernel);
     program.kernels.add(this.native);
     this.context = program.context;

@@ -78,6 +78,10 @@ function refusal(kernel: KernelState, status: number): OpenCLError {
   return statusError(status, "clEnqueueNDRangeKernel", status === STATUS.OUT_OF_RESOURCES ? advice : undefined);
 }
 
+function noteLaunch(queue: QueueState, kernel: KernelState): void {
+  if (queue.context.wasGated) queue.context.strategy.afterLaunch(queue, kernel.address);
+}
+
 function enqueueAsCommand<WithEvent extends boolean>(
   queue: QueueState,
   kernel: KernelState,
@@ -94,7 +98,9 @@ function enqueueAsCommand<WithEvent extends boolean>(
         if (status !== 0) throw refusal(kernel, status);
       },
   );
-  return command.enqueueParts(kernel.name, enqueues);
+  const event = command.enqueueParts(kernel.name, enqueues);
+  noteLaunch(queue, kernel);
+  return event;
 }
 
 function enqueuePart(queue: QueueState, kernel: KernelState, { dimensions, offset, global, local }: DriverSizes): void {
@@ -110,6 +116,7 @@ function enqueuePart(queue: QueueState, kernel: KernelState, { dimensions, offse
     NULL,
   );
   if (status !== 0) throw refusal(kernel, status);
+  noteLaunch(queue, kernel);
 }
 
 /** A launch without options. It takes the fast path unless the queue is profiled, or waits for a user event. */

@@ -60,6 +60,19 @@ export interface QueueInfo extends Info<typeof DEVICE_QUEUE_INFO> {
   readonly deviceDefault: Queue | undefined;
 }
 
+// Apart from the state, which its closure must not keep alive: see Native.
+function nativeQueue(
+  address: Address,
+  { native, strategy }: ContextState,
+  release: (queue: Address) => unknown,
+): Native {
+  const destroy = (): void => {
+    strategy.beforeQueueRelease(address);
+    release(address);
+  };
+  return new Native(address, destroy, [native]);
+}
+
 export class QueueState extends Resource {
   static readonly expected = "a Queue from createQueue";
   readonly handle: Queue = new Queue(this);
@@ -83,7 +96,7 @@ export class QueueState extends Resource {
   constructor(address: Address, context: ContextState, device: DeviceState, bits: number) {
     const outOfOrder = (bits & CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !== 0;
     const onDevice = (bits & CL.QUEUE_ON_DEVICE) !== 0;
-    super(new Native(address, outOfOrder && !onDevice ? releaseWhenIdle : cl.clReleaseCommandQueue, [context.native]));
+    super(nativeQueue(address, context, outOfOrder && !onDevice ? releaseWhenIdle : cl.clReleaseCommandQueue));
     this.context = context;
     this.device = device;
     this.outOfOrder = outOfOrder;
@@ -100,6 +113,7 @@ export class QueueState extends Resource {
   /** Notes that a command was enqueued behind `gates`. */
   holdBehind(gates: readonly Gate[], isBarrier = false): void {
     this.wasGated = true;
+    this.context.wasGated = true;
     for (const gate of gates) gate.keep(this.native);
     this.gates = closedGates(this.gates, gates);
     // An out-of-order queue need not let later commands pass. NVIDIA's does not, nor does PoCL's for a blocking one.

@@ -38,6 +38,12 @@ export interface QueueStrategy {
   enqueueGated(command: GatedCommand): Address;
   /** Is called when a user event has been set, before the objects that it kept are released. */
   afterUserEvent(): void;
+  /** Is called for each launch, once any command of the context has waited for a gate. */
+  afterLaunch(queue: QueueState, kernel: Address): void;
+  /** Gives a kernel back to the driver. Its launches may not have ended. */
+  releaseKernel(kernel: Address): void;
+  /** Is called just before a queue goes back to the driver. No command in it waits for a closed gate any more. */
+  beforeQueueRelease(queue: Address): void;
   /** The gates that a marker with a wait list waits for, given those of that list. */
   markerGates(queue: QueueState, gates: readonly Gate[]): readonly Gate[];
   /** Whether a migration is safe to enqueue. It is only a hint, so it can be left out. */
@@ -62,6 +68,9 @@ export const STANDARD: QueueStrategy = {
   wait: ({ address }) => finalStatus(address),
   enqueueGated: ({ run, queue, dependencies }) => eventFrom(run, queue.address, addressesOf(dependencies)),
   afterUserEvent() {},
+  afterLaunch() {},
+  releaseKernel: (kernel) => cl.clReleaseKernel(kernel),
+  beforeQueueRelease() {},
   markerGates: (_, gates) => gates,
   canMigrate: () => true,
   nanoseconds: (time) => time,

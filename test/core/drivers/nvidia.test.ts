@@ -10,6 +10,8 @@ import { runBun } from "../safety/isolate.ts";
 // with the workaround it must be right, and without it the fault must show.
 
 const KERNEL_PROGRAM = 0x1194;
+/** Some workarounds poll for commands to end, which on Oclgrind happens only inside a wait. */
+const canPoll = platformName !== "Oclgrind";
 const driverWith = standInDrivers();
 
 /** Runs `work(cl, { context, device, queue })`, whose `cl` unwraps each Result. Gives its values or its errors. */
@@ -143,8 +145,44 @@ test("the memory of a command that waited for a user event is kept until it has 
   expect(results).toEqual(["released", "early release"]);
 });
 
-// They poll for commands to end, which on Oclgrind happens only inside a wait.
-test.if(platformName !== "Oclgrind")("with all of them on, the tests of events and lifetimes pass", async () => {
+const LAUNCHES = {
+  globals: "static long launched; static int extraReferences, isFollowed;",
+  clEnqueueNDRangeKernel: "launched = a1; isFollowed = 0;",
+  clEnqueueMarkerWithWaitList: "isFollowed = 1;",
+  clRetainKernel: "extraReferences++;",
+  clReleaseKernel: `if (a0 == launched && extraReferences-- == 0) {
+    if (!isFollowed) fault("early release");
+    launched = 0;
+  }`,
+  // This shows the test whether the kernel still exists.
+  clGetContextInfo: `if (a3 && (int)a1 == ${CL.CONTEXT_REFERENCE_COUNT}) *(int*)a3 = launched ? 2 : 1;`,
+};
+
+test.if(canPoll).each([
+  ["the kernel", "[kernel, other]"],
+  ["its queue", "[other, kernel]"],
+])("after a user event, a kernel outlasts its launch, if %s is released first", async (_, order) => {
+  const work = `async (cl, { context, device, queue }) => {
+    const program = cl.createProgram(context, "kernel void idle(int n) {}");
+    cl.buildProgram(program, [device]);
+    const gate = cl.createUserEvent(context);
+    const gated = cl.enqueueMarker(queue, { waitFor: [gate], event: true });
+    cl.setUserEventStatus(gate, 0);
+    const before = cl.liveHandleCount();
+    const [kernel, other] = [cl.createKernel(program, "idle"), cl.createQueue(context, device)];
+    cl.setArgInt(kernel, 0, 0);
+    cl.enqueueKernel(other, kernel, [1], [1], { waitFor: [gated] });
+    const counts = ${order}.map((object) => {
+      object[Symbol.dispose]();
+      return cl.liveHandleCount() - before;
+    });
+    while (cl.contextInfo(context).referenceCount > 1) await Bun.sleep(5);
+    return counts;
+  }`;
+  expect(await withAndWithout("crashesOnEarlyKernelRelease", LAUNCHES, work)).toEqual([[1, 0], "early release"]);
+});
+
+test.if(canPoll)("with all of them on, the tests of events and lifetimes pass", async () => {
   const files = ["queue/event", "safety/user-events", "safety/lifetimes"].map((name) => `test/core/${name}.test.ts`);
   await runBun(["test", ...files], { env: { SAFETY_ISOLATED: "1", TEST_QUIRKS: JSON.stringify(NVIDIA_WORKAROUNDS) } });
 });

@@ -100,6 +100,29 @@ isolated("objects may be released in any order, twice or never", import.meta.pat
     }
   });
 
+  test("a kernel may go at any moment after a launch that follows a user event", () => {
+    using context = must.createContext([device]);
+    using program = built(context, SOURCE);
+    using queue = must.createQueue(context, device);
+    using input = filled(context, 16, 7);
+    for (let round = 0; round < 40; round++) {
+      using output = filled(context, 16);
+      using gate = must.createUserEvent(context);
+      const kernels = Array.from({ length: 12 }, () => must.createKernel(program, "copy"));
+      must.enqueueMarker(queue, { waitFor: [gate] });
+      must.setUserEventStatus(gate, 0);
+      for (const kernel of kernels) {
+        must.setArgBuffer(kernel, 0, output);
+        must.setArgBuffer(kernel, 1, input);
+        must.enqueueKernel(queue, kernel, [16], [1]);
+        // Up to 60 µs, so that the release meets the driver's own thread at each of its steps.
+        for (const end = performance.now() + below(60) / 1000; performance.now() < end; );
+        must.releaseKernel(kernel);
+      }
+      expect(isAll(contents(queue, output), 7)).toBe(true);
+    }
+  });
+
   test.each(
     [
       ["device", true, () => [device]],
