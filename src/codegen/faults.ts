@@ -2,5 +2,8 @@
 
 import source from "./faults.cl" with { type: "text" };
 
-/** The OpenCL C of `report_fault`, which a kernel that checks its indices calls. */
+/** The OpenCL C of `report_fault` and its kin, which a kernel with checks calls. */
 export const FAULTS_SOURCE: string = source;
+
+/** What a check guards: the indices of an array, such as "x in the kernel blur", or a number, with the whole message. */
+export type Site = { readonly array: string } | { readonly message: string };

@@ -22,7 +22,7 @@ export interface Code {
   /** What it needs from the host besides the walked arrays. */
   readonly parameters: readonly ParameterCode[];
   readonly usesIndex: boolean;
-  /** It calls report_fault(), which must come before it. */
+  /** Its last argument is a `js_checks*`, which is made from the parameters NAME_faults and NAME_site. See faults.cl. */
   readonly reportsFaults?: boolean;
   /** Its result is a struct with the fields out0, out1 and so on. */
   readonly hasSeveralOutputs?: boolean;
@@ -47,17 +47,54 @@ export function makeCode(code: Omit<Code, "id" | "usesIndex">): Code {
   return { ...code, id: codesMade++, usesIndex: code.arguments.includes("index") };
 }
 
+/** What ends the `parameters` of a Code that reports faults. */
+export function faultParameters(name: string): ParameterCode[] {
+  return [
+    ["global uint*", `${name}_faults`],
+    ["uint", `${name}_site`],
+  ];
+}
+
+const newChecks = ({ name }: Code): string => `js_checks checks = {${name}_faults, ${name}_site, 0};`;
+
+function callOf({ name, reportsFaults }: Code, args: readonly string[]): string {
+  return `${name}(${[...args, ...(reportsFaults ? ["&checks"] : [])].join(", ")})`;
+}
+
+function returning(code: Code, call: string): string[] {
+  if (!code.reportsFaults) return [`return ${call};`];
+  return [newChecks(code), `const ${code.resultType} result = ${call};`, "js_report(checks);", "return result;"];
+}
+
+function combineSource(operator: Code): string {
+  const { resultType: type } = operator;
+  const body = returning(operator, callOf(operator, operator.arguments));
+  return `${inline(`${type} combined(${type} a, ${type} b PARAMETERS)`, ...body)}#define combine(a, b) combined(a, b ARGUMENTS)\n`;
+}
+
 function elementFunctions(formula: Code, tracks: readonly TrackCode[]): string[] {
   const inputs = tracks.filter(({ name, role }) => role === "read" && formula.arguments.includes(name));
   const call = (index: string, input: (name: string) => string): string => {
     const value = (name: string) =>
       name === "index" ? index : inputs.some((track) => track.name === name) ? input(name) : name;
-    return `${formula.name}(${formula.arguments.map(value).join(", ")})`;
+    return callOf(formula, formula.arguments.map(value));
   };
+  const lane = `values[lane] = ${call("further(place, lane ARGUMENTS).index", (name) => `${name}_pack[lane]`)};`;
+  // Each lane has checks of its own, so that none depends on another.
+  const lanes = formula.reportsFaults
+    ? [
+        "uint failed = 0;",
+        ...forEachLane(`{ ${newChecks(formula)} ${lane} failed = max(failed, checks.failed); }`),
+        `js_report((js_checks){${formula.name}_faults, ${formula.name}_site, failed});`,
+      ]
+    : forEachLane(lane);
   return [
     inline(
       `${formula.resultType} element(Place place PARAMETERS)`,
-      `return ${call("place.index", (name) => `load_${name}(place)`)};`,
+      ...returning(
+        formula,
+        call("place.index", (name) => `load_${name}(place)`),
+      ),
     ),
     inline(
       `void elements(${formula.resultType}* values, Place place PARAMETERS)`,
@@ -65,7 +102,7 @@ function elementFunctions(formula: Code, tracks: readonly TrackCode[]): string[]
         `${value} ${name}_pack[PACK];`,
         `load_pack_${name}(${name}_pack, place);`,
       ]),
-      ...forEachLane(`values[lane] = ${call("further(place, lane ARGUMENTS).index", (name) => `${name}_pack[lane]`)};`),
+      ...lanes,
     ),
   ];
 }
@@ -95,9 +132,8 @@ export function formulaSource(
   operator: Code | undefined,
   tracks: readonly TrackCode[],
 ): string {
-  const combine = operator ? `#define combine(a, b) ${operator.name}(${operator.arguments.join(", ")})\n` : "";
   return [
-    combine,
+    operator ? combineSource(operator) : "",
     ...(formula ? [...elementFunctions(formula, tracks), ...outputFunctions(formula, tracks)] : []),
   ].join("\n");
 }

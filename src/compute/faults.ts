@@ -1,6 +1,7 @@
 // A kernel cannot throw. One that checks its indices skips a stray access and notes it in a small record on the
 // device (codegen/faults.cl). The next wait fetches the record, and throws on the kernel's behalf.
 
+import type { Site } from "../codegen/index.ts";
 import { failure, type OpenCLError } from "../errors.ts";
 import { type Buffer, createBufferFrom, fillBuffer, readBuffer, readBufferAsync } from "../index.ts";
 import { remember } from "../memo.ts";
@@ -11,7 +12,7 @@ const RECORD_LONGS = 3;
 export class Faults {
   readonly #runtime: Runtime;
   /** A site is an array that a kernel indexes. These name them in errors. */
-  readonly #sites: string[] = [];
+  readonly #sites: Site[] = [];
   readonly #firstSites = new Map<string, number>();
   #record: Buffer | undefined;
   /** A checked kernel was launched since the record was last fetched. Until then, waits cost nothing extra. */
@@ -22,9 +23,9 @@ export class Faults {
   }
 
   /** Numbers a kernel's sites, such as "x in the kernel blur", and gives the number of the first. */
-  sites(descriptions: readonly string[]): number {
+  sites(descriptions: readonly Site[]): number {
     const add = () => this.#sites.push(...descriptions) - descriptions.length;
-    return remember(this.#firstSites, descriptions.join("\n"), add);
+    return remember(this.#firstSites, JSON.stringify(descriptions), add);
   }
 
   /** The record, for a launch that is about to be made. */
@@ -77,11 +78,12 @@ export class Faults {
     if (site === 0n) return;
     const { hazards, queue, closed } = this.#runtime;
     if (!closed) hazards.run({ writes: [record] }, (options) => fillBuffer(queue, record, new Uint32Array(1), options));
-    throw outOfRange(this.#sites[Number(site) - 1], index, length);
+    throw faultError(this.#sites[Number(site) - 1] as Site, index, length);
   }
 }
 
-export function outOfRange(site: string | undefined, index: unknown, length: unknown): OpenCLError {
-  const problem = `The index ${index} is out of range for ${site}, whose length is ${length}`;
+export function faultError(site: Site, index: unknown, length: unknown): OpenCLError {
+  if ("message" in site) return failure("InvalidArgument", site.message);
+  const problem = `The index ${index} is out of range for ${site.array}, whose length is ${length}`;
   return failure("InvalidArgument", `${problem}. That access was skipped; correct the index, or check it first.`);
 }

@@ -2,8 +2,14 @@
 
 export { ComputeDevice, checkDevice, runtimeOf } from "./device.ts";
 export { dispatch, parameterNames } from "./dispatch.ts";
-export { outOfRange } from "./faults.ts";
-export { largestGroupFor, requireExtensions } from "./function-kernel/device-limits.ts";
+export { faultError } from "./faults.ts";
+export {
+  FUNCTION_KEYS,
+  type FunctionOptions,
+  largestGroupFor,
+  requireExtensions,
+  settingsOf,
+} from "./function-kernel/device-limits.ts";
 export { isPostponement } from "./generated-programs.ts";
 export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";

@@ -1,10 +1,10 @@
 // A ring's handler in the form that source.ts needs, whether it was given as OpenCL C or as a TypeScript function.
 
-import { flag, text } from "../check.ts";
-import { capture, FAULTS_SOURCE, type Input, translate } from "../codegen/index.ts";
-import { largestGroupFor, requireExtensions } from "../compute/internal.ts";
+import { text } from "../check.ts";
+import { capture, FAULTS_SOURCE, type Input, numberArgument, type Site, translate } from "../codegen/index.ts";
+import { FUNCTION_KEYS, largestGroupFor, requireExtensions, settingsOf } from "../compute/internal.ts";
 import { failure, invalid } from "../errors.ts";
-import { checkIdentifier, cleanSource, NUMERIC_TYPES, type ScalarName } from "../layout/index.ts";
+import { checkIdentifier, cleanSource, NUMERIC_TYPES, type NumericName } from "../layout/index.ts";
 import type { Plan, RingOptions } from "./options.ts";
 
 export interface Handler {
@@ -15,9 +15,9 @@ export interface Handler {
   /** What the statements call each state array. */
   readonly stateNames: readonly string[];
   /** Arguments of the kernel, which the statements see as `ring_constant_0` and so on. */
-  readonly constants: readonly { readonly type: ScalarName; readonly value: number | bigint }[];
-  /** The arrays whose indices it checks, as errors name them. It reports a stray index to `ring_faults`. */
-  readonly faultSites: readonly string[];
+  readonly constants: readonly { readonly type: NumericName; readonly value: ReturnType<typeof numberArgument> }[];
+  /** What it checks. It reports a fault to `ring_faults`. */
+  readonly faultSites: readonly Site[];
 }
 
 /** All of a plan but the handler, which is made from it. */
@@ -48,10 +48,10 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
     ],
     result: { kind: "nothing" },
     wide: state.some(([, { length }]) => length >= 2 ** 31),
-    checked: flag("checked", options.checked ?? true),
+    ...settingsOf(gpu.info, options),
     extraParameters: "private ring_outbox* ring_replies",
   });
-  const { source, inputTypes, numberTypes, sites, extensions } = translation;
+  const { source, inputTypes, numbers, sites, extensions } = translation;
   requireExtensions(gpu.info, "The handler", extensions);
   const most = largestGroupFor(gpu.device, translation);
   if (block > most) throw invalid("block", block, `at most ${most} work-items, since each has the handler's arrays`);
@@ -59,17 +59,21 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
   const args = [
     converted("message", message.name, inputTypes[0] as string),
     ...stateNames.flatMap((name, index) => [name, `ring_constant_${index}`]),
-    ...numberTypes.map((_, index) => `ring_constant_${state.length + index}`),
-    ...(sites.length > 0 ? ["ring_faults", "0"] : []),
+    ...numbers.map((_, index) => `ring_constant_${state.length + index}`),
+    ...(sites.length > 0 ? ["&ring_checks"] : []),
     "ring_replies",
   ];
+  const call = `ring_function(${args.join(", ")});`;
   return {
     prelude: sites.length > 0 ? `${FAULTS_SOURCE}\n${source}` : source,
-    body: `ring_function(${args.join(", ")});`,
+    body: sites.length > 0 ? `js_checks ring_checks = {ring_faults, 0, 0};\n${call}\njs_report(ring_checks);` : call,
     stateNames,
     constants: [
       ...state.map(([, { length }]) => ({ type: "long" as const, value: length })),
-      ...numberTypes.map((type, index) => ({ type, value: captured.numbers[index] as number | bigint })),
+      ...numbers.map(({ type, position }) => ({
+        type,
+        value: numberArgument(captured.numbers[position] as number, type),
+      })),
     ],
     faultSites: sites,
   };
@@ -88,11 +92,7 @@ export function handlerOf(ring: Settings, options: RingOptions): Handler {
     return fromFunction(ring, options);
   }
   if (typeof handler !== "string") throw invalid("handler", handler, "a function, or statements of OpenCL C");
-  refuseOptions(
-    options,
-    ["uses", "checked"],
-    "the handler is OpenCL C. Leave it out, or write the handler as a function",
-  );
+  refuseOptions(options, FUNCTION_KEYS, "the handler is OpenCL C. Leave it out, or write the handler as a function");
   const stateNames = ring.state.map(([name]) => checkedName(name));
   const [before, body] = [text("prelude", prelude), text("handler", handler)];
   return { prelude: cleanSource(before), body: cleanSource(body), stateNames, constants: [], faultSites: [] };

@@ -10,7 +10,8 @@
 //
 // The host reuses a slot only once it has taken that slot's replies. So a handler never finds the queue out full.
 
-import { outOfRange } from "../compute/internal.ts";
+import type { Site } from "../codegen/index.ts";
+import { faultError } from "../compute/internal.ts";
 import type { OpenCLError } from "../errors.ts";
 import type { Link } from "./link.ts";
 import type { Plan } from "./options.ts";
@@ -107,7 +108,7 @@ export class Mailbox {
     const [site, index, length] = this.#fault;
     this.#fault.fill(0n);
     this.link.upload(this.#layout.fault, this.#fault.byteLength);
-    return outOfRange(this.#plan.handler.faultSites[Number(site) - 1], index, length);
+    return faultError(this.#plan.handler.faultSites[Number(site) - 1] as Site, index, length);
   }
 
   row(group: number, word: number): number {

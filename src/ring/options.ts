@@ -1,9 +1,16 @@
 // The options of `launch`, and their checks.
 
 import { checkKeys, choice, integer, isRecord } from "../check.ts";
-import type { Elements, Storable, Uses } from "../codegen/index.ts";
+import type { Elements, Storable } from "../codegen/index.ts";
 import { DeviceArray } from "../compute/index.ts";
-import { type ComputeDevice, checkDevice, type Element, elementOf } from "../compute/internal.ts";
+import {
+  type ComputeDevice,
+  checkDevice,
+  type Element,
+  elementOf,
+  FUNCTION_KEYS,
+  type FunctionOptions,
+} from "../compute/internal.ts";
 import { type Quirks, quirksOf } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import { type ElementType, isStruct, numericType, type ValueOf } from "../layout/index.ts";
@@ -31,20 +38,16 @@ export interface RingOptions<
   Message extends ElementType = ElementType,
   Reply extends ElementType = ElementType,
   State extends RingState = RingState,
-> {
+> extends FunctionOptions {
   /** The type of what is sent. */
   readonly message: Message;
   /** The type of what the handler emits. Without one, it emits nothing. */
   readonly reply?: Reply;
   /**
    * Runs once for each message: a function, as in `(message, { totals, emit }) => …`, or OpenCL C statements, which see
-   * `message` and the state, and may call `emit(reply)`.
+   * `message` and the state, and may call `emit(reply)`. A function's `uses` is called once, at the launch.
    */
   readonly handler: string | RingHandler<NoInfer<Message>, NoInfer<Reply>, NoInfer<State>>;
-  /** What a function needs from outside itself, as in `() => ({ clamp, limit })`. It is called once, at the launch. */
-  readonly uses?: Uses;
-  /** `false` leaves out a function's checks of indices. */
-  readonly checked?: boolean;
   /** OpenCL C that goes before a handler in OpenCL C, such as functions and macros. */
   readonly prelude?: string;
   /** Contiguous arrays that the handler sees by these names, in OpenCL C as `global` pointers. They must outlive the ring. */
@@ -84,8 +87,7 @@ const KEYS = [
   "message",
   "reply",
   "handler",
-  "uses",
-  "checked",
+  ...FUNCTION_KEYS,
   "prelude",
   "state",
   "maxReplies",

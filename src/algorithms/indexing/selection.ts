@@ -114,7 +114,7 @@ export function selectionArguments({ array, geometry }: Selection, words = 1): o
   const hasSeveralAxes = sizes.length > 1;
   return {
     faults: faults.arm(),
-    site: faults.sites([site]),
+    site: faults.sites([{ array: site }]),
     length,
     sizes: hasSeveralAxes ? asLong8(sizes) : undefined,
     strides: hasSeveralAxes ? asLong8(strides, words) : (strides[0] ?? 0) * words,

@@ -18,7 +18,7 @@ import { disposableRecord } from "../shared/results.ts";
 import { template } from "../shared/template.ts";
 import { walk } from "../shared/walk.ts";
 import source from "./map.cl" with { type: "text" };
-import type { Asked, MapFunctionOptions, Mapped, Returned } from "./types.ts";
+import type { Asked, MapFunctionOptions, Mapped, Returned, StructsIn } from "./types.ts";
 
 /** Options of `map`. */
 export interface MapOptions<Type extends ScalarName> {
@@ -65,7 +65,7 @@ export function map<
   shape: number | readonly number[],
   calculate: (i: number, lookup: Seen<unknown, Lookup>) => Result,
   options?: MapFunctionOptions<Type, Out, Lookup>,
-): NoInfer<Mapped<Result, Type, Out, Lookup>>;
+): NoInfer<Mapped<Result, Type, Out, StructsIn<Lookup>>>;
 /**
  * Evaluates an OpenCL C expression at every index, in one kernel. The expression names the keys of `inputs`, and the
  * index as `i`.

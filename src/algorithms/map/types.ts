@@ -62,3 +62,6 @@ type Outputs<Result, Type, Out, Given> = [Out] extends [DeviceArray]
       : [OwnStruct<Result, Given>] extends [never]
         ? Several<Result, Type, Out, WidestIn<Given>>
         : ArrayOf<OwnStruct<Result, Given>>;
+
+/** The arrays of structs among some. Only those in `lookup` have a say in the type of a `map` from a shape. */
+export type StructsIn<Given> = [WidestIn<Given, never>] extends [never] ? Given : unknown;

@@ -81,7 +81,7 @@ export function scalarResult({ outputs }: Formula): ScalarName {
 
 /** Refuses the options of a function when there is none among `given`. */
 export function checkFunctionOptions(options: LookupOptions<Arrays>, ...given: unknown[]): void {
-  if ((options.uses ?? options.checked ?? options.lookup) === undefined) return;
+  if ((options.uses ?? options.precision ?? options.checked ?? options.lookup) === undefined) return;
   if (given.some((code) => typeof code === "function")) return;
   for (const key of LOOKUP_KEYS) {
     if (options[key] !== undefined)
@@ -123,7 +123,8 @@ function fromFunction(
   const [type, key] = askedTypes(inputs, request);
   const withFallback = (fallback: ElementType) =>
     translateFor({ kind: "value", type, fallback, several }, [key, typeKey(fallback), several]);
-  const fallback = fallbackType(inputs.arrays.concat(lookups));
+  const widest = fallbackType(inputs.arrays.concat(lookups));
+  const fallback = parameters === "index" && !isStruct(widest) ? "float" : widest;
   const first = withFallback(fallback);
   // Structs alone say nothing of the type of a number, and tsc must be able to tell what it is.
   return isStruct(fallback) && !isStruct(first.outputs[0]?.type) ? withFallback("float") : first;

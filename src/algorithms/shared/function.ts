@@ -1,24 +1,31 @@
 // A formula or an operator that is given as a TypeScript function. codegen/function/ translates it; this file says what
 // its parameters stand for, and finds the arguments of each call.
 
-import { flag, isRecord } from "../../check.ts";
+import { isRecord } from "../../check.ts";
 import {
   type Captured,
   type Code,
   capture,
   classOfNumber,
+  faultParameters,
   type Input,
   makeCode,
+  numberArgument,
   type ParameterCode,
   type Request,
   type Translation,
   translate,
-  type Uses,
   type Wanted,
   withStructAliases,
 } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { requireExtensions, runtimeOf } from "../../compute/internal.ts";
+import {
+  FUNCTION_KEYS,
+  type FunctionOptions,
+  requireExtensions,
+  runtimeOf,
+  settingsOf,
+} from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
 import { type Key, Memo } from "../../memo.ts";
@@ -30,13 +37,7 @@ import { typeKey, wider } from "./scalars.ts";
 /** Arrays by name. */
 export type Arrays = { readonly [name: string]: DeviceArray };
 
-/** Options of every algorithm that takes a function. */
-export interface FunctionOptions {
-  /** Gives what the function needs from outside itself: numbers, tables and other functions, as in `() => ({ gain })`. */
-  readonly uses?: Uses | undefined;
-  /** `false` leaves out the checks of indices. A stray index can then corrupt memory or end the process. */
-  readonly checked?: boolean | undefined;
-}
+export { FUNCTION_KEYS, type FunctionOptions };
 
 /** Options of an algorithm whose function is called at each index. */
 export interface LookupOptions<Lookup extends Arrays> extends FunctionOptions {
@@ -44,7 +45,6 @@ export interface LookupOptions<Lookup extends Arrays> extends FunctionOptions {
   readonly lookup?: Lookup | undefined;
 }
 
-export const FUNCTION_KEYS = ["uses", "checked"] as const;
 export const LOOKUP_KEYS = [...FUNCTION_KEYS, "lookup"] as const;
 
 /** A function's code, and the values of its parameters at one call. */
@@ -62,7 +62,7 @@ interface Given {
   inKernel(type: string): [parameters: ParameterCode[], args: string[]];
 }
 
-type Remembered = Omit<Translated, "values"> & Pick<Translation, "sites" | "extensions">;
+type Remembered = Omit<Translated, "values"> & Pick<Translation, "sites" | "extensions" | "numbers">;
 
 const translations = new Memo<Remembered>();
 
@@ -73,17 +73,24 @@ const translations = new Memo<Remembered>();
 function translated(
   gpu: ComputeDevice,
   captured: Captured,
+  options: FunctionOptions,
   key: Key<Remembered>,
   values: unknown[],
   describe: () => [Request, readonly Given[]],
 ): Translated {
-  const { code, outputs, sites, extensions } = key.and(captured.key).remember(() => {
+  const settings = settingsOf(gpu.info, options);
+  const whole = key.and(captured.key).and(settings.checked).and(settings.precision).and(settings.lacksDoubles);
+  const { code, outputs, sites, extensions, numbers } = whole.remember(() => {
     const [request, given] = describe();
-    const translation = translate(captured, request);
+    const translation = translate(captured, { ...request, ...settings });
     return { ...translation, code: codeOf(request, given, translation) };
   });
   requireExtensions(gpu.info, captured.label, extensions);
-  for (const number of captured.numbers) values.push(number);
+  for (const { position } of numbers) values.push(captured.numbers[position]);
+  for (let at = 0; at < values.length; at++) {
+    if (typeof values[at] === "number")
+      values[at] = numberArgument(values[at] as number, code.parameters[at]?.[0] as string);
+  }
   if (sites.length > 0) {
     const { faults } = runtimeOf(gpu);
     values.push(faults.arm(), faults.sites(sites));
@@ -92,17 +99,20 @@ function translated(
 }
 
 function codeOf({ name, result }: Request, given: readonly Given[], translation: Translation): Code {
-  const { inputTypes, numberTypes, sites, outputs } = translation;
+  const { inputTypes, numbers, sites, outputs } = translation;
   const [source, nameOf] = withStructAliases(translation.source);
   const parts = given.map(({ inKernel }, at) => inKernel(nameOf(inputTypes[at] as string)));
-  const hidden = numberTypes.map((type, at): ParameterCode => [type, `${name}_number${at}`]);
-  if (sites.length > 0) hidden.push(["global uint*", `${name}_faults`], ["uint", `${name}_site`]);
+  const hidden = numbers.map(({ type }, at): ParameterCode => [type, `${name}_number${at}`]);
   return makeCode({
     sources: [source],
     name,
     resultType: result.kind === "condition" ? "bool" : nameOf(translation.resultType),
     arguments: [...parts.flatMap(([, args]) => args), ...hidden.map(([, parameter]) => parameter)],
-    parameters: [...parts.flatMap(([parameters]) => parameters), ...hidden],
+    parameters: [
+      ...parts.flatMap(([parameters]) => parameters),
+      ...hidden,
+      ...(sites.length > 0 ? faultParameters(name) : []),
+    ],
     reportsFaults: sites.length > 0,
     hasSeveralOutputs: outputs[0]?.name !== undefined,
   });
@@ -116,29 +126,27 @@ const passed = (name: string, input: Input, argument = name): Given => ({
 
 const INDEX = passed("index", { kind: "index" });
 
-/** `(a, b) => ...` on two values of a type. */
+/** `(a, b) => ...` on two values of a type. It wraps only into a type that the caller has named. */
 export function functionOperator(
   gpu: ComputeDevice,
   type: ScalarName,
   op: unknown,
   options: FunctionOptions,
+  isNamed: boolean,
 ): Translated {
-  const checked = isChecked(options);
   return translated(
     gpu,
     capture("op", op, options.uses),
-    translations.key().and("op").and(type).and(checked),
+    options,
+    translations.key().and("op").and(type).and(isNamed),
     [],
     () => {
       const given = ["a", "b"].map((name) => passed(name, { kind: "value", type }));
       const inputs = given.map(({ input }) => input);
-      return [{ name: "operation", inputs, result: { kind: "value", fallback: type }, checked }, given];
+      // A real is never cut to an integer here, even to one that the caller has named.
+      return [{ name: "operation", inputs, result: { kind: "value", fallback: type, wraps: isNamed } }, given];
     },
   );
-}
-
-function isChecked({ checked }: FunctionOptions): boolean {
-  return checked === undefined || flag("checked", checked);
 }
 
 export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown): [name: string, DeviceArray][] {
@@ -206,10 +214,9 @@ export function functionFormula(
 ): Translated {
   const { gpu, entries, shape } = inputs;
   const { label, parameters, result, lookups } = request;
-  const checked = isChecked(options);
   const wide = lengthOf(shape) >= 2 ** 31 || lookups.some(([, { length }]) => length >= 2 ** 31);
   const values: unknown[] = [];
-  let key = translations.key().and(label).and(parameters).andEach(request.resultKey).and(checked).and(wide);
+  let key = translations.key().and(label).and(parameters).andEach(request.resultKey).and(wide);
 
   const described: Input[] = [];
   for (const [name, given] of entries) {
@@ -226,7 +233,7 @@ export function functionFormula(
     key = key.and(name).and("lookup").and(typeKey(type));
   }
 
-  return translated(gpu, capture(label, fn, options.uses), key, values, () => {
+  return translated(gpu, capture(label, fn, options.uses), options, key, values, () => {
     let arrays = 0;
     const given = [
       ...entries.map(([name, value], at): Given => {
@@ -247,7 +254,7 @@ export function functionFormula(
         : [];
     const [before, after] = parameters === "index" ? [[INDEX], []] : [alone, [INDEX]];
     const list = [...before.map(({ input }) => input), ...record, ...after.map(({ input }) => input)];
-    return [{ name: "expression", inputs: list, result, wide, checked }, [...before, ...named, ...after]];
+    return [{ name: "expression", inputs: list, result, wide }, [...before, ...named, ...after]];
   });
 }
 

@@ -52,7 +52,12 @@ export function addition(gpu: ComputeDevice, type: ScalarName): Operator {
 export function operator(
   gpu: ComputeDevice,
   type: ScalarName,
-  given: { readonly op?: unknown; readonly identity?: unknown } & FunctionOptions,
+  given: {
+    readonly op?: unknown;
+    readonly identity?: unknown;
+    readonly type?: unknown;
+    readonly out?: unknown;
+  } & FunctionOptions,
 ): Operator {
   const { op, identity } = given;
   const [least, most] = SCALARS[type].range ?? [-Infinity, Infinity];
@@ -60,7 +65,7 @@ export function operator(
   const held = valueType(gpu, type);
   if (typeof op !== "function")
     return expressionOperator(held, checkExpression("op", op), scalarValue("identity", finite, type));
-  const { code, values, outputs } = functionOperator(gpu, type, op, given);
+  const { code, values, outputs } = functionOperator(gpu, type, op, given, (given.type ?? given.out) !== undefined);
   if (outputs[0]?.type !== type)
     throw invalid("The type of op's result", outputs[0]?.type, `"${type}"; return a number`);
   return { type: held, code, values, identity: scalarValue("identity", finite, type) };

@@ -1,8 +1,9 @@
 // Takes a snapshot of a function and its `uses`, without parsing either. This runs at every call of an algorithm, so it
 // only classifies the values: numbers become arguments, and everything else goes into the key of the translation.
 
-import { failure, invalid } from "../../errors.ts";
-import { isStruct } from "../../layout/index.ts";
+import { callable } from "../../check.ts";
+import { invalid, type OpenCLError } from "../../errors.ts";
+import { isStruct, type Struct } from "../../layout/index.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Gives what a function needs from outside itself, as in `() => ({ gelu, gain })`. */
@@ -11,17 +12,60 @@ export type Uses = () => Readonly<Record<string, unknown>>;
 /** All that the generated code may assume about a number that arrives as an argument. */
 export type NumberClass = "int" | "whole" | "real" | "bigint" | "negativeBigint" | "largeBigint";
 
+/** An object in `uses`, or the one that `uses` itself gives. */
+export interface UsedObject {
+  readonly is: "object";
+  readonly object: object;
+  readonly fields: readonly (readonly [key: string, Used])[];
+}
+
+/** A function, with what each of its `uses` gave. A name in its text can mean nothing but these. */
+export interface UsedFunction {
+  readonly is: "function";
+  readonly text: string;
+  /** The text of `uses` has the names that the function knows the values by. */
+  readonly uses: { readonly text: string; readonly values: UsedObject }[];
+}
+
+export type Used =
+  | UsedObject
+  | UsedFunction
+  /** One of `Captured.numbers`. */
+  | { readonly is: "number"; readonly position: number }
+  | { readonly is: "boolean"; readonly value: boolean }
+  | { readonly is: "table"; readonly table: ArrayLike<unknown> }
+  | { readonly is: "struct"; readonly struct: Struct }
+  /** An enum or a module has much that a device cannot take, which is an error only if the function reaches for it. */
+  | { readonly is: "unusable"; readonly error: () => OpenCLError };
+
 export interface Captured {
   /** How messages name the function, such as "map's function". */
   readonly label: string;
-  readonly text: string;
-  /** The text of `uses`, which has the names that the function knows the values by. */
-  readonly usesText: string | undefined;
-  readonly values: Readonly<Record<string, unknown>>;
-  /** The present numbers in `uses`, nested ones included, in order. */
+  readonly function: UsedFunction;
+  /** The present numbers in `uses`, those of objects and helpers included. */
   readonly numbers: readonly (number | bigint)[];
   /** Short, and equal for two captures only if one translation serves both. */
   readonly key: string;
+}
+
+const ownUses = new WeakMap<object, Uses>();
+
+/**
+ * Gives a function its own `uses`, so that a device can call it wherever it goes. It is still an ordinary function.
+ *
+ * @example const scale = (k: number) => deviceFunction((x: number) => k * x, () => ({ k }));
+ */
+export function deviceFunction<F extends (...args: never[]) => unknown>(fn: F, uses?: Uses): F {
+  callable("The first argument", fn);
+  if (uses !== undefined) ownUses.set(fn, checkUses(uses));
+  return fn;
+}
+
+const USES_FORM = "a function that gives an object, such as () => ({ gain })";
+
+function checkUses(uses: Uses): Uses {
+  if (typeof uses === "function") return uses;
+  throw invalid("uses", uses, USES_FORM);
 }
 
 const MOST_TEXTS = 4096;
@@ -34,8 +78,6 @@ interface Text {
 
 const texts = new Map<string, Text>();
 let nextText = 0;
-const NO_VALUES = {};
-const NO_NUMBERS: readonly number[] = [];
 const textOf = Function.prototype.toString;
 
 function intern(text: string): Text {
@@ -54,76 +96,121 @@ export function classOfNumber(value: number | bigint): NumberClass {
   return Number.isSafeInteger(value) && value !== 0 ? "whole" : "real";
 }
 
+/** A module's namespace counts as one. */
 function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
-}
-
-function tableKey(name: string, table: ArrayLike<unknown>, depth: number): string {
-  if (table.length > LIMITS.tableNumbers || depth > LIMITS.usesDepth) {
-    const most = `at most ${LIMITS.tableNumbers} numbers, in at most ${LIMITS.usesDepth} dimensions`;
-    throw invalid(`${name} in uses`, table, `${most}. Pass a larger table as a DeviceArray`);
-  }
-  if (!Array.isArray(table)) return `${table.constructor.name}${Bun.hash(table as Uint8Array)}`;
-  let key = "[";
-  for (const entry of table) {
-    if (typeof entry === "number") key += Object.is(entry, -0) ? "-0," : `${entry},`;
-    else if (typeof entry === "bigint") key += `${entry}n,`;
-    else if (isTable(entry)) key += tableKey(name, entry, depth + 1);
-    else throw invalid(`An entry of ${name} in uses`, entry, "a number, a bigint, or an array of them");
-  }
-  return `${key}]`;
+  return prototype === Object.prototype || prototype === null || Reflect.get(value, Symbol.toStringTag) === "Module";
 }
 
 export function isTable(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView));
 }
 
-function valuesKey(values: Record<string, unknown>, numbers: (number | bigint)[], depth: number): string {
-  let key = "";
-  for (const name in values) {
-    const value = values[name];
-    // The text of `uses` has the outermost names.
-    key += depth === 0 ? "," : `,${JSON.stringify(name)}`;
-    if (typeof value === "number" || typeof value === "bigint") {
-      numbers.push(value);
-      key += classOfNumber(value);
-    } else if (typeof value === "function") key += intern(textOf.call(value)).key;
-    else if (typeof value === "boolean") key += value;
-    else if (isTable(value)) key += `#${Bun.hash(tableKey(name, value, 1))}`;
-    else if (isStruct(value)) key += intern(value.declaration).key;
-    else if (isPlainObject(value) && depth < LIMITS.usesDepth) key += `{${valuesKey(value, numbers, depth + 1)}}`;
+/** Undefined for a table that is too large, or that holds anything but numbers. */
+function tableKey(table: ArrayLike<unknown>, depth = 1, room = { left: LIMITS.tableNumbers }): string | undefined {
+  if (table.length > room.left || depth > LIMITS.usesDepth) return undefined;
+  if (!Array.isArray(table)) {
+    room.left -= table.length;
+    return `${table.constructor.name}${Bun.hash(table as Uint8Array)}`;
+  }
+  let key = "[";
+  for (const entry of table) {
+    if (!isTable(entry) || entry.length === 0) room.left--;
+    if (typeof entry === "number") key += Object.is(entry, -0) ? "-0," : `${entry},`;
+    else if (typeof entry === "bigint") key += `${entry}n,`;
     else {
-      const kinds = "a number, a bigint, a boolean, a function, an array of numbers, or a plain object of those";
-      throw invalid(`${name} in uses`, value, `${kinds}. Pass a DeviceArray as an input`);
+      const row = isTable(entry) ? tableKey(entry, depth + 1, room) : undefined;
+      if (row === undefined) return undefined;
+      key += row;
     }
   }
-  return key;
+  return `${key}]`;
+}
+
+const AS_ARRAY = "A DeviceArray goes in the option lookup, or among a kernel's parameters";
+const TABLE = `at most ${LIMITS.tableNumbers} numbers or bigints, in at most ${LIMITS.usesDepth} dimensions. ${AS_ARRAY}`;
+const KINDS = `a number, a bigint, a boolean, a function, an array of numbers, or a plain object of those. ${AS_ARRAY}`;
+
+class Snapshot {
+  key = "";
+  readonly numbers: (number | bigint)[] = [];
+  /** Helpers may share a helper, or name each other. Each is taken once. */
+  #helpers: Map<object, [UsedFunction, order: number]> | undefined;
+
+  function(fn: object, uses?: Uses): UsedFunction {
+    const text = textOf.call(fn);
+    const used: UsedFunction = { is: "function", text, uses: [] };
+    const own = ownUses.get(fn);
+    this.key += intern(text).key;
+    if (own) {
+      this.#helpers ??= new Map();
+      this.#helpers.set(fn, [used, this.#helpers.size]);
+      this.#addUses(used, own);
+    }
+    if (uses !== undefined) this.#addUses(used, checkUses(uses));
+    return used;
+  }
+
+  #addUses(used: UsedFunction, uses: Uses): void {
+    const [text, given] = [textOf.call(uses), uses()];
+    if (!isPlainObject(given)) throw invalid("uses", uses, USES_FORM);
+    this.key += intern(text).key;
+    const values = this.#object(given, 0);
+    for (const [, value] of values.fields) if (value.is === "unusable") throw value.error();
+    used.uses.push({ text, values });
+  }
+
+  #object(object: Record<string, unknown>, depth: number): UsedObject {
+    const fields: [string, Used][] = [];
+    this.key += "{";
+    for (const name of Object.keys(object)) {
+      // The text of `uses` has the outermost names.
+      this.key += depth === 0 ? "," : `,${JSON.stringify(name)}`;
+      fields.push([name, this.#value(name, object[name], depth)]);
+    }
+    this.key += "}";
+    return { is: "object", object, fields };
+  }
+
+  #value(name: string, value: unknown, depth: number): Used {
+    if (typeof value === "number" || typeof value === "bigint") {
+      this.key += classOfNumber(value);
+      return { is: "number", position: this.numbers.push(value) - 1 };
+    }
+    if (typeof value === "function") {
+      const [known, order] = this.#helpers?.get(value) ?? [];
+      if (known) this.key += `^${order}`;
+      return known ?? this.function(value);
+    }
+    if (typeof value === "boolean") {
+      this.key += value;
+      return { is: "boolean", value };
+    }
+    if (isStruct(value)) {
+      this.key += intern(value.declaration).key;
+      return { is: "struct", struct: value };
+    }
+    if (isPlainObject(value) && depth < LIMITS.usesDepth) return this.#object(value, depth + 1);
+    const key = isTable(value) ? tableKey(value) : undefined;
+    if (key === undefined)
+      return { is: "unusable", error: () => invalid(`${name} in uses`, value, isTable(value) ? TABLE : KINDS) };
+    this.key += `#${Bun.hash(key)}`;
+    return { is: "table", table: value as ArrayLike<unknown> };
+  }
 }
 
 export function capture(label: string, fn: unknown, uses?: Uses): Captured {
   if (typeof fn !== "function") throw invalid(label, fn, "a function");
-  const text = textOf.call(fn);
-  const own = intern(text);
-  if (uses === undefined) {
-    return { label, text, usesText: undefined, values: NO_VALUES, numbers: NO_NUMBERS, key: own.key };
-  }
-  const values = typeof uses === "function" ? uses() : undefined;
-  if (!isPlainObject(values)) throw invalid("uses", uses, "a function that gives an object, such as () => ({ gain })");
-  const usesText = textOf.call(uses);
-  const numbers: (number | bigint)[] = [];
-  let key = own.key + intern(usesText).key + valuesKey(values, numbers, 0);
-  if (numbers.length > LIMITS.usedNumbers) {
-    const problem = `uses has ${numbers.length} numbers, and the most is ${LIMITS.usedNumbers}`;
-    throw failure("InvalidArgument", `${problem}. Put them in an array.`);
-  }
-  for (const position of own.sizes) key += `=${numbers[position]}`;
-  return { label, text, usesText, values, numbers, key };
+  const snapshot = new Snapshot();
+  const used = snapshot.function(fn, uses);
+  let { key, numbers } = snapshot;
+  if (numbers.length > 0) for (const position of intern(used.text).sizes) key += `=${numbers[position]}`;
+  return { label, function: used, numbers, key };
 }
 
 /** Notes that the code depends on the value of one of `numbers`. Later captures have that value in their key. */
-export function markAsSize({ text }: Captured, position: number): void {
-  const { sizes } = intern(text);
+export function markAsSize(captured: Captured, position: number): void {
+  const { sizes } = intern(captured.function.text);
   if (!sizes.includes(position)) sizes.push(position);
 }

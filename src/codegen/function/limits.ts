@@ -8,11 +8,13 @@ export const LIMITS = {
   blockDepth: 64,
   /** Evaluated, with a helper's counted again at each call. */
   expressions: 50_000,
+  /** Of work in all, over every pass of inference and analysis. About a second's worth. */
+  steps: 4_000_000,
   /** In all constant tables. Every device has room for this many doubles. */
   tableNumbers: 8192,
   /** In all the arrays that a work-item makes. */
   privateNumbers: 1024,
-  /** In `uses`, outside tables. Each is a kernel argument, and a device need take only 1 KiB of those. */
+  /** That it reads from `uses`, outside tables. Each is a kernel argument, and a device need take only 1 KiB of those. */
   usedNumbers: 64,
   /** Of objects within objects in `uses`. */
   usesDepth: 4,

@@ -1,8 +1,10 @@
 // The way into the compiler of functions: what a caller says about a function's parameters and result, and the OpenCL C
 // that comes back. compile.ts lists the stages. They and acorn are loaded when the first function is translated.
 
-import type { ElementType, ScalarName } from "../../layout/index.ts";
+import type { ElementType, NumericName } from "../../layout/index.ts";
+import type { Site } from "../faults.ts";
 import { type Captured, capture, type NumberClass } from "./capture.ts";
+import type { Precision } from "./tree.ts";
 
 /** What one of a function's parameters stands for, and so which C parameters it becomes. */
 export type Input =
@@ -32,10 +34,12 @@ export type Wanted =
       /** The value is converted to this as a typed array would. For several outputs, one for all, or some by name. */
       readonly type?: ElementType | Readonly<Record<string, ElementType | undefined>>;
       /**
-       * Holds where `type` is silent, and refuses to cut a real to an integer. A tuple gets a vector of its scalar. A
+       * Holds where `type` is silent. It never cuts or wraps a number. A tuple gets a vector of its scalar. A
        * struct applies only to an object with its fields. Without it: float, int, long, or uchar for a boolean.
        */
       readonly fallback?: ElementType;
+      /** A whole number does wrap into `fallback`. */
+      readonly wraps?: boolean;
       /** An object that is no struct then stands for several outputs. */
       readonly several?: boolean;
     };
@@ -48,8 +52,12 @@ export interface Request {
   readonly result: Wanted;
   /** Indices and lengths may reach 2^31. */
   readonly wide?: boolean;
-  /** `false` leaves out the checks of indices. */
+  /** `false` leaves out the checks of indices and of numbers. */
   readonly checked?: boolean;
+  /** Of all reals. Without it, they are floats only in arithmetic on data that a float holds. */
+  readonly precision?: Precision | undefined;
+  /** The device has no doubles. Reals are then floats, and a whole number that a float cannot hold is a fault. */
+  readonly lacksDoubles?: boolean;
   /** The device takes inline PTX, which has an atomic add of floats. */
   readonly ptx?: boolean;
   /** C declarations that end the parameter list, for a macro that needs them. */
@@ -80,34 +88,41 @@ export interface LaunchBounds {
 export interface RangeProof {
   /** The positions of the C parameters that are whole numbers. */
   readonly parameters: readonly number[];
-  /** Whether no index can stray, in any launch within these bounds. */
-  readonly staysInRange: (bounds: LaunchBounds) => boolean;
+  /** Whether the checks that `Checks.are_proved` leaves out are needless, in any launch within these bounds. */
+  readonly holdsFor: (bounds: LaunchBounds) => boolean;
+  /** Some checks depend on the data, and stay even then. */
+  readonly leavesChecks: boolean;
+}
+
+/** One of `Captured.numbers`, as a C parameter. `numberArgument` makes its value. */
+export interface UsedNumber {
+  readonly position: number;
+  readonly type: NumericName;
 }
 
 export interface Translation {
   /** As requested, unless it is a kernel's and C has another use for it. */
   readonly name: string;
   /**
-   * Structs, helpers, tables and the function. Its parameters are the inputs, then `Captured.numbers`, then, if there
-   * are `sites`, `global uint* faults, uint first_site`; faults.cl must then come first. Several outputs are returned
-   * as the struct `NAME_result`, with the fields `out0`, `out1` and so on.
+   * Structs, helpers, tables and the function. Its parameters are the inputs, then `numbers`, then, if there are
+   * `sites`, `Checks* checks`; faults.cl must then come first. A kernel has the fields of that struct in its place.
+   * Several outputs are returned as the struct `NAME_result`, with the fields `out0`, `out1` and so on.
    */
   readonly source: string;
   /** The C type of each value, index and number among the inputs, and of each array's elements, in order. */
   readonly inputTypes: readonly string[];
-  /** The C type of each of `Captured.numbers`. */
-  readonly numberTypes: readonly ScalarName[];
+  readonly numbers: readonly UsedNumber[];
   /** The C type that the function returns. */
   readonly resultType: string;
   readonly outputs: readonly Output[];
-  /** What each index check guards, such as "x in map's function", for `runtime.faults.sites`. */
-  readonly sites: readonly string[];
+  /** What each check guards, for `runtime.faults.sites`. */
+  readonly sites: readonly Site[];
   /** The extensions that the device must have, such as `cl_khr_fp64`. */
   readonly extensions: readonly string[];
   /** The memory that its arrays take, for each work-group and for each work-item. */
   readonly localBytes: number;
   readonly privateBytes: number;
-  /** Set for a kernel that skips its checks when `faults` is null. */
+  /** Set for a kernel that can skip checks for a launch. */
   readonly proof?: RangeProof;
 }
 

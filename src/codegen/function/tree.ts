@@ -9,33 +9,42 @@ export type Kind = "boolean" | "whole" | "real" | "bigint";
 /** The least and the greatest that an integer can be. */
 export type Range = readonly [min: bigint, max: bigint];
 
-/** Marks a real that holds a whole number. infer/kinds.ts says when one does, and why. */
-export interface StandIn {
-  /** The sites that would make this a true whole number if they gave one themselves. */
-  readonly sources: readonly string[];
-  /** The real may be only the nearest to the whole number. */
-  readonly mayRound: boolean;
-}
+export type Precision = "float" | "double";
 
 export interface Type {
   readonly kind: Kind;
-  readonly standIn?: StandIn | undefined;
+  /** A real without a fraction: a whole number of any size, -0, an infinity or NaN. */
+  readonly isWhole?: boolean | undefined;
   /** In JavaScript this number is sometimes `true` or `false`, as `x > 0 && y` is. */
   readonly mayBeBoolean?: boolean | undefined;
 }
 
-export interface Variable {
+/** What the analyses find out about an expression, or about all the values of a variable. */
+export interface Findings {
+  /** Of an integer. */
+  range?: Range | undefined;
+  /** How it is used: flags from analyze/usage.ts. It is 0, or missing, if nothing uses it. */
+  need?: number;
+  /** It comes from data that a float holds exactly. */
+  hasNarrowData?: boolean;
+  /** It may hold digits of a whole number past 2^24, which no such data has been combined with. */
+  isWide?: boolean;
+  /** Of a real, where a function has both types. */
+  precision?: Precision | undefined;
+}
+
+export interface Variable extends Findings {
   readonly name: string;
   type: Type;
   readonly isMutable: boolean;
   /** The value of a constant. */
   readonly definition?: Expression;
-  /** Where inference made it, if it is mutable. */
+  /** Where inference made it, if it is mutable or a caller's plain number. */
   readonly site?: string;
-  /** A parameter's C type. That of other variables follows from their range. */
-  readonly declared?: ScalarName;
-  /** Of all the values that it ever has. */
-  range?: Range | undefined;
+  /** A parameter's C type, unless it is a caller's plain real. That of other variables follows from the findings. */
+  readonly declared?: ScalarName | undefined;
+  /** A caller's plain number, and not an element of data. */
+  readonly isArgument?: boolean;
 }
 
 /** The type of what lies in memory. */
@@ -58,8 +67,10 @@ export interface Memory {
   readonly site?: string;
   /** The literal that this was made from, only to be read. A write has the next pass make that literal an array. */
   readonly literal?: string | undefined;
-  /** The element that this is a copy of. A write goes to both. */
-  readonly copyOf?: Place;
+  /** The part of another memory that this is a name for. */
+  readonly aliasOf?: Place;
+  /** That part is read once, where it is named. Otherwise each access goes to where it lies. */
+  isCopy?: boolean;
 }
 
 export type Step =
@@ -71,20 +82,27 @@ export interface Place {
   readonly memory: Memory;
   readonly path: readonly Step[];
   readonly type: Stored;
+  /** It comes straight from the call that made it, so nothing else can reach it. */
+  readonly isTemporary?: boolean;
 }
 
 export type Comparison = "<" | "<=" | ">" | ">=" | "==" | "!=";
 
-/** On integers these are the exact operations of mathematics. JavaScript's 32-bit operators are made with `wrap`. */
+/**
+ * On integers these are the exact operations of mathematics, and dividing by zero gives 0. JavaScript's 32-bit operators
+ * are made with `wrap`.
+ */
 export type Operator =
   | Comparison
   | ("+" | "-" | "*" | "/" | "%" | "negate" | "floorDivide" | "power" | "min" | "max" | "abs")
   | ("&" | "|" | "^" | "<<" | ">>" | "clz")
   | ("!" | "&&" | "||" | "select")
+  /** The first operand, which is a remainder or a rounded quotient of the other two. It has their risks. */
+  | "divided"
   /** To the kind of the expression, from that of its operand. */
   | "convert";
 
-interface Common extends Type {
+interface Common extends Type, Findings {
   readonly is: "scalar";
   readonly operands: readonly Expression[];
   /** How many nodes it has. */
@@ -93,16 +111,22 @@ interface Common extends Type {
   readonly hasIntegers: boolean;
   /** The dividend and the divisor, if this is a quotient of whole numbers. Rounding it is then exact. */
   readonly quotient?: readonly [Expression, Expression] | undefined;
-  /** Filled in by the range analysis, for integers. */
-  range?: Range | undefined;
+}
+
+/** The ways in which JavaScript's answer may be one that an integer on a device cannot hold. */
+export type Risk = "overflow" | "zeroDivisor" | "negativeZero" | "negativeExponent";
+
+/** Where an operation stands in the function. Only one that JavaScript itself does has that, and so has risks. */
+export interface Origin {
+  readonly site: string;
+  readonly node: Node;
 }
 
 export interface Operation extends Common {
   readonly op: Operator;
-  /** Where inference made it, for a product or a power. */
-  readonly site?: string;
-  /** The whole number may pass 64 bits. */
-  overflows?: boolean;
+  readonly origin?: Origin | undefined;
+  /** From the range analysis. */
+  risks?: Set<Risk> | undefined;
 }
 
 export type Expression =
@@ -138,6 +162,8 @@ export interface Loop {
   readonly next: Label;
   readonly update: Statement[];
   readonly exit: Label;
+  /** From the range analysis, for a loop that counts. */
+  mostTurns?: bigint;
 }
 
 export interface Case {
@@ -165,15 +191,20 @@ export type Statement =
       readonly operands: readonly Expression[];
       readonly result: Variable;
     }
+  /** A fault, unless the value is within the range of the type that it is about to be stored as. */
+  | { readonly is: "fit"; readonly value: Expression; readonly type: ScalarName; readonly name: string }
   | { readonly is: "barrier"; readonly node: Node }
   | { readonly is: "print"; readonly pieces: readonly (string | Expression)[] }
   | { readonly is: "macro"; readonly name: string; readonly type: Stored; readonly value: Contents };
 
 /** A whole function. */
 export interface Tree {
-  readonly real: "float" | "double";
-  /** The inputs, each array followed by its length, and then the numbers of `uses`. */
+  /** Of all reals. Without it, analyze/precision.ts chooses for each. */
+  readonly precision: Precision | undefined;
+  /** The inputs, each array followed by its length, and then the numbers that it reads from `uses`. */
   readonly parameters: readonly (Variable | Memory)[];
+  /** The position in `Captured.numbers` of each of those numbers. */
+  readonly usedNumbers: readonly number[];
   /** Constant tables and local arrays, which C wants declared ahead of the body. */
   readonly hoisted: readonly Extract<Statement, { is: "allocate" }>[];
   readonly body: Statement[];
@@ -195,7 +226,7 @@ export function expression<Op extends Expression["op"]>(
     size += operand.size;
     hasIntegers ||= operand.hasIntegers;
   }
-  const { kind, standIn, mayBeBoolean } = type;
+  const { kind, isWhole, mayBeBoolean } = type;
   return {
     is: "scalar",
     op,
@@ -203,24 +234,30 @@ export function expression<Op extends Expression["op"]>(
     operands,
     size,
     hasIntegers,
-    standIn,
+    isWhole,
     mayBeBoolean,
-    range: undefined,
     quotient: undefined,
+    range: undefined,
+    need: 0,
+    hasNarrowData: false,
+    isWide: false,
+    precision: undefined,
   };
 }
 
 export function constant(value: number | bigint | boolean): Expression {
-  const kind = typeof value === "number" ? (Number.isSafeInteger(value) ? "whole" : "real") : (typeof value as Kind);
-  return Object.assign(expression("constant", { kind }), { value });
+  if (typeof value !== "number")
+    return Object.assign(expression("constant", { kind: typeof value as Kind }), { value });
+  const kind = Number.isSafeInteger(value) && !Object.is(value, -0) ? "whole" : "real";
+  return Object.assign(expression("constant", { kind, isWhole: !(Math.abs(value % 1) > 0) }), { value });
 }
 
 export function read(variable: Variable): Expression {
   return Object.assign(expression("variable", variable.type), { variable });
 }
 
-export function operation(op: Operator, type: Type, operands: readonly Expression[], site?: string): Operation {
-  return Object.assign(expression(op, type, operands), { site });
+export function operation(op: Operator, type: Type, operands: readonly Expression[], origin?: Origin): Operation {
+  return Object.assign(expression(op, type, operands), { origin, risks: undefined });
 }
 
 export function placeOf(memory: Memory): Place {
@@ -237,6 +274,25 @@ export function variableOf(expression: Expression): Variable | undefined {
 
 export function isInteger({ kind }: Type): boolean {
   return kind === "whole" || kind === "bigint";
+}
+
+/** A number that JavaScript has without a fraction. */
+export function isWholeValued({ kind, isWhole }: Type): boolean {
+  return kind === "whole" || kind === "boolean" || (kind === "real" && isWhole === true);
+}
+
+/** A place within the memory that really holds it, past any names for parts of that. */
+export function rootOf(place: Place): Place {
+  const { aliasOf } = place.memory;
+  return aliasOf ? rootOf({ ...aliasOf, path: [...aliasOf.path, ...place.path], type: place.type }) : place;
+}
+
+/** Where an access goes: through the names that are references, and no further than a copy. */
+export function resolved(place: Place): Place {
+  const { aliasOf, isCopy } = place.memory;
+  return aliasOf && !isCopy
+    ? resolved({ ...aliasOf, path: [...aliasOf.path, ...place.path], type: place.type })
+    : place;
 }
 
 /** The expressions that finding a place, or reading some contents, evaluates. */
@@ -260,6 +316,17 @@ export function blocksIn(statement: Statement): readonly Statement[][] {
     default:
       return [];
   }
+}
+
+/** The variable that a statement sets, which for a plain array is the one that stands for its elements. */
+export function variableSetBy(statement: Statement): Variable | undefined {
+  if (statement.is === "declare" || statement.is === "assign") return statement.variable;
+  let type =
+    statement.is === "store" ? statement.place.type : statement.is === "allocate" ? statement.memory.type : undefined;
+  while (type?.is === "array") type = type.element;
+  return type?.is === "inferred" && !(statement.is === "allocate" && statement.memory.aliasOf)
+    ? type.elements
+    : undefined;
 }
 
 /** Statements with all those inside them. */

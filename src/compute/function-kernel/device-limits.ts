@@ -1,6 +1,8 @@
-// Whether a device can run a translated function, be it a kernel, an algorithm's formula or a ring's handler.
+// What every translated function has, be it a kernel, an algorithm's formula or a ring's handler: its options, and the
+// limits of the device.
 
-import type { Translation } from "../../codegen/index.ts";
+import { choice, flag } from "../../check.ts";
+import type { Precision, Request, Translation, Uses } from "../../codegen/index.ts";
 import { quirksOf } from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
 import type { Device, DeviceInfo } from "../../index.ts";
@@ -9,6 +11,32 @@ import type { Device, DeviceInfo } from "../../index.ts";
 const STACK_BYTES = 2 ** 21;
 /** The package itself chooses groups of up to this size there, and the limits on a function's arrays allow for them. */
 const ALWAYS_FITS = 256;
+
+/** Options of everything that takes a function. */
+export interface FunctionOptions {
+  /** Gives what the function needs from outside itself: numbers, tables and other functions, as in `() => ({ gain })`. */
+  readonly uses?: Uses | undefined;
+  /** The type of all reals. By default they are floats in arithmetic on data that a float holds, and otherwise doubles. */
+  readonly precision?: Precision | undefined;
+  /** `false` leaves out the checks of indices and numbers. A stray index can then corrupt memory or end the process. */
+  readonly checked?: boolean | undefined;
+}
+
+export const FUNCTION_KEYS = ["uses", "precision", "checked"] as const;
+
+const PRECISIONS = { float: "float", double: "double" } as const;
+
+/** The part of a translation's request that follows from a caller's options, and from the device. */
+export function settingsOf(
+  info: DeviceInfo,
+  { precision, checked }: FunctionOptions,
+): Pick<Request, "checked" | "precision" | "lacksDoubles"> {
+  return {
+    checked: checked === undefined || flag("checked", checked),
+    precision: precision === undefined ? undefined : choice("precision", precision, PRECISIONS),
+    lacksDoubles: !info.extensions.includes("cl_khr_fp64"),
+  };
+}
 
 /** `label` names the function in the error. */
 export function requireExtensions(info: DeviceInfo, label: string, extensions: readonly string[]): void {

@@ -1,5 +1,5 @@
-// Given a launch's sizes, lengths and whole numbers, the compiler can often show that no index will stray, and the
-// kernel then runs without its checks. A proof costs more than a launch, so each is kept, and new ones are rationed.
+// Given a launch's sizes, lengths and whole numbers, the compiler can often show that no index will stray and no
+// number overflow, and the kernel then runs without those checks. A proof costs more than a launch, so each is kept, and new ones are rationed.
 
 import type { Interval, LaunchBounds, RangeProof } from "../../codegen/index.ts";
 import type { Sizes } from "../../core/internal.ts";
@@ -24,7 +24,7 @@ function sizeOn(sizes: Sizes | undefined, axis: number, otherwise: number): numb
   return wholeOrAny((typeof sizes === "number" ? (axis === 0 ? sizes : undefined) : sizes?.[axis]) ?? otherwise);
 }
 
-function holdsFor(general: Numbers, numbers: Numbers): boolean {
+function includes(general: Numbers, numbers: Numbers): boolean {
   for (let index = 0; index < general.length; index++) {
     if (general[index] !== numbers[index] && !Number.isNaN(general[index])) return false;
   }
@@ -42,7 +42,7 @@ function boundsOf(numbers: Numbers): LaunchBounds {
 }
 
 export class RangeProofs {
-  readonly #staysInRange: (bounds: LaunchBounds) => boolean;
+  readonly #holdsFor: (bounds: LaunchBounds) => boolean;
   readonly #sources: readonly ArgumentSource[];
   readonly #numbers: Numbers;
   /** The newest first. */
@@ -50,8 +50,8 @@ export class RangeProofs {
   #allowance = MOST_VERDICTS;
 
   /** `sources` has one for each C parameter. */
-  constructor({ parameters, staysInRange }: RangeProof, sources: readonly ArgumentSource[]) {
-    this.#staysInRange = staysInRange;
+  constructor({ parameters, holdsFor }: RangeProof, sources: readonly ArgumentSource[]) {
+    this.#holdsFor = holdsFor;
     this.#sources = parameters.map((position) => sources[position] as ArgumentSource);
     this.#numbers = new Float64Array(parameters.length + 6);
   }
@@ -69,7 +69,7 @@ export class RangeProofs {
       numbers[sources.length + axis] = sizeOn(launch.global, axis, 1);
       numbers[sources.length + 3 + axis] = sizeOn(launch.offset, axis, 0);
     }
-    for (const verdict of this.#verdicts) if (holdsFor(verdict.numbers, numbers)) return verdict.isSafe;
+    for (const verdict of this.#verdicts) if (includes(verdict.numbers, numbers)) return verdict.isSafe;
     this.#allowance += 1 / LAUNCHES_PER_PROOF;
     return this.#allowance >= 1 && this.#prove(numbers.slice());
   }
@@ -79,9 +79,9 @@ export class RangeProofs {
     // A number that has changed, such as a step's, is likely to again. If it does not matter, one proof serves for good.
     const general = this.#verdicts[0]?.numbers.map((value, index) => (value === numbers[index] ? value : Number.NaN));
     const verdict =
-      general && this.#staysInRange(boundsOf(general))
+      general && this.#holdsFor(boundsOf(general))
         ? { numbers: general, isSafe: true }
-        : { numbers, isSafe: this.#staysInRange(boundsOf(numbers)) };
+        : { numbers, isSafe: this.#holdsFor(boundsOf(numbers)) };
     if (this.#verdicts.unshift(verdict) > MOST_VERDICTS) this.#verdicts.pop();
     return verdict.isSafe;
   }

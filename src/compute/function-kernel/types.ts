@@ -1,9 +1,10 @@
 // The types of `gpu.kernel`: from the description of the parameters, those of the function and of the launch.
 
-import type { Elements, Uses, WorkItem } from "../../codegen/index.ts";
+import type { Elements, WorkItem } from "../../codegen/index.ts";
 import type { ElementType, InputOf, NumericName, ValueOf } from "../../layout/index.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import type { DeviceArray } from "../memory/array.ts";
+import type { FunctionOptions } from "./device-limits.ts";
 
 /** A value such as `"float"` or a `struct()`, or an array such as `"float4[]"` or `[Body]`. */
 export type KernelParameterType = ElementType | `${NumericName}[]` | readonly [ElementType];
@@ -34,13 +35,9 @@ type ArgumentsFor<Parameters> = {
 };
 
 /** Options of `kernel` and `kernelAsync`. */
-export interface FunctionKernelOptions {
-  /** What the function needs from outside itself, as in `() => ({ gelu, gain })`. It is called at each launch. */
-  readonly uses?: Uses;
+export interface FunctionKernelOptions extends FunctionOptions {
   /** For errors and profiles. The default is the function's own name. */
   readonly name?: string;
-  /** `false` leaves out the checks of indices. A stray one may then corrupt memory, or crash the process. */
-  readonly checked?: boolean;
 }
 
 /** A kernel that was written as a function. It lasts until it, or its device, is disposed. */

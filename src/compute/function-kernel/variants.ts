@@ -1,13 +1,15 @@
 // The programs behind a kernel that was written as a function. There is nearly always one. Another is built when a
 // launch needs other code: its indices pass 31 bits, or something in `uses` has changed, other than a number's value.
 
-import { checkKeys, flag, text } from "../../check.ts";
+import { checkKeys, text } from "../../check.ts";
 import {
   type Captured,
   capture,
   FAULTS_SOURCE,
   type Input,
   loadCompiler,
+  numberArgument,
+  type Request,
   type Translation,
   translate,
 } from "../../codegen/index.ts";
@@ -21,7 +23,7 @@ import type { KernelArguments } from "../kernel/types.ts";
 import { DeviceArray } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import type { Runtime } from "../runtime.ts";
-import { largestGroupFor, requireExtensions } from "./device-limits.ts";
+import { FUNCTION_KEYS, largestGroupFor, requireExtensions, settingsOf } from "./device-limits.ts";
 import { inputsOf } from "./parameters.ts";
 import { RangeProofs } from "./range-proofs.ts";
 import type { FunctionKernelOptions } from "./types.ts";
@@ -50,7 +52,8 @@ export class Variants {
   readonly #runtime: Runtime;
   readonly #fn: unknown;
   readonly #name: string;
-  readonly #options: FunctionKernelOptions;
+  readonly #uses: FunctionKernelOptions["uses"];
+  readonly #settings: Partial<Request>;
   readonly #inputs: Record<string, Input>;
   readonly #arrays: readonly string[];
   readonly #byKey = new Map<string, Variant>();
@@ -62,11 +65,12 @@ export class Variants {
     this.#runtime = runtime.live();
     this.#inputs = inputsOf(parameters);
     this.#arrays = Object.keys(this.#inputs).filter((name) => this.#inputs[name]?.kind === "array");
-    const { name, uses, checked = true } = checkKeys("options", options, ["uses", "name", "checked"]);
+    const { name, uses } = checkKeys("options", options, ["name", ...FUNCTION_KEYS]);
     if (typeof fn !== "function") throw invalid("The second argument", fn, "a function. For OpenCL C, use compile");
     this.#fn = fn;
     this.#name = text("name", name ?? fn.name) || "anonymous";
-    this.#options = { uses, checked: flag("checked", checked) };
+    this.#uses = uses;
+    this.#settings = settingsOf(runtime.info, options);
     this.#captured = capture(`the kernel ${this.#name}`, fn, uses);
   }
 
@@ -85,8 +89,7 @@ export class Variants {
 
   /** The kernel for a launch that is about to be made. It checks the arguments itself, so junk passes here. */
   kernelFor(args: KernelArguments, launch: Launch): Kernel {
-    const { uses } = this.#options;
-    if (uses) this.#captured = capture(this.#captured.label, this.#fn, uses);
+    if (this.#captured.function.uses.length > 0) this.#captured = capture(this.#captured.label, this.#fn, this.#uses);
     let isWide = largest(launch?.global) + largest(launch?.offset) >= NARROW_SIZES;
     for (const name of this.#arrays) isWide ||= (args?.[name] as DeviceArray)?.length >= NARROW_SIZES;
     if ((isWide || this.#key !== this.#captured.key) && !this.#isDisposed) this.#select(isWide);
@@ -135,7 +138,7 @@ export class Variants {
       inputs: [{ kind: "record", fields: this.#inputs }, { kind: "item" }],
       result: { kind: "nothing" },
       isKernel: true,
-      checked: this.#options.checked,
+      ...this.#settings,
       ptx: quirksOf(device).takesInlinePtx,
       wide,
     });
@@ -160,15 +163,23 @@ export class Variants {
     };
     const sources: ArgumentSource[] = [
       ...Object.keys(this.#inputs).flatMap((name) => (this.#arrays.includes(name) ? [name, lengthOf(name)] : [name])),
-      ...translation.numberTypes.map((_, position) => () => this.#captured.numbers[position]),
+      ...translation.numbers.map(
+        ({ position, type }) =>
+          () =>
+            numberArgument(this.#captured.numbers[position] as number, type),
+      ),
     ];
     if (translation.sites.length > 0) {
       const firstSite = faults.sites(translation.sites);
-      const proofs = translation.proof && new RangeProofs(translation.proof, sources);
-      sources.push(
-        (args, launch) => (proofs?.covers(args, launch) ? null : faults.arm()),
-        () => firstSite,
-      );
+      const { proof } = translation;
+      const proofs = proof && new RangeProofs(proof, sources);
+      // Hidden arguments are worked out in order.
+      let isProved = false;
+      const record: ArgumentSource = (args, launch) => {
+        isProved = proofs?.covers(args, launch) === true;
+        return isProved && !proof?.leavesChecks ? null : faults.arm();
+      };
+      sources.push(record, () => firstSite, ...(proofs ? [() => Number(isProved)] : []));
     }
     return {
       source: sourceOf(translation),

@@ -38,8 +38,8 @@ const CONSTANTS = [
   2 ** 40 + 3,
 ];
 const BIG_CONSTANTS = [0n, 1n, 3n, 63n, 1000003n, 2n ** 32n, 2n ** 63n - 1n, 2n ** 63n, 0x9e3779b97f4a7c15n, 2n ** 64n];
-const COMPARISONS = ["<", "<=", ">", ">=", "===", "!=="];
-const ROUNDINGS = ["floor", "ceil", "trunc", "round"];
+export const COMPARISONS = ["<", "<=", ">", ">=", "===", "!=="];
+export const ROUNDINGS = ["floor", "ceil", "trunc", "round"];
 /** Names that mean something to C, or to its drivers' headers. */
 const AWKWARD = [
   "int",
@@ -69,9 +69,9 @@ export function randomFrom(seed) {
   };
 }
 
-const term = (text, bits) => ({ text: `(${text})`, bits });
+export const term = (text, bits) => ({ text: `(${text})`, bits });
 
-class Generator {
+export class Generator {
   names = 0;
   /** What can be read or assigned: `{ text, kind, bits, isMutable }`. */
   scope = [];
@@ -395,6 +395,7 @@ class Generator {
     return [this.whole(3, 50).text, ...assigned].join(" + ");
   }
 
+  /** The text of a function that takes three numbers and gives a function and its `uses`; and the type of the result. */
   module() {
     const fixed = (kind, bits) => (text) => ({ text, kind, bits });
     this.scope = [
@@ -411,9 +412,6 @@ class Generator {
       const table = [${table}];
       return [({ ${Object.keys(INPUTS)} }, i) => { ${body} }, () => ({ table, small, large, half })];
     }`;
-    return { type, text };
+    return { result: { type }, text };
   }
 }
-
-/** The text of a function that takes three numbers and gives a function and its `uses`; and the type of the result. */
-export const randomModule = (seed) => new Generator(seed).module();

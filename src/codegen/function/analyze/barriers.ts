@@ -1,6 +1,7 @@
 // Refuses a barrier that only some work-items of a group might reach, which would hang or crash a device. A value
 // *varies* if it may differ within a group, and so does control that depends on one.
 
+import type { Budget } from "../budget.ts";
 import { refusal } from "../refusal.ts";
 import {
   blocksIn,
@@ -10,20 +11,25 @@ import {
   type Label,
   type Memory,
   operandsOf,
+  rootOf,
   type Statement,
   type Tree,
   type Variable,
 } from "../tree.ts";
 
 /** Gives whether the function has any barrier. */
-export function checkBarriers({ body }: Tree): boolean {
+export function checkBarriers({ body }: Tree, budget: Budget): boolean {
   /** Variables and private memory that vary, and labels that only some work-items jump to. */
   const varying = new Set<Variable | Memory | Label>();
   /** Labels ahead that some work-items have already jumped to. */
   const awaited = new Set<Label>();
 
   const varies = (contents: Contents): boolean => {
-    if (contents.is === "place" && varying.has(contents.memory)) return true;
+    if (
+      contents.is === "place" &&
+      (varying.has(contents.memory) || (contents.memory.aliasOf && varies(contents.memory.aliasOf)))
+    )
+      return true;
     if (contents.is === "parts") return contents.parts.some(varies);
     if (contents.is === "place") return expressionsIn(contents).some(varies);
     if (contents.op === "variable") return varying.has(contents.variable);
@@ -32,6 +38,7 @@ export function checkBarriers({ body }: Tree): boolean {
   };
 
   const visit = (statement: Statement, inBranch: boolean): void => {
+    budget.spend(2);
     const isDivergent = inBranch || awaited.size > 0;
     const differs = isDivergent || operandsOf(statement).some(varies);
     const visitAll = (block: readonly Statement[], divergent: boolean) => {
@@ -53,7 +60,7 @@ export function checkBarriers({ body }: Tree): boolean {
         return;
       case "allocate":
       case "store": {
-        const memory = statement.is === "store" ? statement.place.memory : statement.memory;
+        const memory = statement.is === "store" ? rootOf(statement.place).memory : statement.memory;
         if (differs && memory.space === "private") varying.add(memory);
         return;
       }

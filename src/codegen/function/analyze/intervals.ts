@@ -6,8 +6,14 @@ export const INT: Range = [-(2n ** 31n), 2n ** 31n - 1n];
 export const UINT: Range = [0n, 2n ** 32n - 1n];
 export const LONG: Range = [-(2n ** 63n), 2n ** 63n - 1n];
 export const ULONG: Range = [0n, 2n ** 64n - 1n];
+/** Every whole number that JavaScript holds with its neighbours, and so all that a whole number may be here. */
+export const SAFE: Range = [-(2n ** 53n), 2n ** 53n];
+/** The same for a float. */
+export const FLOAT_SAFE: Range = [-(2n ** 24n), 2n ** 24n];
+export const INT128: Range = [-(2n ** 127n), 2n ** 127n - 1n];
+export const UINT128: Range = [0n, 2n ** 128n - 1n];
 /** Stands for any integer at all. */
-export const UNBOUNDED: Range = [-(2n ** 128n), 2n ** 128n];
+export const UNBOUNDED: Range = [-(2n ** 130n), 2n ** 130n];
 
 const least = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 const greatest = (a: bigint, b: bigint): bigint => (a > b ? a : b);
@@ -16,6 +22,8 @@ const magnitude = ([min, max]: Range): bigint => greatest(-min, max);
 export function fits(inner: Range, outer: Range): boolean {
   return inner[0] >= outer[0] && inner[1] <= outer[1];
 }
+
+export const has = ([min, max]: Range, value: bigint): boolean => min <= value && value <= max;
 
 export function union(a: Range | undefined, b: Range): Range {
   if (a === undefined) return b;
@@ -32,8 +40,8 @@ export function rangeOfBits(bits: number, isSigned: boolean): Range {
   return isSigned ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
 }
 
-const LOWER_STEPS = [0n, INT[0], LONG[0]];
-const UPPER_STEPS = [INT[1], UINT[1], LONG[1], ULONG[1]];
+const LOWER_STEPS = [0n, INT[0], LONG[0], INT128[0]];
+const UPPER_STEPS = [INT[1], UINT[1], LONG[1], ULONG[1], INT128[1], UINT128[1]];
 
 /** Holds both. A bound that moves goes on to that of the next C type, so that a loop settles in a few passes. */
 export function widen(old: Range, [min, max]: Range): Range {
@@ -59,16 +67,17 @@ function quotient(a: Range, b: Range, floors: boolean): Range {
 
 function power(base: Range, [, exponent]: Range): Range {
   const size = greatest(magnitude(base), 1n);
-  if (size > 1n && exponent > 64n) return UNBOUNDED;
+  if (size > 1n && exponent > 128n) return [base[0] < 0n ? UNBOUNDED[0] : 0n, UNBOUNDED[1]];
   const most = size === 1n ? 1n : size ** greatest(exponent, 0n);
   return [base[0] < 0n ? -most : 0n, most];
 }
 
 export const SHIFT_COUNTS: Range = [0n, 63n];
 
-function shifted(a: Range, counts: Range, shift: (value: bigint, count: bigint) => bigint): Range {
-  if (!fits(counts, SHIFT_COUNTS)) return UNBOUNDED;
-  return spanning(shift(a[0], counts[0]), shift(a[0], counts[1]), shift(a[1], counts[0]), shift(a[1], counts[1]));
+/** A negative count shifts the other way. Past 130 either way, more changes nothing that the ranges can tell. */
+function shiftedLeft(a: Range, counts: Range): Range {
+  const [few, many] = counts.map((count) => least(greatest(count, -130n), 130n)) as [bigint, bigint];
+  return spanning(a[0] << few, a[0] << many, a[1] << few, a[1] << many);
 }
 
 export const RESULTS: Readonly<Partial<Record<Operator, (a: Range, b: Range) => Range>>> = {
@@ -92,8 +101,8 @@ export const RESULTS: Readonly<Partial<Record<Operator, (a: Range, b: Range) => 
   },
   "|": sameBits,
   "^": sameBits,
-  "<<": (a, b) => shifted(a, b, (value, count) => value << count),
-  ">>": (a, b) => shifted(a, b, (value, count) => value >> count),
+  "<<": shiftedLeft,
+  ">>": (a, b) => shiftedLeft(a, [-b[1], -b[0]]),
   clz: () => [0n, 32n],
 };
 

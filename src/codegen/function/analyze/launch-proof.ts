@@ -1,25 +1,44 @@
-// Runs the range analysis again with the numbers of a launch, to show that its indices need no checks.
+// Runs the range analysis again with the numbers of a launch, to show that it needs few checks or none.
 
 import type { Interval, LaunchBounds, RangeProof } from "../translate.ts";
-import type { Range, Tree, Variable } from "../tree.ts";
-import { staysInRange } from "./ranges.ts";
+import type { Expression, Range, Statement, Tree, Variable } from "../tree.ts";
+import { findRanges, type RangeFindings, type RangeOptions } from "./ranges.ts";
 
-export function rangeProof(tree: Tree): RangeProof {
-  const parameters = tree.parameters.flatMap((each, position) =>
+function wholeParameters(tree: Tree): number[] {
+  return tree.parameters.flatMap((each, position) =>
     "isMutable" in each && each.type.kind === "whole" ? position : [],
   );
-  const prove = (bounds: LaunchBounds): boolean => {
-    const known = new Map<Variable | string, Range>();
-    const add = (key: Variable | string, interval: Interval | undefined) => {
-      if (interval) known.set(key, [BigInt(interval[0]), BigInt(interval[1])]);
-    };
-    for (const [index, position] of parameters.entries())
-      add(tree.parameters[position] as Variable, bounds.parameters[index]);
-    for (const axis of [0, 1, 2]) {
-      add(`get_global_id(${axis})`, bounds.globalIds[axis]);
-      add(`get_global_size(${axis})`, bounds.globalSizes[axis]);
-    }
-    return staysInRange(tree, known);
+}
+
+function findInLaunch(tree: Tree, options: RangeOptions, bounds: LaunchBounds): RangeFindings {
+  const known = new Map<Variable | string, Range>();
+  const add = (key: Variable | string, interval: Interval | undefined) => {
+    if (interval) known.set(key, [BigInt(interval[0]), BigInt(interval[1])]);
   };
-  return { parameters, staysInRange: prove };
+  for (const [index, position] of wholeParameters(tree).entries())
+    add(tree.parameters[position] as Variable, bounds.parameters[index]);
+  for (const axis of [0, 1, 2]) {
+    add(`get_global_id(${axis})`, bounds.globalIds[axis]);
+    add(`get_global_size(${axis})`, bounds.globalSizes[axis]);
+  }
+  return findRanges(tree, { ...options, known });
+}
+
+/** The checks of numbers that may fail even in a small launch. They depend on the data, so no proof is tried for them. */
+export function unprovableChecks(tree: Tree, options: RangeOptions): ReadonlySet<Expression | Statement> {
+  const small: Interval[] = new Array(tree.parameters.length + 3).fill([1, 8]);
+  return findInLaunch(tree, options, { parameters: small, globalIds: small, globalSizes: small }).mayFail;
+}
+
+/** `provable` has the checks of numbers that a proof drops, along with all those of indices. */
+export function rangeProof(
+  tree: Tree,
+  { isSigned }: RangeOptions,
+  provable: ReadonlySet<Expression | Statement>,
+): Omit<RangeProof, "leavesChecks"> {
+  const holdsFor = (bounds: LaunchBounds): boolean => {
+    const { mayStray, mayFail } = findInLaunch(tree, { isSigned }, bounds);
+    return !mayStray && mayFail.isDisjointFrom(provable);
+  };
+  return { parameters: wholeParameters(tree), holdsFor };
 }

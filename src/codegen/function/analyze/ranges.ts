@@ -1,7 +1,9 @@
 // Finds a range for every integer in the tree, by running the function on ranges in place of values. The ranges choose
-// 32 or 64 bits, spare the code for negative operands, and remove the checks of indices that cannot stray.
+// 32 or 64 bits, spare the code for negative operands, and remove the checks that cannot fail.
 
+import { failure } from "../../../errors.ts";
 import { remember } from "../../../memo.ts";
+import type { Budget } from "../budget.ts";
 import { innermost, rangeOfScalar } from "../stored.ts";
 import {
   type Comparison,
@@ -19,13 +21,26 @@ import {
   type Tree,
   type Variable,
 } from "../tree.ts";
-import { fits, LONG, MIRRORED, narrow, OPPOSITES, RESULTS, rangeOfBits, UNBOUNDED, union, widen } from "./intervals.ts";
+import {
+  fits,
+  INT128,
+  MIRRORED,
+  narrow,
+  OPPOSITES,
+  RESULTS,
+  rangeOfBits,
+  SAFE,
+  UINT128,
+  UNBOUNDED,
+  union,
+  widen,
+} from "./intervals.ts";
+import { isSquare, risksOf } from "./risks.ts";
+import { Totals } from "./totals.ts";
 
 /** What is known at one point, beyond each variable's own range. Undefined where control cannot reach. */
 type State = Map<Variable, Range> | undefined;
 
-/** A real becomes a whole number within these bounds. */
-const FROM_REAL: Range = [-(2n ** 53n), 2n ** 53n];
 const FROM_BOOLEAN: Range = [0n, 1n];
 
 function merge(a: State, b: State): State {
@@ -52,11 +67,21 @@ function isTimeless(expression: Expression): boolean {
   return expression.op !== "load" && expression.operands.every(isTimeless);
 }
 
+export interface RangeOptions {
+  readonly budget?: Budget;
+  /** With this, the tree is only read. */
+  readonly known?: Known;
+  /** No bigint may pass 2^127. Otherwise one that cannot be negative may reach 2^128, as a product of ulongs does. */
+  readonly isSigned?: boolean;
+}
+
 class RangeAnalysis {
   /** Some index may be out of range. */
   mayStray = false;
-  /** Sites of powers whose exponent may be negative. */
-  readonly fractional = new Set<string>();
+  /** The operations and the statements whose checks may fail. */
+  readonly mayFail = new Set<Expression | Statement>();
+  /** A bigint that may pass 2^127 meets one that may be negative, and 128 bits cannot hold both. */
+  mixesSigns = false;
   #state: State;
   #hasGrown = false;
   #passes = 0;
@@ -72,12 +97,13 @@ class RangeAnalysis {
    */
   readonly #definitions = new Map<Variable, Expression>();
   #definitionsLeft = 0;
+  readonly #totals: Totals;
+  readonly #options: RangeOptions;
 
-  constructor(known?: Known) {
-    this.#known = known;
-  }
-
-  run({ hoisted, body, results }: Tree): void {
+  constructor({ hoisted, body, results }: Tree, options: RangeOptions) {
+    this.#known = options.known;
+    this.#options = options;
+    this.#totals = new Totals(body);
     this.#block(hoisted);
     do {
       this.#hasGrown = false;
@@ -86,7 +112,7 @@ class RangeAnalysis {
       this.#block(body);
       for (const { value } of results) this.#visit(value);
       this.#passes++;
-    } while (this.#hasGrown);
+    } while (this.#totals.endPass() || this.#hasGrown);
   }
 
   #visit(contents: Contents): void {
@@ -104,7 +130,8 @@ class RangeAnalysis {
   }
 
   #variable(variable: Variable): Range | undefined {
-    const range = this.#state?.get(variable) ?? variable.range;
+    const held = this.#state?.get(variable) ?? variable.range;
+    const range = held && this.#totals.narrowed(variable, held);
     const definition = this.#definitionsLeft > 0 ? this.#definitions.get(variable) : undefined;
     if (definition === undefined) return range;
     this.#definitionsLeft--;
@@ -116,22 +143,42 @@ class RangeAnalysis {
   /** Undefined for a real or a boolean. */
   #evaluate(expression: Expression): Range | undefined {
     if (!expression.hasIntegers) return undefined;
+    this.#options.budget?.spend(1);
     const found = this.#rangeOf(expression);
     if (found === undefined || !isInteger(expression)) return undefined;
-    let range = found;
-    if (expression.kind === "bigint") range = fits(found, UNBOUNDED) ? found : UNBOUNDED;
-    else if (!fits(found, LONG)) {
-      (expression as Operation).overflows = true;
-      range = LONG;
-    }
-    expression.range = union(expression.range, range);
+    // Widening overshoots what a variable can hold.
+    const isRead = expression.op === "variable" || expression.op === "load";
+    const range = isRead ? narrow(found, "==", this.#limitOf(expression, found)) : found;
+    if (this.#known === undefined) expression.range = union(expression.range, range);
+    if (expression.kind === "bigint") this.#noteSigns(expression.range ?? range);
     return range;
+  }
+
+  #limitOf({ kind }: Expression, found: Range): Range {
+    if (kind === "whole") return SAFE;
+    return !this.#options.isSigned && fits(found, UINT128) ? UINT128 : INT128;
+  }
+
+  #noteSigns(range: Range): void {
+    if (!fits(range, INT128) && !fits(range, UINT128)) this.mixesSigns = true;
+  }
+
+  /** The range of an operation once its checks have passed, or have failed and given 0. */
+  #checked(operation: Operation, found: Range, operands: readonly Range[]): Range {
+    const limit = this.#limitOf(operation, found);
+    // A quotient is no larger than its dividend, whatever the ranges of the steps towards it.
+    const risks = risksOf(operation, operands, !fits(found, limit) && operation.op !== "divided");
+    if (risks.some((risk) => risk !== "negativeZero")) this.mayFail.add(operation);
+    if (risks.length > 0 && this.#known === undefined)
+      operation.risks = new Set([...(operation.risks ?? []), ...risks]);
+    return narrow(this.mayFail.has(operation) ? union(found, [0n, 0n]) : found, "==", limit);
   }
 
   #rangeOf(expression: Expression): Range | undefined {
     const { operands } = expression;
     switch (expression.op) {
       case "constant":
+        if (typeof expression.value === "bigint") this.#checkConstant(expression.value);
         return (
           expression.range ?? (isInteger(expression) ? [BigInt(expression.value), BigInt(expression.value)] : undefined)
         );
@@ -162,21 +209,34 @@ class RangeAnalysis {
         return b && union(a, b);
       }
     }
-    const a = this.#evaluate(operands[0] as Expression);
-    const b = operands[1] && this.#evaluate(operands[1]);
+    const ranges = operands.map((operand) => this.#evaluate(operand)) as Range[];
+    const [a, b] = ranges;
+    if (a && b && operands[0]?.kind === "bigint") this.#noteSigns(union(a, b));
     if (!isInteger(expression)) return undefined;
     if (expression.op === "wrap") {
       const all = rangeOfBits(expression.bits, expression.isSigned);
       return a && fits(a, all) ? a : all;
     }
-    if (expression.op === "convert") return a ?? (operands[0]?.kind === "real" ? FROM_REAL : FROM_BOOLEAN);
-    if (expression.op === "power" && expression.site && (b as Range)[0] < 0n) this.fractional.add(expression.site);
-    return RESULTS[(expression as Operation).op]?.(a as Range, b as Range);
+    const operation = expression as Operation;
+    const found =
+      operation.op === "convert" || operation.op === "divided"
+        ? (a ?? (operands[0]?.kind === "real" ? UNBOUNDED : FROM_BOOLEAN))
+        : isSquare(operation)
+          ? narrow(RESULTS["*"]?.(a as Range, a as Range) as Range, ">=", [0n, 0n])
+          : (RESULTS[operation.op]?.(a as Range, b as Range) as Range);
+    return operation.origin ? this.#checked(operation, found, ranges) : found;
+  }
+
+  #checkConstant(value: bigint): void {
+    if (fits([value, value], INT128) || (!this.#options.isSigned && fits([value, value], UINT128))) return;
+    const problem = `A function on a device has a bigint of ${value.toString(2).length} bits`;
+    throw failure("InvalidArgument", `${problem}. Keep bigints between -(2n ** 127n) and 2n ** 127n.`);
   }
 
   /** Evaluates a condition, and gives the states where it is true and where it is false. */
   #split(condition: Expression): [State, State] {
     const before = this.#state;
+    this.#options.budget?.spend((before?.size ?? 0) / 2);
     const [left, right] = condition.operands as [Expression, Expression];
     if (condition.op === "!") return this.#split(left).reverse() as [State, State];
     if (condition.op === "&&" || condition.op === "||") {
@@ -193,6 +253,7 @@ class RangeAnalysis {
       return [copy(before), copy(before)];
     }
     const [a, b] = [this.#evaluate(left) as Range, this.#evaluate(right) as Range];
+    this.#noteSigns(union(a, b));
     const where = (comparison: Comparison): State => {
       const state = copy(before);
       if (left.op === "variable") state?.set(left.variable, narrow(a, comparison, b));
@@ -204,7 +265,8 @@ class RangeAnalysis {
 
   #set(variable: Variable, range: Range | undefined): void {
     if (range === undefined || !isInteger(variable.type)) return;
-    variable.range = union(variable.range, range);
+    if (this.#known === undefined) variable.range = union(variable.range, range);
+    this.#noteSigns(variable.range ?? range);
     if (variable.isMutable || this.#known) this.#state?.set(variable, range);
     if (variable.isMutable) this.#assigned.push(variable);
   }
@@ -216,7 +278,9 @@ class RangeAnalysis {
     const { elements } = leaf;
     for (const { range } of expressionsIn(contents)) {
       if (range === undefined || (elements.range && fits(range, elements.range))) continue;
-      elements.range = elements.range && this.#passes > 1 ? widen(elements.range, range) : union(elements.range, range);
+      const wider = elements.range && this.#passes > 1 ? widen(elements.range, range) : range;
+      elements.range = union(elements.range, elements.type.kind === "whole" ? narrow(wider, "==", SAFE) : wider);
+      this.#noteSigns(elements.range);
       this.#hasGrown = true;
     }
   }
@@ -242,11 +306,20 @@ class RangeAnalysis {
       if (loop.condition.op !== "constant" || !loop.condition.value) this.#leave(loop.exit, ends);
       this.#state = goesOn;
     };
+    this.#totals.enter();
     if (loop.testsFirst) test();
+    const turns = this.#totals.count(
+      loop,
+      (value) => this.#evaluate(value) as Range,
+      loop.counter && this.#variable(loop.counter),
+    );
+    if (this.#known === undefined) loop.mostTurns = turns;
     this.#block(loop.body);
     this.#arrive(loop.next);
     this.#block(loop.update);
     if (!loop.testsFirst) test();
+    this.#totals.leave();
+    this.#options.budget?.spend((this.#assigned.length - firstAssigned + (start?.size ?? 0)) / 2);
     for (const variable of this.#assigned.slice(firstAssigned)) {
       const [before, after] = [start?.get(variable), this.#state?.get(variable)];
       if (before === undefined || after === undefined || fits(after, before)) continue;
@@ -266,7 +339,9 @@ class RangeAnalysis {
       case "declare":
       case "assign": {
         const { variable, value } = statement;
-        this.#set(variable, value ? this.#evaluate(value) : [0n, 0n]);
+        const range = value ? this.#evaluate(value) : ([0n, 0n] as const);
+        this.#totals.note(statement, range, (step) => this.#evaluate(step) as Range);
+        this.#set(variable, range);
         if (this.#known && value && !variable.isMutable && isInteger(value) && isTimeless(value))
           this.#definitions.set(variable, value);
         return;
@@ -290,6 +365,7 @@ class RangeAnalysis {
         if (statement.cases.every(({ value }) => value !== undefined)) this.#leave(statement.exit, copy(before));
         this.#state = undefined;
         for (const { body } of statement.cases) {
+          this.#options.budget?.spend(before?.size ?? 0);
           this.#state = merge(this.#state, copy(before));
           this.#block(body);
         }
@@ -300,30 +376,30 @@ class RangeAnalysis {
         this.#block(statement.body);
         this.#arrive(statement.exit);
         return;
+      case "fit": {
+        const range = this.#evaluate(statement.value);
+        if (!range || !fits(range, rangeOfScalar(statement.type) as Range)) this.mayFail.add(statement);
+        return;
+      }
       case "jump":
+        this.#options.budget?.spend((this.#state?.size ?? 0) / 2);
         this.#leave(statement.to, this.#state);
         this.#state = undefined;
         return;
     }
     for (const operand of operandsOf(statement)) this.#visit(operand);
     if (statement.is === "store") this.#write(statement.place.type, statement.value);
-    else if (statement.is === "allocate") this.#write(statement.memory.type, statement.value);
+    else if (statement.is === "allocate" && !statement.memory.aliasOf)
+      this.#write(statement.memory.type, statement.value);
     else if (statement.is === "atomic" && statement.place.type.is === "scalar") {
       this.#set(statement.result, rangeOfScalar(statement.place.type.name));
     }
   }
 }
 
-/** Writes the ranges into the tree. Gives the sites of powers that may be fractions after all. */
-export function findRanges(tree: Tree): Set<string> {
-  const analysis = new RangeAnalysis();
-  analysis.run(tree);
-  return analysis.fractional;
-}
+export type RangeFindings = Pick<RangeAnalysis, "mayStray" | "mayFail" | "mixesSigns">;
 
-/** Whether every index is sure to be in range in a launch. The tree's own ranges must have been found. */
-export function staysInRange(tree: Tree, known: Known): boolean {
-  const analysis = new RangeAnalysis(known);
-  analysis.run(tree);
-  return !analysis.mayStray;
+/** Writes the ranges and the risks into the tree. With `known`, they must be there already. */
+export function findRanges(tree: Tree, options: RangeOptions): RangeFindings {
+  return new RangeAnalysis(tree, options);
 }

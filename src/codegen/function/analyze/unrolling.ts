@@ -1,7 +1,7 @@
 // A GPU keeps a work-item's array in registers only if every index is a constant. So a short loop of fixed length that
 // reads or writes such an array is unrolled, whatever the driver's compiler would have thought of its size.
 
-import { type Contents, expressionsIn, flattened, type Loop, operandsOf } from "../tree.ts";
+import { type Contents, expressionsIn, flattened, type Loop, operandsOf, resolved } from "../tree.ts";
 
 const MOST_TURNS = 64n;
 /** Of the unrolled loop, in nodes of the tree. */
@@ -11,7 +11,8 @@ function indexesPrivateArray(contents: Contents): boolean {
   if (contents.is === "parts") return contents.parts.some(indexesPrivateArray);
   if (contents.is === "scalar")
     return contents.op === "load" ? indexesPrivateArray(contents.place) : contents.operands.some(indexesPrivateArray);
-  return contents.memory.space === "private" && expressionsIn(contents).some(({ op }) => op !== "constant");
+  const place = resolved(contents);
+  return place.memory.space === "private" && expressionsIn(place).some(({ op }) => op !== "constant");
 }
 
 export function isWorthUnrolling({ counter, condition, body, update }: Loop): boolean {

@@ -3,21 +3,26 @@
 
 import type { ArrayExpression, Node } from "acorn";
 import { isElementType, type ScalarName } from "../../../layout/index.ts";
+import { LIMITS } from "../limits.ts";
 import { quote, refusal } from "../refusal.ts";
 import { arrayOf, fixedLength, storedType } from "../stored.ts";
-import { constant, type Expression, type Memory, type Place, placeOf, type Stored } from "../tree.ts";
+import { constant, type Expression, type Memory, type Place, type Precision, placeOf, type Stored } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { countedLoop } from "./control.ts";
-import { holdValue } from "./hold.ts";
+import { holdValue, madeFrom } from "./hold.ts";
 import { lengthArgument } from "./lengths.ts";
 import { partOf, store, toContents, unpack } from "./places.ts";
-import { type Compound, describe, mapParts, NOTHING, plainText, tuple, type Value } from "./values.ts";
+import { type Compound, describe, isCompound, mapParts, NOTHING, plainText, tuple, type Value } from "./values.ts";
 import { declareVariable, newVariable } from "./variables.ts";
 
-function leavesOf(value: Value, node: Node): Expression[] {
-  if (value.is === "scalar") return [value];
-  if (value.is === "tuple" && value.parts.size > 0)
-    return [...value.parts.values()].flatMap((part) => leavesOf(part, node));
+function leavesOf(value: Value, node: Node, leaves: Expression[] = []): Expression[] {
+  if (value.is === "scalar") leaves.push(value);
+  else if (value.is === "tuple") for (const part of value.parts.values()) leavesOf(part, node, leaves);
+  if (leaves.length > LIMITS.tableNumbers) {
+    const problem = `an array with a computed index has more than ${LIMITS.tableNumbers} numbers`;
+    throw refusal(node, `${problem}. Pass it as a DeviceArray, in lookup or to a kernel.`);
+  }
+  if (value.is === "scalar" || (value.is === "tuple" && value.parts.size > 0)) return leaves;
   const problem = `an array with a computed index must hold numbers, or arrays of them, and this has ${describe(value)}`;
   throw refusal(node, `${problem}. Use an array for each field.`);
 }
@@ -47,6 +52,8 @@ function allocate(context: Context, list: Compound, node: Node, site?: string): 
     context.hoisted.push(statement);
     context.tables.set(list.parts, placeOf(memory));
   } else context.emit(statement);
+  const variables = leaves.flatMap((leaf) => (leaf.op === "variable" && leaf.variable.isMutable ? leaf.variable : []));
+  if (site === undefined && variables.length > 0) madeFrom.set(memory, variables);
   return placeOf(memory);
 }
 
@@ -60,7 +67,7 @@ function withOwnRows(context: Context, list: Compound, node: Node): Compound {
   return mapParts(list, (part, key) => {
     if (part.is === "scalar") return part;
     const syntax = (node as Partial<ArrayExpression>).elements?.[Number(key)];
-    const row = part.is === "place" ? unpack(context, part, node) : part;
+    const row = unpack(context, part, node);
     if (row.is === "tuple" && syntax?.type === "ArrayExpression") return withOwnRows(context, row, syntax);
     throw refusal(
       node,
@@ -73,32 +80,43 @@ export function literal(context: Context, made: Compound, node: Node): Value {
   const site = context.site(node);
   const { changed } = context.facts;
   const changes = changed.size > 0 ? changed.get(site) : undefined;
-  if (changes === undefined) return { ...made, site };
+  context.spend("expressions", made.parts.size, node);
+  const watches = [...new Set([...made.parts.values()].flatMap((part) => (isCompound(part) && part.watches) || []))];
+  if (changes === undefined) return { ...made, site, isTemporary: true, watches };
   if (changes === "indexed") return allocate(context, withOwnRows(context, made, node), node, site);
   const variables = mapParts(made, (part, key) =>
     part.is === "scalar"
       ? declareVariable(context, `${site}.${key}`, made.is === "tuple" ? `part${key}` : key, part, node)
-      : holdValue(context, part, key),
+      : holdValue(context, part, key, node),
   );
-  return { ...variables, site, isChanged: true };
+  return { ...variables, site, isChanged: true, isTemporary: true, watches };
 }
 
-export function noteChange(context: Context, { site }: Compound, changes: "parts" | "indexed", node: Node): void {
+export function noteChange(
+  context: Context,
+  { site }: Partial<Compound>,
+  changes: "parts" | "indexed",
+  node: Node,
+): void {
   if (site === undefined) {
-    const problem = `${quote(node)} changes an input, a value from uses, or the value of a let that is also assigned to as a whole`;
-    throw refusal(node, `${problem}. Change a const copy, made with [...array] or { ...object }.`);
+    const problem = `${quote(node)} changes an input, or a value from uses`;
+    throw refusal(node, `${problem}. Change a copy, made with [...array] or { ...object }.`);
   }
   context.noteChange(site, changes);
 }
 
-/** `new Int32Array(8)` or `new Int32Array([1, 2])`. A Float64Array holds reals, so it needs no doubles of its own. */
+/** `new Int32Array(8)` or `new Int32Array([1, 2])`. A Float64Array asks for doubles, as one among the inputs does. */
 export function typedArray(context: Context, scalar: ScalarName, args: readonly Value[], node: Node): Place {
   if (args.length !== 1) throw refusal(node, "a new array takes one argument. Give it a length, or an array.");
-  const given = args[0]?.is === "place" ? unpack(context, args[0], node) : (args[0] as Value);
+  const given = unpack(context, args[0] as Value, node);
   const isList = given.is === "tuple";
   const length = lengthArgument(context, isList ? constant(given.parts.size) : given, node);
   context.spend("privateNumbers", length, node);
-  const type = arrayOf({ is: "scalar", name: scalar === "double" ? context.real : scalar }, length);
+  if (scalar === "double") context.facts.precision ??= "double";
+  const type = arrayOf(
+    { is: "scalar", name: scalar === "double" ? (context.facts.precision as Precision) : scalar },
+    length,
+  );
   const memory: Memory = { name: undefined, space: "private", type, isWritable: true, site: context.site(node) };
   context.emit({ is: "allocate", memory, value: isList ? toContents(context, given, type, node) : undefined });
   return placeOf(memory);
@@ -110,7 +128,7 @@ export function unfilledArray(context: Context, args: readonly Value[], node: No
   const length = lengthArgument(context, args[0], node);
   context.spend("expressions", length, node);
   const fill = ([value = NOTHING]: readonly Value[], node: Node) =>
-    literal(context, tuple(new Array<Value>(length).fill(holdValue(context, value, "fill"))), node);
+    literal(context, tuple(new Array<Value>(length).fill(holdValue(context, value, "fill", node))), node);
   const refuse = (): never => {
     throw refusal(node, "this array is full of undefined. Add .fill(0), or use a typed array.");
   };
@@ -127,7 +145,7 @@ export function fill(context: Context, array: Place, args: readonly Value[], nod
   if (args.length !== 1 || length === undefined) {
     throw refusal(node, "fill takes one value, and an array of fixed length. Write a loop.");
   }
-  const value = holdValue(context, args[0] as Value, "fill");
+  const value = holdValue(context, args[0] as Value, "fill", node);
   countedLoop(context, constant(length), node, [], (index) =>
     store(context, partOf(context, array, index, node) as Place, value, node),
   );

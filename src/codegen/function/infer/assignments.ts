@@ -21,7 +21,7 @@ import { bindingOf, destructure, type Evaluate, keyOf, valueOfName } from "./pat
 import { store, valueAt } from "./places.ts";
 import type { Slot } from "./slot.ts";
 import { NOTHING, scalar, type Value } from "./values.ts";
-import { assignVariable } from "./variables.ts";
+import { assignVariable, fresh } from "./variables.ts";
 
 /** The left side of an assignment, once its object and its index are evaluated. */
 interface Target {
@@ -50,7 +50,7 @@ function targetOf(context: Context, left: Identifier | MemberExpression, node: N
     return { read: () => read(found), write: (value) => assignVariable(context, found, scalar(value, node), node) };
   }
   const at = (place: typeof found): Target => ({
-    read: () => valueAt(place),
+    read: () => valueAt(context, place),
     write: (value) => store(context, place, value, node),
     held: () => at(holdIndices(context, place)),
   });
@@ -60,8 +60,8 @@ function targetOf(context: Context, left: Identifier | MemberExpression, node: N
 const held = (target: Target): Target => target.held?.() ?? target;
 
 /** An assignment's own value is the one that it was given, and not what a typed array makes of it. */
-function write(context: Context, target: Target, value: Value, use: Use): Value {
-  const result = use === "effect" ? value : holdValue(context, value, "assigned");
+function write(context: Context, target: Target, value: Value, use: Use, node: Node): Value {
+  const result = use === "effect" ? value : fresh(context, holdValue(context, value, "assigned", node));
   target.write(result);
   return use === "effect" ? NOTHING : result;
 }
@@ -69,7 +69,7 @@ function write(context: Context, target: Target, value: Value, use: Use): Value 
 export function assignment(context: Context, node: AssignmentExpression, use: Use, evaluate: Evaluate): Value {
   const { left, operator } = node;
   if (left.type !== "Identifier" && left.type !== "MemberExpression") {
-    const value = holdValue(context, evaluate(context, node.right), "assigned");
+    const value = holdValue(context, evaluate(context, node.right), "assigned", node);
     destructure(context, left, value, evaluate, (each, part) => targetOf(context, each, node, evaluate).write(part));
     return value;
   }
@@ -79,7 +79,7 @@ export function assignment(context: Context, node: AssignmentExpression, use: Us
     const fixed = held(target);
     const kept = hold(context, scalar(fixed.read(), node), "old");
     const keep = () => (use === "effect" ? NOTHING : kept);
-    const assign = () => write(context, fixed, evaluate(context, node.right), use);
+    const assign = () => write(context, fixed, evaluate(context, node.right), use, node);
     return choose(context, toBoolean(kept), node, operator === "&&=" ? [assign, keep] : [keep, assign]);
   }
   const old = operator === "=" ? undefined : scalar(target.read(), node);
@@ -88,7 +88,7 @@ export function assignment(context: Context, node: AssignmentExpression, use: Us
   const holdBoth = (): [Target, Expression | undefined] => [held(target), old && hold(context, old, "old")];
   const [kept, before] = context.keep(mark, [target, old], holdBoth, node);
   const value = before ? binary(context, operator.slice(0, -1), before, scalar(right, node), node) : right;
-  return write(context, kept, value, use);
+  return write(context, kept, value, use, node);
 }
 
 export function update(context: Context, node: UpdateExpression, use: Use, evaluate: Evaluate): Value {

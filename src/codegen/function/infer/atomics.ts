@@ -2,10 +2,10 @@
 
 import { refusal } from "../refusal.ts";
 import { elementType, kindOfScalar } from "../stored.ts";
-import { constant, type Expression, type Place, read } from "../tree.ts";
+import { constant, type Expression, type Place, read, rootOf } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { hold } from "./hold.ts";
-import { markWritten, partOf, toContents } from "./places.ts";
+import { markWritten, noteStore, partOf, toContents } from "./places.ts";
 import { type Builtin, scalar, type Value } from "./values.ts";
 
 /** Each one's name in OpenCL, and how many values it takes. OpenCL 1.2 has no atomic load or store of its own. */
@@ -28,7 +28,7 @@ export function atomicsMember(context: Context, member: string): Builtin | undef
   if (!Object.hasOwn(OPERATIONS, member)) return undefined;
   const [name, count] = OPERATIONS[member] as (typeof OPERATIONS)[string];
   const call: Builtin["call"] = ([array, index, ...given], node): Value => {
-    const isShared = array?.is === "place" && (array.memory.space === "global" || array.memory.space === "local");
+    const isShared = array?.is === "place" && /global|local/.test(rootOf(array).memory.space);
     const type = isShared && array.type.is === "array" ? elementType(array.type) : undefined;
     const allowed = member === "add" ? [...INTEGERS, ...REALS] : INTEGERS;
     if (type?.is !== "scalar" || !allowed.includes(type.name) || given.length !== count) {
@@ -44,8 +44,9 @@ export function atomicsMember(context: Context, member: string): Builtin | undef
     const stored = member === "store" ? hold(context, scalar(given[0], node), "value") : undefined;
     const values = stored ? [stored] : count === 0 ? [constant(0)] : given;
     const operands = values.map((value) => toContents(context, value, type, node) as Expression);
-    const result = { name: "old", type: { kind: kindOfScalar(type.name) }, isMutable: false };
+    const result = { name: "old", type: { kind: kindOfScalar(type.name) }, isMutable: false, declared: type.name };
     context.emit({ is: "atomic", name, place, operands, result });
+    noteStore(context, place);
     return stored ?? read(result);
   };
   return { is: "builtin", call };

@@ -12,7 +12,7 @@ import { holdValue } from "./hold.ts";
 import { declare } from "./patterns.ts";
 import { Slot } from "./slot.ts";
 import { block } from "./statements.ts";
-import { type Closure, NOTHING, type Value } from "./values.ts";
+import { type Closure, isCompound, mapParts, NOTHING, type Value } from "./values.ts";
 
 function enter(context: Context, callee: Closure, args: readonly Value[], call: Node, leave: Frame["leave"]): void {
   const { node } = callee;
@@ -22,13 +22,22 @@ function enter(context: Context, callee: Closure, args: readonly Value[], call: 
   }
   // A default value or a computed key could change an argument that is yet to be bound.
   const isPlain = node.params.every(({ type }) => type === "Identifier");
-  const given = isPlain ? args : args.map((value) => holdValue(context, value, "argument"));
+  const given = isPlain ? args : args.map((value) => holdValue(context, value, "argument", call));
   const path = context.site(call);
-  context.frame = { node, path, caller: context.frame, outer: callee.frame, bindings: new Map(), targets: [], leave };
+  const { frame: outer, outside } = callee;
+  context.frame = { node, path, caller: context.frame, outer, outside, bindings: new Map(), targets: [], leave };
   const ownName = node.type === "FunctionExpression" && node.id ? declarationOf(node.id) : undefined;
   if (ownName) context.frame.bindings.set(ownName, callee);
   for (const [index, parameter] of node.params.entries())
     declare(context, parameter, given[index] ?? NOTHING, evaluate);
+}
+
+/** What a call has made, and returns, is beyond the reach of its names. `sites` is how that call's sites start. */
+function released(context: Context, value: Value, sites: string, node: Node): Value {
+  if (value.is === "place") return value.memory.site?.startsWith(sites) ? { ...value, isTemporary: true } : value;
+  if (!isCompound(value) || !value.site?.startsWith(sites)) return value;
+  context.spend("expressions", value.parts.size, node);
+  return { ...mapParts(value, (part) => released(context, part, sites, node)), isTemporary: true };
 }
 
 export const inline: Inline = (context, callee, args, call, use) => {
@@ -49,13 +58,13 @@ export const inline: Inline = (context, callee, args, call, use) => {
   let hasJumped = false;
 
   const leave = (argument: Syntax | null | undefined, statement: Node): void => {
-    const value = argument ? evaluate(context, argument, use) : NOTHING;
+    const value = argument ? released(context, evaluate(context, argument, use), `${site}/`, statement) : NOTHING;
     if (statement === last && !hasJumped) {
       onlyResult = value;
       return;
     }
     if (value.is === "nothing") bareReturn = statement;
-    else slot.assign(value, statement, `${site}/`);
+    else slot.assign(value, statement);
     hasJumped = true;
     context.emit({ is: "jump", to: exit });
   };
@@ -67,7 +76,7 @@ export const inline: Inline = (context, callee, args, call, use) => {
   });
   context.frame = caller;
 
-  if (slot.value && (bareReturn || canFinish(body))) {
+  if (slot.isAssigned && (bareReturn || canFinish(body))) {
     throw refusal(
       bareReturn ?? last ?? node,
       "it returns a value on some paths, and undefined on this one. Return a value here too.",
@@ -79,5 +88,5 @@ export const inline: Inline = (context, callee, args, call, use) => {
   }
   removeLastJumps(body, exit);
   context.emit({ is: "group", body: [...declarations, ...body], exit, comment: name });
-  return slot.value ?? NOTHING;
+  return slot.read(call) ?? NOTHING;
 };

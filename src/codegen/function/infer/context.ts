@@ -2,28 +2,28 @@
 // as that a variable is also assigned a real, goes into the facts, and the next pass starts from those.
 
 import type { Function as FunctionNode, Node, Expression as Syntax } from "acorn";
+import type { Holding } from "../analyze/holding.ts";
+import type { Budget } from "../budget.ts";
 import { LIMITS } from "../limits.ts";
 import type { Declaration } from "../parse/resolve.ts";
 import { refusal } from "../refusal.ts";
-import type { Label, Place, Statement, Tree, Type, Variable } from "../tree.ts";
+import type { Label, Origin, Place, Precision, Statement, Tree, Type, Variable } from "../tree.ts";
+import { Aliases } from "./aliases.ts";
 import type { Slot } from "./slot.ts";
-import type { Closure, Compound, Value } from "./values.ts";
+import type { Closure, Compound, Outside, Value } from "./values.ts";
 
 /** What the passes so far have learnt, by *site*: one place in the syntax, reached through one chain of calls. */
 export class Facts {
   /** The types of variables. */
   readonly types = new Map<string, Type>();
-  /** Literals that the function changes: at fixed keys only, or at computed indices too. */
+  /** Literals and variables that the function changes in place: at fixed keys only, or at computed indices too. */
   readonly changed = new Map<string, "parts" | "indexed">();
-  /** Sites that must give a true whole number, and not a stand-in (see kinds.ts). */
-  readonly exact = new Set<string>();
-  /** From the range analysis: products that may pass 64 bits, and powers whose exponent may be negative. */
-  readonly unbounded = new Set<string>();
-
-  /** After a change to what is exact, variables that held stand-ins may be whole, so their types are found afresh. */
-  forgetStandIns(): void {
-    for (const [site, { standIn }] of this.types) if (standIn) this.types.delete(site);
-  }
+  /** How operations on whole numbers, and the caller's own, are held, where analyze/holding.ts has overruled kinds.ts. */
+  readonly holdings = new Map<string, Holding>();
+  /** The sites of the caller's whole numbers that are taken as any real. */
+  readonly loosened = new Set<string>();
+  /** Of all reals, if they have one type. */
+  precision: Precision | undefined;
 }
 
 /** What a `break` or a `continue` can aim at. */
@@ -43,6 +43,7 @@ export interface Frame {
   readonly caller: Frame | undefined;
   /** The frame in which the function was written. */
   readonly outer: Frame | undefined;
+  readonly outside: Outside;
   readonly bindings: Map<Declaration, Value | Slot>;
   readonly targets: JumpTarget[];
   /** Translates a `return`. */
@@ -62,36 +63,41 @@ export interface Mark {
 
 const EFFECTS = new Set<Statement["is"]>(["assign", "store", "atomic", "barrier"]);
 
+/** Inferring an expression takes about as long as this many steps of an analysis. */
+const STEPS_PER_EXPRESSION = 4;
+
 export class Context {
   readonly facts: Facts;
-  readonly real: Tree["real"];
   readonly inline: Inline;
-  /** The values of `uses`, by the names that functions know them by. */
-  readonly outside = new Map<string, () => Value>();
+  readonly aliases: Aliases;
   /** Gives the present value of a number from `uses`, on which the code then depends. */
   fixedValue: (variable: Variable) => number | undefined = () => undefined;
   readonly hoisted: Tree["hoisted"][number][] = [];
   readonly tables = new Map<Compound["parts"], Place>();
-  /** Sources of stand-ins that this pass found must be exact. */
-  readonly demanded = new Set<string>();
-  /** The sources that round a real. */
-  readonly roundings = new Set<string>();
+  /** How many functions the function itself has made so far. */
+  closures = 0;
   /** This pass changed a fact that it had already relied on, so its tree is of no use. */
   isStale = false;
   frame: Frame | undefined;
   #statements: Statement[] = [];
   #effects = 0;
   #depth = 0;
-  readonly #spent = { expressions: 0, tableNumbers: 0, privateNumbers: 0 };
+  readonly #budget: Budget;
+  readonly #spent = { expressions: 0, tableNumbers: 0, privateNumbers: 0, usedNumbers: 0 };
 
-  constructor(facts: Facts, real: Tree["real"], inline: Inline) {
+  constructor(facts: Facts, budget: Budget, inline: Inline) {
     this.inline = inline;
     this.facts = facts;
-    this.real = real;
+    this.aliases = new Aliases(budget);
+    this.#budget = budget;
   }
 
   site(node: Node): string {
     return `${this.frame?.path ?? ""}/${node.start}-${node.end}`;
+  }
+
+  origin(node: Node): Origin {
+    return { site: this.site(node), node };
   }
 
   /** Those of the innermost block so far. */
@@ -101,6 +107,8 @@ export class Context {
 
   emit(statement: Statement): void {
     if (EFFECTS.has(statement.is)) this.#effects++;
+    if (statement.is === "assign") this.aliases.noteWrite(statement.variable);
+    this.#budget.spend(STEPS_PER_EXPRESSION);
     this.#statements.push(statement);
   }
 
@@ -143,13 +151,16 @@ export class Context {
 
   /** Counts towards one of the limits. */
   spend(limit: keyof typeof ADVICE, amount: number, node: Node): void {
+    this.#budget.spend(amount * STEPS_PER_EXPRESSION);
     this.#spent[limit] += amount;
     if (this.#spent[limit] > LIMITS[limit]) throw refusal(node, `it has more than ${LIMITS[limit]} ${ADVICE[limit]}`);
   }
 }
 
 const ADVICE = {
-  expressions: "expressions, counting a helper's again for each place that calls it. Call helpers from a loop.",
-  tableNumbers: "numbers in its tables. Pass a large table as a DeviceArray.",
+  expressions:
+    "expressions, counting a helper's again for each call, and an object's parts for each copy. Call helpers from a loop.",
+  tableNumbers: "numbers in its tables. Pass a large table as a DeviceArray, in lookup or to a kernel.",
+  usedNumbers: "numbers from uses. Put them in an array.",
   privateNumbers: "numbers in the arrays that it makes. Pass a DeviceArray, and give each work-item a part of it.",
 } as const;

@@ -41,7 +41,7 @@ export function choose(
     const slot = new Slot(context, `${context.site(node)}?`, "chosen");
     context.collect(node, () => slot.assign(a, node), body);
     context.collect(node, () => slot.assign(b, node), otherwise);
-    result = slot.value as Value;
+    result = slot.read(node) as Value;
   }
   if (body.length + otherwise.length > 0) context.emit({ is: "if", condition, body, otherwise });
   return result;
@@ -68,7 +68,7 @@ export function countedLoop(
   const variable = { name: "index", type: WHOLE, isMutable: true };
   context.emit({ is: "declare", variable, value: constant(0) });
   context.emit({
-    ...loopBody(context, node, names, () => write(read(variable))),
+    ...context.aliases.inLoop(() => loopBody(context, node, names, () => write(read(variable)))),
     counter: variable,
     setup: [],
     condition: operation("<", BOOLEAN, [read(variable), length]),

@@ -2,6 +2,7 @@
 
 import type {
   CallExpression,
+  Function as FunctionNode,
   LogicalExpression,
   NewExpression,
   Node,
@@ -11,17 +12,18 @@ import type {
 } from "acorn";
 import { quote, refusal } from "../refusal.ts";
 import { constant, type Expression, operation } from "../tree.ts";
-import { literal } from "./arrays.ts";
+import { literal, unfilledArray } from "./arrays.ts";
 import { assignment, update } from "./assignments.ts";
-import type { Context, Mark, Use } from "./context.ts";
+import type { Context, Frame, Mark, Use } from "./context.ts";
 import { branch, choose } from "./control.ts";
 import { hold, holdIndices, holdValue } from "./hold.ts";
-import { BOOLEAN, demandIfRounded, toBoolean } from "./kinds.ts";
+import { BOOLEAN, toBoolean } from "./kinds.ts";
 import { member } from "./members.ts";
 import { binary, not, unary } from "./operators.ts";
 import { keyOf, valueOfName } from "./patterns.ts";
 import { unpack } from "./places.ts";
-import { type Compound, describe, NOTHING, object, scalar, tuple, type Value } from "./values.ts";
+import { type Compound, describe, mapParts, NOTHING, object, scalar, tuple, type Value } from "./values.ts";
+import { fresh } from "./variables.ts";
 
 /** A larger expression gets a name, which keeps the C readable and its brackets within what compilers take. */
 const LARGEST_EXPRESSION = 60;
@@ -34,7 +36,7 @@ function inOrder<Item>(context: Context, items: readonly Item[], node: Node, eac
     values.push(each(item));
     marks.push(context.mark());
   }
-  const holdOperand = (value: Value) => holdValue(context, value, "operand");
+  const holdOperand = (value: Value) => holdValue(context, value, "operand", node);
   // From the last, so that saving one does not move the marks of the others.
   for (let index = values.length - 2; index >= 0; index--) {
     values[index] = context.keep(marks[index] as Mark, values[index] as Value, holdOperand, node);
@@ -43,9 +45,11 @@ function inOrder<Item>(context: Context, items: readonly Item[], node: Node, eac
 }
 
 function spread(context: Context, node: SpreadElement, is: Compound["is"]): Compound {
-  const given = evaluate(context, node.argument);
-  const value = given.is === "place" ? unpack(context, given, node) : given;
-  if (value.is === is) return { is, parts: value.parts };
+  const value = unpack(context, evaluate(context, node.argument), node);
+  if (value.is === is) {
+    context.spend("expressions", value.parts.size, node);
+    return mapParts({ is, parts: value.parts }, (part) => fresh(context, part));
+  }
   throw refusal(
     node,
     `${describe(value)} cannot be spread here. Spread ${is === "tuple" ? "an array of fixed length" : "an object"}.`,
@@ -116,6 +120,12 @@ function call(context: Context, node: CallExpression | NewExpression, use: Use):
   );
 }
 
+export function closure(context: Context, node: FunctionNode): Value {
+  const frame = context.frame as Frame;
+  context.closures++;
+  return { is: "closure", name: "", node, frame, outside: frame.outside };
+}
+
 function evaluateSyntax(context: Context, node: Syntax, use: Use): Value {
   switch (node.type) {
     case "Identifier":
@@ -135,10 +145,13 @@ function evaluateSyntax(context: Context, node: Syntax, use: Use): Value {
           ...(value === undefined ? [] : value.is === "text" ? value.pieces : [scalar(value, node)]),
         ];
       });
-      for (const piece of pieces) if (typeof piece !== "string") demandIfRounded(context, piece);
+      context.spend("expressions", pieces.length, node);
       return { is: "text", pieces };
     }
     case "ArrayExpression":
+      // A minifier writes `new Array(3)` as `[,,,]`.
+      if (node.elements.length > 0 && node.elements.every((element) => element === null))
+        return unfilledArray(context, [constant(node.elements.length)], node);
       return literal(context, tuple(list(context, node.elements, node)), node);
     case "ObjectExpression":
       return objectLiteral(context, node);
@@ -146,7 +159,8 @@ function evaluateSyntax(context: Context, node: Syntax, use: Use): Value {
       const value = evaluate(context, node.object as Syntax);
       const mark = context.mark();
       const key = keyOf(context, node.property, node.computed, evaluate);
-      const held = () => (value.is === "place" ? holdIndices(context, value) : holdValue(context, value, "operand"));
+      const held = () =>
+        value.is === "place" ? holdIndices(context, value) : holdValue(context, value, "operand", node);
       return member(context, context.keep(mark, value, held, node), key, node);
     }
     case "UnaryExpression":
@@ -178,7 +192,7 @@ function evaluateSyntax(context: Context, node: Syntax, use: Use): Value {
       return call(context, node, use);
     default:
       // The parser lets no other expression through.
-      return { is: "closure", name: "", node: node as Extract<Syntax, { params: unknown }>, frame: context.frame };
+      return closure(context, node as Extract<Syntax, { params: unknown }>);
   }
 }
 

@@ -8,23 +8,10 @@ import { typedArray, unfilledArray } from "./arrays.ts";
 import { atomicsMember } from "./atomics.ts";
 import type { Context } from "./context.ts";
 import { hold } from "./hold.ts";
-import {
-  BIGINT,
-  BOOLEAN,
-  call,
-  convert,
-  demandIfRounded,
-  exactQuotient,
-  standInFor,
-  toBoolean,
-  toNumber,
-  toWhole,
-  WHOLE,
-  wrap,
-} from "./kinds.ts";
+import { BIGINT, BOOLEAN, call, convert, toBoolean, toNumber, toWhole, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
 import { mathMember } from "./math.ts";
 import { unpack } from "./places.ts";
-import { type Builtin, describe, isCompound, NOTHING, scalar, type Value } from "./values.ts";
+import { type Builtin, describe, isCompound, NOTHING, plainText, scalar, type Value } from "./values.ts";
 
 function ofOne(translate: (value: Expression, node: Node) => Expression, member?: Builtin["member"]): Builtin {
   const call: Builtin["call"] = (args, node) => {
@@ -48,7 +35,7 @@ function test(context: Context, name: keyof typeof TESTS, value: Expression): Ex
   if (value.op === "constant") return constant(Number[name](value.value));
   if (value.kind !== "real" && value.kind !== "whole") return constant(false);
   // A quotient of floats may round to a whole number though there is a remainder.
-  const [dividend, given] = (name.endsWith("Integer") && exactQuotient(context, value)) || [];
+  const [dividend, given] = (name.endsWith("Integer") && value.quotient) || [];
   if (dividend && given) {
     const divisor = hold(context, given, "divisor");
     const divides = operation("==", BOOLEAN, [operation("%", WHOLE, [dividend, divisor]), constant(0)]);
@@ -65,10 +52,11 @@ function number(context: Context): Builtin {
   };
   return ofOne((value, node) => {
     if (value.kind !== "bigint") return { ...toNumber(value, node), mayBeBoolean: false };
-    const site = context.site(node);
-    if (value.op === "constant" || context.facts.exact.has(site)) return convert(value, WHOLE);
-    const type = standInFor(site);
-    return { ...convert(value, type), ...type };
+    if (value.op === "constant") return constant(Number(value.value));
+    const origin = context.origin(node);
+    return context.facts.holdings.has(origin.site)
+      ? convert(value, WHOLE_REAL)
+      : operation("convert", WHOLE, [value], origin);
   }, member);
 }
 
@@ -79,7 +67,7 @@ function bigint(context: Context): Builtin {
       const bits =
         count?.is === "scalar" && count.op === "constant" && count.kind === "whole" ? (count.value as number) : 0;
       const value = scalar(given, node);
-      if (bits >= 1 && bits <= 64 && value.kind === "bigint") return wrap(context, value, bits, isSigned, BIGINT);
+      if (bits >= 1 && bits <= 64 && value.kind === "bigint") return wrap(value, bits, isSigned, BIGINT);
       throw refusal(node, "this needs a constant from 1 to 64, and a bigint. Give it those.");
     };
   return ofOne(
@@ -90,14 +78,12 @@ function bigint(context: Context): Builtin {
 }
 
 function printed(context: Context, given: Value, node: Node): readonly (string | Expression)[] {
-  const value = given.is === "place" ? unpack(context, given, node) : given;
+  const value = unpack(context, given, node);
   if (value.is === "text") return value.pieces;
-  if (value.is === "scalar") {
-    demandIfRounded(context, value);
-    return value.kind === "bigint" ? [value, "n"] : [value];
-  }
+  if (value.is === "scalar") return value.kind === "bigint" ? [value, "n"] : [value];
   if (!isCompound(value))
     throw refusal(node, `console.log cannot print ${describe(value)} on a device. Print numbers.`);
+  context.spend("expressions", value.parts.size, node);
   const parts = [...value.parts].flatMap(([key, part], index) => [
     `${index === 0 ? "" : ", "}${value.is === "object" ? `${key}: ` : ""}`,
     ...printed(context, part, node),
@@ -120,6 +106,15 @@ function consoleLog(context: Context): Builtin {
   return { is: "builtin", call };
 }
 
+/** With `--keep-names`, Bun gives each inner function its name in this way. */
+const KEEPING_NAMES = namespace((name) => {
+  const call: Builtin["call"] = ([target, key], node) => {
+    if (target?.is === "closure" && plainText(key) === "name") return target;
+    throw refusal(node, "a device cannot define a property. Write it in the object's literal.");
+  };
+  return name === "defineProperty" ? { is: "builtin", call } : undefined;
+});
+
 const GLOBALS: Readonly<Record<string, (context: Context) => Value>> = {
   undefined: () => NOTHING,
   NaN: () => constant(NaN),
@@ -129,6 +124,8 @@ const GLOBALS: Readonly<Record<string, (context: Context) => Value>> = {
   Math: (context) => namespace((name) => mathMember(context, name)),
   Atomics: (context) => namespace((name) => atomicsMember(context, name)),
   console: (context) => namespace((name) => (name === "log" ? consoleLog(context) : undefined)),
+  Object: () => KEEPING_NAMES,
+  Reflect: () => KEEPING_NAMES,
   Number: number,
   BigInt: bigint,
   Boolean: () => ofOne(toBoolean),

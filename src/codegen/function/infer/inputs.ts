@@ -1,14 +1,11 @@
-// Makes values of what comes from outside a function: its parameters, and what `uses` gives.
+// Makes values of a function's parameters.
 
-import type { Function as FunctionNode } from "acorn";
-import { isStruct, type ScalarName } from "../../../layout/index.ts";
-import { remember } from "../../../memo.ts";
-import { type Captured, classOfNumber, isTable, markAsSize, type NumberClass } from "../capture.ts";
+import type { ScalarName } from "../../../layout/index.ts";
+import type { NumberClass } from "../capture.ts";
 import { refusal } from "../refusal.ts";
 import { kindOfScalar, rangeOfScalar, storedType } from "../stored.ts";
 import type { Input, Request } from "../translate.ts";
 import {
-  constant,
   type Expression,
   expression,
   type Memory,
@@ -22,9 +19,9 @@ import { localArray } from "./arrays.ts";
 import { atomicsMember } from "./atomics.ts";
 import type { Context } from "./context.ts";
 import { hold, partName } from "./hold.ts";
-import { REAL, standInFor, WHOLE } from "./kinds.ts";
+import { REAL, WHOLE } from "./kinds.ts";
 import { toContents } from "./places.ts";
-import { type Builtin, NOTHING, object, tuple, type Value } from "./values.ts";
+import { type Builtin, NOTHING, object, type Value } from "./values.ts";
 
 const MOST_WHOLE = 2n ** 53n - 1n;
 const MOST_INT = 2n ** 31n - 1n;
@@ -69,7 +66,7 @@ export class Inputs {
       case "index":
         return this.#scalar({ name, type: WHOLE, declared: this.#isWide ? "long" : "int", range: [0n, most] });
       case "number":
-        return this.#number(name, input.class);
+        return this.number(name, input.class, `parameter ${this.parameters.length}`);
       case "array": {
         const length: Variable = {
           name: `${name}Length`,
@@ -92,38 +89,14 @@ export class Inputs {
     }
   }
 
-  /** Lets functions find the values of `uses` by `names`. A table or a helper is looked at only if it is used. */
-  uses(
-    captured: Captured,
-    names: ReadonlyMap<string, string>,
-    parse: (name: string, fn: unknown) => FunctionNode,
-  ): void {
-    const numbers: Variable[] = [];
-    const lazy = (name: string, value: unknown): (() => Value) => {
-      if (typeof value === "number" || typeof value === "bigint") {
-        const number = this.#number(name, classOfNumber(value));
-        numbers.push(this.parameters.at(-1) as Variable);
-        return () => number;
-      }
-      if (typeof value === "function")
-        return () => ({ is: "closure", name, node: parse(name, value), frame: undefined });
-      if (typeof value === "boolean") return () => constant(value);
-      if (isStruct(value)) return () => ({ is: "struct", struct: value });
-      const made = new Map<unknown, Value>();
-      if (isTable(value)) return () => remember(made, value, () => table(name, value));
-      const fields = Object.entries(value as object).map(
-        ([key, field]) => [key, lazy(partName(name, key), field)] as const,
-      );
-      return () => ({ ...object(fields.map(([key, field]) => [key, field()])), name });
-    };
-    const values = new Map(Object.entries(captured.values).map(([key, value]) => [key, lazy(key, value)]));
-    for (const [name, key] of names) this.#context.outside.set(name, values.get(key) as () => Value);
-    this.#context.fixedValue = (variable) => {
-      const position = numbers.indexOf(variable);
-      if (position < 0) return undefined;
-      markAsSize(captured, position);
-      return Number(captured.numbers[position]);
-    };
+  /** A caller's plain number. A whole one that only meets reals is taken as a real, so that a fraction changes no code. */
+  number(name: string, numberClass: NumberClass, site: string): Expression {
+    const { holdings, loosened } = this.#context.facts;
+    if (holdings.get(site) === "real") loosened.add(site);
+    if (numberClass === "real" || loosened.has(site)) return this.#scalar({ name, type: REAL, isArgument: true });
+    const kind = numberClass === "int" || numberClass === "whole" ? "whole" : "bigint";
+    const [declared, range = rangeOfScalar(declared)] = INTEGERS[numberClass];
+    return this.#scalar({ name, type: { kind }, declared, range, site, isArgument: true });
   }
 
   #scalar(parameter: Omit<Variable, "isMutable">): Expression {
@@ -136,17 +109,6 @@ export class Inputs {
     const memory = { name, space, type, isWritable };
     this.parameters.push(memory);
     return placeOf(memory);
-  }
-
-  #number(name: string, numberClass: NumberClass): Expression {
-    const { real, facts } = this.#context;
-    if (numberClass === "real") return this.#scalar({ name, type: REAL, declared: real });
-    const site = `parameter ${this.parameters.length}`;
-    const kind = numberClass === "int" || numberClass === "whole" ? "whole" : "bigint";
-    if (kind === "whole" && !facts.exact.has(site))
-      return this.#scalar({ name, type: standInFor(site), declared: real });
-    const [declared, range = rangeOfScalar(declared)] = INTEGERS[numberClass];
-    return this.#scalar({ name, type: { kind }, declared, range });
   }
 
   #macro({ name, argument }: Extract<Input, { kind: "macro" }>): Builtin {
@@ -183,11 +145,4 @@ export class Inputs {
     ]);
     return { ...item, name: "item" };
   }
-}
-
-function table(name: string, entries: ArrayLike<unknown>): Value {
-  return {
-    ...tuple(Array.from(entries, (entry) => (isTable(entry) ? table(name, entry) : constant(entry as number)))),
-    name,
-  };
 }

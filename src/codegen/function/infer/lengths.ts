@@ -5,7 +5,6 @@ import { remember } from "../../../memo.ts";
 import { refusal } from "../refusal.ts";
 import type { Expression } from "../tree.ts";
 import type { Context } from "./context.ts";
-import { isWholeValued } from "./kinds.ts";
 import type { Value } from "./values.ts";
 
 const ARITHMETIC: Readonly<Partial<Record<Expression["op"], (a: number, b: number) => number>>> = {
@@ -24,7 +23,7 @@ function valueNow(context: Context, expression: Expression, values: Map<Expressi
     return remember(values, definition, () => valueNow(context, definition, values));
   }
   const calculate = ARITHMETIC[expression.op];
-  if (calculate === undefined || !isWholeValued(expression)) return Number.NaN;
+  if (calculate === undefined) return Number.NaN;
   return calculate(...(expression.operands.map((operand) => valueNow(context, operand, values)) as [number, number]));
 }
 

@@ -2,22 +2,9 @@
 
 import type { Node } from "acorn";
 import { refusal } from "../refusal.ts";
-import { constant, type Expression, operation } from "../tree.ts";
+import { constant, type Expression, isWholeValued, type Origin, operation } from "../tree.ts";
 import type { Context } from "./context.ts";
-import { hold } from "./hold.ts";
-import {
-  call,
-  commonType,
-  convert,
-  demandIfRounded,
-  exactQuotient,
-  isWholeValued,
-  REAL,
-  standInFor,
-  toNumber,
-  WHOLE,
-  wrap,
-} from "./kinds.ts";
+import { call, commonType, realType, toNumber, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
 import { binary, wholeDivision } from "./operators.ts";
 import { scalar, type Value } from "./values.ts";
 
@@ -31,45 +18,28 @@ const SAME =
 const whole = (op: Parameters<typeof operation>[0], ...operands: Expression[]) => operation(op, WHOLE, operands);
 
 /** Each way to round: its function of a real, and what it makes of a quotient of whole numbers. */
-const ROUNDINGS: Readonly<Record<string, readonly [string, (context: Context, ...operands: Pair) => Expression]>> = {
-  floor: ["floor", (_, a, b) => whole("floorDivide", a, b)],
-  trunc: ["trunc", (_, a, b) => whole("/", a, b)],
-  ceil: ["ceil", (_, a, b) => whole("negate", whole("floorDivide", whole("negate", a), b))],
+const ROUNDINGS: Readonly<
+  Record<string, readonly [string, (a: Expression, b: Expression, twice: Origin) => Expression]>
+> = {
+  floor: ["js_floor", (a, b) => whole("floorDivide", a, b)],
+  trunc: ["js_trunc", (a, b) => whole("/", a, b)],
+  ceil: ["js_ceil", (a, b) => whole("negate", whole("floorDivide", whole("negate", a), b))],
   round: [
     "js_round",
-    (context, a, b) => {
-      const divisor = hold(context, b, "divisor");
-      return whole("floorDivide", whole("+", whole("*", constant(2), a), divisor), whole("*", constant(2), divisor));
-    },
+    (a, b, twice) =>
+      whole("floorDivide", whole("+", operation("*", WHOLE, [constant(2), a], twice), b), whole("*", constant(2), b)),
   ],
 };
 
 function rounding([name, ofQuotient]: (typeof ROUNDINGS)[string]): MathFunction {
   return (context, args, node) => {
     const value = args[0] as Expression;
-    if (isWholeValued(value)) {
-      // A power is whole only if its exponent is not negative, which is looked into once it has to be exact.
-      demandIfRounded(context, value);
-      return value;
-    }
-    const quotient = exactQuotient(context, value);
-    if (quotient) {
-      const ifZero = (a: Expression) => operation("*", REAL, [convert(a, REAL), constant(Infinity)]);
-      return wholeDivision(context, quotient, node, (a, b) => ofQuotient(context, a, b), ifZero);
-    }
-    if (context.real === "double")
-      return call(name, [value], { kind: "real", standIn: { sources: [], mayRound: false } });
-    return fromReal(context, name, value, node);
+    if (isWholeValued(value)) return value;
+    // Past 2^52, JavaScript's quotient may itself round to a half. So twice the dividend must not overflow.
+    const twice = { site: `${context.site(node)}*`, node };
+    if (value.quotient === undefined || context.facts.holdings.has(twice.site)) return call(name, [value], WHOLE_REAL);
+    return wholeDivision(context, value.quotient, node, "js_as_quotient", (a, b) => ofQuotient(a, b, twice));
   };
-}
-
-/** A function that takes a real to a whole number, or to NaN. */
-function fromReal(context: Context, name: string, value: Expression, node: Node): Expression {
-  const site = context.site(node);
-  context.roundings.add(site);
-  return context.facts.exact.has(site)
-    ? convert(call(name, [value]), WHOLE)
-    : call(name, [value], standInFor(site, false));
 }
 
 function extreme(op: "min" | "max"): MathFunction {
@@ -86,19 +56,19 @@ const FUNCTIONS: Readonly<Record<string, MathFunction>> = {
   max: extreme("max"),
   abs(_context, args) {
     const value = args[0] as Expression;
-    return value.kind === "whole" ? whole("abs", value) : call("fabs", args, { kind: "real", standIn: value.standIn });
+    return value.kind === "whole" ? whole("abs", value) : call("fabs", args, realType(args));
   },
-  sign(context, args, node) {
+  sign(_context, args) {
     const value = args[0] as Expression;
     if (value.kind === "whole") return whole("max", whole("min", value, constant(1)), constant(-1));
-    return fromReal(context, "js_sign", value, node);
+    return call("js_sign", args, WHOLE_REAL);
   },
   hypot: (_context, args) => (args.length === 1 ? call("fabs", args) : args.reduce((a, b) => call("hypot", [a, b]))),
   pow: (context, args, node) => binary(context, "**", ...(args as Pair), node),
-  imul: (context, args) => wrap(context, whole("*", ...args.map((value) => wrap(context, value, 32, true))), 32, true),
-  clz32: (context, args) => whole("clz", wrap(context, args[0] as Expression, 32, false)),
-  fround: (_context, args) => call("js_fround", args),
-  f16round: (_context, args) => call("js_f16round", args),
+  imul: (_context, args) => wrap(whole("*", ...args.map((value) => wrap(value, 32, true))), 32, true),
+  clz32: (_context, args) => whole("clz", wrap(args[0] as Expression, 32, false)),
+  fround: (_context, args) => call("js_fround", args, realType(args)),
+  f16round: (_context, args) => call("js_f16round", args, realType(args)),
 };
 
 const ANY_COUNT = new Set(["min", "max", "hypot"]);
@@ -110,7 +80,8 @@ export function mathMember(context: Context, name: string): Value | undefined {
   const call = (values: readonly Value[], node: Node): Value => {
     const translate = FUNCTIONS[name];
     if (translate === undefined) {
-      const advice = name === "random" ? "Fill an array with random(), and pass that." : "Add the numbers in a loop.";
+      const advice =
+        name === "random" ? "Fill an array with random(), and pass that as an input." : "Add the numbers in a loop.";
       throw refusal(node, `a device has no Math.${name}. ${advice}`);
     }
     if (!ANY_COUNT.has(name) && values.length !== native.length) {

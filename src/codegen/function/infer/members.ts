@@ -18,7 +18,9 @@ function fixedKey(key: Key): string | undefined {
 
 function adviceFor(object: Value, key: Key): string {
   if (object.is === "text") return "A device has no strings, except to print with console.log.";
-  if (object.is === "object" || (object.is === "place" && object.type.is === "struct"))
+  if (object.is === "scalar" && typeof key !== "string")
+    return "An array on a device is flat here, so write a[y * width + x] for a[y][x].";
+  if (object.is === "object" || object.is === "namespace" || (object.is === "place" && object.type.is === "struct"))
     return "Name one of its fields.";
   if (object.is !== "tuple" && object.is !== "place") return "See docs/functions.md for what there is.";
   if (typeof key !== "string") return "Correct the index.";
@@ -37,9 +39,10 @@ function missing(object: Value, key: Key, node: Node): Error {
 export function findMember(context: Context, object: Value, key: Key, node: Node): Value | undefined {
   const name = fixedKey(key);
   if (object.is === "builtin") return object.member?.(name ?? "");
+  if (object.is === "namespace") return name === undefined ? undefined : object.field(name, node);
   if (object.is === "place") {
     const part = partOf(context, object, key, node);
-    if (part) return valueAt(part);
+    if (part) return valueAt(context, part);
     if (name === "fill") return { is: "builtin", call: (args, node) => fill(context, object, args, node) };
     return name === "length" ? lengthOf(object) : undefined;
   }
@@ -49,7 +52,7 @@ export function findMember(context: Context, object: Value, key: Key, node: Node
     if (name === "fill") noteChange(context, object, "indexed", node);
   }
   const part = isCompound(object) && name !== undefined ? object.parts.get(name) : undefined;
-  return part && fresh(part);
+  return part && fresh(context, part);
 }
 
 export function member(context: Context, object: Value, key: Key, node: Node): Value {
@@ -64,6 +67,7 @@ export function memberTarget(context: Context, object: Value, key: Key, node: No
     const part = partOf(context, object, key, node);
     if (part) return part;
   }
+  if (object.is === "namespace") noteChange(context, {}, "parts", node);
   if (!isCompound(object)) throw missing(object, key, node);
   const name = fixedKey(key);
   const part = name === undefined ? undefined : object.parts.get(name);

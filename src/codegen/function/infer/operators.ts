@@ -2,27 +2,19 @@
 
 import type { Node } from "acorn";
 import { quote, refusal } from "../refusal.ts";
-import { type Comparison, constant, type Expression, type Operator, operation, type Type } from "../tree.ts";
+import {
+  type Comparison,
+  constant,
+  type Expression,
+  isWholeValued,
+  type Operator,
+  type Origin,
+  operation,
+  type Type,
+} from "../tree.ts";
 import type { Context } from "./context.ts";
 import { hold } from "./hold.ts";
-import {
-  arithmeticType,
-  BIGINT,
-  BOOLEAN,
-  call,
-  commonType,
-  convert,
-  demandExact,
-  demandIfRounded,
-  isSmallConstant,
-  isWholeValued,
-  REAL,
-  standInFor,
-  toBoolean,
-  toNumber,
-  WHOLE,
-  wrap,
-} from "./kinds.ts";
+import { BIGINT, BOOLEAN, call, convert, REAL, realType, toNumber, toWhole, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
 
 type Binary = (context: Context, a: Expression, b: Expression, node: Node) => Expression;
 
@@ -54,126 +46,101 @@ const COMPARISONS = new Set(["<", "<=", ">", ">=", "==", "!=", "===", "!=="]);
 /** Up to this exponent, a power is written out as a product. */
 const MOST_FACTORS = 4;
 
-function inType(op: Operator, type: Type, operands: readonly Expression[], site?: string): Expression {
+function inType(op: Operator, type: Type, operands: readonly Expression[], origin?: Origin): Expression {
   return operation(
     op,
     type,
     operands.map((operand) => convert(operand, type)),
-    site,
+    origin,
   );
 }
 
-/** A sum or a comparison of whole numbers depends on their last digits, unless one is a small constant. */
-function demandDigits(context: Context, a: Expression, b: Expression, isSum: boolean): void {
-  if (!isWholeValued(a) || !isWholeValued(b)) return;
-  for (const [value, other] of [
-    [a, b],
-    [b, a],
-  ] as const) {
-    // A float that counts would stop at 2^24.
-    const counts = isSum && value.op === "variable" && value.variable.isMutable;
-    if (!value.standIn?.mayRound || (isSmallConstant(other) && !counts)) continue;
-    demandExact(context, value, other.kind !== "whole" || other.op === "constant");
-  }
+/** The operands as integers, if the operation at `node` is to be done on those. */
+function asIntegers(context: Context, operands: readonly Expression[], node: Node): readonly Expression[] | undefined {
+  const holding = context.facts.holdings.get(context.site(node));
+  if (holding === "integer" && operands.every(isWholeValued))
+    return operands.map((operand) => toWhole(context, operand, node));
+  return holding === undefined && operands.every(({ kind }) => kind === "whole") ? operands : undefined;
 }
 
-function sum(op: "+" | "-"): Binary {
-  return (context, a, b) => {
-    demandDigits(context, a, b, true);
-    return inType(op, arithmeticType([a, b]), [a, b]);
-  };
+function arithmetic(context: Context, op: Operator, operands: readonly Expression[], node: Node): Expression {
+  const integers = asIntegers(context, operands, node);
+  return inType(op, integers ? WHOLE : realType(operands), integers ?? operands, context.origin(node));
 }
-
-const multiply: Binary = (context, a, b, node) => {
-  const type = arithmeticType([a, b]);
-  if (type.kind === "real") return inType("*", type, [a, b]);
-  const site = context.site(node);
-  const { unbounded, exact } = context.facts;
-  if (exact.has(site)) return inType("*", WHOLE, [a, b]);
-  return inType("*", unbounded.has(site) ? standInFor(site) : WHOLE, [a, b], site);
-};
 
 const divide: Binary = (_context, a, b) => {
-  if (a.op === "constant" && a.value === 1 && b.op === "call" && b.name === "sqrt") return call("rsqrt", b.operands);
-  const quotient = isWholeValued(a) && isWholeValued(b) ? ([a, b] as const) : undefined;
+  const quotient = a.kind === "whole" && b.kind === "whole" ? ([a, b] as const) : undefined;
   return Object.assign(inType("/", REAL, [a, b]), { quotient });
 };
 
 /**
- * A remainder or a rounded quotient of whole numbers. For a divisor of zero JavaScript gives NaN or Infinity, which
- * `ifZero` makes. Only a stand-in can hold that; the true whole number is 0.
+ * A remainder or a rounded quotient of whole numbers, which `exact` works out. For a divisor of zero JavaScript gives
+ * NaN or an infinity, and for some signs -0. As a real, the result gets those from the function `name`.
  */
 export function wholeDivision(
   context: Context,
-  operands: readonly Expression[],
+  [dividend, divisor]: readonly [Expression, Expression],
   node: Node,
+  name: "js_as_remainder" | "js_as_quotient",
   exact: (a: Expression, b: Expression) => Expression,
-  ifZero: (a: Expression) => Expression,
 ): Expression {
-  const [dividend, divisor] = operands as [Expression, Expression];
-  const site = context.site(node);
-  if ((divisor.op === "constant" && divisor.value !== 0) || context.facts.exact.has(site))
-    return exact(dividend, divisor);
-  const [a, b] = [hold(context, dividend, "dividend"), hold(context, divisor, "divisor")];
-  return operation("select", standInFor(site), [toBoolean(b), convert(exact(a, b), REAL), ifZero(a)]);
+  const [a, b] = [shared(context, dividend, "dividend"), shared(context, divisor, "divisor")];
+  const origin = context.origin(node);
+  const operands = [exact(a, b), a, b];
+  const isReal = context.facts.holdings.has(origin.site);
+  return isReal ? call(name, operands, WHOLE_REAL) : operation("divided", WHOLE, operands, origin);
+}
+
+/** A value that the C may have twice, once for a check. A small one stays in its expression, which then needs no statements. */
+function shared(context: Context, value: Expression, name: string): Expression {
+  return value.size <= 3 ? value : hold(context, value, name);
 }
 
 const remainder: Binary = (context, a, b, node) => {
-  const type = arithmeticType([a, b]);
-  if (type.kind === "whole") {
-    return wholeDivision(
-      context,
-      [a, b],
-      node,
-      (...both) => operation("%", WHOLE, both),
-      () => constant(NaN),
-    );
-  }
-  if (!type.standIn) return call("fmod", [a, b]);
-  // A remainder of reals is exact, if they are.
-  const { standIn } = commonType([a, b], node);
-  if (standIn?.mayRound) demandExact(context, type);
-  return call("fmod", [a, b], { kind: "real", standIn });
+  if (a.kind !== "whole" || b.kind !== "whole") return call("js_modulo", [a, b], realType([a, b]));
+  return wholeDivision(context, [a, b], node, "js_as_remainder", (...both) => operation("%", WHOLE, both));
 };
 
 const power: Binary = (context, a, b, node) => {
   if (b.op === "constant" && b.kind === "whole" && (b.value as number) >= 1 && (b.value as number) <= MOST_FACTORS) {
-    const factor = hold(context, a, "base");
-    let product = factor;
-    for (let count = 1; count < (b.value as number); count++) product = multiply(context, product, factor, node);
-    return product;
+    // In the order in which the engine multiplies, so that the last bit agrees.
+    const times = (x: Expression, y: Expression) => arithmetic(context, "*", [x, y], node);
+    const base = hold(context, a, "base");
+    if (b.value === 1) return base;
+    const square = times(base, base);
+    if (b.value !== 4) return b.value === 2 ? square : times(base, square);
+    const held = hold(context, square, "square");
+    return times(held, held);
   }
-  const site = context.site(node);
-  const type = arithmeticType([a, b]);
-  const isWhole = isWholeValued(type) && !context.facts.unbounded.has(site);
-  if (isWhole && type.kind === "whole" && context.facts.exact.has(site)) return operation("power", WHOLE, [a, b], site);
-  // Without a source that can make its operands whole, this can never be.
-  const canBeExact = isWhole && [a, b].every(({ standIn }) => standIn?.sources.length !== 0);
-  const standIn = canBeExact ? { sources: [site, ...(type.standIn?.sources ?? [])], mayRound: true } : undefined;
-  return call("js_pow", [a, b], { kind: "real", standIn });
+  const origin = context.origin(node);
+  const holding = context.facts.holdings.get(origin.site);
+  if (holding === undefined && a.kind === "whole" && b.kind === "whole")
+    return operation("power", WHOLE, [a, b], origin);
+  const isNatural = b.op === "constant" ? (b.value as number) >= 0 : holding !== "real" && b.kind === "whole";
+  return Object.assign(call("js_pow", [a, b], isNatural ? realType([a, b]) : REAL), { origin });
 };
 
 function bitwise(op: "&" | "|" | "^"): Binary {
-  return (context, a, b) => {
-    const [left, right] = [wrap(context, a, 32, true), wrap(context, b, 32, true)];
+  return (_context, a, b) => {
+    const [left, right] = [wrap(a, 32, true), wrap(b, 32, true)];
     return op !== "&" && right.op === "constant" && right.value === 0 ? left : operation(op, WHOLE, [left, right]);
   };
 }
 
 function shift(op: "<<" | ">>", isSigned: boolean): Binary {
   return (context, a, b, node) => {
-    const value = wrap(context, a, 32, isSigned);
+    const value = wrap(a, 32, isSigned);
     const count = binary(context, "&", b, constant(31), node);
     if (count.op === "constant" && count.value === 0) return value;
     const shifted = operation(op, WHOLE, [value, count]);
-    return op === "<<" ? wrap(context, shifted, 32, true) : shifted;
+    return op === "<<" ? wrap(shifted, 32, true) : shifted;
   };
 }
 
 const ON_NUMBERS: Readonly<Record<string, Binary>> = {
-  "+": sum("+"),
-  "-": sum("-"),
-  "*": multiply,
+  "+": (context, a, b, node) => arithmetic(context, "+", [a, b], node),
+  "-": (context, a, b, node) => arithmetic(context, "-", [a, b], node),
+  "*": (context, a, b, node) => arithmetic(context, "*", [a, b], node),
   "/": divide,
   "%": remainder,
   "**": power,
@@ -185,7 +152,7 @@ const ON_NUMBERS: Readonly<Record<string, Binary>> = {
   ">>>": shift(">>", false),
 };
 
-function compare(context: Context, operator: string, a: Expression, b: Expression, node: Node): Expression {
+function compare(operator: string, a: Expression, b: Expression, node: Node): Expression {
   const op = operator.slice(0, 2) as Comparison;
   if (operator.length === 3) {
     const typeOf = ({ kind }: Expression) => (kind === "real" ? "whole" : kind);
@@ -194,11 +161,12 @@ function compare(context: Context, operator: string, a: Expression, b: Expressio
       throw refusal(node, `${problem}. Convert one, with Number(), BigInt() or Boolean().`);
     }
   }
-  demandDigits(context, a, b, false);
-  const kinds = [a.kind, b.kind];
-  const type = kinds.includes("real") ? REAL : kinds.includes("bigint") ? BIGINT : WHOLE;
-  if (kinds.includes("bigint")) for (const operand of [a, b]) demandIfRounded(context, operand);
-  return operation(op, BOOLEAN, [convert(a, type), convert(b, type)]);
+  const type =
+    a.kind === "real" || b.kind === "real" ? REAL : a.kind === "bigint" || b.kind === "bigint" ? BIGINT : WHOLE;
+  // The renderer compares a converted integer exactly, but a constant would already be rounded.
+  const converted = (value: Expression) =>
+    type === REAL && value.kind === "bigint" ? operation("convert", WHOLE_REAL, [value]) : convert(value, type);
+  return operation(op, BOOLEAN, [converted(a), converted(b)]);
 }
 
 export function binary(context: Context, operator: string, a: Expression, b: Expression, node: Node): Expression {
@@ -214,8 +182,11 @@ export function binary(context: Context, operator: string, a: Expression, b: Exp
       throw refusal(node, `${quote(node)} throws in JavaScript (${(error as Error).message}). Correct it.`);
     }
   }
-  if (isComparison) return compare(context, operator, left, right, node);
-  if (areBigints) return operation(operator === "**" ? "power" : (operator as Operator), BIGINT, [a, b]);
+  if (isComparison) return compare(operator, left, right, node);
+  if (areBigints) {
+    const operands = [shared(context, a, "left"), shared(context, b, "right")];
+    return operation(operator === "**" ? "power" : (operator as Operator), BIGINT, operands, context.origin(node));
+  }
   return (ON_NUMBERS[operator] as Binary)(context, left, right, node);
 }
 
@@ -231,8 +202,9 @@ export function unary(context: Context, operator: string, value: Expression, nod
     throw refusal(node, `${operator} has no meaning on a device, where types are fixed. Remove it.`);
   const operand = value.kind === "bigint" ? value : toNumber(value, node);
   if (operand.op === "constant") return constant(-operand.value);
-  const quotient = operand.quotient && ([unary(context, "-", operand.quotient[0], node), operand.quotient[1]] as const);
-  return Object.assign(operation("negate", { kind: operand.kind, standIn: operand.standIn }, [operand]), {
-    quotient,
-  });
+  if (operand.kind === "bigint")
+    return operation("negate", BIGINT, [shared(context, operand, "operand")], context.origin(node));
+  const { quotient } = operand;
+  if (quotient) return divide(context, unary(context, "-", quotient[0], node), quotient[1], node);
+  return arithmetic(context, "negate", [operand], node);
 }

@@ -17,14 +17,19 @@ export type Evaluate = (context: Context, node: Syntax) => Value;
 export function bindingOf(context: Context, name: Identifier): Value | Slot {
   const declaration = declarationOf(name);
   if (declaration === undefined) {
-    const value = context.outside.get(name.name)?.() ?? globalValue(context, name.name);
+    const { outside } = context.frame as Frame;
+    const value = outside.find(name) ?? globalValue(context, name.name);
     if (value) return value;
     const problem = `${name.name} is outside it, where a device cannot see it`;
     const ifGlobal =
       name.name in globalThis
         ? " A device has Math, Number, BigInt, Atomics and console.log. If this is your own:"
         : "";
-    throw refusal(name, `${problem}.${ifGlobal} List it in the options, as { uses: () => ({ ${name.name} }) }.`);
+    const fix =
+      outside.helper === undefined
+        ? `List it in the options, as { uses: () => ({ ${name.name} }) }.`
+        : `Give the helper its own uses where it is written, as deviceFunction(${outside.helper}, () => ({ ${name.name} })).`;
+    throw refusal(name, `${problem}.${ifGlobal} ${fix}`);
   }
   for (let frame = context.frame; frame; frame = frame.outer) {
     const binding = frame.bindings.get(declaration);
@@ -35,10 +40,10 @@ export function bindingOf(context: Context, name: Identifier): Value | Slot {
 
 export function valueOfName(context: Context, name: Identifier): Value {
   const binding = bindingOf(context, name);
-  const value = binding.is === "slot" ? binding.value : binding;
+  const value = binding.is === "slot" ? binding.read(name) : binding;
   if (value === undefined)
     throw refusal(name, `${name.name} is read before it has a value. Give it one where it is declared.`);
-  return fresh(value);
+  return fresh(context, value);
 }
 
 export function keyOf(context: Context, key: Node, isComputed: boolean, evaluate: Evaluate): Key {
@@ -73,7 +78,7 @@ export function destructure(
   // Parts are read one by one, and a default or a computed key between two of them could have an effect.
   const isPlain =
     pattern.type === "ArrayPattern" && pattern.elements.every((element) => element?.type === "Identifier");
-  const whole = isPlain && value.is === "tuple" ? value : holdValue(context, value, "element");
+  const whole = isPlain && value.is === "tuple" ? value : holdValue(context, value, "element", pattern);
   const takePart = (target: Pattern, key: Key, node: Node) => {
     const part =
       target.type === "AssignmentPattern" ? findMember(context, whole, key, node) : member(context, whole, key, node);
@@ -102,7 +107,7 @@ export function bind(context: Context, name: Identifier, value: Value | undefine
   }
   if (value?.is === "place") value.memory.name ??= name.name;
   const named = value?.is === "closure" && value.name === "" ? { ...value, name: name.name } : value;
-  bindings.set(declaration, holdValue(context, named ?? NOTHING, name.name));
+  bindings.set(declaration, holdValue(context, named ?? NOTHING, name.name, name));
 }
 
 export function declare(context: Context, pattern: Pattern, value: Value, evaluate: Evaluate): void {

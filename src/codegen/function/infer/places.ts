@@ -4,10 +4,19 @@ import type { Node } from "acorn";
 import { SCALARS, sameStruct } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
 import { elementType, fixedLength, kindOfScalar, partsOf, storedType } from "../stored.ts";
-import { type Contents, constant, type Expression, expression, type Place, type Stored } from "../tree.ts";
+import {
+  type Contents,
+  constant,
+  type Expression,
+  expression,
+  type Place,
+  rootOf,
+  type Step,
+  type Stored,
+} from "../tree.ts";
 import type { Context } from "./context.ts";
-import { hold, holdPlace } from "./hold.ts";
-import { BIGINT, convert, REAL, toWhole, WHOLE, wrap } from "./kinds.ts";
+import { hold, holdPlace, touch } from "./hold.ts";
+import { BIGINT, call, convert, REAL, toWhole, WHOLE, wrap } from "./kinds.ts";
 import { describe, isCompound, object, scalar, tuple, type Value } from "./values.ts";
 import { admit } from "./variables.ts";
 
@@ -15,8 +24,9 @@ import { admit } from "./variables.ts";
 const LARGEST_INLINE_INDEX = 9;
 
 /** A scalar's value. Anything larger stays a place until its parts are needed. */
-export function valueAt(place: Place): Value {
+export function valueAt(context: Context, place: Place): Value {
   const { type } = place;
+  touch(context, place);
   if (type.is !== "scalar" && type.is !== "inferred") return place;
   const held = type.is === "scalar" ? { kind: kindOfScalar(type.name) } : type.elements.type;
   return Object.assign(expression("load", held), { place, size: LARGEST_INLINE_INDEX + 1 });
@@ -50,10 +60,12 @@ export function partOf(context: Context, place: Place, key: string | Expression,
   return { ...place, path: [...path, { index, length: lengthOf(place) as Expression, of: type }], type: element };
 }
 
-/** The parts of a place, as a tuple or an object. An array of unknown length stays as it is. */
-export function unpack(context: Context, place: Place, node: Node): Value {
-  const held = holdPlace(context, place, "element");
-  const part = (key: string | Expression) => valueAt(partOf(context, held, key, node) as Place);
+/** The parts of a place or of an object from `uses`. Any other value, and an array of unknown length, stays as it is. */
+export function unpack(context: Context, place: Value, node: Node): Value {
+  if (place.is === "namespace") return object(place.keys.map((key) => [key, place.field(key, node) as Value]));
+  if (place.is !== "place") return place;
+  const held = holdPlace(context, place, "element", node);
+  const part = (key: string | Expression) => valueAt(context, partOf(context, held, key, node) as Place);
   if (held.type.is === "struct") return object(Object.keys(held.type.struct.fields).map((key) => [key, part(key)]));
   const length = fixedLength(held.type);
   if (length === undefined) return held;
@@ -66,22 +78,26 @@ function isSameStored(a: Stored, b: Stored): boolean {
   return a.is === "vector" && b.is === "vector" && a.scalar === b.scalar && a.width === b.width;
 }
 
-/** Hears of each scalar that is stored, before it is converted. */
-export type StoreCheck = (value: Expression, type: Extract<Stored, { is: "scalar" }>) => void;
+/** Each scalar that is stored passes through this, before it is converted. */
+export type StoreCheck = (value: Expression, type: Extract<Stored, { is: "scalar" }>) => Expression;
 
 /** `value` as `type` stores it. Scalars convert as they do for a typed array. */
 export function toContents(context: Context, value: Value, type: Stored, node: Node, check?: StoreCheck): Contents {
   if (type.is === "inferred") return admit(context, type.elements, scalar(value, node), node);
   if (type.is === "scalar") {
-    const given = scalar(value, node);
-    check?.(given, type);
+    const given = check ? check(scalar(value, node), type) : scalar(value, node);
     const { range, byteSize } = SCALARS[type.name];
+    if (type.name === "half") return call("js_as_half", [given]);
     if (range === undefined) return convert(given, REAL);
-    return wrap(context, given, 8 * byteSize, range[0] < 0, byteSize === 8 ? BIGINT : WHOLE);
+    return wrap(given, 8 * byteSize, range[0] < 0, byteSize === 8 ? BIGINT : WHOLE);
   }
-  if (value.is === "place" && isSameStored(value.type, type)) return value;
-  const given = value.is === "place" ? unpack(context, value, node) : value;
+  if (value.is === "place" && isSameStored(value.type, type)) {
+    touch(context, value);
+    return value;
+  }
+  const given = unpack(context, value, node);
   const wanted = partsOf(type);
+  context.spend("expressions", type.is === "array" ? 0 : wanted.length, node);
   if (!isCompound(given) || given.parts.size !== wanted.length || !wanted.every(([key]) => given.parts.has(key))) {
     const shape =
       type.is === "struct" ? `an object with ${wanted.map(([key]) => key).join(", ")}` : `an array of ${wanted.length}`;
@@ -91,7 +107,8 @@ export function toContents(context: Context, value: Value, type: Stored, node: N
   return { is: "parts", type, parts };
 }
 
-export function markWritten(context: Context, { memory }: Place, node: Node): void {
+export function markWritten(context: Context, place: Place, node: Node): void {
+  const { memory } = rootOf(place);
   if (memory.literal !== undefined) context.noteChange(memory.literal, "indexed");
   if (!memory.isWritable) {
     throw refusal(
@@ -102,11 +119,29 @@ export function markWritten(context: Context, { memory }: Place, node: Node): vo
   memory.isWritten = true;
 }
 
+function isSameStep(a: Step, b: Step | undefined): boolean {
+  if ("field" in a || b === undefined || "field" in b) return "field" in a && a.field === (b as typeof a)?.field;
+  if (a.index.op === "constant") return b.index.op === "constant" && a.index.value === b.index.value;
+  return a.index.op === "variable" && b.index.op === "variable" && a.index.variable === b.index.variable;
+}
+
+function isSamePlace(a: Place, b: Place): boolean {
+  return (
+    a.memory === b.memory && a.path.length === b.path.length && a.path.every((step, at) => isSameStep(step, b.path[at]))
+  );
+}
+
 export function store(context: Context, place: Place, value: Value, node: Node): void {
   markWritten(context, place, node);
   if (place.type.is === "array") throw refusal(node, "a whole array cannot be replaced. Assign to its elements.");
   context.emit({ is: "store", place, value: toContents(context, value, place.type, node) });
-  const { copyOf } = place.memory;
-  if (copyOf)
-    store(context, { ...copyOf, path: [...copyOf.path, ...place.path], type: place.type }, valueAt(place), node);
+  // `bodies[i] = body` replaces nothing where `body` already names that element.
+  if (value.is !== "place" || !isSamePlace(rootOf(place), rootOf(value))) noteStore(context, place);
+}
+
+/** A write through a name comes while that name is in use. */
+export function noteStore(context: Context, place: Place): void {
+  const { memory, path } = rootOf(place);
+  context.aliases.noteWrite(memory, path);
+  touch(context, place);
 }

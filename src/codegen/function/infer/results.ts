@@ -13,14 +13,16 @@ import {
 import { refusal } from "../refusal.ts";
 import { storedType } from "../stored.ts";
 import type { Output, Wanted } from "../translate.ts";
-import type { Contents, Kind, Stored } from "../tree.ts";
+import { type Contents, type Expression, isWholeValued, type Kind } from "../tree.ts";
+import { isBitwise } from "./bitwise.ts";
 import type { Context } from "./context.ts";
-import { commonType, isWholeValued } from "./kinds.ts";
+import { hold } from "./hold.ts";
+import { commonType } from "./kinds.ts";
 import { type StoreCheck, toContents, unpack } from "./places.ts";
 import { describe, scalar, type Value } from "./values.ts";
+import { fresh } from "./variables.ts";
 
 export interface Result extends Output {
-  readonly stored: Stored;
   readonly value: Contents;
 }
 
@@ -37,14 +39,14 @@ function isShapedLike(value: Value, type: ElementType | undefined): boolean {
 function defaultType(context: Context, given: Value, fallback: ElementType | undefined, node: Node): ElementType {
   if (given.is === "place" && given.type.is === "struct") return given.type.struct;
   if (fallback && isShapedLike(given, fallback)) return fallback;
-  const value = given.is === "place" ? unpack(context, given, node) : given;
+  const value = unpack(context, given, node);
   const lanes = value.is === "tuple" ? [...value.parts.values()] : [value];
   if (lanes.length > 0 && lanes.every((lane) => lane.is === "scalar")) {
     const held = commonType(
       lanes.map((lane) => scalar(lane, node)),
       node,
     );
-    const natural = held.kind === "real" && !held.standIn ? context.real : NATURAL[held.standIn ? "whole" : held.kind];
+    const natural = NATURAL[held.kind === "real" && held.isWhole ? "whole" : held.kind];
     const name = NUMERIC_TYPES.get(fallback as string)?.scalar.name ?? natural;
     const type = value.is === "tuple" ? `${name}${lanes.length}` : name;
     if (NUMERIC_TYPES.has(type)) return type as NumericName;
@@ -59,26 +61,29 @@ function result(
   name: string | undefined,
   value: Value,
   asked: ElementType | undefined,
-  fallback: ElementType | undefined,
+  { fallback, wraps }: WantedValue,
   node: Node,
 ): Result {
   const type = asked ?? defaultType(context, value, fallback, node);
-  const refuseCut: StoreCheck = (lane, { name: scalarName }) => {
-    if (lane.kind !== "real" || isWholeValued(lane) || SCALARS[scalarName].range === undefined) return;
-    const problem = `${name ?? "its result"} may have a fraction, which the type ${scalarName} would cut off`;
-    throw refusal(node, `${problem}. Pass { type: "float" }, or round it, with Math.round or Math.trunc.`);
+  const keepWhole: StoreCheck = (lane, { name: scalarName }) => {
+    if (SCALARS[scalarName].range === undefined || lane.kind === "boolean") return lane;
+    if (lane.kind === "real" && !isWholeValued(lane)) {
+      const problem = `${name ?? "its result"} may have a fraction, which the type ${scalarName} would cut off`;
+      // A float would round what 32 bits hold.
+      const real = SCALARS[scalarName].byteSize > 2 && context.facts.precision !== "float" ? "double" : "float";
+      throw refusal(node, `${problem}. Pass { type: "${real}" }, or round it, with Math.round or Math.trunc.`);
+    }
+    if (wraps || isBitwise(lane, scalarName, context.statements)) return lane;
+    const value = hold(context, lane, name ?? "result");
+    context.emit({ is: "fit", value, type: scalarName, name: name ?? "the result" });
+    return fresh(context, value) as Expression;
   };
-  const stored = storedType(typeof type === "string" ? (type.replace("half", "float") as NumericName) : type);
-  return { name, type, stored, value: toContents(context, value, stored, node, asked ? undefined : refuseCut) };
+  return { name, type, value: toContents(context, value, storedType(type), node, asked ? undefined : keepWhole) };
 }
 
 /** `node` is what to show if the value does not fit. */
-export function resultsOf(
-  context: Context,
-  value: Value,
-  { type, fallback, several }: WantedValue,
-  node: Node,
-): Result[] {
+export function resultsOf(context: Context, value: Value, wanted: WantedValue, node: Node): Result[] {
+  const { type, fallback, several } = wanted;
   const isStructValue = isShapedLike(value, isElementType(type) ? type : type ? undefined : fallback);
   const named = isElementType(type) ? {} : (type ?? {});
   const keys = value.is === "object" && several && !isStructValue && !isStruct(type) ? [...value.parts.keys()] : [];
@@ -91,6 +96,6 @@ export function resultsOf(
   }
   const askedFor = (key: string) => (isElementType(type) ? type : Object.hasOwn(named, key) ? named[key] : undefined);
   if (value.is !== "object" || keys.length === 0)
-    return [result(context, undefined, value, askedFor(""), fallback, node)];
-  return Array.from(value.parts, ([key, part]) => result(context, key, part, askedFor(key), fallback, node));
+    return [result(context, undefined, value, askedFor(""), wanted, node)];
+  return Array.from(value.parts, ([key, part]) => result(context, key, part, askedFor(key), wanted, node));
 }

@@ -9,25 +9,27 @@ import type {
   Node,
   SwitchStatement,
   Statement as Syntax,
+  VariableDeclaration,
   WhileStatement,
 } from "acorn";
+import { declarationOf, namesIn } from "../parse/resolve.ts";
 import { refusal } from "../refusal.ts";
 import { type Case, constant, type Expression, type Label } from "../tree.ts";
 import type { Context, Frame } from "./context.ts";
 import { branch, canFinish, choose, countedLoop, loopBody } from "./control.ts";
-import { condition, evaluate } from "./expressions.ts";
+import { closure, condition, evaluate } from "./expressions.ts";
 import { hold, holdValue } from "./hold.ts";
-import { demandIfRounded } from "./kinds.ts";
 import { member } from "./members.ts";
 import { binary } from "./operators.ts";
-import { bind, declare } from "./patterns.ts";
+import { bind, bindingOf, declare } from "./patterns.ts";
+import type { Slot } from "./slot.ts";
 import { scalar } from "./values.ts";
+import { fresh } from "./variables.ts";
 
 /** Stops at a statement that cannot be reached, so that the last one emitted tells whether the block can finish. */
 export function block(context: Context, statements: readonly Syntax[]): void {
   for (const node of statements) {
-    if (node.type === "FunctionDeclaration")
-      bind(context, node.id, { is: "closure", name: "", node, frame: context.frame });
+    if (node.type === "FunctionDeclaration") bind(context, node.id, closure(context, node));
   }
   for (const node of statements) if (canFinish(context.statements)) statement(context, node);
 }
@@ -38,9 +40,11 @@ function loop(
   names: readonly string[],
 ): void {
   const { init, update } = node as Partial<ForStatement>;
+  const { frame, closures } = context;
   const before = context.statements.length;
   if (init?.type === "VariableDeclaration") statement(context, init);
   else if (init) evaluate(context, init, "effect");
+  if (init?.type === "VariableDeclaration" && context.closures > closures) renewVariables(context, init);
   const declared = init?.type === "VariableDeclaration" ? context.statements.at(-1) : undefined;
   const counter =
     declared?.is === "declare" && declared.variable.isMutable && context.statements.length > before
@@ -48,20 +52,32 @@ function loop(
       : undefined;
   const test = () => context.collect(node, () => (node.test ? condition(context, node.test) : constant(true)));
   const testsFirst = node.type !== "DoWhileStatement";
-  const early = testsFirst ? test() : undefined;
-  const made = loopBody(context, node, names, () => statement(context, node.body));
-  const [steps] = context.collect(node, () => update && evaluate(context, update, "effect"));
-  const [setup, holds] = early ?? test();
-  context.emit({ ...made, counter, setup, condition: holds, testsFirst, update: steps });
+  context.aliases.inLoop(() => {
+    const early = testsFirst ? test() : undefined;
+    const made = loopBody(context, node, names, () => statement(context, node.body));
+    const [steps] = context.collect(node, () => update && evaluate(context, update, "effect"));
+    const [setup, holds] = early ?? test();
+    context.emit({ ...made, counter, setup, condition: holds, testsFirst, update: steps });
+  });
+  context.frame = frame;
+}
+
+/** A function from a loop's head keeps the variables as they were there, while each turn has its own. */
+function renewVariables(context: Context, { declarations }: VariableDeclaration): void {
+  const frame = context.frame as Frame;
+  const names = declarations.flatMap(({ id }) => namesIn(id)).filter((name) => declarationOf(name)?.isReassigned);
+  const values = names.map((name) => (bindingOf(context, name) as Slot).read(name));
+  context.frame = { ...frame, path: `${frame.path}'`, outer: frame, bindings: new Map() };
+  for (const [index, name] of names.entries()) bind(context, name, values[index]);
 }
 
 function forOf(context: Context, node: ForOfStatement, names: readonly string[]): void {
   const pattern = node.left.type === "VariableDeclaration" ? node.left.declarations[0]?.id : undefined;
   if (pattern === undefined)
     throw refusal(node.left, "for…of must declare its variable. Write for (const item of array).");
-  const array = holdValue(context, evaluate(context, node.right), "items");
+  const array = holdValue(context, evaluate(context, node.right), "items", node.right);
   countedLoop(context, scalar(member(context, array, "length", node.right), node), node, names, (index) => {
-    declare(context, pattern, member(context, array, index, node.right), evaluate);
+    declare(context, pattern, member(context, fresh(context, array), index, node.right), evaluate);
     statement(context, node.body);
   });
 }
@@ -69,7 +85,6 @@ function forOf(context: Context, node: ForOfStatement, names: readonly string[])
 /** The value to switch on, and each case's. Where C's switch will not do, the value is the position of the first match. */
 function caseValues(context: Context, node: SwitchStatement): [Expression, (number | undefined)[]] {
   const subject = hold(context, scalar(evaluate(context, node.discriminant), node), "subject");
-  demandIfRounded(context, subject);
   const [effects, tests] = context.collect(node, () =>
     node.cases.map(({ test }) => test && scalar(evaluate(context, test), test)),
   );

@@ -1,9 +1,10 @@
 // What a JavaScript expression stands for while it is translated. Only scalars and places reach the typed tree.
 
-import type { Function as FunctionNode, Node } from "acorn";
+import type { Function as FunctionNode, Identifier, Node } from "acorn";
 import type { Struct } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
 import type { Expression, Place } from "../tree.ts";
+import type { Watch } from "./aliases.ts";
 import type { Frame } from "./context.ts";
 
 /** An object, or an array with the keys "0", "1" and so on. */
@@ -14,8 +15,26 @@ export interface Compound {
   readonly site?: string | undefined;
   /** The function changes it, so its numbers are variables, which every name for it shares. */
   readonly isChanged?: boolean;
-  /** Its name, if it is a table. */
+  /** The first name that it was given. */
   readonly name?: string | undefined;
+  /** Nothing else can reach it: it comes straight from a literal, or from the call that made it. */
+  readonly isTemporary?: boolean | undefined;
+  /** Each use keeps these alive. See aliases.ts. */
+  readonly watches?: readonly Watch[] | undefined;
+}
+
+/** Finds what a function's `uses` has for a name in its text. */
+export interface Outside {
+  /** The name of the helper, or undefined for the function that was given. */
+  readonly helper: string | undefined;
+  readonly find: (name: Identifier) => Value | undefined;
+}
+
+/** An object from `uses`. Its fields are looked at only when the function reaches for them. */
+export interface Namespace {
+  readonly is: "namespace";
+  readonly keys: readonly string[];
+  readonly field: (key: string, node: Node) => Value | undefined;
 }
 
 export interface Closure {
@@ -24,6 +43,7 @@ export interface Closure {
   readonly node: FunctionNode;
   /** Where it finds the variables around it. */
   readonly frame: Frame | undefined;
+  readonly outside: Outside;
 }
 
 /** A function that the compiler knows, such as `Math.abs`. */
@@ -38,6 +58,7 @@ export type Value =
   | Expression
   | Place
   | Compound
+  | Namespace
   | Closure
   | Builtin
   /** A string, with the numbers of its template. */
@@ -91,6 +112,8 @@ export function describe(value: Value): string {
       return `an array of ${value.parts.size}`;
     case "object":
       return `an object with ${[...value.parts.keys()].join(", ") || "no fields"}`;
+    case "namespace":
+      return "an object from uses";
     default:
       return { closure: "a function", builtin: "a function", text: "a string", struct: "a type", nothing: "undefined" }[
         value.is

@@ -50,26 +50,41 @@ export function parseFunction(label: string, text: string): FunctionNode {
   return node;
 }
 
+/** `a.b.c` as its names. Undefined for any other expression. */
+function pathOf(node: Node): string[] | undefined {
+  const syntax = node as Expression;
+  if (syntax.type === "Identifier") return [syntax.name];
+  if (syntax.type !== "MemberExpression" || syntax.computed) return undefined;
+  return pathOf(syntax.object)?.concat(pathOf(syntax.property) ?? []);
+}
+
 /**
- * The key in `uses` for each name that a function may know its value by. A minifier turns `() => ({ gain })` into
- * `()=>({gain:r})`, and the function then says `r`.
+ * How a function's text spells each key of its `uses`: a name, and any members after it. A minifier turns
+ * `() => ({ gain })` into `()=>({gain:r})`, and the function then says `r`. The keys that Bun has given a constant's
+ * value here, perhaps without doing so in the function, are spelt as themselves and come first, so that others win.
  */
-export function parseUses(text: string, keys: readonly string[]): Map<string, string> {
+export function parseUses(text: string): [key: string, path: string[]][] {
   const { body } = parseSyntax("uses", text);
   const last = body.type === "BlockStatement" ? body.body.at(-1) : undefined;
   const object = last?.type === "ReturnStatement" ? last.argument : body;
   if (object?.type !== "ObjectExpression") {
     throw refusal(body, "its text must list the names. Write the object in place, as in () => ({ gelu, gain }).");
   }
-  // Bun may have put a constant's value in place of its name here, and not in the function.
-  const names = new Map(keys.map((key) => [key, key]));
+  const spellings: [string, string[]][] = [];
   for (const property of object.properties) {
     if (property.type !== "Property" || property.computed) {
       throw refusal(property, "its text must list the names. Write each one, as in () => ({ gelu, gain }).");
     }
     const { key, value } = property;
     const name = key.type === "Identifier" ? key.name : String((key as { value?: unknown }).value);
-    if (value.type === "Identifier") names.set(value.name, name);
+    const path = pathOf(value);
+    if (path?.length !== 1) spellings.unshift([name, [name]]);
+    if (path) spellings.push([name, path]);
   }
-  return names;
+  return spellings;
+}
+
+/** In a bundle, each export of `import * as lib` is a getter, `() => r`, and a function says `r` for `lib.gain`. */
+export function parseExport(getter: unknown): string | undefined {
+  return typeof getter === "function" ? /^\(\) ?=> ?([\p{ID_Continue}$]+)$/u.exec(String(getter))?.[1] : undefined;
 }

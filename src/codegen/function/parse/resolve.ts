@@ -72,7 +72,7 @@ const ADVICE: Readonly<Record<string, string>> = {
   TryStatement: NO_EXCEPTIONS,
 };
 
-function namesIn(pattern: Pattern | null): Identifier[] {
+export function namesIn(pattern: Pattern | null): Identifier[] {
   switch (pattern?.type) {
     case "Identifier":
       return [pattern];

@@ -7,7 +7,8 @@ import type { Range } from "../tree.ts";
 /** A bigint that may pass 64 bits is a vector of its low and its high half. */
 export const INT128 = "ulong2";
 
-export type CType = ScalarName | "bool" | typeof INT128;
+/** A real is a pair where it has more digits than its type: see `splitReal`. */
+export type CType = ScalarName | "bool" | typeof INT128 | "float2" | "double2";
 
 export interface Code {
   readonly text: string;
@@ -108,7 +109,8 @@ export function integerLiteral(given: bigint, type: CType = integerType([given, 
 export function realLiteral(given: number, type: "float" | "double"): Code {
   const value = type === "float" ? Math.fround(given) : given;
   if (value < 0 || Object.is(value, -0)) return prefixed("-", realLiteral(-value, type));
-  if (!Number.isFinite(value)) return cast(primary(Number.isNaN(value) ? "NAN" : "INFINITY", "float"), type);
+  // PoCL's NAN is a call, which a table cannot hold.
+  if (!Number.isFinite(value)) return cast(primary(Number.isNaN(value) ? "(0.0f / 0.0f)" : "INFINITY", "float"), type);
   let shortest = value;
   if (type === "float") {
     let digits = 1;

@@ -1,10 +1,10 @@
 // Atomic operations and printing in C.
 
-import type { Expression, Statement } from "../tree.ts";
+import { type Expression, rootOf, type Statement } from "../tree.ts";
 import { type CType, called, cast, conditional, INT128, primary } from "./code.ts";
 import { expressionCode } from "./expressions.ts";
-import { integerToReal } from "./integers.ts";
 import { access } from "./memory.ts";
+import { integerToReal } from "./reals.ts";
 import type { Writer } from "./writer.ts";
 
 function atomicFunction(writer: Writer, name: string, space: string, type: CType): string {
@@ -13,7 +13,7 @@ function atomicFunction(writer: Writer, name: string, space: string, type: CType
     writer.extensions.add(`cl_khr_int64_${["and", "or", "xor"].includes(name) ? "extended" : "base"}_atomics`);
   if (type === "long" || type === "ulong") return `atom_${name}`;
   return writer.helpers.use(
-    writer.request.ptx && space === "global" && type === "float" ? "js_ptx_add" : `js_atomic_add_${space}`,
+    writer.job.request.ptx && space === "global" && type === "float" ? "js_ptx_add" : `js_atomic_add_${space}`,
     type,
   );
 }
@@ -25,8 +25,8 @@ export function atomicText(
   const { text, check } = access(writer, place, expressionCode);
   const type = writer.typeName(place.type) as CType;
   const values = operands.map((operand) => cast(expressionCode(writer, operand), type));
-  const call = called(atomicFunction(writer, name, place.memory.space, type), [`&${text}`, ...values], type);
-  if (!writer.usage.has(result)) return check ? `if (${check.text}) ${call.text};` : `${call.text};`;
+  const call = called(atomicFunction(writer, name, rootOf(place).memory.space, type), [`&${text}`, ...values], type);
+  if (!result.need) return check ? `if (${check.text}) ${call.text};` : `${call.text};`;
   return `const ${writer.typeOf(result)} ${writer.nameOf(result)} = ${(check ? conditional(check, call, primary("0", type)) : call).text};`;
 }
 
@@ -49,7 +49,8 @@ const FORMATS: Partial<Record<CType, string>> = {
 
 function printed(writer: Writer, value: Expression): [format: string, argument: string] {
   const exact = expressionCode(writer, value);
-  const code = exact.type === INT128 ? integerToReal(writer, value, exact) : exact;
+  const code =
+    exact.type === INT128 ? integerToReal(writer, value, exact, writer.precisionOf({ precision: "double" })) : exact;
   const format = FORMATS[code.type];
   return format ? [format, code.text] : ["%d", cast(code, "int").text];
 }

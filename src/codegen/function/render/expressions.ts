@@ -13,38 +13,52 @@ import {
   primary,
   realLiteral,
 } from "./code.ts";
-import { asRead, integerComparison, integerOperation, integerToReal, resize, wrapped } from "./integers.ts";
+import { asRead, integerComparison, resize, wrapped } from "./integers.ts";
 import { load } from "./memory.ts";
+import { realComparison, realOperation } from "./reals.ts";
+import { checkedInteger } from "./risks.ts";
 import type { Writer } from "./writer.ts";
 
-function converted(writer: Writer, expression: Operation): Code {
-  const operand = expression.operands[0] as Expression;
-  const code = expressionCode(writer, operand);
-  if (expression.kind === "real") return integerToReal(writer, operand, code);
+/** What was read from a variable or from memory, as the type of its expression. */
+function asOwnType(writer: Writer, expression: Expression, code: Code): Code {
+  if (expression.kind !== "real") return isInteger(expression) ? asRead(expression, code) : code;
+  return cast(code.type === "float2" ? primary(`${code.text}.x`, "float") : code, writer.precisionOf(expression));
+}
+
+function booleanOperation(writer: Writer, expression: Expression): Code {
+  const first = expression.operands[0] as Expression;
+  const codes = () => expression.operands.map((operand) => expressionCode(writer, operand)) as [Code, Code, Code];
+  if (expression.op === "call") {
+    const [{ name }, [code]] = [expression, codes()];
+    return called(name.startsWith("js_") ? writer.helpers.use(name, code.type) : name, [code], "bool");
+  }
   // Neither zero nor NaN.
-  if (expression.kind === "boolean") return infix(called("fabs", [code], code.type), ">", integerLiteral(0n), "bool");
-  if (operand.kind === "real") return called(writer.helpers.use("js_whole", writer.real), [code], "long");
-  return operand.kind === "boolean" || expression.kind === "whole"
-    ? cast(code, integerType(expression.range as Range))
-    : code;
+  if (expression.op === "convert") return infix(called("fabs", codes(), "float"), ">", integerLiteral(0n), "bool");
+  if (first.kind === "real") return realComparison(writer, expression as Operation, expressionCode);
+  if (isInteger(first)) return integerComparison(writer, expression as Operation, expressionCode);
+  const [a, b, c] = codes();
+  if (expression.op === "select") return conditional(a, b, c);
+  return expression.op === "!" ? prefixed("!", a, "bool") : infix(a, expression.op, b, "bool");
 }
 
 export function expressionCode(writer: Writer, expression: Expression): Code {
-  const { real } = writer;
   const { kind, operands } = expression;
-  const codes = () => operands.map((operand) => expressionCode(writer, operand)) as [Code, Code, Code];
-  const read = (code: Code) =>
-    kind === "real" ? cast(code, real) : isInteger(expression) ? asRead(writer, expression, code) : code;
   switch (expression.op) {
     case "constant": {
       const { value } = expression;
       if (kind === "boolean") return primary(String(value), "bool");
-      return kind === "real" ? realLiteral(value as number, real) : integerLiteral(BigInt(value));
+      return kind === "real"
+        ? realLiteral(value as number, writer.precisionOf(expression))
+        : integerLiteral(BigInt(value));
     }
     case "variable":
-      return read(primary(writer.nameOf(expression.variable), writer.typeOf(expression.variable)));
+      return asOwnType(
+        writer,
+        expression,
+        primary(writer.nameOf(expression.variable), writer.typeOf(expression.variable)),
+      );
     case "load":
-      return read(load(writer, expression.place, expressionCode));
+      return asOwnType(writer, expression, load(writer, expression.place, expressionCode));
     case "id":
       return prefixed(
         `(${integerType(expression.bounds)})`,
@@ -53,27 +67,11 @@ export function expressionCode(writer: Writer, expression: Expression): Code {
       );
     case "wrap":
       return wrapped(writer, expression, expressionCode);
-    case "call": {
-      const { name } = expression;
-      return called(
-        name.startsWith("js_") ? writer.helpers.use(name, real) : name,
-        codes(),
-        kind === "real" ? real : "bool",
-      );
-    }
-    case "convert":
-      return converted(writer, expression);
-    case "select": {
-      const [condition, a, b] = codes();
-      if (!isInteger(expression)) return conditional(condition, a, b);
-      const type = integerType(expression.range as Range);
-      return conditional(condition, resize(writer, a, type), resize(writer, b, type));
-    }
-    case "!":
-      return prefixed("!", codes()[0], "bool");
   }
-  if (isInteger(expression)) return integerOperation(writer, expression, expressionCode);
-  if (isInteger(operands[0] as Expression)) return integerComparison(writer, expression, expressionCode);
-  const [a, b] = codes();
-  return expression.op === "negate" ? prefixed("-", a) : infix(a, expression.op, b, kind === "real" ? real : "bool");
+  if (kind === "real") return realOperation(writer, expression, expressionCode);
+  if (kind === "boolean") return booleanOperation(writer, expression);
+  if (expression.op !== "select") return checkedInteger(writer, expression as Operation, expressionCode);
+  const [condition, a, b] = operands.map((operand) => expressionCode(writer, operand)) as [Code, Code, Code];
+  const type = integerType(expression.range as Range);
+  return conditional(condition, resize(writer, a, type), resize(writer, b, type));
 }

@@ -8,35 +8,89 @@ const inline = (heading: string, ...lines: string[]): string =>
     ? `static inline ${heading} { ${lines[0]} }`
     : `static inline ${heading} {\n  ${lines.join("\n  ")}\n}`;
 
+/** PoCL's own are several times slower than the processor's one instruction, and make 0 of a NaN that is a constant. */
+const rounding = (name: string) => (type: string) =>
+  inline(
+    `${type} js_${name}_${type}(${type} x)`,
+    "#if defined(__SSE4_1__) || defined(__aarch64__)",
+    `return __builtin_${name}${type === "float" ? "f" : ""}(x);`,
+    "#else",
+    `return ${name}(x);`,
+    "#endif",
+  );
+
 const OF_REALS = {
+  js_floor: rounding("floor"),
+  js_ceil: rounding("ceil"),
+  js_trunc: rounding("trunc"),
   js_round: inline(
     "$ js_round_$($ x)",
-    "const $ below = floor(x);",
+    "const $ below = js_floor_$(x);",
     "return copysign(x - below >= 0.5f ? below + 1 : below, x);",
   ),
   js_sign: inline("$ js_sign_$($ x)", "return x > 0 ? 1 : x < 0 ? -1 : x;"),
   js_max: inline("$ js_max_$($ a, $ b)", "return a > b || a != a || (a == b && signbit(b)) ? a : b;"),
   js_min: inline("$ js_min_$($ a, $ b)", "return a < b || a != a || (a == b && signbit(a)) ? a : b;"),
-  js_fround: inline("$ js_fround_$($ x)", "return (float)x;"),
+  // Rusticl cannot store a half in private memory, so this rounds to the spacing of halves by itself.
   js_f16round: inline(
     "$ js_f16round_$($ x)",
-    "ushort bits;",
-    "vstore_half_rte(x, 0, (half*)&bits);",
-    "return vload_half(0, (half*)&bits);",
+    "const int scale = ilogb(fmin(fmax(fabs(x), ($)0x1p-14f), ($)0x1p15f)) - 10;",
+    "const $ rounded = ldexp(rint(ldexp(x, -scale)), scale);",
+    "return fabs(x) < 65520 ? rounded : x * INFINITY;",
   ),
-  js_is_integer: inline("bool js_is_integer_$($ x)", "return isfinite(x) && x == trunc(x);"),
-  js_is_safe_integer: inline("bool js_is_safe_integer_$($ x)", "return fabs(x) < 0x1p53f && x == trunc(x);"),
+  js_quotient: inline(
+    "$ js_quotient_$($ a, $ b)",
+    "const $ near = a / b, better = near + fma(-near, b, a) / b;",
+    "return isfinite(better) && near != 0 ? better : near;",
+  ),
+  js_root: inline(
+    "$ js_root_$($ x)",
+    "const $ near = sqrt(x), better = near + fma(-near, near, x) / (2 * near);",
+    "return isfinite(better) ? better : near;",
+  ),
+  // For doubles, whose quotient is the nearest, and so at most one too large. fmod() takes a step for each bit.
+  js_modulo: inline(
+    "$ js_modulo_$($ a, $ b)",
+    "const $ size = fabs(b), times = js_trunc_$(fabs(a) / size), rest = fma(-times, size, fabs(a));",
+    "return times < 0x1p52f && isfinite(b) ? copysign(rest < 0 ? rest + size : rest, a) : fmod(a, b);",
+  ),
+  js_as_remainder: inline("$ js_as_remainder_$($ rest, $ a, $ b)", "return b == 0 ? NAN : copysign(rest, a);"),
+  js_as_quotient: inline("$ js_as_quotient_$($ whole, $ a, $ b)", "return b == 0 ? a / b : copysign(whole, a * b);"),
+  js_is_integer: inline("bool js_is_integer_$($ x)", "return isfinite(x) && x == js_trunc_$(x);"),
+  js_is_safe_integer: inline("bool js_is_safe_integer_$($ x)", "return fabs(x) < 0x1p53f && x == js_trunc_$(x);"),
   js_pow: inline(
     "$ js_pow_$($ base, $ exponent)",
     "if (fabs(base) == 1 && !isfinite(exponent)) return NAN;",
-    "if (base != trunc(base) || exponent != trunc(exponent) || fabs(exponent) > 127) return pow(base, exponent);",
-    "// pow() need not be exact, even for small whole numbers.",
+    "const bool is_whole = base == js_trunc_$(base) && fabs(exponent) <= 127;",
+    "if (exponent != js_trunc_$(exponent) || !(is_whole || (sizeof($) == 8 && exponent >= 0 && exponent <= 1000))) {",
+    "  return pow(base, exponent);",
+    "}",
+    "// pow() need not be exact, even for small whole numbers. This is also how the engine does it.",
     "$ product = 1;",
     "for (int n = fabs(exponent); n > 0; n /= 2, base *= base) product *= n % 2 ? base : 1;",
     "return exponent < 0 ? 1 / product : product;",
   ),
-  // NaN becomes the least, so that it is out of range as an index.
-  js_whole: inline("long js_whole_$($ x)", "return fmin(fmax(x, ($)-0x1p53f), ($)0x1p53f);"),
+  js_whole: inline(
+    "long js_whole_$($ x, js_checks* checks, uint site)",
+    "return js_check(fabs(x) <= 0x1p53f, checks, site) ? x : 0;",
+  ),
+  js_small: inline(
+    "$ js_small_$($ x, js_checks* checks, uint site)",
+    "js_check(fabs(x) < 0x1p24f || !isfinite(x), checks, site);",
+    "return x;",
+  ),
+  js_unrounded: inline(
+    "$ js_unrounded_$($2 x, js_checks* checks, uint site)",
+    "js_check(x.y == 0, checks, site);",
+    "return x.x;",
+  ),
+  js_split: inline(
+    "$2 js_split_$(ulong bits, bool is_signed)",
+    "const $ nearest = is_signed ? ($)(long)bits : ($)bits;",
+    "return ($2)(nearest, ($)(long)(bits - js_low_bits_$(nearest)));",
+  ),
+  // Rounding to the nearest keeps the order of any two numbers that it does not make equal.
+  js_order: inline("$ js_order_$($2 a, $2 b)", "return a.x == b.x ? a.y - b.y : a.x < b.x ? -1 : a.x > b.x ? 1 : NAN;"),
   js_low_bits: inline(
     "ulong js_low_bits_$($ x)",
     "if (fabs(x) < 0x1p63f) return (long)x;",
@@ -60,11 +114,25 @@ const OF_INTEGERS = {
     "for (; exponent > 0; exponent /= 2, base *= base) product *= exponent % 2 ? base : 1;",
     "return product;",
   ),
+  js_safe: inline(
+    "$ js_safe_$($ x, js_checks* checks, uint site)",
+    "return js_check((ulong)x + (1UL << 53) <= 1UL << 54, checks, site) ? x : 0;",
+  ),
+  js_safe_product: inline(
+    "$ js_safe_product_$($ a, $ b, js_checks* checks, uint site)",
+    "const bool fits = js_check(fabs((float)a * (float)b) < 0x1p62f, checks, site);",
+    "return js_safe_$(fits ? (ulong)a * b : 0, checks, site);",
+  ),
+  js_safe_power: inline(
+    "$ js_safe_power_$($ a, $ b, js_checks* checks, uint site)",
+    "const bool fits = js_check(pow(fabs((float)a), (float)b) < 0x1p62f, checks, site);",
+    "return js_safe_$(fits ? js_power_ulong(a, b) : 0, checks, site);",
+  ),
   js_inside: inline(
-    "bool js_inside_$($ index, $ length, global uint* faults, uint site)",
-    "if (__builtin_expect((u$)index < (u$)length, 1) || !faults) return true;",
-    "report_fault(faults, site, index, length);",
-    "return false;",
+    "bool js_inside_$($ index, $ length, js_checks* checks, uint site)",
+    "if (__builtin_expect((u$)index < (u$)length, 1) || !checks) return true;",
+    "if (!checks->failed) report_fault(checks->record, checks->first_site + site, index, length);",
+    "return js_check(false, checks, site);",
   ),
 };
 
@@ -119,11 +187,14 @@ const OF_INT128 = {
     "}",
     "return product;",
   ),
-  js_real: inline(
-    `$ js_real_$(${INT128} a, bool is_signed)`,
+  // The top 64 bits round as the whole would, if their last says whether any below it are set.
+  js_split_wide: inline(
+    `$2 js_split_wide_$(${INT128} a, bool is_signed)`,
     "const bool negative = is_signed && (long)a.y < 0;",
     `if (negative) a = js_negate_${INT128}(a);`,
-    "return (($)a.y * 0x1p64f + ($)a.x) * (negative ? -1 : 1);",
+    "const int below = 64 - clz(a.y);",
+    "const ulong top = below == 0 ? a.x : a.y << (64 - below) | a.x >> 1 >> (below - 1) | (a.x << (64 - below) != 0);",
+    "return ldexp(js_split_$(top, false), below) * (negative ? -1 : 1);",
   ),
 };
 

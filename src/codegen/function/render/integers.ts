@@ -1,9 +1,10 @@
 // Integer arithmetic in C. The tree's operators are those of mathematics, so each is given a C type that holds its
 // operands and its result. Where only the low bits are wanted, it is done unsigned, where C wraps as JavaScript does.
 
+import { showsZeroDivisor } from "../analyze/holding.ts";
 import { fits, INT, rangeOfBits, SHIFT_COUNTS, union } from "../analyze/intervals.ts";
-import { isModular } from "../analyze/usage.ts";
-import { type Expression, type Operation, type Range, type Variable, variableOf } from "../tree.ts";
+import { isModular, isTruncated } from "../analyze/usage.ts";
+import { type Expression, type Operation, type Precision, type Range, type Variable, variableOf } from "../tree.ts";
 import {
   type Code,
   type CType,
@@ -16,6 +17,7 @@ import {
   integerType,
   prefixed,
 } from "./code.ts";
+import { integerToReal, realAs } from "./reals.ts";
 import type { Writer } from "./writer.ts";
 
 /** Renders any expression, with all of its value. */
@@ -63,7 +65,17 @@ function inInt128(writer: Writer, { op, operands }: Operation, render: Render): 
       return helper("js_long_division", a, b, isSigned(operands), String(op === "%"));
     case "<<":
     case ">>": {
-      const count = cast(render(writer, operands[1] as Expression), "long");
+      const given = render(writer, operands[1] as Expression);
+      const count = fits(rangeOf(operands[1] as Expression), INT)
+        ? cast(given, "long")
+        : cast(
+            called(
+              "clamp",
+              [integerToReal(writer, operands[1] as Expression, given, "float"), "-128.0f", "128.0f"],
+              "float",
+            ),
+            "long",
+          );
       return helper("js_shift_left", a, op === "<<" ? count : prefixed("-", count), isSigned(operands.slice(0, 1)));
     }
     case "power":
@@ -97,8 +109,7 @@ export function integerOperation(writer: Writer, expression: Operation, render: 
     : isShift && rangeOf(operands[1] as Expression)[1] > 31n
       ? integerType(union(span, [0n, 1n << 32n]))
       : integerType(span);
-  const mayOverflow = op === "<<" || (op === "*" && expression.overflows);
-  if (own !== INT128 && isModular(expression) && (type === INT128 || mayOverflow))
+  if (own !== INT128 && isModular(expression) && (type === INT128 || op === "<<"))
     return cast(lowBits(writer, expression, "ulong", render), own);
   if (type === INT128) return cast(inInt128(writer, expression, render), own);
   const [a, b] = operands.map((operand) => render(writer, operand)) as Pair<Code>;
@@ -169,11 +180,19 @@ export function lowBits(writer: Writer, expression: Expression, type: "uint" | "
   const { op } = expression;
   const [first, second, third] = expression.operands as [Expression, Expression, Expression];
   const low = (operand: Expression) => lowBits(writer, operand, type, render);
-  if (expression.kind === "real")
-    return cast(called(writer.helpers.use("js_low_bits", writer.real), [render(writer, expression)], "ulong"), type);
+  if (expression.kind === "real") {
+    const real = render(writer, expression);
+    return cast(called(writer.helpers.use("js_low_bits", real.type), [real], "ulong"), type);
+  }
   if (expression.kind === "bigint" && type === "uint") return cast(lowBits(writer, expression, "ulong", render), type);
   if (op === "wrap" && expression.bits >= (type === "uint" ? 32 : 64)) return low(first);
-  if ((op === "/" || op === "floorDivide") && type === "uint" && fits(spanOf(expression.operands), INT)) {
+  if (op === "divided" && !showsZeroDivisor(expression)) return low(first);
+  if (
+    (op === "/" || op === "floorDivide") &&
+    expression.kind === "whole" &&
+    type === "uint" &&
+    fits(spanOf(expression.operands), INT)
+  ) {
     // Only the least int over -1 needs more bits, and 64-bit division is slow.
     return cast(division(writer, expression, [render(writer, first), render(writer, second)], "int"), type);
   }
@@ -187,19 +206,18 @@ export function lowBits(writer: Writer, expression: Expression, type: "uint" | "
 }
 
 /** An integer that was read as `code`, from a variable that may be wider than it, or hold only its low bits. */
-export function asRead(writer: Writer, expression: Expression, code: Code): Code {
+export function asRead(expression: Expression, code: Code): Code {
   const variable = variableOf(expression);
   const type = integerType(rangeOf(expression));
   // A range that needs more bits than the variable has is asked only for its low bits.
-  return variable && type !== INT128 && (writer.isTruncated(variable) || code.type === INT128)
-    ? cast(code, type)
-    : code;
+  return variable && type !== INT128 && (isTruncated(variable) || code.type === INT128) ? cast(code, type) : code;
 }
 
 /** `value` as `variable` holds it. */
 export function asHeld(writer: Writer, variable: Variable, value: Expression, render: Render): Code {
   const type = writer.typeOf(variable);
-  if (writer.isTruncated(variable)) return lowBits(writer, value, type as "uint" | "ulong", render);
+  if (value.kind === "real") return realAs(writer, value, type as Precision, render);
+  if (isTruncated(variable)) return lowBits(writer, value, type as "uint" | "ulong", render);
   return resize(writer, render(writer, value), type);
 }
 
@@ -217,10 +235,4 @@ export function wrapped(writer: Writer, expression: Extract<Expression, { op: "w
   const spare = integerLiteral(BigInt(64 - bits));
   const top = cast(infix(low, "<<", spare, "ulong"), signed ? "long" : "ulong");
   return infix(top, ">>", spare, top.type);
-}
-
-export function integerToReal(writer: Writer, operand: Expression, code: Code): Code {
-  const { real, helpers } = writer;
-  if (code.type === INT128) return called(helpers.use("js_real", real), [code, isSigned([operand])], real);
-  return cast(code, real);
 }

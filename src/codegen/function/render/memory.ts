@@ -2,9 +2,19 @@
 
 import { fits, INT, union } from "../analyze/intervals.ts";
 import { fixedLength, partsOf } from "../stored.ts";
-import type { Contents, Expression, Memory, Place, Range, Step, Stored } from "../tree.ts";
+import {
+  type Contents,
+  type Expression,
+  type Memory,
+  type Place,
+  type Range,
+  resolved,
+  rootOf,
+  type Stored,
+} from "../tree.ts";
 import { type Code, type CType, called, cast, conditional, infix, primary } from "./code.ts";
 import { asHeld, type Render } from "./integers.ts";
+import { realAs } from "./reals.ts";
 import type { Writer } from "./writer.ts";
 
 export interface Access {
@@ -17,9 +27,9 @@ export interface Access {
 }
 
 /** What errors call a place: its array, and the fields on the way. */
-function labelOf({ name = "an array", copyOf }: Memory, path: readonly Step[]): string {
-  const start = copyOf ? labelOf(copyOf.memory, copyOf.path) : name;
-  return start + path.map((step) => ("field" in step ? `.${step.field}` : "[…]")).join("");
+function labelOf(place: Place, steps: number): string {
+  const { memory, path } = rootOf({ ...place, path: place.path.slice(0, steps) });
+  return (memory.name ?? "an array") + path.map((step) => ("field" in step ? `.${step.field}` : "[…]")).join("");
 }
 
 function indexCheck(
@@ -30,18 +40,19 @@ function indexCheck(
   render: Render,
 ): Code | undefined {
   const [indices, lengths] = [index.range as Range, length.range as Range];
-  if (writer.request.checked === false || fits(indices, [0n, lengths[0] - 1n])) return undefined;
-  if (!writer.sites.includes(label)) writer.sites.push(label);
+  const check = !fits(indices, [0n, lengths[0] - 1n]) && writer.checkIndex(label);
+  if (!check) return undefined;
   const type = fits(union(indices, lengths), INT) ? "int" : "long";
-  const site = `first_site + ${writer.sites.indexOf(label)}`;
   return called(
     writer.helpers.use("js_inside", type),
-    [render(writer, index), render(writer, length), "faults", site],
+    [render(writer, index), render(writer, length), ...check],
     "bool",
   );
 }
 
-export function access(writer: Writer, { memory, path, type }: Place, render: Render): Access {
+export function access(writer: Writer, given: Place, render: Render): Access {
+  const place = resolved(given);
+  const { memory, path, type } = place;
   let text = writer.nameOf(memory);
   let check: Code | undefined;
   let half: Access["half"];
@@ -50,7 +61,7 @@ export function access(writer: Writer, { memory, path, type }: Place, render: Re
       text += `.${step.field}`;
       continue;
     }
-    const next = indexCheck(writer, labelOf(memory, path.slice(0, position)), step.index, step.length, render);
+    const next = indexCheck(writer, labelOf(place, position), step.index, step.length, render);
     check = check && next ? infix(check, "&&", next, "bool") : (check ?? next);
     const index = render(writer, step.index).text;
     if (memory.space === "global" && path.length === 1 && type.is === "scalar" && type.name === "half")
@@ -81,7 +92,9 @@ export function contentsText(writer: Writer, contents: Contents, type: Stored, r
     return (
       type.is === "inferred"
         ? asHeld(writer, type.elements, contents, render)
-        : cast(render(writer, contents), writer.typeName(type) as CType)
+        : contents.kind === "real"
+          ? realAs(writer, contents, type.is === "scalar" && type.name === "double" ? "double" : "float", render)
+          : cast(render(writer, contents), writer.typeName(type) as CType)
     ).text;
   }
   const name = writer.typeName(type);
@@ -94,10 +107,12 @@ export function contentsText(writer: Writer, contents: Contents, type: Stored, r
 
 export function storeText(writer: Writer, place: Place, value: Contents, render: Render): string {
   const { text, check, half } = access(writer, place, render);
-  const write = half
-    ? called("vstore_half_rte", [cast(render(writer, value as Expression), writer.real), ...half], "bool").text
-    : `${text} = ${contentsText(writer, value, place.type, render)}`;
-  return check ? `if (${check.text}) ${write};` : `${write};`;
+  // A struct goes from place to place, since a temporary for each work-item could overflow a CPU's stack.
+  const from = value.is === "place" ? access(writer, value, render) : undefined;
+  const given = from?.text ?? contentsText(writer, value, place.type, render);
+  const write = half ? called("vstore_half_rte", [given, ...half], "bool").text : `${text} = ${given}`;
+  const checks = [from?.check, check].flatMap((each) => each?.text ?? []);
+  return checks.length > 0 ? `if (${checks.join(" && ")}) ${write};` : `${write};`;
 }
 
 export function declaration(writer: Writer, memory: Memory, value: Contents | undefined, render: Render): string {

@@ -5,7 +5,7 @@ const TAKEN = new Set(
   `alignas alignof asm auto bool break case complex const constant continue default defined do else enum extern false for
   generic global goto i386 if imaginary inline kernel linux local main pipe private register restrict return signed
   sizeof static struct sun switch true typedef typeof uniform union unix unsigned void volatile while
-  abs acos acosh asin asinh atan atan2 atanh barrier cbrt ceil clz cos cosh exp expm1 fabs faults floor fmod hypot isfinite
+  abs acos acosh asin asinh atan atan2 atanh barrier cbrt ceil clz cos cosh exp expm1 fabs faults checks unproved proved clamp ldexp pow floor fmod hypot isfinite
   isnan log log10 log1p log2 max min printf rotate rsqrt sin sinh sqrt tan tanh trunc emit`.split(/\s+/),
 );
 const TYPE_NAME = /^(u?(char|short|int|long)|half|float|double|bool|quad)\d*(x\d+)?$/;
@@ -38,6 +38,8 @@ export function kernelName(wanted: string, typeNames: readonly string[]): string
 export class Names {
   readonly #given = new Map<object, string>();
   readonly #taken: Set<string>;
+  /** The last number that was added to each name. */
+  readonly #counts = new Map<string, number>();
 
   constructor(taken: Iterable<string>) {
     this.#taken = new Set(taken);
@@ -50,7 +52,9 @@ export class Names {
     const plain = plainName(wanted);
     const ending = isSafe(plain) ? "" : "_";
     name = plain + ending;
-    for (let count = 2; this.#taken.has(name); count++) name = `${plain}_${count}${ending}`;
+    let count = this.#counts.get(plain) ?? 1;
+    while (this.#taken.has(name)) name = `${plain}_${++count}${ending}`;
+    this.#counts.set(plain, count);
     this.#taken.add(name);
     this.#given.set(owner, name);
     return name;

@@ -1,10 +1,8 @@
 // Puts a whole translation together: what the function needs, its heading, and its body.
 
-import type { ScalarName, Struct } from "../../../layout/index.ts";
-import type { Usage } from "../analyze/usage.ts";
-import type { Captured } from "../capture.ts";
-import { byteSizeOf, innermost, scalarsIn } from "../stored.ts";
-import type { Output, Request, Translation } from "../translate.ts";
+import type { NumericName, Struct } from "../../../layout/index.ts";
+import { byteSizeOf, innermost, scalarsIn, storedType } from "../stored.ts";
+import type { Output, Translation } from "../translate.ts";
 import {
   type Expression,
   flattened,
@@ -18,7 +16,7 @@ import { expressionCode } from "./expressions.ts";
 import { definition, wrapped } from "./lines.ts";
 import { contentsText, declaration } from "./memory.ts";
 import { StatementWriter } from "./statements.ts";
-import { Writer } from "./writer.ts";
+import { type Job, Writer } from "./writer.ts";
 
 const isMemory = (parameter: Variable | Memory): parameter is Memory => "space" in parameter;
 
@@ -27,15 +25,23 @@ function storedTypes({ parameters, results }: Tree, statements: readonly Stateme
   const given = parameters.filter(isMemory).map(({ type }) => innermost(type));
   const returned = results.flatMap(({ type }) => (type === "boolean" ? [] : [type]));
   const made = statements.flatMap((each) =>
-    each.is === "allocate" ? innermost(each.memory.type) : each.is === "macro" ? each.type : [],
+    each.is === "allocate" && each.memory.isCopy !== false
+      ? innermost(each.memory.type)
+      : each.is === "macro"
+        ? each.type
+        : [],
   );
-  return [...given.filter(({ is }) => is !== "scalar"), ...returned, ...made];
+  const plain = parameters.flatMap((each): Stored[] =>
+    !isMemory(each) && each.declared ? [storedType(each.declared)] : [],
+  );
+  return [...given.filter((type) => type.is !== "scalar" || type.name !== "half"), ...plain, ...returned, ...made];
 }
 
 function parameterText(writer: Writer, parameter: Variable | Memory): string {
   const name = writer.nameOf(parameter);
   if (!isMemory(parameter)) return `${writer.typeOf(parameter)} ${name}`;
   const type = writer.typeName(parameter.type);
+  if (parameter.space === "local") return `local ${type}* ${name}`;
   return parameter.space === "global"
     ? `global ${parameter.isWritten ? "" : "const "}${type}* ${name}`
     : `${type} ${name}`;
@@ -60,35 +66,57 @@ function returnOf(
 }
 
 /**
- * A kernel that inlines its body twice: with its checks, and with a null `faults`, which lets the driver's compiler
- * remove them. A test of `faults` at each access would keep that compiler from using a CPU's vector instructions.
+ * A kernel with checks. One that can skip some inlines its body twice, once with a null `unproved`, which lets the
+ * driver's compiler remove them. A test at each access would keep that compiler from using a CPU's vector instructions.
  */
-function skippingChecks(writer: Writer, tree: Tree, parameters: readonly string[], body: readonly string[]): string[] {
+function checkedKernel(writer: Writer, tree: Tree, locals: readonly string[], body: readonly string[]): string[] {
   const work = `${writer.name}_work_item`;
-  const args = tree.parameters.map((parameter) => `${writer.nameOf(parameter)}, `).join("");
+  const given = [...tree.parameters, ...tree.hoisted.flatMap(({ memory }) => (memory.space === "local" ? memory : []))];
+  const texts = given.map((parameter) => parameterText(writer, parameter));
+  const call = (unproved: string) =>
+    `${work}(${given.map((each) => `${writer.nameOf(each)}, `).join("")}&checks, ${unproved});`;
+  const own = [...texts.slice(0, tree.parameters.length), "global uint* faults", "uint first_site"];
   return [
-    definition(`static inline __attribute__((always_inline)) void ${work}`, parameters, body),
-    definition(`kernel void ${writer.name}`, parameters, [
-      "// faults is null if the host has shown that every index of this launch is in range.",
-      `if (faults) ${work}(${args}faults, first_site);`,
-      `else ${work}(${args}0, 0);`,
+    definition(
+      `static inline __attribute__((always_inline)) void ${work}`,
+      [...texts, "js_checks* checks", "js_checks* unproved"],
+      body,
+    ),
+    definition(`kernel void ${writer.name}`, writer.skipsChecks ? [...own, "uint proved"] : own, [
+      ...locals,
+      "js_checks checks = {faults, first_site, 0};",
+      ...(writer.skipsChecks ? [`if (proved) ${call("0")}`, `else ${call("&checks")}`] : [call("&checks")]),
+      ...(writer.sites.some((site) => "message" in site) ? ["js_report(checks);"] : []),
     ]),
   ];
 }
 
-export interface Job {
-  readonly outputs: readonly Output[];
-  readonly captured: Captured;
-  readonly request: Request;
-  readonly maySkipChecks: boolean;
+/** The lines of the body, with its `return`; the C function's type; and any struct that it needs for that. */
+function bodyOf(writer: Writer, tree: Tree): [lines: string[], type: string, typedef: string] {
+  const last = tree.body.at(-1);
+  const end = tree.results.length === 0 && last?.is === "group" ? last.exit : undefined;
+  let lines = new StatementWriter(writer).block(tree.body, { return: end });
+  const [type, typedef, returns] = returnOf(writer, tree, writer.job.outputs);
+  // With a barrier, no work-item may leave before the others.
+  if (writer.hasOpenLoops && writer.sites.length > 0 && !writer.job.hasBarriers) {
+    const stop = `if (checks->failed) return${type === "void" ? "" : ` (${type}){0}`};`;
+    lines = new StatementWriter(writer, [stop]).block(tree.body, { return: end });
+  }
+  // JavaScript rounds a product before it adds to it.
+  return [
+    [...(writer.multipliesDoubles ? ["#pragma OPENCL FP_CONTRACT OFF"] : []), ...lines, ...returns],
+    type,
+    typedef,
+  ];
 }
 
-export function render(tree: Tree, usage: Usage, { outputs, captured, request, maySkipChecks }: Job): Translation {
+export function render(tree: Tree, job: Job): [Translation, Writer] {
+  const { outputs, request } = job;
   const statements = flattened([...tree.hoisted, ...tree.body]);
   const types = storedTypes(tree, statements);
   const structs = new Set(types.flatMap((type): Struct[] => (type.is === "struct" ? [type.struct] : [])));
   const typedefs = [...structs].map((struct) => struct.declaration.trim());
-  const writer = new Writer(tree.real, usage, request, typedefs.join().match(/(?<=typedef struct )\w+/g) ?? []);
+  const writer = new Writer(tree, job, typedefs.join().match(/(?<=typedef struct )\w+/g) ?? []);
   for (const scalar of types.flatMap(scalarsIn)) writer.needScalar(scalar);
 
   const parameters = tree.parameters.map((parameter) => parameterText(writer, parameter));
@@ -96,12 +124,10 @@ export function render(tree: Tree, usage: Usage, { outputs, captured, request, m
     tree.hoisted
       .filter(({ memory }) => memory.space === space)
       .map(({ memory, value }) => declaration(writer, memory, value, expressionCode));
-  const last = tree.body.at(-1);
-  const end = tree.results.length === 0 && last?.is === "group" ? last.exit : undefined;
-  const body = [...declared("local"), ...new StatementWriter(writer).block(tree.body, { return: end })];
-  const [type, typedef, returns] = returnOf(writer, tree, outputs);
-  const tables = declared("constant");
-  if (writer.sites.length > 0) parameters.push("global uint* faults", "uint first_site");
+  const [body, type, typedef] = bodyOf(writer, tree);
+  const [locals, tables] = [declared("local"), declared("constant")];
+  const hasChecks = writer.sites.length > 0;
+  if (hasChecks) parameters.push("js_checks* checks");
   if (request.extraParameters) parameters.push(request.extraParameters);
 
   const guarded = (name: string, text: string) =>
@@ -113,21 +139,25 @@ export function render(tree: Tree, usage: Usage, { outputs, captured, request, m
     ...Array.from(writer.helpers.definitions, ([name, text]) => (request.isKernel ? text : guarded(name, text))),
     ...tables.map((table) => wrapped(table).join("\n")),
     typedef,
-    ...(maySkipChecks && writer.sites.length > 0
-      ? skippingChecks(writer, tree, parameters, body)
-      : [definition(start, parameters, [...body, ...returns])]),
+    ...(request.isKernel && hasChecks
+      ? checkedKernel(writer, tree, locals, body)
+      : [definition(start, parameters, body.toSpliced(Number(writer.multipliesDoubles), 0, ...locals))]),
   ];
 
   const bytesIn = (space: Memory["space"]) =>
     statements.reduce(
-      (sum, each) => sum + (each.is === "allocate" && each.memory.space === space ? byteSizeOf(each.memory.type) : 0),
+      (sum, each) =>
+        sum +
+        (each.is === "allocate" && each.memory.space === space && each.memory.isCopy !== false
+          ? byteSizeOf(each.memory.type)
+          : 0),
       0,
     );
-  const firstUsed = tree.parameters.length - captured.numbers.length;
+  const firstUsed = tree.parameters.length - tree.usedNumbers.length;
   const isLength = (position: number) => (tree.parameters[position - 1] as Memory | undefined)?.space === "global";
   const typeOf = (parameter: Variable | Memory) =>
     isMemory(parameter) ? writer.typeName(parameter.type) : writer.typeOf(parameter);
-  return {
+  const translation = {
     name: writer.name,
     resultType: type,
     source: `${sections.filter(Boolean).join("\n\n")}\n`,
@@ -135,11 +165,15 @@ export function render(tree: Tree, usage: Usage, { outputs, captured, request, m
       .slice(0, firstUsed)
       .filter((_, position) => !isLength(position))
       .map(typeOf),
-    numberTypes: tree.parameters.slice(firstUsed).map(typeOf) as ScalarName[],
+    numbers: tree.usedNumbers.map((position, at) => ({
+      position,
+      type: typeOf(tree.parameters[firstUsed + at] as Variable) as NumericName,
+    })),
     outputs,
-    sites: writer.sites.map((name) => `${name} in ${captured.label}`),
+    sites: writer.sites,
     extensions: [...writer.extensions],
     localBytes: bytesIn("local"),
     privateBytes: bytesIn("private"),
   };
+  return [translation, writer];
 }

@@ -2,14 +2,14 @@
 
 import { union } from "../analyze/intervals.ts";
 import { isWorthUnrolling } from "../analyze/unrolling.ts";
-import { variableSetBy } from "../analyze/usage.ts";
-import type { Label, Loop, Range, Statement } from "../tree.ts";
+import { type Label, type Loop, type Range, type Statement, variableSetBy } from "../tree.ts";
 import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
 import { atomicText, printText } from "./effects.ts";
 import { expressionCode } from "./expressions.ts";
 import { asHeld } from "./integers.ts";
 import { indent } from "./lines.ts";
 import { contentsText, declaration, storeText } from "./memory.ts";
+import { fitLines } from "./risks.ts";
 import type { Writer } from "./writer.ts";
 
 /** Where C's `break`, `continue` and `return` would land. Any other jump is a `goto`. */
@@ -23,7 +23,7 @@ type Setting = Extract<Statement, { is: "declare" | "assign" }>;
 
 /** Without its semicolon. Undefined if nothing uses the variable. */
 function settingText(writer: Writer, { is, variable, value }: Setting): string | undefined {
-  if (!writer.usage.has(variable)) return undefined;
+  if (!variable.need) return undefined;
   const text = value ? asHeld(writer, variable, value, expressionCode).text : "0";
   const name = writer.nameOf(variable);
   if (is === "declare") return `${variable.isMutable ? "" : "const "}${writer.typeOf(variable)} ${name} = ${text}`;
@@ -42,9 +42,12 @@ function settingText(writer: Writer, { is, variable, value }: Setting): string |
 export class StatementWriter {
   readonly #writer: Writer;
   readonly #jumpedTo = new Set<Label>();
+  readonly #stop: readonly string[];
 
-  constructor(writer: Writer) {
+  /** `stop` leads each turn of a loop that a wrong value could keep from ending. */
+  constructor(writer: Writer, stop: readonly string[] = []) {
     this.#writer = writer;
+    this.#stop = stop;
   }
 
   block(statements: readonly Statement[], landings: Landings): string[] {
@@ -87,7 +90,10 @@ export class StatementWriter {
       break: loop.exit,
       continue: tail.length === 0 ? loop.next : undefined,
     });
+    const isOpen = loop.mostTurns === undefined || loop.mostTurns > 2n ** 32n;
+    writer.hasOpenLoops ||= isOpen;
     const lines = indent([
+      ...(isOpen ? this.#stop : []),
       ...(loop.testsFirst && setup.length > 0 ? test : []),
       ...body,
       ...this.#label(loop.next),
@@ -130,12 +136,13 @@ export class StatementWriter {
   #statement(statement: Exclude<Statement, Loop>, landings: Landings): string[] {
     const writer = this.#writer;
     const target = variableSetBy(statement);
-    if (target && !writer.usage.has(target)) return [];
+    if (target && !target.need) return [];
     switch (statement.is) {
       case "declare":
       case "assign":
         return [`${settingText(writer, statement)};`];
       case "allocate":
+        if (statement.memory.aliasOf && !statement.memory.isCopy) return [];
         return [declaration(writer, statement.memory, statement.value, expressionCode)];
       case "store":
         return [storeText(writer, statement.place, statement.value, expressionCode)];
@@ -156,6 +163,8 @@ export class StatementWriter {
       }
       case "atomic":
         return [atomicText(writer, statement)];
+      case "fit":
+        return fitLines(writer, statement, expressionCode);
       case "barrier":
         return ["barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"];
       case "print":

@@ -1,32 +1,70 @@
-import { LOW_BITS, type Usage } from "../analyze/usage.ts";
-import type { Request } from "../translate.ts";
-import type { Memory, Range, Stored, Tree, Variable } from "../tree.ts";
+import { remember } from "../../../memo.ts";
+import type { Site } from "../../faults.ts";
+import type { Reals } from "../analyze/holding.ts";
+import { DIGITS, STEP } from "../analyze/needs.ts";
+import { isTruncated } from "../analyze/usage.ts";
+import type { Captured } from "../capture.ts";
+import type { Output, Request } from "../translate.ts";
+import type {
+  Expression,
+  Findings,
+  Memory,
+  Operation,
+  Precision,
+  Range,
+  Statement,
+  Stored,
+  Tree,
+  Variable,
+} from "../tree.ts";
+import { PROBLEMS } from "./checks.ts";
 import { type CType, integerType } from "./code.ts";
 import { Helpers } from "./helpers.ts";
 import { kernelName, Names } from "./names.ts";
 
 const EXTENSIONS: Readonly<Record<string, string>> = { half: "cl_khr_fp16", double: "cl_khr_fp64" };
 
+/** What there is to know of a tree, besides the findings in it. */
+export interface Job {
+  readonly outputs: readonly Output[];
+  readonly captured: Captured;
+  readonly request: Request;
+  readonly reals: Reals;
+  readonly hasBarriers: boolean;
+  /** The checks of numbers that the ranges leave open. */
+  readonly mayFail: ReadonlySet<Expression | Statement>;
+  /** Set for a kernel whose launches may be proved right. No such proof covers these checks. */
+  readonly unprovable: ReadonlySet<Expression | Statement> | undefined;
+}
+
+/** The last two arguments of a helper that checks: a `js_checks*`, and the site. */
+export type CheckArguments = readonly [checks: string, site: string];
+
 /** What the parts of the renderer share: names and types, and all that the C turns out to need. */
 export class Writer {
-  readonly real: Tree["real"];
-  readonly request: Request;
+  readonly job: Job;
   /** Of the C function. */
   readonly name: string;
-  readonly usage: Usage["variables"];
   readonly names: Names;
   readonly helpers = new Helpers();
   readonly extensions = new Set<string>();
-  /** The names of the arrays whose indices are checked, by site. */
-  readonly sites: string[] = [];
+  readonly sites: Site[] = [];
+  /** The checks of numbers that a launch's proof drops. */
+  readonly provable = new Set<Expression | Statement>();
+  /** There are checks that such a proof drops, and checks that it does not. */
+  skipsChecks = false;
+  leavesChecks = false;
+  /** Some loop ends only by what it calculates, and so must stop after a fault. */
+  hasOpenLoops = false;
+  multipliesDoubles = false;
+  readonly #precision: Precision | undefined;
+  readonly #siteNumbers = new Map<string, number>();
 
-  constructor(real: Tree["real"], usage: Usage, request: Request, typeNames: readonly string[]) {
-    this.real = real;
-    this.usage = usage.variables;
-    this.request = request;
-    this.name = request.isKernel ? kernelName(request.name, typeNames) : request.name;
+  constructor({ precision }: Tree, job: Job, typeNames: readonly string[]) {
+    this.#precision = precision;
+    this.job = job;
+    this.name = job.request.isKernel ? kernelName(job.request.name, typeNames) : job.request.name;
     this.names = new Names([this.name, ...typeNames]);
-    this.needScalar(real);
   }
 
   needScalar(name: string): void {
@@ -41,17 +79,20 @@ export class Writer {
     return owner.space === "constant" ? `${this.name}_table_${name}` : name;
   }
 
-  /** It holds only the low bits of its value. */
-  isTruncated(variable: Variable): boolean {
-    return variable.declared === undefined && this.usage.get(variable) === LOW_BITS;
+  precisionOf({ precision = "float" }: Findings): Precision {
+    const type = this.#precision ?? precision;
+    this.needScalar(type);
+    return type;
   }
 
   typeOf(variable: Variable): CType {
-    const { kind } = variable.type;
-    if (variable.declared) return variable.declared;
-    if (kind === "boolean" || kind === "real") return kind === "real" ? this.real : "bool";
-    if (this.isTruncated(variable)) return kind === "whole" ? "uint" : "ulong";
-    return integerType(variable.range as Range);
+    const { type, declared, isArgument, need = 0 } = variable;
+    if (declared) return declared;
+    if (type.kind === "boolean") return "bool";
+    if (type.kind !== "real")
+      return isTruncated(variable) ? (type.kind === "whole" ? "uint" : "ulong") : integerType(variable.range as Range);
+    if (isArgument && this.#precision === "float" && need & STEP) return "float2";
+    return this.precisionOf({ precision: need & DIGITS ? (isArgument ? "double" : variable.precision) : "float" });
   }
 
   /** An array's is that of its innermost elements. */
@@ -69,5 +110,29 @@ export class Writer {
       case "array":
         return this.typeName(type.element);
     }
+  }
+
+  /** For the check of an index. Undefined if nothing is to be checked. */
+  checkIndex(array: string): CheckArguments | undefined {
+    return this.#check({ array: `${array} in ${this.job.captured.label}` }, this.job.unprovable !== undefined);
+  }
+
+  /** For the check of a number. `problem` is one of the usual ones, or the text of another. */
+  check(
+    subject: Expression | Statement,
+    problem: keyof typeof PROBLEMS | { text: string },
+  ): CheckArguments | undefined {
+    const { captured, mayFail, unprovable } = this.job;
+    const text = typeof problem === "string" ? PROBLEMS[problem](subject as Operation) : problem.text;
+    const isProvable = unprovable !== undefined && mayFail.has(subject) && !unprovable.has(subject);
+    if (isProvable) this.provable.add(subject);
+    return this.#check({ message: `In ${captured.label}, ${text}` }, isProvable);
+  }
+
+  #check(site: Site, isProvable: boolean): CheckArguments | undefined {
+    if (this.job.request.checked === false) return undefined;
+    const number = remember(this.#siteNumbers, JSON.stringify(site), () => this.sites.push(site) - 1);
+    this[isProvable ? "skipsChecks" : "leavesChecks"] = true;
+    return [isProvable ? "unproved" : "checks", String(number)];
   }
 }

@@ -39,7 +39,7 @@ test("the C reads as a person would write it", () => {
 
 test("literals keep their values and their types", () => {
   const reals = [0.1, 1e21, 3, -0, 1e39, 1e-50, NaN].map((value) => realLiteral(value, "float").text);
-  expect(reals).toEqual(["0.1f", "1e+21f", "3.0f", "-0.0f", "INFINITY", "0.0f", "NAN"]);
+  expect(reals).toEqual(["0.1f", "1e+21f", "3.0f", "-0.0f", "INFINITY", "0.0f", "(0.0f / 0.0f)"]);
   expect(realLiteral(0.1 + 0.2, "double").text).toBe("0.30000000000000004");
   const integers = [-5n, -(2n ** 31n), 2n ** 31n, -(2n ** 32n), 2n ** 64n - 1n].map(
     (value) => integerLiteral(value).text,
