@@ -35,6 +35,6 @@ test("the exports are those of the list", async () => {
         .sort(),
     ]),
   );
-  // A name may be added to the fixture, and is then there for good.
+  // The fixture makes each change to the exports a deliberate one.
   expect(current).toEqual(listed);
 });

@@ -29,7 +29,7 @@ export { until } from "./object/poll.ts";
 export { binarySteps } from "./program/binary.ts";
 export { buildSteps } from "./program/build.ts";
 export { baseName, withType } from "./program/parameters.ts";
-export { builtProgram, POCL_PREFIX } from "./program/program.ts";
+export { builtProgram } from "./program/program.ts";
 export { isSpirv } from "./program/spirv.ts";
 export { runSteps, runStepsAsync, type Steps } from "./program/steps.ts";
 export { typeSteps } from "./program/type-probe.ts";

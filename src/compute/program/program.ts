@@ -1,5 +1,5 @@
 import { noMore, text } from "../../check.ts";
-import { builtProgram, POCL_PREFIX, type Steps } from "../../core/internal.ts";
+import { builtProgram, type Steps } from "../../core/internal.ts";
 import { choices, invalid } from "../../errors.ts";
 import { createKernel, getProgramBinaries, type Program, type ProgramBinary, unwrap } from "../../index.ts";
 import { type ParameterDeclaration, parseSignatures, type Struct } from "../../layout/index.ts";
@@ -43,9 +43,6 @@ function orHelpfulError(kernels: readonly Kernel[]): object {
     {
       get(target, name) {
         if (typeof name === "symbol" || name in target || PROBED_NAMES.test(name)) return Reflect.get(target, name);
-        // Code written for an earlier release may ask for a kernel such as `step` by PoCL's name for it, `_cl_step`.
-        const renamed = kernels.find((kernel) => kernel.name === name.replace(POCL_PREFIX, ""));
-        if (renamed) return renamed;
         return (): never => {
           throw invalid("The kernel's name", name, `one of the program's kernels: ${choices(names)}`);
         };

@@ -17,7 +17,7 @@ export interface Label {
   readonly product: "object" | "library" | "executable";
   /** By kernel name. Intel's driver forgets them in a binary. */
   readonly parameters: readonly (readonly [string, readonly KernelParameter[]])[];
-  /** The kernels whose launches may be split, which only the source can tell. Older binaries lack it. */
+  /** The kernels whose launches may be split, which only the source can tell. A label may lack it. */
   readonly splittable?: readonly string[] | undefined;
 }
 

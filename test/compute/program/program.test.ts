@@ -22,7 +22,8 @@ test("kernels named like built-in functions keep their names, also in a binary",
   expect(Object.keys(program.kernels).sort()).toEqual(names.toSorted());
   const { step, _cl_step } = gpu.load(program.binary()).kernels;
   step({ x, length: 1 }, { global: 1 });
-  expect([[...x.readSync()], step.name, _cl_step]).toEqual([[3, 2, 2, 2], "step", step]);
+  expect([[...x.readSync()], step.name]).toEqual([[3, 2, 2, 2], "step"]);
+  expectRefused(() => _cl_step({ x, length: 1 }, { global: 1 }), "one of the program's kernels");
 });
 
 test("pointers to unusual types are checked, whatever macros and incomplete types are around", () => {
