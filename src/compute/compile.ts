@@ -1,9 +1,10 @@
 // From a source and its options to a program with typed kernels.
 
-import { checkKeys, hostView, text } from "../check.ts";
+import { checkKeys, hostView } from "../check.ts";
 import { quirksOf, runSteps, runStepsAsync, type Steps } from "../core/internal.ts";
 import { invalid, isOpenCLError } from "../errors.ts";
 import { type Built, build, fromBinary, UNKNOWN_TYPE } from "./program/build.ts";
+import { checkedLoadOptions } from "./program/load-options.ts";
 import {
   type CompiledProgram,
   type CompileOptions,
@@ -51,10 +52,9 @@ export function compileAsync(runtime: Runtime, source: string, options: CompileO
 export function load(runtime: Runtime, binary: Uint8Array, options: LoadOptions): CompiledProgram {
   const { buildOptions } = runtime.live();
   if (!(binary instanceof Uint8Array)) throw invalid("binary", binary, "a Uint8Array");
-  const { signature, structs, options: given = "" } = checkKeys("options", options, LOAD_KEYS);
+  const { signature, structs, options: given } = checkKeys("options", options, LOAD_KEYS);
   const declarations = { signatures: checkedSignatures(signature), structs: checkedStructs(structs) };
-  const program = runSteps(
-    fromBinary(runtime, hostView("binary", binary), `${buildOptions} ${text("options", given)}`),
-  );
+  const bytes = hostView("binary", binary);
+  const program = runSteps(fromBinary(runtime, bytes, `${buildOptions} ${checkedLoadOptions(bytes, given)}`));
   return runSteps(withKernels(runtime, { program, log: "", key: undefined, cached: false }, declarations));
 }

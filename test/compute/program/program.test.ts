@@ -75,3 +75,16 @@ test("a device that is disposed during compileAsync, cached or not, rejects it a
   }
   expect(unwrap(liveHandleCount())).toBeLessThanOrEqual(before);
 });
+
+test("load refuses the options that a compiled program would ignore", async () => {
+  const binary = gpu.compile("kernel void one(global int* x) { x[0] = 1; }").binary();
+  const spirv = await Bun.file(`${import.meta.dir}/../../fixtures/scale.spv`).bytes();
+  const forSource = ["-D N=2", "-DN", "-U N", "-I .", "-include a.h", "-cl-std=CL2.0", "-cl-single-precision-constant"];
+  for (const options of [...forSource, "-Werror", "-cl-mad-enable\n-D N"]) {
+    for (const bytes of [binary, spirv]) expectRefused(() => gpu.load(bytes, { options }), "compile the source");
+  }
+  expectRefused(() => gpu.load(binary, { options: "-cl-denorms-are-zero" }), "such as -cl-denorms-are-zero");
+  using withMacro = openForTests({ buildOptions: "-D N=2" });
+  expect(Object.keys(withMacro.load(binary, { options: " " }).kernels)).toEqual(["one"]);
+  if (gpu.info.ilVersion) expect(gpu.load(spirv, { options: "-cl-mad-enable" }).program.released).toBe(false);
+});
