@@ -24,6 +24,8 @@ const QUIRKS = {
   crashesOnDeferredMigration: NVIDIA,
   /** That thread can also segfault when a kernel is released while it deals with a launch. */
   crashesOnEarlyKernelRelease: NVIDIA,
+  /** It adds a launch's offset to a work-item's local id in a signed 32-bit integer. */
+  cutsOffsetsShort: NVIDIA,
   /** A fill's offset and size are counted in 32 bits. */
   fillsIn32Bits: NVIDIA,
   /** It segfaults when a sub-buffer is released before a newer one that overlaps it. */

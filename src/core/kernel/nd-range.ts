@@ -6,6 +6,7 @@ import { invalid, type OpenCLError } from "../../errors.ts";
 import { type Address, NULL, words } from "../../ffi/index.ts";
 import { lengthOf } from "../../layout/index.ts";
 import type { DeviceState } from "../device/device.ts";
+import { requireShortOffset } from "../drivers/nvidia-launch-offset.ts";
 import type { KernelState, Limits } from "./kernel.ts";
 import { groupForExactly, groupForRounding, type Part, split, unevenAxis } from "./work-groups.ts";
 
@@ -162,6 +163,7 @@ export function planRange(
   const local = request.local.length > 0 ? group : NO_SIZES;
   const grid = roundUp ? roundedUp(global, group) : global;
   const offset = request.offset === undefined ? undefined : checkedOffset(request.offset, grid);
+  if (offset && kernel.context.quirks.cutsOffsetsShort) requireShortOffset(device, offset, grid);
   const isEmpty = lengthOf(grid) === 0;
   // A part's offset must stay below 2^31: see `split`.
   const maySplit = (): boolean =>
