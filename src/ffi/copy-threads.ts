@@ -3,6 +3,7 @@
 // Copying on several threads. They are the system's own and run a little C, copy-threads.c, because a copy must be one
 // native call: the JavaScript that owns the memory can then neither run, nor be terminated, while the threads use it.
 
+import { attempt } from "../result.ts";
 import source from "./copy-threads.c" with { type: "text" };
 import { bindAddress } from "./library.ts";
 import type { Address, NativeFunction } from "./symbols.ts";
@@ -46,7 +47,7 @@ const WORKER_SOURCE = `
 let answer: BigInt64Array | undefined;
 let copy: NativeFunction<typeof COPY> | undefined;
 
-/** Whether copies can use threads. Only Linux has them. */
+/** Whether copies can use threads. Only Linux has them, and only if the process may start a Worker. */
 export function copyThreads(): "ready" | "unready" | "unavailable" {
   if (copy) return "ready";
   const address = answer && Atomics.load(answer, 0);
@@ -61,7 +62,9 @@ export function prepareCopyThreads(): void {
   if (answer !== undefined) return;
   answer = new BigInt64Array(new SharedArrayBuffer(BigInt64Array.BYTES_PER_ELEMENT));
   const url = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
-  new Worker(url, { ref: false }).postMessage({ source, imports: IMPORTS, answer });
+  const worker = attempt(() => new Worker(url, { ref: false }));
+  if (worker.ok) worker.value.postMessage({ source, imports: IMPORTS, answer });
+  else Atomics.store(answer, 0, FAILED);
 }
 
 /** `to.set(from)` for views that do not overlap, on this many threads once those are ready. `to` must have room. */

@@ -44,4 +44,4 @@ export {
 export { keepingSignalHandlers } from "./signals.ts";
 export { check, orNone, STATUS, statusError, statusName } from "./status.ts";
 export { type Address, COMMAND_BUFFER_SYMBOLS, NULL } from "./symbols.ts";
-export { invokeOnThread } from "./thread.ts";
+export { invokeAndYield, invokeOnThread } from "./thread.ts";

@@ -25,3 +25,25 @@ test.if(process.platform === "linux")("a call on a thread leaves the signal hand
   const { value } = await inChild(work, { env, input: `${import.meta.dir}/../../src/ffi/thread.ts` });
   expect(value).toEqual({ status: 7, heard: ["SIGHUP", "SIGUSR2"] });
 });
+
+test("where no Worker may start, transfers and builds go on without one", async () => {
+  const work = async (_, root) => {
+    // Bun 1.5 throws this under --disallow-code-generation-from-strings=strict.
+    globalThis.Worker = class {
+      constructor() {
+        throw new EvalError("Code generation from strings disallowed for this context");
+      }
+    };
+    using gpu = (await import(`${root}/compute/index.ts`)).open({ cache: false });
+    const { bump } = (await gpu.compileAsync("kernel void bump(global int* x) { x[0]++; }")).kernels;
+    const x = gpu.empty("int", 2 ** 21);
+    await x.writeAsync(new Int32Array(x.length).fill(3));
+    await Bun.sleep(20);
+    x.write((await x.read()).map((value) => 2 * value));
+    bump({ x }, { global: 1 });
+    const found = x.readSync();
+    return [found[0], found.at(-1)];
+  };
+  const options = { env: { BUN_OPENCL_TRANSFER_THREADS: "3" }, input: `${import.meta.dir}/../../src` };
+  expect((await inChild(work, options)).value).toEqual([7, 6]);
+});

@@ -1,7 +1,7 @@
 // A build is written once, as a generator that yields each call that may block. One runner makes those calls on this
 // thread, and the other on a Worker, so the blocking and the async functions cannot drift apart.
 
-import { type Arguments, invoke, invokeOnThread, keepingSignalHandlers } from "../../ffi/index.ts";
+import { type Arguments, invoke, invokeAndYield, invokeOnThread, keepingSignalHandlers } from "../../ffi/index.ts";
 import type { Quirks } from "../drivers/quirks.ts";
 
 type BlockingName = "clBuildProgram" | "clEnqueueNDRangeKernel" | "clFinish" | "clGetProgramInfo" | "clReleaseProgram";
@@ -16,13 +16,8 @@ function invokeHere([name, ...args]: BlockingCall): number {
   return keepingSignalHandlers(() => invoke(name, ...args));
 }
 
-async function invokeAsync(call: BlockingCall, { buildsOnOneThread }: Quirks): Promise<number> {
-  const [name, ...args] = call;
-  if (!buildsOnOneThread) return invokeOnThread(name, ...args);
-  const status = invokeHere(call);
-  // Timers fire before the build ends, as they do on any other driver.
-  await Bun.sleep(1);
-  return status;
+function invokeAsync([name, ...args]: BlockingCall, { buildsOnOneThread }: Quirks): Promise<number> {
+  return buildsOnOneThread ? invokeAndYield(name, ...args) : invokeOnThread(name, ...args);
 }
 
 export function runSteps<T>(steps: Steps<T>): T {
