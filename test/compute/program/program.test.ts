@@ -86,5 +86,5 @@ test("load refuses the options that a compiled program would ignore", async () =
   expectRefused(() => gpu.load(binary, { options: "-cl-denorms-are-zero" }), "such as -cl-denorms-are-zero");
   using withMacro = openForTests({ buildOptions: "-D N=2" });
   expect(Object.keys(withMacro.load(binary, { options: " " }).kernels)).toEqual(["one"]);
-  if (gpu.info.ilVersion) expect(gpu.load(spirv, { options: "-cl-mad-enable" }).program.released).toBe(false);
+  if (gpu.info.ilVersion?.length) expect(gpu.load(spirv, { options: "-cl-mad-enable" }).program.released).toBe(false);
 });
