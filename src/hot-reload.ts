@@ -8,14 +8,6 @@ import { attempt } from "./result.ts";
 /** Time for the new script to replace what still refers to the old one, such as a server's handler. */
 const SETTLING_MS = 50;
 
-/** Exists only under `bun --hot`. */
-let abandoned: FinalizationRegistry<Disposable> | undefined;
-
-/** Under `bun --hot`, disposes `resource` once `owner` has been collected. It is for what no finalizer frees otherwise. */
-export function disposeWithOldScript(owner: object, resource: Disposable): void {
-  abandoned?.register(owner, resource);
-}
-
 export function keepModulesAcrossReloads(): void {
   // In a bundle this folder holds the user's code, which must reload.
   if (!process.execArgv.includes("--hot") || !Bun.isMainThread || import.meta.file !== "hot-reload.ts") return;
@@ -51,7 +43,6 @@ export function keepModulesAcrossReloads(): void {
     return { contents: process.getBuiltinModule("node:fs").readFileSync(path, "utf8"), loader: "ts" };
   };
 
-  abandoned = new FinalizationRegistry((resource) => resource[Symbol.dispose]());
   keepLoaded();
   settleSoon();
   Bun.plugin({ name: "bun-opencl", setup: (build) => void build.onLoad({ filter: ours }, load) });

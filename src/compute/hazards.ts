@@ -1,4 +1,4 @@
-import { collectEvents, isFinished } from "../core/internal.ts";
+import { collectEvents, isFinished, resourceOf } from "../core/internal.ts";
 import { type EnqueueOptions, type Event, type Queue, type Result, releaseEvent, unwrap } from "../index.ts";
 
 // Two commands are a hazard when they touch the same memory and at least one of them writes it. The later one must
@@ -33,6 +33,9 @@ interface Uses {
   /** The reads since then, oldest first. */
   reads: Event[];
 }
+
+/** The driver's object, which a forgotten array's block shares with the next. The handle would keep the array alive. */
+const keyOf = (memory: object): object => resourceOf(memory)?.native ?? memory;
 
 /** Past this many reads of one object, a new one waits for the oldest and stands in for it. Wait lists stay short. */
 const MAX_READS = 64;
@@ -71,7 +74,7 @@ export class OutOfOrderHazards implements HazardTracker {
 
   #hazards({ reads = [], writes = [] }: Footprint): Event[] {
     const waitFor = (memory: object, keptReads: number): Event[] => {
-      const uses = this.#uses.get(memory);
+      const uses = this.#uses.get(keyOf(memory));
       return uses ? [...uses.writes, ...uses.reads.slice(0, Math.max(0, uses.reads.length - keptReads))] : [];
     };
     const beforeReads = reads.flatMap((memory) => waitFor(memory, MAX_READS));
@@ -79,12 +82,12 @@ export class OutOfOrderHazards implements HazardTracker {
   }
 
   #note({ reads = [], writes = [] }: Footprint, events: Event[]): void {
-    for (const memory of new Set(reads)) {
+    for (const memory of new Set(reads.map(keyOf))) {
       const uses = this.#uses.get(memory) ?? { writes: [], reads: [] };
       uses.reads = [...uses.reads.slice(-MAX_READS), ...events];
       this.#uses.set(memory, uses);
     }
-    for (const memory of writes) this.#uses.set(memory, { writes: events, reads: [] });
+    for (const memory of writes.map(keyOf)) this.#uses.set(memory, { writes: events, reads: [] });
     if (this.#events.push(...events) >= this.#sweepAt) this.#sweep();
   }
 

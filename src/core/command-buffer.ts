@@ -65,6 +65,8 @@ class CommandBufferState extends Resource {
   /** The event of the latest replay, which the next waits for. An in-order queue needs none. */
   lastReplay: EventState | undefined;
   #lastSyncPoint: Uint32Array | null = null;
+  /** A pool would hand out the block of an array that seemed forgotten. */
+  readonly #used = new Set<Resource>();
 
   constructor(
     address: Address,
@@ -82,11 +84,15 @@ class CommandBufferState extends Resource {
     const syncPoint = new Uint32Array(1);
     check(run(this.#lastSyncPoint ? 1 : 0, this.#lastSyncPoint, syncPoint, null), name);
     this.#lastSyncPoint = syncPoint;
-    for (const used of uses) if (used instanceof Resource) this.native.keep(used.native);
+    for (const used of uses.filter((used) => used instanceof Resource)) {
+      this.native.keep(used.native);
+      this.#used.add(used);
+    }
   }
 
   override release(): void {
     this.lastReplay?.release();
+    this.#used.clear();
     super.release();
   }
 
@@ -134,7 +140,7 @@ export function recordKernel(
     // PoCL 3.1 reads a kernel's arguments at each replay, so it is given a copy that nobody can change.
     using copy = predates(state.queue.device, "0.9.5") ? launched.clone().handle : undefined;
     const recorded = (resourceOf(copy) ?? launched) as KernelState;
-    const uses = [recorded, ...launched.slots.map((slot) => slot.argument), ...launched.indirect];
+    const uses = [recorded, ...launched.slots.map((slot) => slot.resolved), ...launched.indirect];
     for (const { dimensions, offset, global, local } of range.parts) {
       state.record("clCommandNDRangeKernelKHR", uses, (...sync) =>
         state.khr.clCommandNDRangeKernelKHR(

@@ -18,6 +18,7 @@ export {
 export { CallbackQueue } from "./callback-queue.ts";
 export { CL } from "./constants.ts";
 export { copyBytes, copyThreads, prepareCopyThreads } from "./copy-threads.ts";
+export { releasedWithHeap, watchedMemory } from "./deallocators.ts";
 export { startingDriver } from "./driver-start.ts";
 export { adviseHugePages } from "./huge-pages.ts";
 export { allocate, libc } from "./libc.ts";
@@ -41,6 +42,7 @@ export {
   wordCells,
   words,
 } from "./marshal.ts";
+export { ProcessLock } from "./process-lock.ts";
 export { keepingSignalHandlers } from "./signals.ts";
 export { check, orNone, STATUS, statusError, statusName } from "./status.ts";
 export { type Address, COMMAND_BUFFER_SYMBOLS, NULL } from "./symbols.ts";

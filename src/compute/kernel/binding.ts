@@ -110,7 +110,8 @@ export class Binding {
     const slot = kernel.slots[index] as Slot;
     if (typeof value === "number") return setNumberFast(kernel, slot, value);
     const buffer = plainBuffer(value, this.#runtime, this.#elementTypes[index]) ?? bufferStateOf(value);
-    return buffer === undefined ? setValueFast(kernel, slot, value) : setBufferFast(kernel, slot, buffer);
+    // Weakly, or a kernel would keep the arrays of its last launch from being collected.
+    return buffer === undefined ? setValueFast(kernel, slot, value) : setBufferFast(kernel, slot, buffer, buffer.weak);
   }
 
   /** Sets arguments of every kind. `release` must follow, also if this throws. */
@@ -127,6 +128,7 @@ export class Binding {
     if (this.reads.length + this.writes.length === 0) return;
     this.reads.length = 0;
     this.writes.length = 0;
+    for (const slot of this.#kernel.slots) slot.weaken();
     for (const part of this.#subBuffers.splice(0)) part[Symbol.dispose]();
     for (const { copy } of this.#copies.splice(0)) copy.dispose();
   }

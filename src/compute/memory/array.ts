@@ -156,7 +156,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
 
   /** The core buffer under it, which may be larger. It belongs to the pool: use it only while the array lives. */
   get buffer(): Buffer {
-    if (!this.disposed) return this.#lease.block;
+    if (!this.disposed) return this.#lease.buffer;
     this.#lease.runtime.live();
     throw failure(
       "InvalidArgument",

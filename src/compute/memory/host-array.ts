@@ -1,9 +1,28 @@
 import { integer } from "../../check.ts";
-import { disposeWithOldScript } from "../../hot-reload.ts";
-import { type Buffer, createBuffer, mapBuffer, releaseBuffer, unwrap } from "../../index.ts";
-import { type ElementType, MAX_VIEW_BYTES } from "../../layout/index.ts";
+import { mapUntilForgotten } from "../../core/internal.ts";
+import {
+  type Buffer,
+  type Context,
+  createBuffer,
+  ok,
+  type Queue,
+  releaseBuffer,
+  type TypedArray,
+  unwrap,
+} from "../../index.ts";
+import { type ElementType, MAX_VIEW_BYTES, type Scalar } from "../../layout/index.ts";
+import { attempt } from "../../result.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Element, ViewOf } from "./element.ts";
+
+/** A driver may find that it has no room only when the buffer is mapped. */
+function pinned(context: Context, queue: Queue, byteSize: number, scalar: Scalar): [Buffer, TypedArray] {
+  using onFailure = new DisposableStack();
+  const buffer = onFailure.use(unwrap(createBuffer(context, byteSize, { pinned: true })));
+  const view = mapUntilForgotten(queue, buffer, scalar);
+  onFailure.move();
+  return [buffer, view];
+}
 
 /** Pinned host memory, which moves to and from the device at bus speed. Disposing it detaches the view. */
 export class HostArray<out Type extends ElementType = ElementType> implements Disposable {
@@ -19,13 +38,11 @@ export class HostArray<out Type extends ElementType = ElementType> implements Di
     const { storage } = element;
     this.length = length;
     this.type = element.type as Type;
-    using onFailure = new DisposableStack();
-    this.buffer = onFailure.use(
-      runtime.own(createBuffer(runtime.context, byteSize || storage.byteSize, { pinned: true })),
+    const { context, queue, pool } = runtime;
+    const [buffer, view] = unwrap(
+      pool.withRoom(() => attempt(() => pinned(context, queue, byteSize || storage.byteSize, storage))),
     );
-    const { view } = unwrap(mapBuffer(runtime.queue, this.buffer, storage.name));
-    onFailure.move();
-    disposeWithOldScript(runtime, this.buffer);
+    this.buffer = runtime.own(ok(buffer));
     new Uint8Array(view.buffer).fill(0);
     this.view = (length > 0 ? view : view.subarray(0, 0)) as ViewOf<Type>;
   }

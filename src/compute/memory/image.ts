@@ -2,6 +2,7 @@ import { checkKeys, noMore } from "../../check.ts";
 import { type ChannelScalar, pixelOf } from "../../core/internal.ts";
 import { invalid } from "../../errors.ts";
 import {
+  type Access,
   copyImage,
   copyImageToBuffer,
   createImage,
@@ -68,12 +69,12 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
     this.#shape = shape;
     this.#scalar = scalar;
     using onFailure = new DisposableStack();
-    const made = createImage(runtime.context, { ...shape, format });
+    const create = (access: Access) =>
+      runtime.pool.withRoom(() => createImage(runtime.context, { ...shape, format }, access));
+    const made = create("readWrite");
     // Kernels may be able to read a format or a shape that they cannot write, such as sRGB or 3D.
     const isUnsupported = !made.ok && made.error.kind === "Unsupported";
-    this.image = onFailure.use(
-      runtime.own(isUnsupported ? createImage(runtime.context, { ...shape, format }, "readOnly") : made),
-    );
+    this.image = onFailure.use(runtime.own(isUnsupported ? create("readOnly") : made));
     this.#length = (width * height * depth * layers * byteSize) / scalar.byteSize;
     if (data !== undefined) this.write(data);
     onFailure.move();

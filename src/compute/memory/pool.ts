@@ -1,4 +1,4 @@
-import { hostQueue } from "../../core/internal.ts";
+import { type BufferState, collectForgotten, collectIfDue, hostQueue, resourceOf } from "../../core/internal.ts";
 import { failure, type OpenCLError } from "../../errors.ts";
 import {
   type Buffer,
@@ -13,6 +13,7 @@ import {
   releaseBuffer,
   unwrap,
 } from "../../index.ts";
+import { Block } from "./block.ts";
 
 /** Settings of a device's memory pool. */
 export interface PoolOptions {
@@ -52,6 +53,16 @@ function blockSize(byteSize: number): number {
   return Math.ceil(byteSize / step) * step;
 }
 
+/** A driver may also report a lack of memory under a status of its own choosing. */
+const isShortage = ({ kind }: OpenCLError): boolean => kind === "OutOfMemory" || kind === "OpenCLError";
+
+const pools = new Set<WeakRef<Pool>>();
+
+function openPools(): Pool[] {
+  for (const pool of pools) if (pool.deref() === undefined) pools.delete(pool);
+  return Array.from(pools, (pool) => pool.deref() as Pool);
+}
+
 /** A block can be reused while commands on it are queued, because the next array's commands are ordered behind them. */
 export class Pool implements MemoryPool {
   readonly #context: Context;
@@ -59,11 +70,12 @@ export class Pool implements MemoryPool {
   readonly #info: DeviceInfo;
   readonly #reuses: boolean;
   readonly #byteLimit: number;
-  readonly #blocks = new Set<Buffer>();
-  readonly #spare = new Map<number, Buffer[]>();
+  readonly #blocks = new Set<Block>();
+  readonly #spare = new Map<number, Block[]>();
   readonly #counts = { usedBytes: 0, spareBytes: 0, peakUsedBytes: 0, hits: 0, misses: 0 };
   /** An idle queue, on which a new block is placed at once. */
   #placing: Queue | undefined;
+  readonly #self = new WeakRef(this);
 
   constructor(context: Context, queue: Queue, info: DeviceInfo, reuses: boolean, byteLimit: number) {
     this.#context = context;
@@ -71,33 +83,21 @@ export class Pool implements MemoryPool {
     this.#info = info;
     this.#reuses = reuses;
     this.#byteLimit = byteLimit;
+    pools.add(this.#self);
   }
 
-  take(byteSize: number): Buffer {
+  take(byteSize: number): Block {
     const counts = this.#counts;
-    const exact = Math.max(1, byteSize);
-    const rounded = this.#reuses ? blockSize(byteSize) : exact;
-    // Rounding must not be the reason why an array does not fit.
-    const size = rounded > this.#info.maxMemAllocSize || counts.usedBytes + rounded > this.#byteLimit ? exact : rounded;
-    let block = this.#spare.get(size)?.pop();
-    if (block) {
-      counts.hits++;
-      counts.spareBytes -= size;
-    } else {
-      block = this.#allocate(size);
-      counts.misses++;
-    }
-    counts.usedBytes += size;
+    const block = this.#takeSpare(this.#sizeFor(byteSize)) ?? this.#find(byteSize);
+    counts.usedBytes += block.size;
     counts.peakUsedBytes = Math.max(counts.peakUsedBytes, counts.usedBytes);
     return block;
   }
 
-  give(block: Buffer): void {
-    if (!this.#blocks.has(block)) return;
+  give(block: Block): void {
     const { size } = block;
     this.#counts.usedBytes -= size;
-    // The caller may have released the array's buffer through the functional API.
-    if (!this.#reuses || block.released) {
+    if (!this.#reuses) {
       this.#free(block);
       return;
     }
@@ -105,6 +105,14 @@ export class Pool implements MemoryPool {
     const spare = this.#spare.get(size);
     if (spare) spare.push(block);
     else this.#spare.set(size, [block]);
+  }
+
+  /** Writes off a block whose buffer was released through the functional API. */
+  remove(block: Block): void {
+    if (!this.#blocks.delete(block)) return;
+    const spare = this.#spare.get(block.size) ?? [];
+    if (block.spare) spare.splice(spare.indexOf(block), 1);
+    this.#counts[block.spare ? "spareBytes" : "usedBytes"] -= block.size;
   }
 
   stats(): PoolStats {
@@ -118,36 +126,75 @@ export class Pool implements MemoryPool {
   }
 
   clear(): void {
+    pools.delete(this.#self);
     this.trim();
     for (const block of this.#blocks) this.#free(block);
     this.#counts.usedBytes = 0;
     this.#placing?.[Symbol.dispose]();
   }
 
-  #free(block: Buffer): void {
-    this.#blocks.delete(block);
-    releaseBuffer(block);
+  /** If the driver has no room for what `create` makes, this frees all that nobody uses, and tries again. */
+  withRoom<T>(create: () => Result<T>): Result<T> {
+    this.#collectIfDue();
+    const made = create();
+    if (made.ok || !isShortage(made.error)) return made;
+    collectForgotten();
+    // Another opened device may be the same one underneath.
+    for (const pool of openPools()) pool.trim();
+    // The driver frees a released block only once the commands on it have ended.
+    finish(this.#queue);
+    return create();
   }
 
-  #allocate(size: number): Buffer {
-    const { usedBytes, spareBytes, peakUsedBytes } = this.#counts;
-    if (size > this.#info.maxMemAllocSize) {
-      throw this.#noRoom(size, `the device allocates at most ${this.#info.maxMemAllocSize} bytes at once`);
+  /** A loop can forget memory faster than a CPU device ends the commands that still hold it. So it waits for them. */
+  #collectIfDue(): void {
+    if (collectIfDue(this.#info) > SPARE_ALLOWANCE && this.#info.deviceType === "cpu") finish(this.#queue);
+  }
+
+  #sizeFor(byteSize: number): number {
+    const exact = Math.max(1, byteSize);
+    const rounded = this.#reuses ? blockSize(byteSize) : exact;
+    // Rounding must not be the reason why an array does not fit.
+    return rounded > this.#info.maxMemAllocSize || this.#counts.usedBytes + rounded > this.#byteLimit ? exact : rounded;
+  }
+
+  #takeSpare(size: number): Block | undefined {
+    const block = this.#spare.get(size)?.pop();
+    if (block === undefined) return undefined;
+    this.#counts.hits++;
+    this.#counts.spareBytes -= size;
+    return block;
+  }
+
+  /** A forgotten array's block, or else a new one. */
+  #find(byteSize: number): Block {
+    const { maxMemAllocSize } = this.#info;
+    if (byteSize > maxMemAllocSize) {
+      throw this.#noRoom(byteSize, `the device allocates at most ${maxMemAllocSize} bytes at once`);
     }
+    if (this.#counts.usedBytes + Math.max(1, byteSize) > this.#byteLimit) collectForgotten();
+    else this.#collectIfDue();
+    const size = this.#sizeFor(byteSize);
+    return this.#takeSpare(size) ?? this.#allocate(size);
+  }
+
+  #free(block: Block): void {
+    this.#blocks.delete(block);
+    block.weak.release();
+  }
+
+  #allocate(size: number): Block {
+    const { usedBytes, spareBytes, peakUsedBytes } = this.#counts;
     if (usedBytes + spareBytes + size > this.#byteLimit || spareBytes > Math.max(SPARE_ALLOWANCE, peakUsedBytes)) {
       this.trim();
     }
     if (usedBytes + size > this.#byteLimit) throw this.#noRoom(size, `the pool's limit is ${this.#byteLimit} bytes`);
-    let block = this.#create(size);
-    if (!block.ok) {
-      this.trim();
-      // The driver frees a released block only once the commands on it have ended.
-      finish(this.#queue);
-      block = this.#create(size);
-    }
-    if (!block.ok && block.error.kind === "OutOfMemory") throw this.#noRoom(size, "the device is full");
-    this.#blocks.add(unwrap(block));
-    return unwrap(block);
+    const buffer = this.withRoom(() => this.#create(size));
+    if (!buffer.ok && buffer.error.kind === "OutOfMemory") throw this.#noRoom(size, "the device is full");
+    const block = new Block(this, resourceOf(unwrap(buffer)) as BufferState);
+    this.#blocks.add(block);
+    this.#counts.misses++;
+    return block;
   }
 
   /** NVIDIA allocates on first use. Migrating makes it do so now, while running out can still be handled. */

@@ -2,12 +2,12 @@
 
 import type { Runtime } from "../runtime.ts";
 import { asOwner, DeviceArray, leaseOf } from "./array.ts";
-import type { Lease } from "./lease.ts";
+import type { Block } from "./block.ts";
 
 export interface Scope {
   readonly parent: Scope | undefined;
   /** The blocks of the arrays that were made inside, and that are still alive. */
-  readonly leases: Set<Lease>;
+  readonly blocks: Set<Block>;
   hasEnded: boolean;
 }
 
@@ -31,10 +31,15 @@ function end(scope: Scope, result?: unknown): void {
   const returned = arraysIn(result);
   // Most scopes return one array, and grouping it would take as long as the rest of a small call.
   const kept = returned.length > 1 ? Map.groupBy(returned, leaseOf) : undefined;
-  for (const lease of scope.leases) {
+  for (const block of scope.blocks) {
+    const { lease } = block;
+    if (lease === undefined) {
+      block.weak.finalize();
+      continue;
+    }
     const arrays = kept ? (kept.get(lease) ?? []) : returned.filter((array) => leaseOf(array) === lease);
     if (arrays.length === 0) lease.return();
-    else lease.moveTo(scope.parent);
+    else block.moveTo(scope.parent);
     // The caller has only this view, and so no other way to free the memory.
     if (arrays.length === 1) asOwner(arrays[0] as DeviceArray);
   }
@@ -42,7 +47,7 @@ function end(scope: Scope, result?: unknown): void {
 
 /** If `work` gives a promise, the scope lasts until that settles. */
 export function inScope<T>(runtime: Runtime, work: () => T): T {
-  const scope: Scope = { parent: runtime.scope.current, leases: new Set(), hasEnded: false };
+  const scope: Scope = { parent: runtime.scope.current, blocks: new Set(), hasEnded: false };
   const succeed = <Result>(result: Result): Result => {
     end(scope, result);
     return result;

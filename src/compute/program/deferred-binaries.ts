@@ -4,7 +4,7 @@
 // A binary loads in 3 ms, so it is added when the process exits, if its cost is known to be small: every kernel has
 // been launched, and so generated once already, or the package wrote the program.
 
-import { builtProgram, deadServerFinder } from "../../core/internal.ts";
+import { builtProgram, deadServerFinder, ifNothingRuns } from "../../core/internal.ts";
 import {
   buildProgram,
   createContext,
@@ -23,6 +23,8 @@ import type { BuildInput } from "./source.ts";
 const MOST_DEFERRED = 256;
 /** No further binary is started after this. A later process adds the rest. */
 const EXIT_BUDGET_MS = 3000;
+/** Queued commands get this long to end. After that, the process exits without adding any. */
+const WORK_WAIT_MS = 250;
 
 /** It holds no program, so that the user's are freed as usual. */
 interface Deferred {
@@ -42,15 +44,19 @@ export function deferBinary(program: Program, build: Pick<Deferred, "cache" | "k
   const [device] = state.builtFor;
   // A remote device whose server has died would keep the process from ending.
   if (device === undefined || deadServerFinder(device) || deferred.length === MOST_DEFERRED) return;
-  if (deferred.length === 0) process.once("exit", addBinaries);
+  if (deferred.length === 0) process.prependOnceListener("exit", atExit);
   deferred.push({ ...build, device: device.handle, kernels: state.kernelNames(), launched: state.launched });
 }
 
-function addBinaries(exitCode: number): void {
+function atExit(exitCode: number): void {
+  if (exitCode === 0) ifNothingRuns(WORK_WAIT_MS, addBinaries);
+}
+
+function addBinaries(): void {
   const deadline = performance.now() + EXIT_BUDGET_MS;
   const added = new Set<string>();
   for (const build of deferred) {
-    if (exitCode !== 0 || performance.now() > deadline) return;
+    if (performance.now() > deadline) return;
     const { cache, key, input, kernels, launched } = build;
     const isCheap = isGenerated(input.text) || kernels.every((name) => launched.has(name));
     if (!isCheap || added.has(key) || !cache.has(key)) continue;

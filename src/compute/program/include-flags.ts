@@ -23,7 +23,7 @@ function removeLinks(): void {
 function linkTo(folder: string): string {
   if (linkFolder === undefined) {
     linkFolder = mkdtempSync(join(tmpdir(), "bun-opencl-"));
-    process.once("exit", removeLinks);
+    process.prependOnceListener("exit", removeLinks);
   }
   const link = join(linkFolder, String(links.size));
   symlinkSync(folder, link, "junction");

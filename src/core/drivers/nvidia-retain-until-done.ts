@@ -1,6 +1,7 @@
 import { type Address, addressesIn, bytesOf, CL, cl, loadWord } from "../../ffi/index.ts";
 import type { Native } from "../object/native.ts";
-import { watch } from "../object/poll.ts";
+import { watchRelease } from "../object/poll.ts";
+import { outlastingWorker } from "../object/worker-end.ts";
 import { polledStatus } from "../queue/event-status.ts";
 import type { GatedCommand, QueueStrategy } from "../queue/strategy.ts";
 
@@ -11,6 +12,8 @@ interface Retained {
   /** The command's own event, then those of its wait list. */
   readonly events: readonly Address[];
   readonly objects: readonly Native[];
+  /** Each lets the end of a Worker free one memory object again. */
+  readonly guards: readonly (() => void)[];
 }
 
 const commands = new Set<Retained>();
@@ -20,16 +23,19 @@ function sweep(): boolean {
     if (polledStatus(command.events[0] as Address) > CL.COMPLETE) continue;
     commands.delete(command);
     for (const event of command.events) cl.clReleaseEvent(event);
+    for (const letGo of command.guards) letGo();
     for (const object of command.objects) object.drop();
   }
   return commands.size === 0;
 }
 
-function retainUntilDone(event: Address, waitList: readonly Address[], objects: readonly Native[]): void {
-  watch(sweep);
+function retainUntilDone(event: Address, waitList: readonly Address[], { objects, queue }: GatedCommand): void {
+  watchRelease(sweep);
   const events = [event, ...waitList];
   for (const each of events) cl.clRetainEvent(each);
-  commands.add({ events, objects: objects.map((object) => object.hold()) });
+  const memory = objects.filter((object) => queue.context.memoryAt.get(object.address) === object);
+  const guards = memory.map(({ address }) => outlastingWorker(address));
+  commands.add({ events, guards, objects: objects.map((object) => object.hold()) });
 }
 
 /** Wraps the C call itself, because only there is the final wait list known, with any latch in it. */
@@ -38,7 +44,7 @@ export function retainingUntilDone(enqueueGated: QueueStrategy["enqueueGated"]):
     const run: GatedCommand["run"] = (queue, count, waitList, eventCell) => {
       command.run(queue, count, waitList, eventCell);
       const awaited = waitList ? addressesIn(bytesOf(waitList)) : [];
-      retainUntilDone(loadWord(eventCell as Uint32Array) as Address, awaited, command.objects);
+      retainUntilDone(loadWord(eventCell as Uint32Array) as Address, awaited, command);
     };
     return enqueueGated({ ...command, run });
   };

@@ -5,7 +5,7 @@ import type { Native } from "../object/native.ts";
 // It does not tell the client: the devices stay available, their commands never end, and a call that needs the
 // server's answer, such as a release or a buffer's first use, blocks for ever.
 
-const isRemote = ({ facts }: DeviceState): boolean => facts.version.includes("pocl-remote");
+export const isRemote = ({ facts }: DeviceState): boolean => facts.version.includes("pocl-remote");
 
 /** Every remote device so far. The driver stops listing one when its server dies. */
 const seen = new Set<DeviceState>();

@@ -67,6 +67,8 @@ const QUIRKS = {
   sharesCodeBetweenDevices: POCL,
   /** It aborts when its own thread frees a sub-buffer while another thread enqueues a command on the parent. */
   freesSubBuffersUnlocked: POCL_FROM_7,
+  /** It aborts if it makes the binary of a kernel with a required group size, while that kernel runs. */
+  abortsOnBinaryWhileRunning: POCL_TO_6,
   /** It segfaults on a sub-buffer in a copy of a rectangle or of pixels. */
   copiesWholeBuffersOnly: POCL_TO_6,
   /** It may run a failed command inside a command buffer, where no latch can prevent that, and then aborts. */

@@ -1,4 +1,6 @@
 import { NUMERIC_TYPES, type NumericType, type ScalarName } from "../../layout/index.ts";
+import { MemoryState } from "../memory/memory.ts";
+import { WeakResource } from "../object/weak-resource.ts";
 import type { KernelParameter, ParameterKind } from "../program/parameters.ts";
 import { isUnresolved } from "../program/type-probe.ts";
 
@@ -40,6 +42,17 @@ export class Slot {
     this.label = `Argument ${index}${declared} of ${kernelName}`;
     this.declare(parameter);
     this.needsTypeLookup = parameter.kind === "value" && isUnresolved(parameter);
+  }
+
+  /** The argument itself, also where the slot holds it weakly. */
+  get resolved(): Argument {
+    const { argument } = this;
+    return argument instanceof WeakResource ? (argument.deref() ?? UNSET) : argument;
+  }
+
+  /** Stops keeping a memory object from the collector. It is for a kernel whose every launch sets every argument. */
+  weaken(): void {
+    if (this.argument instanceof MemoryState) this.argument = this.argument.weak;
   }
 
   declare(parameter: KernelParameter): void {

@@ -121,7 +121,9 @@ export function setArgBuffer(kernel: Kernel, index: number, buffer: Buffer | nul
   const state = kernelStateOf(kernel) as KernelState;
   const slot = arguments.length <= 3 ? fastSlot(state, index) : undefined;
   const memory = bufferStateOf(buffer);
-  return slot && memory && setBufferFast(state, slot, memory) ? DONE : setAnyBuffer(arguments, kernel, index, buffer);
+  return slot && memory && setBufferFast(state, slot, memory, memory)
+    ? DONE
+    : setAnyBuffer(arguments, kernel, index, buffer);
 }
 
 function setAnyBuffer(args: IArguments, kernel: Kernel, index: number, buffer: Buffer | null): Result<void> {

@@ -5,7 +5,7 @@
 import { cl, word } from "../../ffi/index.ts";
 import { SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
 import type { BufferState } from "../memory/buffer.ts";
-import { COPIED, type Slot } from "./argument-slot.ts";
+import { type Argument, COPIED, type Slot } from "./argument-slot.ts";
 import type { KernelState } from "./kernel.ts";
 
 /** Room for the widest vector. The driver copies an argument at once. */
@@ -86,12 +86,12 @@ export function setValueFast(kernel: KernelState, slot: Slot, value: unknown): b
   return isStored && setStored(kernel, slot, NaN);
 }
 
-/** Sets a `global` pointer to a buffer. */
-export function setBufferFast(kernel: KernelState, slot: Slot, buffer: BufferState): boolean {
+/** Sets a `global` pointer to a buffer. The slot then holds `argument`, which is the buffer or its `weak`. */
+export function setBufferFast(kernel: KernelState, slot: Slot, buffer: BufferState, argument: Argument): boolean {
   if (buffer.released) return false;
-  if (slot.argument === buffer && !kernel.isShared) return true;
+  if (slot.argument === argument && !kernel.isShared) return true;
   if (!slot.takesAnyBuffer || buffer.context !== kernel.context) return false;
   if (cl.clSetKernelArg(kernel.address, slot.index, 8, buffer.cell) !== 0) return false;
-  slot.argument = buffer;
+  slot.argument = argument;
   return true;
 }

@@ -115,7 +115,7 @@ export class KernelState extends Resource {
     const stale = this.slots.find(({ argument }) => argument !== UNSET && argument.released);
     if (stale) throw failure("InvalidArgument", `${stale.label} was released. Set it again before cloning.`);
     const clone = new KernelState(create("clCloneKernel", this.address), this.program, this.name, this.limits);
-    for (const { index, argument, localBytes } of this.slots) {
+    for (const { index, resolved: argument, localBytes } of this.slots) {
       Object.assign(clone.slots[index] as Slot, { argument, localBytes });
     }
     return Object.assign(clone, { indirect: this.indirect, needsKeeping: this.needsKeeping });

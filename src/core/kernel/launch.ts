@@ -38,7 +38,7 @@ export function rangeFor(
     : planRange(kernel, device, { global, local, offset, roundUp });
 }
 
-function unusable({ label, argument }: Slot): OpenCLError {
+function unusable({ label, resolved: argument }: Slot): OpenCLError {
   const problem =
     argument !== UNSET && argument instanceof Resource ? `is ${argument.handle}. Set it again` : "is not set. Set it";
   return failure("InvalidArgument", `${label} ${problem} before the launch.`);
@@ -90,7 +90,7 @@ function enqueueAsCommand<WithEvent extends boolean>(
 ): Enqueued<WithEvent> {
   const command = new Command(queue, options);
   if (parts.length === 0) return command.skip();
-  if (command.gates.length > 0) command.uses([kernel, ...kernel.slots.map((slot) => slot.argument)]);
+  if (command.gates.length > 0) command.uses([kernel, ...kernel.slots.map((slot) => slot.resolved)]);
   const enqueues = parts.map(
     ({ dimensions, offset, global, local }): Enqueue =>
       (target, ...events) => {

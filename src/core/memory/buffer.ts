@@ -1,20 +1,23 @@
 import { choice, hostView, integer, properties, within } from "../../check.ts";
 import { failure, invalid } from "../../errors.ts";
-import { type Address, CL, create, propertyList, word, words } from "../../ffi/index.ts";
+import { type Address, CL, create, propertyList, words } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import { leastOf } from "../device/device.ts";
 import { SubBufferReleaser } from "../drivers/sub-buffer-release.ts";
 import { Handle, live, release } from "../object/handle.ts";
+import { Native } from "../object/native.ts";
 import {
   ACCESS,
   type Access,
   type MemoryInfo,
   type MemoryOptions,
   MemoryState,
+  makeRoom,
   memoryBits,
   memoryOptions,
+  nativeMemoryObject,
 } from "./memory.ts";
 
 /** Bytes on a device. */
@@ -43,21 +46,28 @@ export class BufferState extends MemoryState {
   static override readonly expected = "a Buffer from createBuffer";
   readonly handle: Buffer = new Buffer(this);
   /** Its address, as a kernel's argument. */
-  readonly cell: Uint32Array = word(this.address).slice();
+  readonly cell: Uint32Array = words([this.address]) as Uint32Array;
   #releaser: SubBufferReleaser | undefined;
   readonly byteSize: number;
   /** Where a sub-buffer starts in its parent. */
   readonly origin: number;
+  /** Whoever has borrowed it from a pool, and must stay alive for as long as the buffer can be reached. */
+  tenant: object | undefined;
 
+  /** `object` is a new one of the driver's, or one whose last state was forgotten. */
   constructor(
-    address: Address,
+    object: Address | Native,
     context: ContextState,
     bits: number,
     byteSize: number,
     parent?: BufferState,
     origin = 0,
   ) {
-    super(address, context, bits, parent, parent?.releaser?.add(address, origin, byteSize));
+    const native =
+      object instanceof Native
+        ? object.hold()
+        : nativeMemoryObject(object, context, parent, parent?.releaser?.add(object, origin, byteSize));
+    super(native, context, bits, byteSize, parent);
     this.byteSize = byteSize;
     this.origin = origin;
   }
@@ -98,6 +108,7 @@ function allocate(
   const options = memoryOptions(flags);
   const bits = memoryBits(options) | (data ? CL.MEM_COPY_HOST_PTR : 0);
   if (options.properties) context.requireVersion(3, "memory properties");
+  makeRoom(context);
   const address = options.properties
     ? create(
         "clCreateBufferWithProperties",

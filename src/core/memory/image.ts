@@ -1,6 +1,7 @@
 import { checkKeys, hostView, integer, properties, within } from "../../check.ts";
 import { invalid } from "../../errors.ts";
 import { type Address, CL, create, imageDescriptor, propertyList, query } from "../../ffi/index.ts";
+import { lengthOf } from "../../layout/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
@@ -24,8 +25,10 @@ import {
   type MemoryInfo,
   type MemoryOptions,
   MemoryState,
+  makeRoom,
   memoryBits,
   memoryOptions,
+  nativeMemoryObject,
 } from "./memory.ts";
 
 /** Pixels on a device, which kernels read through a sampler. */
@@ -97,7 +100,7 @@ export class ImageState extends MemoryState {
     extent: readonly number[],
     parent?: BufferState,
   ) {
-    super(address, context, bits, parent);
+    super(nativeMemoryObject(address, context, parent), context, bits, lengthOf(extent) * pixel.byteSize, parent);
     this.type = type;
     this.pixel = pixel;
     this.extent = extent;
@@ -177,6 +180,7 @@ export function createImage(
     if (parent) within("buffer", parent.byteSize, 0, byteSize);
     if (data !== undefined) within("data", hostView("data", data).byteLength, 0, byteSize);
     if (options.properties) owner.requireVersion(3, "memory properties");
+    makeRoom(owner);
     const rest = [
       bits,
       pixel.encoded,

@@ -14,10 +14,12 @@ import { apiCall } from "../api-call.ts";
 import { Handle, live, Resource, resourceOf } from "../object/handle.ts";
 import { Native } from "../object/native.ts";
 import { tryThenWatch } from "../object/poll.ts";
+import { outlastingWorker } from "../object/worker-end.ts";
 import { Command, commandOptions, type Enqueued, type EnqueueOptions } from "../queue/command.ts";
 import { hostQueue, type Queue, type QueueState } from "../queue/queue.ts";
 import type { Dependency } from "../queue/raw-enqueue.ts";
 import { type Buffer, BufferState } from "./buffer.ts";
+import { ViewWatcher } from "./forgotten-view.ts";
 import { type MappableState, MemoryState } from "./memory.ts";
 import { elementRange, type RangeOptions } from "./range.ts";
 
@@ -45,12 +47,21 @@ export function mapBits({ access = "readWrite" }: MapOptions): number {
   return choice("access", access, MAP_ACCESS);
 }
 
-/** Every open mapping, by its ArrayBuffer. None is ever finalized: its memory may live on in a transferred ArrayBuffer. */
-const mappings = new Map<ArrayBufferLike, MappingState>();
+/** Every open mapping, by its ArrayBuffer. So a view keeps its mapping alive, and that keeps the memory. */
+const mappings = new WeakMap<ArrayBufferLike, MappingState>();
+/** The mappings without a watcher. None is ever finalized: its memory may live on in a transferred ArrayBuffer. */
+const unwatched = new Set<MappingState>();
 
 /** The mapping that a typed array looks into, if any. */
 export function mappingUnder(view: ArrayBufferView): MappingState | undefined {
   return mappings.get(view.buffer);
+}
+
+// Apart from the state, which its closure must not keep alive: see Native.
+function nativeMapping(address: Address, parents: Native[], memory?: Address, watcher?: ViewWatcher): Native {
+  // The view may have been sent to another thread.
+  const letGo = memory === undefined ? () => {} : outlastingWorker(memory);
+  return new Native(address, () => (watcher ? watcher.end(address, letGo) : letGo()), parents);
 }
 
 export class MappingState extends Resource {
@@ -60,17 +71,28 @@ export class MappingState extends Resource {
   /** Transfers for which the driver uses this memory directly. The unmap waits for them. */
   readonly inFlight = new Set<Dependency>();
   readonly #memory: ArrayBuffer;
+  readonly #watcher: ViewWatcher | undefined;
   readonly queue: QueueState;
   readonly owner: MappableState;
 
-  constructor(address: Address, byteSize: number, scalar: Scalar, queue: QueueState, owner: MappableState) {
-    super(new Native(address, () => {}, [queue.native, owner.native]));
+  constructor(
+    address: Address,
+    byteSize: number,
+    scalar: Scalar,
+    queue: QueueState,
+    owner: MappableState,
+    watcher?: ViewWatcher,
+  ) {
+    const memory = owner instanceof MemoryState ? owner.address : undefined;
+    super(nativeMapping(address, [queue.native, owner.native], memory, watcher), 0);
     this.queue = queue;
     this.owner = owner;
-    this.#memory = nativeMemory(address, byteSize);
+    this.#watcher = watcher;
+    this.#memory = watcher ? watcher.memoryAt(address, byteSize) : nativeMemory(address, byteSize);
     this.view = new scalar.array(this.#memory);
     mappings.set(this.#memory, this);
     owner.mappings.add(this);
+    if (watcher === undefined) unwatched.add(this);
   }
 
   unmap<WithEvent extends boolean>(options: EnqueueOptions<WithEvent>): Enqueued<WithEvent> {
@@ -107,7 +129,9 @@ export class MappingState extends Resource {
   }
 
   #end(): void {
+    if (this.#watcher) this.#watcher.isUnmapped = true;
     mappings.delete(this.#memory);
+    unwatched.delete(this);
     this.owner.mappings.delete(this);
     super.release();
   }
@@ -146,6 +170,30 @@ export function mapRange(
   return { scalar, byteOffset, byteSize, bits: mapBits(options) };
 }
 
+function mapBytes(
+  command: Command<boolean>,
+  memory: BufferState,
+  bits: number,
+  byteOffset: number,
+  byteSize: number,
+): Address {
+  const { queue } = command;
+  let address!: Address;
+  command.blocking().submit("map", (...events) => {
+    address = create(
+      "clEnqueueMapBuffer",
+      queue.address,
+      memory.address,
+      CL.TRUE,
+      bits,
+      byteOffset,
+      byteSize,
+      ...events,
+    );
+  });
+  return address;
+}
+
 /** Maps a buffer, or a part of it, as a typed array of `type`. It blocks until the commands before it have ended. */
 export function mapBuffer<Type extends ScalarName>(
   queue: Queue,
@@ -157,21 +205,22 @@ export function mapBuffer<Type extends ScalarName>(
     const state = hostQueue(queue);
     const memory = state.context.member(BufferState, "buffer", buffer);
     const { scalar, byteOffset, byteSize, bits } = mapRange("buffer", memory, type, options);
-    let address!: Address;
-    new Command(state, options).blocking().submit("map", (...events) => {
-      address = create(
-        "clEnqueueMapBuffer",
-        state.address,
-        memory.address,
-        CL.TRUE,
-        bits,
-        byteOffset,
-        byteSize,
-        ...events,
-      );
-    });
+    const address = mapBytes(new Command(state, options), memory, bits, byteOffset, byteSize);
     return new MappingState(address, byteSize, scalar, state, memory).handle as Mapping<ScalarArrays[Type]>;
   });
+}
+
+/** Maps a whole buffer until it is released, or until both it and every view of it have been collected. */
+export function mapUntilForgotten(queue: Queue, buffer: Buffer, scalar: Scalar): TypedArray {
+  const state = hostQueue(queue);
+  const { context, device } = state;
+  const memory = context.member(BufferState, "buffer", buffer);
+  const address = mapBytes(new Command(state, {}), memory, MAP_ACCESS.readWrite, 0, memory.byteSize);
+  // A watcher needs Bun's C compiler and a temporary folder. Without them, only a release ends the mapping.
+  const watcher = attempt(
+    () => new ViewWatcher({ context: context.address, device: device.address, buffer: memory.native }),
+  );
+  return new MappingState(address, memory.byteSize, scalar, state, memory, watcher.ok ? watcher.value : undefined).view;
 }
 
 /** Detaches a mapping's view and gives the memory back to the device, on the queue that mapped it. */

@@ -1,9 +1,13 @@
 import { checkKeys, choice, flag, type Properties } from "../../check.ts";
 import { type Address, CL, call, cl } from "../../ffi/index.ts";
 import type { Context, ContextState } from "../device/context.ts";
+import type { DeviceState } from "../device/device.ts";
+import { isRemote } from "../drivers/pocl-remote.ts";
 import { Resource } from "../object/handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo, someOf } from "../object/info.ts";
 import { Native } from "../object/native.ts";
+import { collectIfDue, type WeakResource } from "../object/weak-resource.ts";
+import { endingWithWorker } from "../object/worker-end.ts";
 import type { Buffer } from "./buffer.ts";
 import type { Image } from "./image.ts";
 import type { Pipe } from "./pipe.ts";
@@ -89,13 +93,18 @@ export interface MemoryInfo extends Info<typeof MEMORY_INFO> {
   readonly parent: Buffer | undefined;
 }
 
+/** Comes before an allocation: frees forgotten memory, if there may be much of it. */
+export function makeRoom({ devices }: ContextState): void {
+  collectIfDue((devices[0] as DeviceState).facts);
+}
+
 /** Memory that the host can map. Releasing it ends its mappings, so that no view outlives it. */
 export abstract class MappableState extends Resource {
   readonly mappings = new Set<Resource>();
   readonly context: ContextState;
 
-  constructor(native: Native, context: ContextState) {
-    super(native);
+  constructor(native: Native, context: ContextState, byteSize?: number) {
+    super(native, byteSize);
     this.context = context;
   }
 
@@ -105,8 +114,21 @@ export abstract class MappableState extends Resource {
   }
 }
 
-// Apart from the state, which its closure must not keep alive: see Native.
-function nativeMemoryObject(
+/** `release` is for a sub-buffer that must wait its turn. */
+export function nativeMemoryObject(
+  address: Address,
+  context: ContextState,
+  parent?: MemoryState,
+  release?: (address: Address) => unknown,
+): Native {
+  // The end of a Worker releases in any order, and waits for each release. Some drivers crash or hang on that.
+  const mayEndWithWorker = parent === undefined && !context.devices.some(isRemote);
+  const ordinary = mayEndWithWorker ? endingWithWorker(address) : cl.clReleaseMemObject;
+  return listedNative(address, (parent ?? context).native, context.memoryAt, release ?? ordinary);
+}
+
+// Apart from the states, which its closure must not keep alive: see Native.
+function listedNative(
   address: Address,
   parent: Native,
   memoryAt: Map<unknown, Native>,
@@ -123,17 +145,12 @@ function nativeMemoryObject(
 
 export abstract class MemoryState extends MappableState {
   static readonly expected: string = "a Buffer, an Image or a Pipe";
+  declare readonly weak: WeakResource<this>;
   readonly bits: number;
   readonly parent: MemoryState | undefined;
 
-  constructor(
-    address: Address,
-    context: ContextState,
-    bits: number,
-    parent?: MemoryState,
-    release: (address: Address) => unknown = cl.clReleaseMemObject,
-  ) {
-    super(nativeMemoryObject(address, (parent ?? context).native, context.memoryAt, release), context);
+  constructor(native: Native, context: ContextState, bits: number, byteSize: number, parent?: MemoryState) {
+    super(native, context, parent ? 0 : byteSize);
     this.bits = bits;
     this.parent = parent;
   }

@@ -7,7 +7,7 @@ import { leastOf } from "../device/device.ts";
 import { Handle, live, release } from "../object/handle.ts";
 import { type Info, number, numbers, readInfo } from "../object/info.ts";
 import { allocationSize } from "./buffer.ts";
-import { type MemoryInfo, MemoryState } from "./memory.ts";
+import { type MemoryInfo, MemoryState, nativeMemoryObject } from "./memory.ts";
 
 /** A queue of packets from one kernel to another. OpenCL 2.0. */
 export class Pipe extends Handle<"Pipe"> {}
@@ -29,7 +29,7 @@ export class PipeState extends MemoryState {
   readonly packetByteSize: number;
 
   constructor(address: Address, context: ContextState, packetByteSize: number) {
-    super(address, context, PIPE_BITS);
+    super(nativeMemoryObject(address, context), context, PIPE_BITS, 0);
     this.packetByteSize = packetByteSize;
   }
 

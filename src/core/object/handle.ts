@@ -3,6 +3,8 @@ import type { Address } from "../../ffi/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import type { Native } from "./native.ts";
+import { WeakResource } from "./weak-resource.ts";
+import { IN_WORKER, releaseAtWorkerExit } from "./worker-end.ts";
 
 // An OpenCL object has three parts: the Handle that callers see, the Resource behind it with all that the checks
 // need, and the Native that the driver knows. Drivers reuse addresses at once, so liveness is kept here, not by value.
@@ -14,11 +16,16 @@ export abstract class Resource {
   readonly address: Address;
   released = false;
   readonly native: Native;
+  /** Memory has one, so that a collection can free it at once. In a Worker everything does, for the Worker's end. */
+  readonly weak: WeakResource | undefined;
 
-  constructor(native: Native) {
+  /** Memory gives the `byteSize` that it takes of its own, which for a part of other memory is 0. */
+  constructor(native: Native, byteSize?: number) {
     this.native = native;
     this.address = native.address;
-    forgotten.register(this, native, this);
+    if (IN_WORKER) releaseAtWorkerExit();
+    if (IN_WORKER || byteSize !== undefined) this.weak = new WeakResource(this, byteSize ?? 0);
+    else forgotten.register(this, native, this);
   }
 
   /** Facts that tell this object from its like, for printing. */
@@ -33,7 +40,8 @@ export abstract class Resource {
 
   release(): void {
     this.released = true;
-    forgotten.unregister(this);
+    if (this.weak) this.weak.end(false);
+    else forgotten.unregister(this);
     this.native.drop();
   }
 }

@@ -86,7 +86,26 @@ export function watch(check: () => boolean): void {
   }, WATCH_PERIOD_MS).unref();
 }
 
-/** `watch`, after a first try right now. */
-export function tryThenWatch(check: () => boolean): void {
-  if (!check()) watch(check);
+const releases = new Set<() => boolean>();
+
+function retryReleases(): boolean {
+  for (const release of releases) if (release()) releases.delete(release);
+  return releases.size === 0;
+}
+
+/** `watch` for a release that has to wait, which `finishReleases` can then hasten. */
+export function watchRelease(release: () => boolean): void {
+  releases.add(release);
+  watch(retryReleases);
+}
+
+/** `watchRelease`, after a first try right now. */
+export function tryThenWatch(release: () => boolean): void {
+  if (!release()) watchRelease(release);
+}
+
+/** Blocks until the waiting releases have happened, or the time is up. It is for an exit, after which no timer fires. */
+export function finishReleases(timeoutMs: number): void {
+  const deadline = performance.now() + timeoutMs;
+  while (!retryReleases() && performance.now() < deadline) Bun.sleepSync(1);
 }

@@ -19,6 +19,7 @@ import { attempt, type Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
+import { finishBeforeBinary } from "../drivers/pocl-binary.ts";
 import { live } from "../object/handle.ts";
 import { readInfo } from "../object/info.ts";
 import { type Label, seal, unseal } from "./binary-format.ts";
@@ -43,7 +44,8 @@ function isRaw(options: BinaryOptions): boolean {
 }
 
 /** The driver's own binary for each device that the program was built for. */
-function rawBinaries({ address, builtFor }: ProgramState): ProgramBinary[] {
+function rawBinaries({ address, builtFor, context, source }: ProgramState): ProgramBinary[] {
+  if (context.quirks.abortsOnBinaryWhileRunning) finishBeforeBinary(source);
   const everyDevice = addressesIn(query("clGetProgramInfo", [address], CL.PROGRAM_DEVICES));
   const binaries = decodeWords(query("clGetProgramInfo", [address], CL.PROGRAM_BINARY_SIZES)).map(
     (size) => new Uint8Array(size),

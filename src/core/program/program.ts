@@ -20,6 +20,7 @@ import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
 import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
+import { finishBeforeBinary } from "../drivers/pocl-binary.ts";
 import { splittableKernels } from "../kernel/grid-use.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { boolean, type Info, number, numbers, oneOf, readInfo, separated, string } from "../object/info.ts";
@@ -314,7 +315,9 @@ export function programInfo(program: Program): Result<ProgramInfo> {
     return {
       ...info,
       get binaryByteSizes() {
-        return isCurrent() ? sizes().binaryByteSizes : undefined;
+        if (!isCurrent()) return undefined;
+        finishBeforeBinary(state.source);
+        return sizes().binaryByteSizes;
       },
     };
   });

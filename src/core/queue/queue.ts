@@ -7,6 +7,7 @@ import { type Context, ContextState } from "../device/context.ts";
 import type { Device, DeviceState } from "../device/device.ts";
 import { queueProperties } from "../device/device-info.ts";
 import { releaseWhenIdle } from "../drivers/intel-idle-queue.ts";
+import { forgetQueue, noteQueue } from "../drivers/pocl-binary.ts";
 import { Handle, live, Resource, release } from "../object/handle.ts";
 import { type Info, number, numbers, readInfo } from "../object/info.ts";
 import { Native } from "../object/native.ts";
@@ -68,6 +69,7 @@ function nativeQueue(
 ): Native {
   const destroy = (): void => {
     strategy.beforeQueueRelease(address);
+    forgetQueue(address);
     release(address);
   };
   return new Native(address, destroy, [native]);
@@ -102,6 +104,7 @@ export class QueueState extends Resource {
     this.outOfOrder = outOfOrder;
     this.onDevice = onDevice;
     this.profiling = (bits & CL.QUEUE_PROFILING_ENABLE) !== 0;
+    noteQueue(this);
   }
 
   /** The closed gates that the next command would wait for. */

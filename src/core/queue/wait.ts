@@ -6,6 +6,7 @@ import { apiCall, apiCallAsync } from "../api-call.ts";
 import type { ContextState } from "../device/context.ts";
 import { live } from "../object/handle.ts";
 import { until } from "../object/poll.ts";
+import { ifWorkerExits } from "../object/worker-end.ts";
 import { Command } from "./command.ts";
 import { type Event, EventState, nativeEvent } from "./event.ts";
 import { anyFailed, isUnsetUserEvent, NO_GATES, requireOpen, tryOpenAll } from "./gate.ts";
@@ -106,10 +107,14 @@ export function waitAsync(events: readonly Event[], options: WaitOptions = {}): 
     const states = started(events);
     // The caller may release them meanwhile.
     for (const { native } of states) native.hold();
+    const letGo = (): void => {
+      for (const { native } of states) native.drop();
+    };
+    using _unfinished = ifWorkerExits(letGo);
     try {
       await settle(states, signal);
     } finally {
-      for (const { native } of states) native.drop();
+      letGo();
     }
   });
 }
@@ -122,7 +127,8 @@ export function finishAsync(queue: Queue, options: WaitOptions = {}): Promise<Re
     // Most queues have no gates, and then the marker needs no Command, which keeps a launch-and-await loop fast.
     const command = state.gates.length > 0 ? new Command(state, {}).afterAll() : undefined;
     const address = command?.issue(marker) ?? eventFrom(marker, state.address, []);
-    using _marker = nativeEvent(address, state);
+    using event = nativeEvent(address, state);
+    using _unfinished = ifWorkerExits(() => event.drop());
     state.start();
     await settle([{ address, context: state.context, queue: state, gates: command?.gates ?? NO_GATES }], signal);
   });

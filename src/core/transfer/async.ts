@@ -19,7 +19,8 @@ import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type MappingState, mappingUnder } from "../memory/mapping.ts";
 import { type TransferOptions, transferOffset } from "../memory/range.ts";
 import { Native } from "../object/native.ts";
-import { until, watch } from "../object/poll.ts";
+import { until, watchRelease } from "../object/poll.ts";
+import { ifWorkerExits, outlastingWorker } from "../object/worker-end.ts";
 import { Command, eventOf } from "../queue/command.ts";
 import { Gate, tryOpenAll } from "../queue/gate.ts";
 import { hostQueue, type Queue } from "../queue/queue.ts";
@@ -94,7 +95,9 @@ class Transfer {
     if (!enqueued.ok) this.error = enqueued.error;
     // The device is at work by now, so what follows does not delay a small transfer.
     if (this.#gate) queue.holdBehind([this.#gate]);
-    this.#lease = new Native(this.#buffer.address, () => {}, [queue.native, this.#buffer.native]);
+    // The memory of a command that waits for a user event must not be released early, even by the end of a Worker.
+    const letGo = this.#gate || this.#command.gates.length > 0 ? outlastingWorker(this.#buffer.address) : () => {};
+    this.#lease = new Native(this.#buffer.address, letGo, [queue.native, this.#buffer.native]);
     if (this.#mapping) this.#lease.keep(this.#mapping.native);
     else if (this.#direction === "read") adviseHugePages(this.#host as Uint8Array);
   }
@@ -129,7 +132,7 @@ class Transfer {
   abandon(): void {
     const stillNeeded = this.#direction === "write" && this.#chunks.length > this.#depth && this.#hostIsWhole;
     this.#host = stillNeeded ? this.#host?.slice() : undefined;
-    watch(() => {
+    watchRelease(() => {
       while (!this.done && this.ready) this.advance();
       if (this.done) this.free();
       return this.done;
@@ -228,6 +231,7 @@ async function transferAsync(
   );
   const transfer = new Transfer(direction, command, memory, view);
   transfer.enqueue(byteOffset);
+  using _unfinished = ifWorkerExits(() => transfer.abandon());
   do {
     const waiting = until(() => signal?.aborted || transfer.ready);
     await waiting;

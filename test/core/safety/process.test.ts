@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { scratchFolder, sharedLibrary } from "../../support/cc.ts";
 import { openQueue } from "../../support/device.ts";
 import { runBun } from "./isolate.ts";
@@ -23,6 +23,29 @@ test("a Worker may end with waits, transfers, builds and callbacks pending", asy
 
 test.each(["0", "60"])("the process may exit %s ms into its work", async (delay) => {
   expect(await run("exit", delay)).toBe("exiting\n");
+});
+
+test("a Worker that ends gives its memory back", async () => {
+  expect((await run("worker-memory")).trim().split("\n")).toEqual([
+    "return [] true 0",
+    "exit [] true 0",
+    "throw [] true 0",
+    "listen [] true 8",
+    "terminate [host,context] true 0",
+  ]);
+});
+
+test.each([
+  "the script's end",
+  "process.exit",
+  "binary()",
+  "a released queue",
+  "a Worker's exit",
+  "an exit beside a Worker",
+])("queued launches survive %s", async (way) => {
+  const directory = mkdtempSync(`${folder}/cache-`);
+  const args = [`${import.meta.dir}/programs/queued.ts`, way, directory];
+  expect(await runBun(args, { env: { POCL_CACHE_DIR: `${directory}/pocl` } })).toBe("");
 });
 
 test("a pending wait keeps the process alive, and nothing else does", async () => {

@@ -20,5 +20,5 @@ export function leaveWorkPending() {
   cl.finishAsync(queue);
   cl.buildProgramAsync(must.createProgram(context, source("later")), [device]);
   globalThis.stillInUse = [watched, gate, gated];
-  return { gate: gate.handle, watched: watched.handle };
+  return { gate: must.retainHandle(gate), watched: must.retainHandle(watched) };
 }
