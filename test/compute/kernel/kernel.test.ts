@@ -151,7 +151,7 @@ test("two halves of one array reach a kernel as sub-buffers, never as the buffer
   const half = info.memBaseAddrAlign / 32;
   using x = gpu.zeros("int", 2 * half);
   kernels.both({ a: x.slice(0, half), b: x.slice(half) }, one);
-  const given = resourceOf(kernels.both.kernel).slots.map(({ argument }) => [argument.parent?.handle, argument.origin]);
+  const given = resourceOf(kernels.both.kernel).slots.map(({ resolved }) => [resolved.parent?.handle, resolved.origin]);
   expect(given).toEqual([
     [x.buffer, 0],
     [x.buffer, 4 * half],
