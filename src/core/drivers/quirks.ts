@@ -24,6 +24,8 @@ const QUIRKS = {
   crashesOnDeferredMigration: NVIDIA,
   /** That thread can also segfault when a kernel is released while it deals with a launch. */
   crashesOnEarlyKernelRelease: NVIDIA,
+  /** It adds a launch's offset to a work-item's local id in a signed 32-bit integer. */
+  cutsOffsetsShort: NVIDIA,
   /** A fill's offset and size are counted in 32 bits. */
   fillsIn32Bits: NVIDIA,
   /** It segfaults when a sub-buffer is released before a newer one that overlaps it. */
@@ -65,6 +67,8 @@ const QUIRKS = {
   sharesCodeBetweenDevices: POCL,
   /** It aborts when its own thread frees a sub-buffer while another thread enqueues a command on the parent. */
   freesSubBuffersUnlocked: POCL_FROM_7,
+  /** It aborts if it makes the binary of a kernel with a required group size, while that kernel runs. */
+  abortsOnBinaryWhileRunning: POCL_TO_6,
   /** It segfaults on a sub-buffer in a copy of a rectangle or of pixels. */
   copiesWholeBuffersOnly: POCL_TO_6,
   /** It may run a failed command inside a command buffer, where no latch can prevent that, and then aborts. */

@@ -22,7 +22,8 @@ test("kernels named like built-in functions keep their names, also in a binary",
   expect(Object.keys(program.kernels).sort()).toEqual(names.toSorted());
   const { step, _cl_step } = gpu.load(program.binary()).kernels;
   step({ x, length: 1 }, { global: 1 });
-  expect([[...x.readSync()], step.name, _cl_step]).toEqual([[3, 2, 2, 2], "step", step]);
+  expect([[...x.readSync()], step.name]).toEqual([[3, 2, 2, 2], "step"]);
+  expectRefused(() => _cl_step({ x, length: 1 }, { global: 1 }), "one of the program's kernels");
 });
 
 test("pointers to unusual types are checked, whatever macros and incomplete types are around", () => {
@@ -73,4 +74,17 @@ test("a device that is disposed during compileAsync, cached or not, rejects it a
     expect(await compiling).toMatch(/^built$|has been disposed/);
   }
   expect(unwrap(liveHandleCount())).toBeLessThanOrEqual(before);
+});
+
+test("load refuses the options that a compiled program would ignore", async () => {
+  const binary = gpu.compile("kernel void one(global int* x) { x[0] = 1; }").binary();
+  const spirv = await Bun.file(`${import.meta.dir}/../../fixtures/scale.spv`).bytes();
+  const forSource = ["-D N=2", "-DN", "-U N", "-I .", "-include a.h", "-cl-std=CL2.0", "-cl-single-precision-constant"];
+  for (const options of [...forSource, "-Werror", "-cl-mad-enable\n-D N"]) {
+    for (const bytes of [binary, spirv]) expectRefused(() => gpu.load(bytes, { options }), "compile the source");
+  }
+  expectRefused(() => gpu.load(binary, { options: "-cl-denorms-are-zero" }), "such as -cl-denorms-are-zero");
+  using withMacro = openForTests({ buildOptions: "-D N=2" });
+  expect(Object.keys(withMacro.load(binary, { options: " " }).kernels)).toEqual(["one"]);
+  if (gpu.info.ilVersion?.length) expect(gpu.load(spirv, { options: "-cl-mad-enable" }).program.released).toBe(false);
 });
