@@ -1,4 +1,4 @@
-# Installs what scripts/dev finds missing: system packages, a pinned Bun, and drivers from conda-forge.
+# Installs what scripts/dev finds missing: system packages, a pinned Bun, and drivers from conda-forge and Debian.
 # Sourced by scripts/dev. Keep to bash 3.2, which is what macOS has.
 
 BUN_VERSION=1.4.5
@@ -17,6 +17,11 @@ announce() {
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then announce "$@"; else announce sudo "$@"; fi
+}
+
+update_apt() {
+  [ -n "${apt_is_updated:-}" ] || as_root apt-get update -qq
+  apt_is_updated=1
 }
 
 # What each package manager calls the things that we need.
@@ -40,6 +45,7 @@ packages_for() {
     zypper:npm) echo npm-default ;;
     dnf:ip) echo iproute ;;
     *:ip) echo iproute2 ;;
+    *:bwrap) echo bubblewrap ;;
     *) echo "$2" ;;
   esac
 }
@@ -54,8 +60,7 @@ install_system() {
   set -- $(packages_for "$manager" "$1")
   case $manager in
     apt-get)
-      [ -n "${apt_is_updated:-}" ] || as_root apt-get update -qq
-      apt_is_updated=1
+      update_apt
       as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
       ;;
     dnf) as_root dnf install -y "$@" ;;
@@ -128,4 +133,23 @@ need_conda() {
   has micromamba || die "$* comes from conda-forge, which needs micromamba on PATH. Install it and run this again."
   rm -rf "$prefix"
   announce micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+}
+
+# Mesa 26 needs a newer C library than the system may have, so it gets a Debian root of its own, in .tools/rusticl.
+need_rusticl() {
+  local root=$tools/rusticl mirror
+  need_command bwrap
+  [ -e "$root.installed" ] && return
+  has apt-get || die "Rusticl comes from Debian's mirror, which this script takes from apt. Run this on Debian."
+  need_command mmdebstrap
+  update_apt
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  [ -n "$mirror" ] || die "Rusticl comes from Debian's mirror, and apt's sources name none. Run this on Debian."
+  as_root rm -rf "$root"
+  mkdir -p "$tools"
+  as_root mmdebstrap --variant=essential \
+    --include=mesa-opencl-icd/trixie-backports,ocl-icd-libopencl1,opencl-c-headers,gcc,libc6-dev,git,python3-numpy \
+    trixie "$root" "deb $mirror trixie main" "deb $mirror trixie-backports main"
+  touch "$root.installed"
 }

@@ -82,7 +82,9 @@ INLINE void order_by_radix(const KEY* ranks, uint n, ushort* order) {
 }
 
 kernel GROUPED void sort_rows(SORT_PARAMETERS) {
-  KEY ranks[TILE] = {0};
+  // order_by_comparing() loads whole vectors, so it needs these set. Rusticl takes half a minute to compile `= {0}`.
+  KEY ranks[TILE];
+  for (uint i = 0; i < MOST_TO_COMPARE; i++) ranks[i] = 0;
   ushort order[TILE];
   const uint first_row = get_group_id(0) * rows_each;
   for (uint done = 0; done < min(rows_each, rows - first_row); done++) {

@@ -5,7 +5,7 @@ import type { QueueState } from "../queue/queue.ts";
 
 // Copies of rectangles and of pixels that the standard allows, and that a driver gets wrong.
 
-/** The buffer to name in such a copy, and where `buffer` starts in it. PoCL 3.1 segfaults on a sub-buffer. */
+/** The buffer to name in such a copy, and where `buffer` starts in it. PoCL 3.1 and Rusticl need the parent. */
 export function bufferForCopy({ address, context, parent, origin }: BufferState): [Address, byteOffset: number] {
   return parent && context.quirks.copiesWholeBuffersOnly ? [parent.address, origin] : [address, 0];
 }

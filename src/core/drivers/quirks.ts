@@ -9,6 +9,9 @@ const POCL = /^Portable Computing Language;/;
 const POCL_TO_3 = /; OpenCL \S+ PoCL [0-3]\./i;
 const POCL_TO_6 = /; OpenCL \S+ PoCL [0-6]\./i;
 const POCL_FROM_7 = /; OpenCL \S+ PoCL (?![0-6]\.)/i;
+const RUSTICL = /^rusticl;/;
+
+const either = (...drivers: RegExp[]): RegExp => new RegExp(drivers.map(({ source }) => source).join("|"), "i");
 
 const QUIRKS = {
   /** Profiling times may be in Mach ticks, not in nanoseconds. */
@@ -65,10 +68,11 @@ const QUIRKS = {
   sharesCodeBetweenDevices: POCL,
   /** It aborts when its own thread frees a sub-buffer while another thread enqueues a command on the parent. */
   freesSubBuffersUnlocked: POCL_FROM_7,
-  /** It segfaults on a sub-buffer in a copy of a rectangle or of pixels. */
-  copiesWholeBuffersOnly: POCL_TO_6,
   /** It may run a failed command inside a command buffer, where no latch can prevent that, and then aborts. */
   runsFailedCommands: POCL_TO_3,
+
+  /** On a sub-buffer in a copy of a rectangle or of pixels, PoCL segfaults and Rusticl writes to the wrong place. */
+  copiesWholeBuffersOnly: either(POCL_TO_6, RUSTICL),
 };
 
 export type Quirks = { readonly [Name in keyof typeof QUIRKS]: boolean };
