@@ -35,7 +35,7 @@ const ALGORITHMS = {
     },
   },
   histogram: {
-    ours: (x: Numbers) => histogram(x, { bins: 128 }),
+    ours: (x: Numbers) => histogram(x, { bins: 128, min: 0, max: 128 }),
     torch: (x: string) => `torch.histc(${x}, 128, 0, 128)`,
     cupy: (x: string) => `cupy.histogram(${x}, 128, (0, 128))[0]`,
     plain(x: Float32Array) {

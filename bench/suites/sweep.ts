@@ -43,7 +43,7 @@ const ALGORITHMS: Record<string, [Call, string]> = {
   filter: [({ keys }) => ours.filter(keys, "x >= 50"), "keys[keys >= 50]"],
   // histc counts in the type of its input, which for bytes is too narrow.
   histogram: [
-    ({ keys }) => ours.histogram(keys, { bins: 128 }),
+    ({ keys }) => ours.histogram(keys, { bins: 128, min: 0, max: 128 }),
     "torch.bincount(keys, minlength=128) if dtype == torch.uint8 else torch.histc(keys, 128, 0, 128)",
   ],
   // PyTorch has no sort that leaves the indices out.

@@ -13,6 +13,8 @@ export class Faults {
   /** A site is an array that a kernel indexes. These name them in errors. */
   readonly #sites: string[] = [];
   readonly #firstSites = new Map<string, number>();
+  /** The sites whose description is the whole message. */
+  readonly #problems = new Set<number>();
   #record: Buffer | undefined;
   /** A checked kernel was launched since the record was last fetched. Until then, waits cost nothing extra. */
   #isArmed = false;
@@ -25,6 +27,13 @@ export class Faults {
   sites(descriptions: readonly string[]): number {
     const add = () => this.#sites.push(...descriptions) - descriptions.length;
     return remember(this.#firstSites, descriptions.join("\n"), add);
+  }
+
+  /** Numbers a site at which a kernel reports something other than an index. */
+  problem(message: string): number {
+    const site = this.sites([message]);
+    this.#problems.add(site);
+    return site;
   }
 
   /** The record, for a launch that is about to be made. */
@@ -77,7 +86,9 @@ export class Faults {
     if (site === 0n) return;
     const { hazards, queue, closed } = this.#runtime;
     if (!closed) hazards.run({ writes: [record] }, (options) => fillBuffer(queue, record, new Uint32Array(1), options));
-    throw outOfRange(this.#sites[Number(site) - 1], index, length);
+    const at = Number(site) - 1;
+    if (this.#problems.has(at)) throw failure("InvalidArgument", this.#sites[at] as string);
+    throw outOfRange(this.#sites[at], index, length);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import type { ComputeDevice } from "../../compute/index.ts";
 import type { Buffer } from "../../index.ts";
+import type { TableCache } from "../shared/table-cache.ts";
 import { isSerial, share, smallerTarget, type Target, targetOf } from "../shared/target.ts";
 import { type Program, template } from "../shared/template.ts";
 import { serialRadices } from "./kernels/radices.ts";
@@ -28,7 +29,6 @@ import {
   runsAcross,
   type Step,
 } from "./plan/step.ts";
-import type { TableCache } from "./table-cache.ts";
 import { axesTable, passTable } from "./tables.ts";
 
 /** All that stays the same from one call to the next. It holds no program or buffer, since caches may drop those. */

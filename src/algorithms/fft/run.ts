@@ -1,15 +1,15 @@
 // Runs a call's plan, and remembers plans and tables for the device.
 
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { runtimeOf, viewOf } from "../../compute/internal.ts";
+import { viewOf } from "../../compute/internal.ts";
 import type { Buffer } from "../../index.ts";
 import { type Key, Memo, remember } from "../../memo.ts";
+import { type TableCache, tablesOf } from "../shared/table-cache.ts";
 import { type Launch, launchFor, limitsOf } from "./launches.ts";
 import { filterSteps, paddedLength } from "./plan/bluestein.ts";
 import { type Plan, planFor, planWith, type Request } from "./plan/plan.ts";
 import type { Limits } from "./plan/rows.ts";
 import { type Memory, POINT_BYTES, type Precision } from "./plan/step.ts";
-import { TableCache } from "./table-cache.ts";
 
 /** A plan, fitted to a device. */
 interface Schedule {
@@ -27,7 +27,7 @@ type Place = Pick<DeviceArray, "buffer" | "byteOffset">;
 const caches = new WeakMap<ComputeDevice, Cache>();
 
 function cacheOf(gpu: ComputeDevice): Cache {
-  return remember(caches, gpu, () => ({ schedules: new Memo(), tables: new TableCache(runtimeOf(gpu)) }));
+  return remember(caches, gpu, () => ({ schedules: new Memo(), tables: tablesOf(gpu) }));
 }
 
 /** Nothing is remembered if a program is missing, as it can be within `gpu.prepare`. */

@@ -5,7 +5,7 @@ import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
-import { bitsOf, sizeOf } from "../shared/scalars.ts";
+import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
 import { template } from "../shared/template.ts";
 import { walk } from "../shared/walk.ts";
 import source from "./search-sorted.cl" with { type: "text" };
@@ -28,13 +28,20 @@ const searchProgram = template(
     const key = bitsOf(type);
     return {
       functions: [expressionFunction(key, "rank_of", `${key} x`, radixKeyOf(type, false).rank)],
-      defines: { KEY: key, BEFORE: before, STRIDE: isDense ? 1 : "stride", ...tuningFor(group) },
+      defines: {
+        KEY: key,
+        BEFORE: before,
+        IS_FLOAT: isFloat(type),
+        ZERO: before === COMPARISONS.left ? `((KEY)1 << ${8 * sizeOf(type) - 1})` : 0,
+        STRIDE: isDense ? 1 : "stride",
+        ...tuningFor(group),
+      },
       files: { "search-sorted.cl": source },
     };
   },
 );
 
-/** For each element of `x`, the index at which it would go into `sorted`, which is in the order that `sort` gives. */
+/** For each element of `x`, the index at which it would go into `sorted`, which is in rising order. -0 equals 0. */
 export function searchSorted<Type extends ScalarName>(
   sorted: DeviceArray<Type>,
   x: DeviceArray<NoInfer<Type>>,

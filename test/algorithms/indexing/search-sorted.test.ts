@@ -39,9 +39,23 @@ describe.each(targets)("searchSorted, %s target", (_, gpu) => {
   });
 });
 
-test("floats are in the order of sort: -0 before 0, and NaN last", async () => {
-  using sorted = gpu.array("half", [-Infinity, -1, -0, 0, 2, Infinity, Number.NaN]);
-  await expectElements(searchSorted(sorted, sorted), [0, 1, 2, 3, 4, 5, 6]);
+test.each(["half", "float", "double"])(
+  "-0 equals 0 as a %s, in whichever order they lie, and NaN is last",
+  async (type) => {
+    for (const zeros of [[0], [-0], [-0, 0], [0, -0, 0, -0]]) {
+      using sorted = gpu.array(type, [-Infinity, -1, ...zeros, 2, Infinity, Number.NaN]);
+      using x = gpu.array(type, [-1, -0, 0, 2, Number.NaN]);
+      const past = 2 + zeros.length;
+      await expectElements(searchSorted(sorted, x), [1, 2, 2, past, past + 2]);
+      await expectElements(searchSorted(sorted, x, { side: "right" }), [2, past, past, past + 1, past + 3]);
+    }
+  },
+);
+
+test("the least integer is no zero", async () => {
+  using sorted = gpu.array("char", [-128, 0, 1]);
+  await expectElements(searchSorted(sorted, sorted), [0, 1, 2]);
+  await expectElements(searchSorted(sorted, sorted, { side: "right" }), [1, 2, 3]);
 });
 
 test("refuses what does not fit", async () => {

@@ -1,8 +1,10 @@
 // Keeps a device's tables from one call to the next. They are buffers of the runtime and not arrays, so no `gpu.scope`
 // takes them, making one does not wait for the queue, and they end with the device.
 
-import type { Runtime } from "../../compute/internal.ts";
+import type { ComputeDevice } from "../../compute/index.ts";
+import { type Runtime, runtimeOf } from "../../compute/internal.ts";
 import { type Buffer, createBuffer, createBufferFrom, type TypedArray } from "../../index.ts";
+import { remember } from "../../memo.ts";
 
 const MOST_TABLES = 256;
 const MOST_BYTES = 2 ** 28;
@@ -60,4 +62,10 @@ export class TableCache {
     this.#tables.set(key, table);
     return table.buffer;
   }
+}
+
+const caches = new WeakMap<ComputeDevice, TableCache>();
+
+export function tablesOf(gpu: ComputeDevice): TableCache {
+  return remember(caches, gpu, () => new TableCache(runtimeOf(gpu)));
 }

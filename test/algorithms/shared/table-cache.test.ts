@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { TableCache } from "../../../src/algorithms/fft/table-cache.ts";
+import { TableCache } from "../../../src/algorithms/shared/table-cache.ts";
 import { runtimeOf } from "../../../src/compute/device.ts";
 import { openForTests } from "../../support/gpu.ts";
 

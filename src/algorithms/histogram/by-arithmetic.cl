@@ -1,26 +1,12 @@
-// The bin of an element, or UINT_MAX for one outside the range. binning.ts works out the parameters.
-
-#ifdef REAL
-
-#define BINNING_PARAMETERS REAL low, REAL high, REAL zoom, REAL start, REAL scale
-#define BINNING {low, high, zoom, start, scale, bins - 1}
-typedef struct {
-  REAL low, high, zoom, start, scale;
-  uint last_bin;
-} Binning;
-
-INLINE uint bin_of(REAL x, const Binning* b) {
-  return x >= b->low && x < b->high ? min((uint)((x * b->zoom - b->start) * b->scale), b->last_bin) : UINT_MAX;
-}
-
-#else
+// The bin of an integer, or UINT_MAX for one outside the range. by-arithmetic.ts works out the parameters.
 
 // The bin is the whole part of `start + (x - first) * slope`. Both are fixed-point numbers in words of 64 bits: the last
 // is the whole part, and FRACTION_WORDS before it are used.
 #define BINNING_PARAMETERS ulong first, ulong reach, ulong4 start, ulong4 slope
-#define BINNING {first, reach, {start.x, start.y, start.z, start.w}, {slope.x, slope.y, slope.z, slope.w}}
+#define BINNING {first, reach, {start.x, start.y, start.z, start.w}, {slope.x, slope.y, slope.z, slope.w}, bins - 1}
 typedef struct {
   ulong first, reach, start[4], slope[4];
+  uint last_bin;
 } Binning;
 
 // PoCL's mul_hi() takes four products, where a narrow offset needs two.
@@ -37,7 +23,6 @@ INLINE uint bin_of(VALUE x, const Binning* b) {
     const ulong product = offset * b->slope[word], with_start = product + b->start[word];
     carry = high_product(offset, b->slope[word]) + (with_start < product) + (with_start + carry < with_start);
   }
-  return offset <= (OFFSET)b->reach ? (uint)b->start[3] + (uint)offset * (uint)b->slope[3] + (uint)carry : UINT_MAX;
+  const uint bin = (uint)b->start[3] + (uint)offset * (uint)b->slope[3] + (uint)carry;
+  return offset <= (OFFSET)b->reach ? (COUNTS_HIGH ? min(bin, b->last_bin) : bin) : UINT_MAX;
 }
-
-#endif
