@@ -2,6 +2,7 @@ import { afterAll, expect } from "bun:test";
 import { setTarget, TARGETS, targetOf } from "../../src/algorithms/shared/target.ts";
 import { runtimeOf } from "../../src/compute/device.ts";
 import { SCALARS } from "../../src/layout/elements.ts";
+import { info } from "../support/device.ts";
 import { openForTests } from "../support/gpu.ts";
 import { failOnFindings } from "./oclgrind.ts";
 
@@ -10,6 +11,9 @@ const LOOK_BACK_TARGETS = {
   "look-back": { ...TARGETS.portable, maxSpins: 100 },
   impatient: { ...TARGETS.portable, maxSpins: 0 },
 };
+
+/** Without PTX, those kernels need atomics of 64 bits. */
+export const canLookBack = info.extensions.includes("cl_khr_int64_base_atomics");
 
 /** Opens the device in its own target, and again in each other target that it can run. */
 export function setUp({ lookBack = false } = {}) {
@@ -24,7 +28,7 @@ export function setUp({ lookBack = false } = {}) {
   const others = {
     serial: TARGETS.serial,
     portable: TARGETS.portable,
-    ...(lookBack && LOOK_BACK_TARGETS),
+    ...(lookBack && canLookBack && LOOK_BACK_TARGETS),
     ...(lookBack && own.ptx && { impatient: { ...own, maxSpins: 0 } }),
   };
   const targets = [["own", gpu]];

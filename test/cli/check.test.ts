@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
+import { logsWarnings } from "../support/device.ts";
 import { makeProject } from "../support/project.ts";
 
 const WARNS = "kernel void half_of(global int* x) { x[0] = x[1] / 0; }\n";
@@ -27,7 +28,7 @@ test("errors show the file, the line and a caret", () => {
   expect(stdout).toEndWith("  4 |     x[0] = zz;\n    |            ^\nmy kernels/bad.cl: failed\n");
 });
 
-test("every file is reported, whatever became of the others", () => {
+test.if(logsWarnings)("every file is reported, whatever became of the others", () => {
   const { code, stdout } = project.command([
     "check",
     "--json",

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { CL } from "../../src/ffi/constants.ts";
 import { STATUS } from "../../src/ffi/status.ts";
 import { expectError } from "../support/core.ts";
-import { info, platformName } from "../support/device.ts";
+import { info, isRusticl, platformName } from "../support/device.ts";
 import { answerText, standInDrivers } from "../support/stand-in.ts";
 
 // Answers that the standard allows and that no driver here gives. The real driver does the rest.
@@ -72,7 +72,8 @@ test("an image that kernels can only read is made for that", async () => {
 test.if(platformName !== "Oclgrind")("an image is an argument where the driver tells it from no value", async () => {
   const changes = {
     clGetKernelArgInfo: `result = ${STATUS.KERNEL_ARG_INFO_NOT_AVAILABLE};`,
-    clSetKernelArg: `if ((int)result) result = ${STATUS.INVALID_ARG_VALUE};`,
+    // Rusticl crashes on an image with no value, so its own refusals must tell the package not to try that.
+    clSetKernelArg: isRusticl ? "" : `if ((int)result) result = ${STATUS.INVALID_ARG_VALUE};`,
   };
   const value = await withDriver(changes, async (cl, root) => {
     const gpu = (await import(`${root}/compute/index.ts`)).open({ cache: false });
@@ -87,7 +88,7 @@ test.if(platformName !== "Oclgrind")("an image is an argument where the driver t
     cl.unwrap(cl.enqueueKernel(gpu.queue, kernel, [1]));
     return [cl.kernelParameters(kernel).value[0].kind, out.readSync()[0]];
   });
-  expect(value).toEqual(["value", 5]);
+  expect(value).toEqual([isRusticl ? "memory" : "value", 5]);
 });
 
 test.if(info.extensions.includes("cl_khr_command_buffer"))("command buffers need a known revision", async () => {

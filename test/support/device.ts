@@ -8,6 +8,11 @@ if (process.env.TEST_QUIRKS) forceQuirks(JSON.parse(process.env.TEST_QUIRKS));
 export const device = unwrap(selectDevice());
 export const info = unwrap(deviceInfo(device));
 export const platformName = unwrap(platformInfo(info.platform)).name;
+export const isRusticl = platformName === "rusticl";
+/** Rusticl keeps no log of a build that succeeds. */
+export const logsWarnings = !isRusticl;
+/** Rusticl fails every later command of a queue in which one has failed. */
+export const queuesRecover = !isRusticl;
 /** The OpenCL version of the device, such as 1.2. */
 export const version = Number(/\d+\.\d+/.exec(info.version)[0]);
 

@@ -2,10 +2,11 @@
 
 #if IS_HALF
 #define END(index) vload_half(index, ends)
+// Rusticl drops a conversion to a half and back, so this rounds by arithmetic.
 INLINE REAL rounded(REAL x) {
-  ushort bits;
-  vstore_half(x, 0, (half*)&bits);
-  return vload_half(0, (const half*)&bits);
+  const int unit = clamp(ilogb(x), -14, 16) - 10;
+  const REAL near = ldexp(rint(ldexp(x, -unit)), unit);
+  return fabs(near) > 65504 ? near * INFINITY : near;
 }
 #else
 #define END(index) ends[index]

@@ -71,6 +71,11 @@ const QUIRKS = {
   /** It may run a failed command inside a command buffer, where no latch can prevent that, and then aborts. */
   runsFailedCommands: POCL_TO_3,
 
+  /** It segfaults when an image argument is set with no value. */
+  crashesOnMissingImage: RUSTICL,
+  /** In a copy from an image to a buffer, it multiplies the buffer's offset by the size of a pixel. */
+  misplacesCopiedPixels: RUSTICL,
+
   /** On a sub-buffer in a copy of a rectangle or of pixels, PoCL segfaults and Rusticl writes to the wrong place. */
   copiesWholeBuffersOnly: either(POCL_TO_6, RUSTICL),
 };

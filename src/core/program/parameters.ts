@@ -82,9 +82,11 @@ const KINDS_BY_REFUSAL: Readonly<Record<number, ParameterKind>> = {
  * No value and a null handle are both harmless, and how the driver takes them tells the kinds apart. Mixing those up
  * segfaults. Their sizes tell nothing: NVIDIA takes no value of any size for any pointer.
  */
-function probedKind(kernel: Address, index: number): ParameterKind {
-  const withoutValue = cl.clSetKernelArg(kernel, index, 8, null);
+function probedKind({ context }: ProgramState, kernel: Address, index: number): ParameterKind {
   const withNullHandle = (): number => cl.clSetKernelArg(kernel, index, 8, word(0));
+  const objectKind = context.quirks.crashesOnMissingImage && KINDS_BY_REFUSAL[withNullHandle()];
+  if (objectKind) return objectKind;
+  const withoutValue = cl.clSetKernelArg(kernel, index, 8, null);
   if (withoutValue === 0) return withNullHandle() === 0 ? "pointer" : "local";
   return KINDS_BY_REFUSAL[withoutValue] ?? KINDS_BY_REFUSAL[withNullHandle()] ?? "value";
 }
@@ -94,7 +96,7 @@ const NO_TYPE_NAME = /^$|^__opaque/;
 
 function readParameter(program: ProgramState, kernel: Address, index: number): KernelParameter {
   const info = attempt(() => readInfo("clGetKernelArgInfo", [kernel, index], ARGUMENT_INFO, 1.2));
-  if (!info.ok || NO_TYPE_NAME.test(info.value.typeName)) return { kind: probedKind(kernel, index) };
+  if (!info.ok || NO_TYPE_NAME.test(info.value.typeName)) return { kind: probedKind(program, kernel, index) };
   const parameter = withType({ ...info.value, kind: declaredKind(info.value) }, baseName(info.value.typeName));
   // Intel's GPU driver reports SPIR-V's `uint` as `int`.
   const eitherSign = program.origin === "il" && /^(char|short|int|long)/.test(parameter.type ?? "");

@@ -4,7 +4,7 @@ import { type Address, bytesOf, CL, create, loadWord, wordCells, words } from ".
 import { MAX_VIEW_BYTES, numericType, storeNumeric } from "../../layout/index.ts";
 import type { Result } from "../../result.ts";
 import { apiCall } from "../api-call.ts";
-import { bufferForCopy, requireLayerCopy } from "../drivers/copy-limits.ts";
+import { bufferForCopy, copyPixelsAside, requireLayerCopy } from "../drivers/copy-limits.ts";
 import { type Buffer, BufferState } from "../memory/buffer.ts";
 import { type Image, ImageState } from "../memory/image.ts";
 import { alignedPixels } from "../memory/image-format.ts";
@@ -156,7 +156,7 @@ function imageAndBuffer<WithEvent extends boolean>(
   requireLayerCopy(state, pixels, corner, size);
   const [address, start] = bufferForCopy(bytes);
   const command = new Command(state, options);
-  return { command, pixels: pixels.address, bytes: address, cells, byteOffset: start + byteOffset };
+  return { command, pixels: pixels.address, bytes: address, cells, byteOffset: start + byteOffset, byteSize };
 }
 
 /** Copies pixels into a buffer. */
@@ -167,7 +167,9 @@ export function copyImageToBuffer<WithEvent extends boolean = false>(
   options: ImageBufferOptions<WithEvent> = {},
 ): Result<Enqueued<WithEvent>> {
   return apiCall(arguments, 4, () => {
-    const { command, pixels, bytes, cells, byteOffset } = imageAndBuffer(queue, image, buffer, options);
+    const { command, pixels, bytes, cells, byteOffset, byteSize } = imageAndBuffer(queue, image, buffer, options);
+    if (byteOffset > 0 && command.queue.context.quirks.misplacesCopiedPixels)
+      return copyPixelsAside(command, pixels, cells, bytes, [byteOffset, byteSize]);
     return command.enqueue("copy", "clEnqueueCopyImageToBuffer", pixels, bytes, ...cells, byteOffset);
   });
 }

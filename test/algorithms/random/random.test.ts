@@ -72,24 +72,24 @@ describe.each(targets)("random, %s target", (_, gpu) => {
     }
   });
 
-  test.each([
-    ["float", 1, 2e-6, "b1251f70"],
-    ["double", 2, 1e-14, "9d225646"],
-  ])("normal %ss follow Box-Muller, with the same bits on every device", async (type, words, tolerance, hash) => {
-    const bits = draws(2000, words);
-    const round = type === "float" ? Math.fround : Number;
-    const fraction = (value) => round(Number(value)) / 2 ** (32 * words);
-    const expected = bits.map((_, i) => {
-      const [radius, turn] = [bits[i & ~1], bits[i | 1]];
-      const wave = Number(turn & 1n) === i % 2 ? Math.cos : Math.sin;
-      const sign = turn & (i % 2 ? 4n : 2n) ? -1 : 1;
-      return sign * Math.sqrt(-2 * Math.log(fraction(radius | 1n))) * wave((fraction(turn & ~7n) * Math.PI) / 4);
-    });
-    const x = random(gpu, type, bits.length, { ...SOURCE, distribution: "normal" });
-    const found = Bun.hash.crc32(await x.read()).toString(16);
-    await expectElements(x, expected, (a, b) => Math.abs(a - b) < tolerance);
-    expect(found).toBe(hash);
-  });
+  test.each([["float", 1, 2e-6, "b1251f70"], ...(has("double") ? [["double", 2, 1e-14, "9d225646"]] : [])])(
+    "normal %ss follow Box-Muller, with the same bits on every device",
+    async (type, words, tolerance, hash) => {
+      const bits = draws(2000, words);
+      const round = type === "float" ? Math.fround : Number;
+      const fraction = (value) => round(Number(value)) / 2 ** (32 * words);
+      const expected = bits.map((_, i) => {
+        const [radius, turn] = [bits[i & ~1], bits[i | 1]];
+        const wave = Number(turn & 1n) === i % 2 ? Math.cos : Math.sin;
+        const sign = turn & (i % 2 ? 4n : 2n) ? -1 : 1;
+        return sign * Math.sqrt(-2 * Math.log(fraction(radius | 1n))) * wave((fraction(turn & ~7n) * Math.PI) / 4);
+      });
+      const x = random(gpu, type, bits.length, { ...SOURCE, distribution: "normal" });
+      const found = Bun.hash.crc32(await x.read()).toString(16);
+      await expectElements(x, expected, (a, b) => Math.abs(a - b) < tolerance);
+      expect(found).toBe(hash);
+    },
+  );
 });
 
 test.skipIf(simulated)("normal floats have the mean, deviation and tails asked for", async () => {

@@ -5,7 +5,7 @@ import { scan } from "../../../src/algorithms/index.ts";
 import { postsFor } from "../../../src/algorithms/scan/posts.ts";
 import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { expectElements, expectRefusal, setUp } from "../support.ts";
+import { canLookBack, expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, simulated, open } = setUp();
 
@@ -81,7 +81,7 @@ describe.each(TARGETS_TRIED)("scan, %s", (_, gpu) => {
   });
 });
 
-test.each([100, 0])("segments end the look-back, with %i spins", async (maxSpins) => {
+test.if(canLookBack).each([100, 0])("segments end the look-back, with %i spins", async (maxSpins) => {
   const [gpu, numpy] = [withTarget({ maxSpins }), new NumPy(4)];
   numpy.run(SEGMENTED);
   for (const shape of [
@@ -96,7 +96,7 @@ test.each([100, 0])("segments end the look-back, with %i spins", async (maxSpins
   await numpy.check();
 });
 
-test.skipIf(simulated)("earlier scans' posts are never taken for this one's", async () => {
+test.if(canLookBack && !simulated)("earlier scans' posts are never taken for this one's", async () => {
   const gpu = withTarget({ maxSpins: 100 });
   const expectRamp = async (length, step) => {
     using x = gpu.empty("int", length).fill(step);

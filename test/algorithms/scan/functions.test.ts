@@ -4,11 +4,11 @@ import { describe, expect, test } from "bun:test";
 import { filter, scan } from "../../../src/algorithms/index.ts";
 import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { struct } from "../../../src/layout/struct.ts";
-import { errorOf, expectElements, expectRefusal, sample, setUp, sourcesUsedBy } from "../support.ts";
+import { canLookBack, errorOf, expectElements, expectRefusal, sample, setUp, sourcesUsedBy } from "../support.ts";
 
 const { gpu, open } = setUp();
 const small = open();
-setTarget(small, { ...TARGETS.portable, group: 32, maxSpins: 100 });
+setTarget(small, { ...TARGETS.portable, group: 32, maxSpins: canLookBack ? 100 : undefined });
 
 const LENGTH = 9001;
 

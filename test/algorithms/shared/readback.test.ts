@@ -3,11 +3,12 @@ import { argmax, filter, sum } from "../../../src/algorithms/index.ts";
 import { receive } from "../../../src/algorithms/shared/readback.ts";
 import { setTarget, targetOf } from "../../../src/algorithms/shared/target.ts";
 import { createBuffer, createUserEvent, enqueueBarrier, setUserEventStatus, unwrap } from "../../../src/index.ts";
+import { isRusticl } from "../../support/device.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, simulated, open } = setUp();
 
-/** On a CPU any mapped buffer is host memory, so it stands in for NVIDIA's. Oclgrind objects to stores into one. */
+/** On a CPU any mapped buffer is host memory, so it stands in for NVIDIA's. Oclgrind objects to stores into one, and Rusticl maps a copy. */
 function openWithInbox() {
   const gpu = open();
   const hostBuffer = (context, byteSize) => unwrap(createBuffer(context, byteSize));
@@ -16,7 +17,7 @@ function openWithInbox() {
 }
 
 const ways = [["the device's own way", open]];
-if (gpu.info.deviceType === "cpu" && !simulated) ways.push(["host memory", openWithInbox]);
+if (gpu.info.deviceType === "cpu" && !simulated && !isRusticl) ways.push(["host memory", openWithInbox]);
 
 describe.each(ways)("results by %s", (_, open) => {
   test("stay apart when more are in flight than there are slots", async () => {

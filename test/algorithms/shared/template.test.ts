@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CL } from "../../../src/ffi/constants.ts";
 import { inChild } from "../../support/child.ts";
+import { logsWarnings } from "../../support/device.ts";
 import { standInDrivers } from "../../support/stand-in.ts";
 import { captureStandardError } from "../oclgrind.ts";
 import { setUp } from "../support.ts";
@@ -36,7 +37,7 @@ test.if(simulated)("these tests would notice a race or a stray access", () => {
 });
 
 // In a process of its own, because NVIDIA keeps another test's -Werror as it would keep -w.
-test("an algorithm's build prints no warning, and hides none of a later build", async () => {
+test.if(logsWarnings)("an algorithm's build prints no warning, and hides none of a later build", async () => {
   const work = async (_, root) => {
     const [{ open }, { map }] = [await import(`${root}/compute/index.ts`), await import(`${root}/algorithms/index.ts`)];
     const gpu = open({ cache: false });

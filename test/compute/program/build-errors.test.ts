@@ -4,6 +4,7 @@ import { afterAll, expect, test } from "bun:test";
 import { join } from "node:path";
 import { parseDiagnostics } from "../../../src/compute/program/diagnostics.ts";
 import { struct } from "../../../src/layout/struct.ts";
+import { logsWarnings } from "../../support/device.ts";
 import { openForTests } from "../../support/gpu.ts";
 import { makeProject } from "../../support/project.ts";
 
@@ -73,7 +74,7 @@ test("a missing header is reported at its #include", () => {
   expect(log).toStartWith(`a _b_.cl:2:10: error: 'missing.h' file not found\n  2 | #include "missing.h"`);
 });
 
-test("a good build logs its warnings once, and nothing else", () => {
+test.if(logsWarnings)("a good build logs its warnings once, and nothing else", () => {
   // Two different kernels, since PoCL replays the log of a program that is the same after preprocessing.
   expect(logOf("kernel void quiet(global int* x) { x[0] = 1; }")).toBe("");
   expect(logOf("\n#warning hi\nkernel void loud(global int* x) { x[0] = 1; }")).toMatch(

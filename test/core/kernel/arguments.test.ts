@@ -63,7 +63,7 @@ describe("scalars and vectors", () => {
 describe("pointers", () => {
   const kernel = kernelsOf(`
     kernel void maybe(global int* out, global const int* restrict optional, constant int* table) {
-      out[0] = (optional ? optional[0] : -1) + table[1];
+      out[0] = (optional ? optional[get_global_id(0)] : -1) + table[1];
     }
     kernel void reverse(global int* x, local int* scratch) {
       size_t i = get_local_id(0);

@@ -5,7 +5,7 @@ import { CL, cl as driver } from "../../../src/ffi/index.ts";
 import * as cl from "../../../src/index.ts";
 import { inChild } from "../../support/child.ts";
 import { expectInvalid, iota, workbench } from "../../support/core.ts";
-import { info } from "../../support/device.ts";
+import { info, queuesRecover } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const SOURCE = `
@@ -87,16 +87,19 @@ describe.each([false, true])("a split launch is one command, with outOfOrder %p"
     expect(unwrap(cl.liveHandleCount())).toBe(handles);
   });
 
-  test.each([0, -1])("no part of it runs before its wait list, or after a status of %d", async (status) => {
-    const { kernel, expectVisits } = visiting([PRIME]);
-    const gate = own(cl.createUserEvent(context));
-    const event = own(cl.enqueueKernel(queue, kernel, [PRIME], [], { waitFor: [gate], event: true }));
-    unwrap(cl.flush(queue));
-    await Bun.sleep(10);
-    unwrap(cl.setUserEventStatus(gate, status));
-    expect((await cl.waitAsync([event])).ok).toBe(status === 0);
-    expectVisits(status === 0 ? 1 : 0);
-  });
+  test.each(queuesRecover ? [0, -1] : [0])(
+    "no part of it runs before its wait list, or after a status of %d",
+    async (status) => {
+      const { kernel, expectVisits } = visiting([PRIME]);
+      const gate = own(cl.createUserEvent(context));
+      const event = own(cl.enqueueKernel(queue, kernel, [PRIME], [], { waitFor: [gate], event: true }));
+      unwrap(cl.flush(queue));
+      await Bun.sleep(10);
+      unwrap(cl.setUserEventStatus(gate, status));
+      expect((await cl.waitAsync([event])).ok).toBe(status === 0);
+      expectVisits(status === 0 ? 1 : 0);
+    },
+  );
 });
 
 describe("a kernel that can tell", () => {

@@ -3,7 +3,7 @@ import { DEVICE_INFO } from "../../../src/core/device/device-info.ts";
 import { CL } from "../../../src/ffi/constants.ts";
 import * as cl from "../../../src/index.ts";
 import { expectError, workbench } from "../../support/core.ts";
-import { device, info, version } from "../../support/device.ts";
+import { device, info, isRusticl, version } from "../../support/device.ts";
 import { constantGroups, macros } from "../../support/headers.ts";
 
 const { unwrap } = cl;
@@ -143,7 +143,7 @@ describe("every query is answered, for", () => {
       elementByteSize: 4,
       rowBytePitch: count,
       sliceBytePitch: count,
-      layers: 0,
+      layers: isRusticl ? 1 : 0,
       numMipLevels: 0,
       numSamples: 0,
     });
@@ -171,6 +171,7 @@ describe("every query is answered, for", () => {
     unwrap(cl.buildProgram(program, [device]));
     expectInfo(cl.programInfo(program), {
       ...always,
+      referenceCount: count, // Rusticl's thread may still hold the program that it built
       binaryByteSizes: [count],
       numKernels: 1,
       kernelNames: ["sum"],

@@ -4,7 +4,7 @@ import { seal, unseal } from "../../../src/core/program/binary-format.ts";
 import { cl as driver } from "../../../src/ffi/loader.ts";
 import * as cl from "../../../src/index.ts";
 import { expectError, expectInvalid, workbench } from "../../support/core.ts";
-import { device, info, platformName, version } from "../../support/device.ts";
+import { device, info, isRusticl, logsWarnings, platformName, version } from "../../support/device.ts";
 
 const { unwrap } = cl;
 const { context, queue, own, build, upload, download } = workbench();
@@ -61,7 +61,7 @@ describe("building", () => {
     expect([download(out), stored(program)]).toEqual([[5], 6]);
   });
 
-  test("the log of a good build has its warnings", () => {
+  test.if(logsWarnings)("the log of a good build has its warnings", () => {
     // A driver's cache keeps no log, so the source is new each time.
     const program = build(`#warning mind_the_gap\nkernel void k${Date.now()}(global int* x) { x[0] = 1; }`);
     expect(unwrap(cl.programBuildInfo(program, device)).log).toContain("mind_the_gap");
@@ -257,7 +257,11 @@ describe("SPIR-V", async () => {
       expectInvalid(cl.createProgramFromIL(context, il.subarray(0, length)), "a whole SPIR-V module");
     }
     const program = own(cl.createProgramFromIL(context, il));
-    expectError(cl.setSpecializationConstant(program, 99, true), "OpenCLError", "CL_INVALID_SPEC_ID");
+    expectError(
+      cl.setSpecializationConstant(program, 99, true),
+      "OpenCLError",
+      isRusticl ? "CL_INVALID_VALUE" : "CL_INVALID_SPEC_ID",
+    );
     expectError(cl.setSpecializationConstant(program, 7, Uint8Array.of(1)), "OpenCLError", "CL_INVALID_VALUE");
     expectInvalid(cl.setSpecializationConstant(build(SOURCE), 7, true), "createProgramFromIL");
   });

@@ -4,7 +4,7 @@ import { cl as driver } from "../../../src/ffi/loader.ts";
 import * as cl from "../../../src/index.ts";
 import { inChild } from "../../support/child.ts";
 import { expectError, expectInvalid, workbench } from "../../support/core.ts";
-import { device, info, platformName } from "../../support/device.ts";
+import { device, info, isRusticl, platformName } from "../../support/device.ts";
 import { eventually } from "../safety/kit.ts";
 
 const { unwrap } = cl;
@@ -131,8 +131,9 @@ describe("events", () => {
     unwrap(cl.wait([timed, untimed]));
     const { queued, submit, start, end } = unwrap(cl.eventProfile(timed));
     expect([queued > 0n, queued <= submit, submit <= start, start < end]).toEqual([true, true, true, true]);
-    // Oclgrind times every queue.
-    if (platformName !== "Oclgrind") expectError(cl.eventProfile(untimed), "OpenCLError", "{ profiling: true }");
+    // Oclgrind times every queue, and Rusticl gives zeros.
+    if (platformName !== "Oclgrind" && !isRusticl)
+      expectError(cl.eventProfile(untimed), "OpenCLError", "{ profiling: true }");
   });
 
   test("bad input is refused", async () => {

@@ -1,5 +1,5 @@
 import * as cl from "../../../src/index.ts";
-import { device, info, platformName } from "../../support/device.ts";
+import { device, info, platformName, queuesRecover } from "../../support/device.ts";
 
 export { cl, device, info };
 
@@ -26,7 +26,7 @@ export const has = {
   subDevices: Boolean(info.partitionProperties?.includes("equally")) && info.maxComputeUnits > 1,
   outOfOrder: info.queueOnHostProperties.includes("outOfOrder"),
   /** NVIDIA goes on failing a queue's new commands until it has drained. */
-  promptRecovery: !platformName.startsWith("NVIDIA"),
+  promptRecovery: queuesRecover && !platformName.startsWith("NVIDIA"),
   /** NVIDIA refuses a rectangle in a buffer that is smaller than its rows with their padding. */
   tightRectangles: !platformName.startsWith("NVIDIA"),
   /** NVIDIA refuses a launch whose buffer argument was shared memory before. */

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { queuesRecover } from "../../support/device.ts";
 import { isolated } from "./isolate.ts";
 import { eventually, has, info, must } from "./kit.ts";
 import { openContext, STEPS } from "./model/steps.ts";
@@ -20,7 +21,8 @@ function pickStep(world) {
 async function runProgram() {
   const world = new World(SEED);
   world.wrongHandle = info.platform;
-  if (!has.promptRecovery) world.afterFailure = () => world.drain();
+  if (!queuesRecover) world.afterFailure = (gate) => world.releaseQueuesBehind(gate);
+  else if (!has.promptRecovery) world.afterFailure = (_, doomed) => doomed && world.drain();
   openContext(world);
   const residentMiB = [];
   for (let part = 1; part <= PARTS; part++) {

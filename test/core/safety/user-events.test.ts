@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, test } from "bun:test";
 import { cl as raw } from "../../../src/ffi/loader.ts";
+import { queuesRecover } from "../../support/device.ts";
 import { isolated } from "./isolate.ts";
 import { built, cl, contents, device, eventually, filled, has, isAll, kindOf, LARGE, must, seeded } from "./kit.ts";
 
@@ -45,8 +46,9 @@ isolated("user events never hang or crash", import.meta.path, () => {
       cl.finish(queue);
       cl.finish(other);
       expect(buffers.map(firstByte)).toEqual([0, 0, 0, 0]);
-      fill(queue, buffers[0], 2);
-      expect(contents(queue, buffers[0])[0]).toBe(2);
+      const next = queuesRecover ? queue : newQueue();
+      fill(next, buffers[0], 2);
+      expect(contents(next, buffers[0])[0]).toBe(2);
     });
 
     test.each([4, LARGE])("async transfers of %d bytes are an Err, and move nothing", async (byteSize) => {
@@ -232,8 +234,9 @@ isolated("user events never hang or crash", import.meta.path, () => {
         if (result.value && buffer) marks.push([result.value, buffer]);
       }
       for (const queue of queues) await cl.finishAsync(queue);
+      const reader = queuesRecover ? queues[0] : newQueue();
       for (const [event, buffer] of marks) {
-        expect(Number((await cl.waitAsync([event])).ok)).toBe(contents(queues[0], buffer)[0]);
+        expect(Number((await cl.waitAsync([event])).ok)).toBe(contents(reader, buffer)[0]);
       }
       owned.dispose();
       owned = new DisposableStack();

@@ -138,6 +138,7 @@ export class World {
   /** `effect` happens once all the gates are open, and never if one fails. */
   schedule(queue, gates, effect) {
     queue.gates = gates;
+    for (const gate of gates) gate.queues = new Set(gate.queues).add(queue);
     if (gates.length === 0) effect();
     else this.waiting.push({ gates, effect });
   }
@@ -187,7 +188,11 @@ export class World {
     for (const { effect } of alive.filter(isReady)) effect();
     const doomed = alive.length < this.waiting.length;
     this.waiting = alive.filter((command) => !isReady(command));
-    if (doomed) this.afterFailure?.();
+    if (state === "failed") this.afterFailure?.(gate, doomed);
+  }
+
+  releaseQueuesBehind(gate) {
+    for (const queue of gate.queues ?? []) this.release(queue);
   }
 
   /** Sets every user event, and waits for every queue. */
