@@ -100,7 +100,10 @@ export const ALGORITHMS = {
     work: (side) => (2 * side ** 3) / 1e12,
     unit: "TFLOP/s",
     repeats: 4,
-    ours: ({ x, y, out }, side) => matmul(x, y, { m: side, n: side, k: side, out }),
+    ours: ({ x, y, out }, side) => {
+      const shape = [side, side];
+      return matmul(x.reshape(shape), y.reshape(shape), { out: out.reshape(shape) });
+    },
     plain: ({ x, y, out }, side) => plain.matmul(x, y, side, out),
     check: ({ x, y }, side) => isProduct(x, y, side),
     rivals: () => ({ cuBLAS: cuda(0.95), CLBlast: beat("clblast") }),

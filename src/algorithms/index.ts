@@ -9,7 +9,7 @@ export { type SearchSortedOptions, searchSorted } from "./indexing/search-sorted
 export { type TakeOptions, take } from "./indexing/take.ts";
 export { type MapOptions, map } from "./map/map.ts";
 export type { MapFunctionOptions } from "./map/types.ts";
-export { type MatmulOptions, matmul, type ProductOptions } from "./matrix/matmul.ts";
+export { matmul, type ProductOptions } from "./matrix/matmul.ts";
 export { type TransposeOptions, transpose } from "./matrix/transpose.ts";
 export { type RandomOptions, random } from "./random/random.ts";
 export type { AlongAxes } from "./reduce/fold.ts";

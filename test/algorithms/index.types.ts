@@ -25,8 +25,8 @@ expectTypeOf(reduce({ ints, longs }, { map: "", op: "", identity: 0 })).toEqualT
 
 // @ts-expect-error The types differ.
 dot(floats, ints);
-// @ts-expect-error Only floats and doubles multiply.
-matmul(ints, ints, { m: 1, n: 1, k: 1 });
+// @ts-expect-error Only floating types multiply.
+matmul(ints, ints);
 // @ts-expect-error Elements are scalars.
 sum(vectors);
 // @ts-expect-error Several inputs need a map.

@@ -52,7 +52,7 @@ test("algorithms keep within 1 KiB of local memory where that is all", async () 
     const { histogram, transpose } = await import(`${root}/algorithms/index.ts`);
     const gpu = (await import(`${root}/compute/index.ts`)).open({ cache: false });
     const x = gpu.array(Int32Array.from({ length: 600 }, (_, index) => index));
-    const turned = [2, 10, 20, 300].map((rows) => transpose(x, { rows, columns: 600 / rows }).readSync()[1]);
+    const turned = [2, 10, 20, 300].map((rows) => transpose(x.reshape([rows, -1])).readSync()[1]);
     return { turned, counts: [...new Set(histogram(x, { bins: 300, max: 600 }).readSync())] };
   });
   expect(results).toEqual({ turned: [300, 60, 30, 2], counts: [2] });

@@ -1,29 +1,12 @@
-import { checkKeys, flag, integer } from "../../check.ts";
+import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
 import { broadcastShapes, type ScalarName, type Shape, shapeError } from "../../layout/index.ts";
 import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, type FloatName, isFloat, type Widest, wider } from "../shared/scalars.ts";
 import { type FloatArray, multiply } from "./multiply.ts";
-import { asMatrix } from "./sizes.ts";
 
-/** Options of `matmul` for flat arrays, which have no rows and columns of their own. The result is then flat too. */
-export interface MatmulOptions<Type extends FloatName> {
-  /** The rows of the result. */
-  readonly m: number;
-  /** The columns of the result. */
-  readonly n: number;
-  /** The length of each dot product. */
-  readonly k: number;
-  /** `a` is stored as k rows of m. */
-  readonly transposeA?: boolean;
-  /** `b` is stored as n rows of k. */
-  readonly transposeB?: boolean;
-  /** Where to write: an array apart from `a` and `b`. */
-  readonly out?: DeviceArray<Type>;
-}
-
-/** Options of `matmul` for arrays with shapes. */
+/** Options of `matmul`. */
 export interface ProductOptions<Type extends FloatName> {
   /** The type of the result. The default is that of `out`, or else the wider of `a` and `b`. */
   readonly type?: Type;
@@ -42,21 +25,10 @@ export function matmul<
   A extends FloatName,
   B extends FloatName,
   Type extends FloatName = Extract<Widest<A | B>, FloatName>,
->(
-  a: DeviceArray<A>,
-  b: DeviceArray<B>,
-  options?: ProductOptions<Type> & { readonly m?: never },
-): DeviceArray<NoInfer<Type>>;
-/** The product of row-major matrices in flat arrays: `a`, m by k, times `b`, k by n. */
-export function matmul<Type extends FloatName>(
-  a: DeviceArray<Type>,
-  b: DeviceArray<NoInfer<Type>>,
-  options: MatmulOptions<NoInfer<Type>>,
-): DeviceArray<Type>;
-export function matmul(a: ScalarArray, b: ScalarArray, options: Options = {}): ScalarArray {
-  const { m, n, k } = checkKeys("options", options, ["m", "n", "k", "transposeA", "transposeB", "type", "out"]);
-  const isFlat = (m ?? n ?? k) !== undefined;
-  const [left, right, shape] = isFlat ? fromSizes(a, b, options) : fromShapes(a, b, options);
+>(a: DeviceArray<A>, b: DeviceArray<B>, options?: ProductOptions<Type>): DeviceArray<NoInfer<Type>>;
+export function matmul(a: ScalarArray, b: ScalarArray, options: ProductOptions<FloatName> = {}): ScalarArray {
+  checkKeys("options", options, ["type", "out"]);
+  const [left, right, shape] = operandsOf(checkArray("a", a), checkArray("b", b));
   const { gpu } = left;
   checkArray("b", b, { gpu });
   const natural = wider(floating("a.type", a, a.type), floating("b.type", a, b.type));
@@ -74,8 +46,6 @@ export function matmul(a: ScalarArray, b: ScalarArray, options: Options = {}): S
   });
 }
 
-type Options = Partial<MatmulOptions<FloatName>> & ProductOptions<FloatName>;
-
 /** Both operands as stacks of matrices with the same leading axes, and the shape of the result. */
 type Operands = [a: ScalarArray, b: ScalarArray, shape: Shape];
 
@@ -85,25 +55,7 @@ function floating(name: string, { gpu }: ScalarArray, given: unknown): ScalarNam
   throw invalid(name, type, '"half", "float" or "double"; cast() converts an array');
 }
 
-function fromSizes(a: unknown, b: unknown, options: Options): Operands {
-  const [m, n, k] = (["m", "n", "k"] as const).map((name) => integer(name, options[name], 0, LONGEST_SIDE)) as [
-    number,
-    number,
-    number,
-  ];
-  return [
-    flag("transposeA", options.transposeA) ? asMatrix("a", a, k, m).permute() : asMatrix("a", a, m, k),
-    flag("transposeB", options.transposeB) ? asMatrix("b", b, n, k).permute() : asMatrix("b", b, k, n),
-    [m * n],
-  ];
-}
-
-function fromShapes(givenA: unknown, givenB: unknown, options: Options): Operands {
-  for (const key of ["transposeA", "transposeB"] as const) {
-    if (options[key] !== undefined)
-      throw invalid(key, options[key], "none without m, n and k; pass a permute() of the array");
-  }
-  const [a, b] = [checkArray("a", givenA), checkArray("b", givenB)];
+function operandsOf(a: ScalarArray, b: ScalarArray): Operands {
   const [aShape, bShape] = [a.shape, b.shape];
   const mismatch = (problem: string) => shapeError(["a", aShape], ["b", bShape], problem);
   if (aShape.length === 0 || bShape.length === 0) throw mismatch("each needs an axis. To scale an array, use map");
@@ -111,7 +63,7 @@ function fromShapes(givenA: unknown, givenB: unknown, options: Options): Operand
   const [k, bAxis] = [aShape.at(-1) as number, bShape.length > 1 ? -2 : -1];
   if (k !== bShape.at(bAxis)) {
     throw mismatch(
-      `axis -1 of a and axis ${bAxis} of b must be equal, and are ${k} and ${bShape.at(bAxis)}. For flat arrays, give m, n and k`,
+      `axis -1 of a and axis ${bAxis} of b must be equal, and are ${k} and ${bShape.at(bAxis)}. reshape() gives a flat array rows and columns`,
     );
   }
   const [m = 1, n = 1] = [rows[0], columns[0]];

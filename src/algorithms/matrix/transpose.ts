@@ -1,4 +1,4 @@
-import { checkKeys, integer } from "../../check.ts";
+import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
@@ -6,15 +6,10 @@ import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/
 import { bitsOf, sizeOf } from "../shared/scalars.ts";
 import { localBytesOf } from "../shared/target.ts";
 import { template } from "../shared/template.ts";
-import { asMatrix } from "./sizes.ts";
 import source from "./transpose.cl" with { type: "text" };
 
-/** Options of `transpose` for a flat array, which has no rows and columns of its own. The result is then flat too. */
+/** Options of `transpose`. */
 export interface TransposeOptions<Type extends ScalarName> {
-  /** The rows of `x`. */
-  readonly rows: number;
-  /** The columns of `x`. */
-  readonly columns: number;
   /** Where to write: an array apart from `x`. */
   readonly out?: DeviceArray<Type>;
 }
@@ -27,21 +22,14 @@ const transposeProgram = template((defines: { T: string; TILE_ROWS: number; TILE
 /** The transpose of a matrix, as a new array. `x.permute()` gives it as a view, which copies nothing. */
 export function transpose<Type extends ScalarName>(
   x: DeviceArray<Type>,
-  options: TransposeOptions<NoInfer<Type>> | Pick<TransposeOptions<NoInfer<Type>>, "out"> = {},
+  options: TransposeOptions<NoInfer<Type>> = {},
 ): DeviceArray<Type> {
-  const sizes: Partial<TransposeOptions<Type>> = options;
-  checkKeys("options", sizes, ["rows", "columns", "out"]);
-  const isFlat = sizes.rows !== undefined || sizes.columns !== undefined;
-  const matrix = isFlat
-    ? asMatrix("x", x, integer("rows", sizes.rows), integer("columns", sizes.columns))
-    : checkArray("x", x);
-  const { gpu, type, shape, length } = matrix;
-  if (shape.length !== 2)
-    throw invalid("x", x, "an array of two axes, or a flat one with the options rows and columns");
-  const turned = shape.toReversed();
-  return withOutput(options.out, { gpu, type, shape: isFlat ? [length] : turned }, (out) => {
+  checkKeys("options", options, ["out"]);
+  const { gpu, type, shape, length } = checkArray("x", x);
+  if (shape.length !== 2) throw invalid("x.shape", shape, "two axes; reshape() gives a flat array rows and columns");
+  return withOutput(options.out, { gpu, type, shape: shape.toReversed() }, (out) => {
     checkApart(out, [x]);
-    if (length > 0) launch(matrix, out.reshape(turned));
+    if (length > 0) launch(x, out);
   });
 }
 

@@ -29,8 +29,7 @@ export const MATRIX_CHECKS = {
     types: ["float"],
     async run(trial) {
       const [m, rows] = trial.matrix();
-      const sizes = { rows: rows.length, columns: m.length / rows.length };
-      await trial.expect(`${sizes.rows}×${sizes.columns}`, transpose(m.reshape(-1), sizes), transposed(rows).flat());
+      await trial.expect(m.shape.join("×"), transpose(m), transposed(rows));
     },
   },
 } satisfies Record<string, Check>;

@@ -5,7 +5,7 @@ import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, targets, simulated, open } = setUp();
+const { gpu, targets, simulated, has, open } = setUp();
 
 // On NVIDIA's larger GPUs, also the kernels of a consumer card, and of one without tensor cores.
 for (const capability of [86, 75].filter((lesser) => lesser < (tensorCoresOf(gpu)?.capability ?? 0))) {
@@ -21,15 +21,26 @@ function dotAt(as, bs, { m, n, k, transposeA, transposeB }, at) {
   return total;
 }
 
+/** Two flat arrays as matrices, which may be stored transposed. */
+function operands(a, b, { m, n, k, transposeA, transposeB }) {
+  return [
+    transposeA ? a.reshape([k, m]).permute() : a.reshape([m, k]),
+    transposeB ? b.reshape([n, k]).permute() : b.reshape([k, n]),
+  ];
+}
+
+/** What to test in place of doubles, on a device without them. */
+const WIDEST = has("double") ? "double" : "float";
+
 async function checkProduct(gpu, type, options) {
   const { m, n, k } = options;
   const [as, bs] = [sample(type, m * k, 1), sample(type, k * n, 2)];
   const expected = new Float64Array(m * n).map((_, at) => dotAt(as, bs, options, at));
   using a = gpu.array(as);
   using b = gpu.array(bs);
-  const out = gpu.array(new as.constructor(m * n).fill(NaN));
+  const out = gpu.array(new as.constructor(m * n).fill(NaN), { shape: [m, n] });
   const tolerance = k * (type === "float" ? 2e-7 : 4e-16);
-  await expectElements(matmul(a, b, { ...options, out }), expected, (x, y) => Math.abs(x - y) <= tolerance);
+  await expectElements(matmul(...operands(a, b, options), { out }), expected, (x, y) => Math.abs(x - y) <= tolerance);
 }
 
 describe.each(targets)("%s target", (_, gpu) => {
@@ -40,7 +51,7 @@ describe.each(targets)("%s target", (_, gpu) => {
     ["float", { m: 132, n: 1, k: 260, transposeB: true }],
     ["float", { m: 13, n: 129, k: 33, transposeB: true }],
     ["float", { m: 8, n: 201, k: 33, transposeB: true }],
-    ["double", { m: 129, n: 31, k: 17, transposeA: true }],
+    [WIDEST, { m: 129, n: 31, k: 17, transposeA: true }],
     ["float", { m: 64, n: 132, k: 16 }],
   ])("matmul of %s, %j", (type, options) => checkProduct(gpu, type, options));
 
@@ -48,7 +59,7 @@ describe.each(targets)("%s target", (_, gpu) => {
     await checkProduct(gpu, "float", { m: 1537, n: 1539, k: 19 });
     if (tensorCoresOf(gpu))
       await checkProduct(gpu, "double", { m: 67, n: 35, k: 1100, transposeA: true, transposeB: true });
-    await checkProduct(gpu, "double", { m: 1540, n: 1536, k: 20 });
+    await checkProduct(gpu, WIDEST, { m: 1540, n: 1536, k: 20 });
     await checkProduct(gpu, "float", { m: 5, n: 3, k: 70_000, transposeB: true });
   });
 
@@ -58,7 +69,7 @@ describe.each(targets)("%s target", (_, gpu) => {
     const cases = [
       ["float", [2, 1, 20, 70], "float", [3, 70, 18], [2, 3, 20, 18]],
       ["half", [2, 3, 7], "half", [7], [2, 3]],
-      ["double", [130], "float", [2, 130, 9], [2, 9]],
+      [WIDEST, [130], "float", [2, 130, 9], [2, 9]],
     ];
     for (const [aType, aShape, bType, bShape, shape] of cases) {
       const [a, b, out] = [np.input(gpu, aType, aShape), np.input(gpu, bType, bShape), np.input(gpu, aType, shape)];
@@ -96,11 +107,11 @@ describe.each(targets)("%s target", (_, gpu) => {
     await gpu.scope(async () => {
       const [a, b] = [whole(m * k, 1), whole(k * n, 2)];
       const [as, bs] = [await a.read(), await b.read()];
-      const sums = await matmul(a, b, { ...options, type: "float" }).read();
+      const sums = await matmul(...operands(a, b, options), { type: "float" }).read();
       for (let at = 0; at < m * n; at += Math.ceil((m * n) / 4000) | 1) {
         expect(sums[at]).toBe(dotAt(as, bs, options, at));
       }
-      await expectElements(matmul(a, b, options), Float16Array.from(sums));
+      await expectElements(matmul(...operands(a, b, options)), Float16Array.from(sums));
     });
   });
 
@@ -120,7 +131,7 @@ describe.each(targets)("%s target", (_, gpu) => {
     const values = sample(type, rows * columns);
     using x = gpu.array(values);
     const expected = values.map((_, at) => values[(at % rows) * columns + Math.floor(at / rows)]);
-    await expectElements(transpose(x, { rows, columns }), expected);
+    await expectElements(transpose(x.reshape([rows, columns])), expected);
   });
 });
 
@@ -142,24 +153,26 @@ test("matmul of nothing is empty, or zeros", async () => {
 
 test("matmul takes views, and an infinity spreads only along its row", async () => {
   using x = gpu.array(new Float32Array([NaN, 1, 2, Infinity, 4, 5, 6, 7, 8, NaN]));
-  await expectElements(matmul(x.slice(1, 5), x.slice(5, 9), { m: 2, n: 2, k: 2 }), [19, 22, Infinity, Infinity]);
-  expect(transpose(x.slice(0, 0), { rows: 0, columns: 5 }).length).toBe(0);
+  await expectElements(matmul(x.slice(1, 5).reshape([2, 2]), x.slice(5, 9).reshape([2, 2])), [
+    19,
+    22,
+    Infinity,
+    Infinity,
+  ]);
+  expect(transpose(x.slice(0, 0).reshape([0, 5])).shape).toEqual([5, 0]);
 });
 
 test("refuses what does not fit", async () => {
   using x = gpu.zeros("float", 4);
-  const square = { m: 2, n: 2, k: 2 };
-  await expectRefusal(() => matmul(x, x, { ...square, n: 3 }), /b\.length is 4; expected 6, for 2 rows of 3/);
-  await expectRefusal(() => matmul(x, x, { m: 2, n: 2 }), /k is undefined/);
-  await expectRefusal(() => matmul(x.as("int"), x.as("int"), square), /"float" or "double"/);
-  await expectRefusal(() => matmul(x, x.as("int"), square), /b\.type/);
-  await expectRefusal(() => matmul(x, x, { ...square, out: x }), /overlaps/);
-  await expectRefusal(() => transpose(x, { rows: 2, columns: 2, out: x }), /overlaps/);
+  const square = x.reshape([2, 2]);
+  await expectRefusal(() => matmul(x.as("int"), x.as("int")), /"float" or "double"/);
+  await expectRefusal(() => matmul(x, x.as("int")), /b\.type/);
+  await expectRefusal(() => matmul(square, square, { out: square }), /overlaps/);
+  await expectRefusal(() => transpose(square, { out: square }), /overlaps/);
   const shaped = (...shape) => gpu.zeros("float", shape);
   await expectRefusal(() => matmul(shaped(2, 3), shaped(4, 5)), /\[2, 3\].*\[4, 5\].*axis -1 of a and axis -2 of b/);
   await expectRefusal(() => matmul(shaped(2, 1, 1), shaped(3, 1, 1)), /\[2, 1, 1\].*\[3, 1, 1\].*axis -3/);
   await expectRefusal(() => matmul(shaped(), x), /needs an axis/);
-  await expectRefusal(() => matmul(x, x, { transposeB: true }), /permute/);
+  await expectRefusal(() => matmul(x, x, { m: 2, n: 2, k: 2 }), /"?m"?.*type.*out/);
   await expectRefusal(() => transpose(x), /two axes/);
-  await expectRefusal(() => transpose(x, { rows: 3, columns: 2 }), /expected 6/);
 });
