@@ -101,10 +101,16 @@ export function chooseTensorTile(
   const cores = tensorCoresOf(gpu);
   if (cores === undefined || (type === "float" && !cores.hasFastDoubles)) return undefined;
   if (Math.min(sizes.m, sizes.n) < NARROWEST_FOR_TENSOR_CORES[type === "half" ? type : "other"]) return undefined;
-  const fits = ({ m, n, k, rows, columns, stages = 0 }: Tile): boolean =>
-    stages * k * (m + n) * sizeOf(type) < cores.localBytes &&
-    (inPieces || type !== "half" || rows * columns <= MOST_SUMS_BESIDE_SINGLE_HALVES);
-  return quickest(TENSOR_TILES[type].filter(fits), sizes, gpu.info.maxComputeUnits);
+  const fits = (tile: Tile): boolean =>
+    panelBytes(tile, type) < cores.localBytes[type] &&
+    (inPieces || type !== "half" || tile.rows * tile.columns <= MOST_SUMS_BESIDE_SINGLE_HALVES);
+  const tiles = TENSOR_TILES[type].filter(fits);
+  return tiles.length > 0 ? quickest(tiles, sizes, gpu.info.maxComputeUnits) : undefined;
+}
+
+/** The local memory that a tile of the tensor cores takes. */
+export function panelBytes({ m, n, k, stages = 0 }: Tile, type: FloatName): number {
+  return stages * k * (m + n) * sizeOf(type);
 }
 
 function thinTile({ m, n }: Sizes): Tile | undefined {

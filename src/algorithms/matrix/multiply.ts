@@ -2,13 +2,14 @@
 
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
+import { isOpenCLError } from "../../errors.ts";
 import { lengthOf, mergeAxes } from "../../layout/index.ts";
 import { sumInto } from "../reduce/sum.ts";
 import { type FloatName, sizeOf } from "../shared/scalars.ts";
 import { isSerial, share } from "../shared/target.ts";
 import { type WalkedArray, walk } from "../shared/walk.ts";
-import { choosePlainTile, chooseTensorTile, type Sizes, type Tile, tilesOver } from "./matmul-tiles.ts";
-import { tensorCoresOf } from "./tensor-cores.ts";
+import { choosePlainTile, chooseTensorTile, panelBytes, type Sizes, type Tile, tilesOver } from "./matmul-tiles.ts";
+import { noteFailedBuild, tensorCoresOf } from "./tensor-cores.ts";
 import { groupsFor, type Lie, lieOf, productProgram, type Variant } from "./variants.ts";
 
 export type FloatArray = DeviceArray<FloatName>;
@@ -87,8 +88,32 @@ export function multiply(...given: [a: FloatArray, b: FloatArray, c: FloatArray]
   const { gpu, shape } = c;
   const [m, n, k] = [...shape.slice(-2), a.shape.at(-1)] as [number, number, number];
   const sizes = { m, n, k, batches: c.length / (m * n) };
+  const method = methodFor(sizes, a, b, c);
+  const cores = method.tile?.stages ? tensorCoresOf(gpu) : undefined;
+  try {
+    launch(sizes, method, a, b, c);
+  } catch (error) {
+    if (!(cores && method.tile && isFailedBuild(error))) throw error;
+    noteFailedBuild(cores, a.type, panelBytes(method.tile, a.type));
+    multiply(a, b, c);
+  }
+}
+
+/** A driver may also blame its assembler's refusal on a status that does not say so, such as CL_INVALID_BINARY. */
+function isFailedBuild(error: unknown): boolean {
+  if (!isOpenCLError(error)) return false;
+  return error.kind === "BuildError" || (error.kind === "OpenCLError" && error.call === "clBuildProgram");
+}
+
+function launch(
+  sizes: Sizes,
+  { type, tile, lies, resultPiece }: Method,
+  a: FloatArray,
+  b: FloatArray,
+  c: FloatArray,
+): void {
+  const [{ m, n }, { gpu, shape }] = [sizes, c];
   const serial = isSerial(gpu);
-  const { type, tile, lies, resultPiece } = methodFor(sizes, a, b, c);
   const { groups: slices, run } = slicing(sizes, tile, gpu.info.maxComputeUnits);
 
   const writesC = slices === 1 && (n === 1 || c.strides.at(-1) === 1) && (!serial || c.type === type);

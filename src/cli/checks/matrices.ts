@@ -29,7 +29,7 @@ export const MATRIX_CHECKS = {
     types: ["float"],
     async run(trial) {
       const [m, rows] = trial.matrix();
-      await trial.expect(m.shape.join("×"), transpose(m), transposed(rows));
+      await trial.expect(m.shape.join("×"), transpose(m), transposed(rows).flat());
     },
   },
 } satisfies Record<string, Check>;
