@@ -7,7 +7,7 @@
 //   put(place, value), put_pack(place, values)  store a formula's values in the arrays out0, out1 and so on
 
 import { defineLines } from "./assemble.ts";
-import { forEachLane, inline, type ParameterCode, type TrackCode } from "./walk.ts";
+import { asValueOf, forEachLane, inline, type ParameterCode, type TrackCode } from "./walk.ts";
 
 /** A caller's expression or function, as a C function. */
 export interface Code {
@@ -73,18 +73,19 @@ function elementFunctions(formula: Code, tracks: readonly TrackCode[]): string[]
 function outputFunctions({ resultType, hasSeveralOutputs }: Code, tracks: readonly TrackCode[]): string[] {
   const outputs = tracks.filter(({ name }) => /^out\d+$/.test(name));
   if (outputs.length === 0) return [];
-  const part = (whole: string, name: string): string => (hasSeveralOutputs ? `${whole}.${name}` : whole);
+  const part = (whole: string, track: TrackCode): string =>
+    asValueOf(track, hasSeveralOutputs ? `${whole}.${track.name}` : whole);
   return [
     inline(
       `void put(Place place, ${resultType} value)`,
-      ...outputs.map(({ name }) => `store_${name}(place, ${part("value", name)});`),
+      ...outputs.map((track) => `store_${track.name}(place, ${part("value", track)});`),
     ),
     inline(
       `void put_pack(Place place, const ${resultType}* values)`,
-      ...outputs.flatMap(({ name, value }) => [
-        `${value} ${name}_pack[PACK];`,
-        ...forEachLane(`${name}_pack[lane] = ${part("values[lane]", name)};`),
-        `store_pack_${name}(place, ${name}_pack);`,
+      ...outputs.flatMap((track) => [
+        `${track.value} ${track.name}_pack[PACK];`,
+        ...forEachLane(`${track.name}_pack[lane] = ${part("values[lane]", track)};`),
+        `store_pack_${track.name}(place, ${track.name}_pack);`,
       ]),
     ),
   ];

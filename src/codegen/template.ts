@@ -5,6 +5,7 @@
 import { ENABLE_FLOAT_TYPES } from "../layout/index.ts";
 import { assemble, type Defines, defineLines, type Files } from "./assemble.ts";
 import common from "./common.cl" with { type: "text" };
+import halves from "./halves.cl" with { type: "text" };
 
 /** What a program is made from. */
 export interface Recipe {
@@ -15,14 +16,26 @@ export interface Recipe {
 }
 
 export function templateSource({ functions = [], defines, files }: Recipe): string {
-  const head = { "<functions>": [ENABLE_FLOAT_TYPES, ...functions].join("\n"), "<defines>": defineLines(defines) };
+  const head = {
+    "<functions>": [ENABLE_FLOAT_TYPES, halves, ...functions].join("\n"),
+    "<defines>": defineLines(defines),
+  };
   return assemble({ ...head, "common.cl": common, ...files });
 }
 
-/** A C function that returns an expression. That keeps lines of its own, so that a build error points into it. */
-export function expressionFunction(type: string, name: string, parameters: string, expression: string): string {
+/**
+ * A C function that returns an expression. That keeps lines of its own, so that a build error points into it. `through`
+ * names a function to pass the value through.
+ */
+export function expressionFunction(
+  type: string,
+  name: string,
+  parameters: string,
+  expression: string,
+  through = "",
+): string {
   return assemble({
-    parameters: `static inline ${type} ${name}(${parameters}) { return (`,
-    expression: `${expression}\n); }`,
+    parameters: `static inline ${type} ${name}(${parameters}) { return ${through}((`,
+    expression: `${expression}\n)); }`,
   });
 }

@@ -7,7 +7,7 @@
 //   INDEX left_in_line(INDEX column, INDEX end) how many columns from there, short of `end`, are in the same line
 //
 // For an array `x` there are also load_x(place) and load_pack_x(values, place), or store_x(place, value) and
-// store_pack_x(place, values). These four take no ARGUMENTS.
+// store_pack_x(place, values). These four take no ARGUMENTS. For an array of halves, store_x also takes a double.
 
 import type { WalkForm } from "../layout/index.ts";
 import { defineLines } from "./assemble.ts";
@@ -100,6 +100,16 @@ export function forEachLane(statement: string): string[] {
   return ["#pragma unroll", `for (uint lane = 0; lane < PACK; lane++) ${statement}`];
 }
 
+/** A variable of any real type as a track's `value`, such that storing it in halves has rounded it only once. */
+export function asValueOf({ stored }: TrackCode, variable: string): string {
+  const lanes = HALF.exec(stored)?.[1];
+  if (lanes === undefined) return variable;
+  if (lanes === "") return `rounded_to_odd(${variable})`;
+  return `(float${lanes})(${count(Number(lanes))
+    .map((lane) => `rounded_to_odd(${variable}.s${lane.toString(16)})`)
+    .join(", ")})`;
+}
+
 /** A pack as one vector, and as lanes. Halves come and go as floats. */
 function packUnion({ stored }: TrackCode, { pack }: WalkForm): string {
   const lane = stored === "half" ? "float" : stored;
@@ -150,8 +160,9 @@ function stores(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
           accessOf(track, form.pack, form.isAligned).store("pack.whole"),
         ]
       : [`store_${name}(place, values[0]);`];
+  const [type, given] = track.stored === "half" ? ["widest_real", asValueOf(track, "value")] : [value, "value"];
   return [
-    inline(`void store_${name}(Place place, ${value} value)`, accessOf(track).store("value")),
+    inline(`void store_${name}(Place place, ${type} value)`, accessOf(track).store(given)),
     inline(`void store_pack_${name}(Place place, const ${value}* values)`, ...packed),
   ];
 }

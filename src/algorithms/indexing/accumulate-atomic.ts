@@ -30,7 +30,7 @@ export function accumulateAtomically(
   values: ScalarArray,
   isSum: boolean,
 ): void {
-  const { gpu, type } = values;
+  const { gpu, type } = selection.array as ScalarArray;
   const walked = walkWithValues(selection, operator, values);
   const defines = {
     ...selectionDefines(selection),

@@ -36,7 +36,7 @@ const mergeProgram = template((type: NumericName) => ({
 }));
 
 export function accumulateSerially(selection: Selection, operator: Operator, values: ScalarArray): void {
-  const { gpu, type } = values;
+  const { gpu, type } = selection.array as ScalarArray;
   const { array: target, geometry } = selection;
   const { length } = geometry;
   const count = lengthOf(geometry.shape);
@@ -61,7 +61,7 @@ function launch(
   groups: [copies: number, owners: number],
   sizes: object,
 ): void {
-  const { gpu, type } = values;
+  const { gpu, type } = selection.array as ScalarArray;
   const { shape, indexStrides } = selection.geometry;
   const walked = walkWithValues(selection, operator, values);
   const defines = {

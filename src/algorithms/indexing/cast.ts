@@ -38,20 +38,11 @@ export function cast<From extends ScalarName, Type extends ScalarName>(
   return withOutput(options.out, { gpu, type, shape }, (out) => map({ x }, expression, { out }));
 }
 
-/** An expression for `x` as another type. For a half it gives a float, which is rounded as it is stored. */
+/** An expression for `x` as another type. A half is rounded as it is stored. */
 function conversion(x: string, from: ScalarName, to: ScalarName): string {
-  if (to === "half") return from === "double" ? roundedToOdd(x) : `(float)${x}`;
+  if (to === "half") return from === "double" ? x : `(float)${x}`;
   if (isFloat(to)) return `(${to})${x}`;
   if (!isFloat(from)) return `as_${to}((${bitsOf(to)})${x})`;
   // Saturation should make NaN 0 as well, but processors differ there, so that is not left to the driver.
   return `convert_${to}_sat(${x} == ${x} ? ${x} : 0)`;
-}
-
-/**
- * Rounding a double to a float and then to a half can land on a tie that was none. A float that is inexact is
- * therefore cut towards zero and made odd, which no tie between halves is.
- */
-function roundedToOdd(x: string): string {
-  const near = `(float)${x}`;
-  return `as_float((as_uint(${near}) - (fabs(${near}) > fabs(${x}))) | (${near} != ${x}))`;
 }

@@ -19,10 +19,11 @@ import { FUNCTION_KEYS, type FunctionOptions } from "../shared/function.ts";
 import { checkInputs } from "../shared/inputs.ts";
 import { addition, type Op, type Operator, operator } from "../shared/operator.ts";
 import { disposableRecord, promised } from "../shared/results.ts";
-import { arithmeticType, bitsOf, isSigned, type SumType, sizeOf, sumType } from "../shared/scalars.ts";
+import { arithmeticType, bitsOf, isSigned, type SumType, sizeOf, sumType, workingType } from "../shared/scalars.ts";
 import { isSerial } from "../shared/target.ts";
 import type { Pairs } from "../sort/sort.ts";
 import { sortRows } from "../sort/sort-rows.ts";
+import { cast } from "./cast.ts";
 import { canonical, combinePairs, type Rows } from "./combine-pairs.ts";
 import { isOperation, OPERATIONS } from "./operations.ts";
 import { arange } from "./ranges.ts";
@@ -118,8 +119,16 @@ export function reduceByKey(
     checkFunctionOptions(options, op);
     arithmeticType(gpu, "values.type", element);
     const type = arithmeticType(gpu, "type", options.type ?? (op === "add" ? sumType(element) : element));
-    const rows = { keys, values, operator: operatorFor(keys, type, { ...options, op }), isSum: op === "add" };
-    return disposableRecord((await groupBy(rows, type, { signal })) as Record<keyof Groups, ScalarArray>);
+    // Partial totals are stored between passes, which rounds nothing only if each is one of the values.
+    const working = element === type && (op === "min" || op === "max") ? type : workingType(type, element);
+    const rows = { keys, values, operator: operatorFor(keys, working, { ...options, op }), isSum: op === "add" };
+    const groups = (await groupBy(rows, working, { signal })) as Record<keyof Groups, ScalarArray>;
+    if (working === type) return disposableRecord(groups);
+    using totals = groups.values;
+    using onFailure = new DisposableStack();
+    const rounded = { keys: onFailure.use(groups.keys), values: cast(totals, type) };
+    onFailure.move();
+    return disposableRecord(rounded);
   });
 }
 

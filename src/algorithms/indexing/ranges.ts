@@ -4,7 +4,7 @@ import { type ComputeDevice, checkDevice } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { type ScalarArray, withOutput } from "../shared/array-checks.ts";
-import { arithmeticType, type FloatName, isFloat, scalarValue } from "../shared/scalars.ts";
+import { arithmeticType, type FloatName, hasDoubles, isFloat, scalarValue } from "../shared/scalars.ts";
 import { template } from "../shared/template.ts";
 import { walk } from "../shared/walk.ts";
 import source from "./ranges.cl" with { type: "text" };
@@ -105,11 +105,13 @@ function fillReals(out: ScalarArray, first: number, step: number, last: number):
   const { type, length } = out;
   if (length === 0) return;
   checkEnds(type, first, last);
-  const [real, round] = type === "double" ? (["double", Number] as const) : (["float", Math.fround] as const);
+  const inDoubles = type === "double" || (type === "half" && hasDoubles(out.gpu));
+  const [real, round] = inDoubles ? (["double", Number] as const) : (["float", Math.fround] as const);
   if (!Number.isFinite(round(step))) throw invalid("The step", step, `one that a ${real} can hold`);
   const middle = Math.min(Math.max(Math.round(-first / step) || 0, 0), length - 1);
   const base = first + middle * step;
-  launch(out, real, { first, step, last, middle, base, base_rest: base - round(base), step_rest: step - round(step) });
+  const ends = type === "half" ? { first: Math.f16round(first), last: Math.f16round(last) } : { first, last };
+  launch(out, real, { ...ends, step, middle, base, base_rest: base - round(base), step_rest: step - round(step) });
 }
 
 function checkEnds(type: ScalarName, first: Bound, last: Bound): void {

@@ -8,6 +8,7 @@ import { arithmeticType } from "../shared/scalars.ts";
 import { isSerial } from "../shared/target.ts";
 import { accumulateAtomically } from "./accumulate-atomic.ts";
 import { accumulateSerially } from "./accumulate-serial.ts";
+import { addHalves } from "./add-halves.ts";
 import { move } from "./move.ts";
 import { isOperation, OPERATIONS, type Operation } from "./operations.ts";
 import { type IndexName, type Selection, select } from "./selection.ts";
@@ -58,13 +59,15 @@ export function scatter<Type extends ElementType>(
   }
 
   if (op === "set") move(selection, "set", given);
+  else if (lengthOf(selection.geometry.shape) === 0) return target;
+  else if (op === "add" && type === "half")
+    addHalves(selection, axis, (floats) => accumulate(floats, op, given as ScalarArray));
   else accumulate(selection, op, given as ScalarArray);
   return target;
 }
 
 function accumulate(selection: Selection, operation: Operation, values: ScalarArray): void {
-  if (lengthOf(selection.geometry.shape) === 0) return;
-  const { gpu, type } = values;
+  const { gpu, type } = selection.array as ScalarArray;
   const operator = OPERATIONS[operation](gpu, type);
   if (isSerial(gpu) || !hasAtomicsFor(gpu, type)) accumulateSerially(selection, operator, values);
   else accumulateAtomically(selection, operator, values, operation === "add");

@@ -40,7 +40,7 @@ INLINE void store_pair(global uchar* c, long at, uint left, T x, T y) {
   if (C_PIECE == 1) {
     store_one(c, at, x);
     if (left > 1) store_one(c, at + 1, y);
-  } else if (C_BYTES == 2) vstorea_half2((VECTOR(T, 2))(x, y), 0, (global half*)c + at);
+  } else if (C_BYTES == 2) vstorea_half2((float2)(rounded_to_odd(x), rounded_to_odd(y)), 0, (global half*)c + at);
   else if (C_BYTES == 4) *(global float2*)((global float*)c + at) = (float2)(x, y);
   else *(global VECTOR(T, 2)*)((global T*)c + at) = (VECTOR(T, 2))(x, y);
 }

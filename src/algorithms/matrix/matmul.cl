@@ -40,8 +40,10 @@ INLINE void stash(local T4* panel, const T4* pieces, Strip from) {
 // Stores the first `left` of four neighbours.
 INLINE void store_quad(global uchar* c, long at, uint left, T4 four) {
   if (C_PIECE > 1) {
-    if (C_BYTES == 2) vstorea_half4(four, 0, (global half*)c + at);
-    else if (C_BYTES == 4) *(global float4*)((global float*)c + at) = convert_float4(four);
+    if (C_BYTES == 2) {
+      const float4 odd = {rounded_to_odd(four.x), rounded_to_odd(four.y), rounded_to_odd(four.z), rounded_to_odd(four.w)};
+      vstorea_half4(odd, 0, (global half*)c + at);
+    } else if (C_BYTES == 4) *(global float4*)((global float*)c + at) = convert_float4(four);
     else *(global T4*)((global T*)c + at) = four;
     return;
   }

@@ -49,7 +49,7 @@ INLINE T load_one(Operand from, global const uchar* at, long ahead) {
 }
 
 INLINE void store_one(global uchar* c, long at, T value) {
-  if (C_BYTES == 2) vstore_half(value, 0, (global half*)c + at);
+  if (C_BYTES == 2) vstore_half(rounded_to_odd(value), 0, (global half*)c + at);
   else if (C_BYTES == 4) ((global float*)c)[at] = value;
   else ((global T*)c)[at] = value;
 }

@@ -20,7 +20,7 @@ import type { CheckedInputs } from "../shared/inputs.ts";
 import type { Operator } from "../shared/operator.ts";
 import readback from "../shared/readback.cl" with { type: "text" };
 import { receive } from "../shared/readback.ts";
-import { type ComplexName, valueType } from "../shared/scalars.ts";
+import type { ComplexName } from "../shared/scalars.ts";
 import { isSerial } from "../shared/target.ts";
 import { template } from "../shared/template.ts";
 import { type Walked, walk } from "../shared/walk.ts";
@@ -147,7 +147,7 @@ export function foldAlong(folding: Folding, conclusion: Conclusion, options: Fol
       let walked = walk(request);
       if (byColumn && !isSerial(gpu) && walked.columns % walked.pack !== 0)
         walked = walk({ ...request, oneByOne: true });
-      const resultType = type === "half" ? valueType(gpu, type) : type;
+      const resultType = type !== "half" ? type : operator.type === "double" ? "double" : "float";
       const variant = {
         type: operator.type,
         pack: walked.pack,

@@ -63,23 +63,35 @@ export function reduce<
   Type extends ScalarName = WidestIn<Given & Lookup>,
 >(inputs: Given, options: OfInputs<Given, Type, Lookup>): Promise<ValueOf<NoInfer<Type>>>;
 export function reduce(given: unknown, options: Options): unknown {
-  if (!hasAxis(options)) return promised(async () => (await foldAll(foldingOf(given, options), options))[0]);
-  const folding = foldingOf(given, options);
-  return foldAlong(folding, { type: scalarResult(folding.formula) }, options);
+  if (hasAxis(options)) {
+    const [folding, type] = foldingOf(given, options);
+    return foldAlong(folding, { type }, options);
+  }
+  return promised(async () => {
+    const total = (await foldAll(foldingOf(given, options)[0], options))[0];
+    return options.type === "half" ? Math.f16round(total as number) : total;
+  });
 }
 
 type Options = ReduceOptions<ScalarName, unknown, unknown> & FoldOptions & LookupOptions<Arrays>;
 
 const KEYS = ["op", "identity", "map", "type", ...FOLD_KEYS, ...LOOKUP_KEYS] as const;
 
-function foldingOf(given: unknown, options: Options): Folding {
+function foldingOf(given: unknown, options: Options): [Folding, result: ScalarName] {
   const { op, map, out } = checkKeys("options", options, KEYS);
   checkFunctionOptions(options, op, map);
   const isAlone = given instanceof DeviceArray || ArrayBuffer.isView(given);
   const inputs = checkInputs(isAlone ? { x: given } : given);
   const type = options.type ?? (out === undefined ? undefined : checkArray("out", out).type);
   const parameters = isAlone ? "element" : "record";
-  const mapping = formula(inputs, map ?? (isAlone ? "x" : undefined), { name: "map", type, parameters, options });
+  const isWidened = type === "half" && inputs.arrays.some((array) => array.type === "double");
+  const mapping = formula(inputs, map ?? (isAlone ? "x" : undefined), {
+    name: "map",
+    type: isWidened ? "double" : type,
+    parameters,
+    options,
+  });
   const combine = op === undefined && options.identity === undefined ? addition : operator;
-  return { inputs, formula: mapping, operator: combine(inputs.gpu, scalarResult(mapping), options) };
+  const working = scalarResult(mapping);
+  return [{ inputs, formula: mapping, operator: combine(inputs.gpu, working, options) }, isWidened ? type : working];
 }

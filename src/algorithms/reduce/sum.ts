@@ -18,6 +18,7 @@ import {
   sizeOf,
   sumType,
   valueType,
+  workingType,
 } from "../shared/scalars.ts";
 import { complexSum, isComplex } from "./complex-sum.ts";
 import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
@@ -95,10 +96,21 @@ export function mean(x: ScalarArray, options: Options = {}): unknown {
     return [additionOf({ x }, isExact ? sumType(element) : wide ? "double" : "float"), type];
   };
   if (!hasAxis(options)) {
-    return promised(async () => Number((await foldAll(prepare()[0], options))[0]) / x.length);
+    return promised(async () => {
+      const [folding, type] = prepare();
+      const value = Number((await foldAll(folding, options))[0]) / x.length;
+      return type === "half" ? Math.f16round(value) : value;
+    });
   }
   const [folding, type] = prepare();
-  return foldAlong(folding, { type, expression: `(${type === "double" ? type : "float"})total / count` }, options);
+  return foldAlong(
+    folding,
+    {
+      type,
+      expression: `(${type === "double" || folding.operator.type === "double" ? "double" : "float"})total / count`,
+    },
+    options,
+  );
 }
 
 /** Adds along the first axis in the type of `x`, and only then rounds to that of `out`. */
@@ -131,7 +143,11 @@ function addUp(options: Options, checkTerms: () => Terms): unknown {
     const terms = checkTerms();
     const asked = askedType(terms.x, options);
     const type = asked ?? sumType(terms.x.type);
-    return [additionOf(terms, type), type, asked !== undefined || sizeOf(terms.x.type) === 8];
+    return [
+      additionOf(terms, workingType(type, terms.x.type)),
+      type,
+      asked !== undefined || sizeOf(terms.x.type) === 8,
+    ];
   };
   if (hasAxis(options)) {
     const [folding, type] = prepare();
@@ -140,6 +156,7 @@ function addUp(options: Options, checkTerms: () => Terms): unknown {
   return promised(async () => {
     const [folding, type, mayBeBigint] = prepare();
     const total = (await foldAll(folding, options))[0] as number | bigint;
+    if (type === "half") return Math.f16round(total as number);
     if (typeof total === "number" || mayBeBigint) return total;
     if (Number.isSafeInteger(Number(total))) return Number(total);
     const problem = `The sum, ${total}, is more than a number holds exactly`;

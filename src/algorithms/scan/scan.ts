@@ -6,7 +6,7 @@ import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/
 import { checkFunctionOptions } from "../shared/formula.ts";
 import { FUNCTION_KEYS, type FunctionOptions } from "../shared/function.ts";
 import { addition, type Op, operator } from "../shared/operator.ts";
-import { arithmeticType } from "../shared/scalars.ts";
+import { arithmeticType, workingType } from "../shared/scalars.ts";
 import { scanInto } from "./plan.ts";
 
 /** Options of `scan`. `Operation` is the type of `op`, which may be a function. */
@@ -55,9 +55,9 @@ export function scan<Element extends ScalarName, Type extends ScalarName = Eleme
   if (keys && heads)
     throw failure("InvalidArgument", "keys and heads both say where segments start. Give one of them.");
 
-  // Halves add up as floats, so that a device that can calculate in half does not lose the small ones.
   const isSum = options.op === undefined && options.identity === undefined;
-  const combine = isSum ? addition(gpu, type === "half" ? "float" : type) : operator(gpu, type, options);
+  const working = workingType(type, x.type);
+  const combine = isSum ? addition(gpu, working) : operator(gpu, working === "double" ? working : type, options);
   const keepsShape = axis !== undefined || (given !== undefined && sameShape(given.shape, shape));
   const resultShape: Shape = keepsShape ? shape : [length];
   return withOutput(given, { gpu, type, shape: resultShape }, (result) => {

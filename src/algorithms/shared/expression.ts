@@ -99,7 +99,8 @@ export function expressionCode(
   const around = wider(result, widestOf(inputs));
   const values: unknown[] = [];
   const parameters: Parameter[] = [];
-  let key = codes.key().and(expression).and(returns);
+  const through = result === "half" && returns === valueType(gpu, result) ? "rounded_to_odd" : "";
+  let key = codes.key().and(expression).and(returns).and(through);
   for (const [name, given] of entries) {
     const isArray = given instanceof DeviceArray;
     const [natural, value] = isArray ? [given.type as ScalarName] : scalarInput(gpu, name, given, around);
@@ -111,15 +112,15 @@ export function expressionCode(
     parameters.push({ name, type, isArray, isWidened });
     key = key.and(name).and(type).and(isArray).and(isWidened);
   }
-  return [key.remember(() => codeFor(parameters, expression, returns)), values];
+  return [key.remember(() => codeFor(parameters, expression, returns, through)), values];
 }
 
-function codeFor(parameters: readonly Parameter[], expression: string, resultType: string): Code {
+function codeFor(parameters: readonly Parameter[], expression: string, resultType: string, through: string): Code {
   for (const { name } of parameters) checkIdentifier("An input's name", name);
   const index = INDEX.test(expression) && parameters.every(({ name }) => name !== "i") ? ["long i"] : [];
   const source = (typeOf: (parameter: Parameter) => string): string => {
     const list = [...index, ...parameters.map((parameter) => `${typeOf(parameter)} ${parameter.name}`)];
-    return expressionFunction(resultType, "expression", list.join(", "), expression);
+    return expressionFunction(resultType, "expression", list.join(", "), expression, through);
   };
   const sources = [source(({ type }) => type)];
   // A call such as fmax(score, limit) needs both of one type, and there the number can only be meant as a float.

@@ -59,6 +59,11 @@ export function valueType(gpu: ComputeDevice, type: ScalarName): ScalarName {
   return type === "half" && !gpu.info.extensions.includes("cl_khr_fp16") ? "float" : type;
 }
 
+/** The type in which to add up elements for a result of `type`. A half is only rounded to, once, at the end. */
+export function workingType(type: ScalarName, element: ScalarName): ScalarName {
+  return type !== "half" ? type : element === "double" ? element : "float";
+}
+
 /** A caller's value, if `type` holds it. */
 export function scalarValue(name: string, given: unknown, type: ScalarName, hint?: () => string): number | bigint {
   const value = toScalar(SCALARS[type], given);
