@@ -135,7 +135,8 @@ export const TRANSPORTS: Readonly<Record<RingTransport, Transport>> = {
   secondQueue: {
     // Without a fence that reaches the host, a GPU could pass the handshake and still show a position before its replies.
     isOffered: ({ gpu, quirks, mode }) =>
-      mode === "persistent" || gpu.info.deviceType === "cpu" || quirks.takesInlinePtx,
+      !quirks.stallsCopiesDuringKernels &&
+      (mode === "persistent" || gpu.info.deviceType === "cpu" || quirks.takesInlinePtx),
     open: (setup) =>
       new CopyLink(setup, setup.owned.useQueue(unwrap(createQueue(setup.gpu.context, setup.gpu.device)))),
   },

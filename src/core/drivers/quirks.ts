@@ -75,6 +75,8 @@ const QUIRKS = {
   crashesOnMissingImage: RUSTICL,
   /** In a copy from an image to a buffer, it multiplies the buffer's offset by the size of a pixel. */
   misplacesCopiedPixels: RUSTICL,
+  /** A copy on another queue only now and then gets through while a kernel runs, so one trial proves nothing. */
+  stallsCopiesDuringKernels: RUSTICL,
 
   /** On a sub-buffer in a copy of a rectangle or of pixels, PoCL segfaults and Rusticl writes to the wrong place. */
   copiesWholeBuffersOnly: either(POCL_TO_6, RUSTICL),
