@@ -6,7 +6,7 @@
 typedef double widest_real;
 static inline __attribute__((always_inline)) float rounded_to_odd(double x) {
   const float near = x;
-  return near < x || near > x ? as_float((as_uint(near) - (x < 0 ? near < x : near > x)) | 1) : near;
+  return as_float((as_uint(near) - (fabs((double)near) > fabs(x))) | ((near < x) | (near > x)));
 }
 #else
 typedef float widest_real;

@@ -34,7 +34,7 @@ INLINE uint bin_of(VALUE value, const Binning* b) {
 #if IS_EXACT
   return min((uint)(int)(x * b->scale), b->last_bin);
 #elif BY_NEAREST
-  // There is no branch here, which data on and off the edges would make hard to predict.
+  // `miss` is under half a bin. There is no branch here, which data on and off the edges would make hard to predict.
   const uint nearest = (int)((REAL)(x - b->low) * b->scale + (b->shift + 0.5f));
   return nearest - (x < b->edges[nearest]);
 #else

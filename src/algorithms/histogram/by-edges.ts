@@ -18,9 +18,6 @@ export const FLOATS = {
   double: { round: Number, epsilon: 2 ** -52, tiny: 2 ** -1022, greatest: Number.MAX_VALUE },
 } as const;
 
-/** A table this short stays in the fastest cache, so looking at it costs less than deciding whether to. */
-const MOST_CACHED_BINS = 4096;
-
 interface Range {
   readonly bins: number;
   readonly min: number;
@@ -34,15 +31,17 @@ export function byEdges(type: ScalarName, range: Range, tables: TableCache): Bin
   const { EDGE, low, high, table } = isFloat(type) ? floatEdges(type, range) : integerEdges(type, range);
   const REAL = type === "double" ? type : "float";
 
-  // The position of an edge is off by its own rounding, and by that of the kernel's arithmetic.
+  // The position of an edge is off by its rounding to the type, by up to six roundings in the kernel, and by three here.
   const { epsilon, tiny } = FLOATS[isFloat(type) ? type : "double"];
   const scale = bins / (max - min);
-  const miss = (epsilon * size + tiny * (type === "double" ? bins : 1)) * scale + 4 * FLOATS[REAL].epsilon * bins;
+  const miss =
+    (epsilon * size + tiny * (type === "double" ? bins : 1)) * scale +
+    (3 * FLOATS[REAL].epsilon + 2 * Number.EPSILON) * bins;
   const canEstimate = miss < bins && Math.max(max - min, scale) < 1 / FLOATS[REAL].tiny;
   const estimate = canEstimate ? { scale, shift: (low - min) * scale, miss } : { scale: 0, shift: 0, miss: bins };
   // Scaling by a power of two rounds nothing, so that needs no table.
   const IS_EXACT = canEstimate && isFloat(type) && min === 0 && max * 2 ** Math.round(Math.log2(scale)) === bins;
-  const BY_NEAREST = estimate.miss < 0.5 && bins <= MOST_CACHED_BINS;
+  const BY_NEAREST = estimate.miss < 0.5;
   const edges = IS_EXACT ? null : tables.uploaded(`${type} edges of ${bins} from ${min} to ${max}`, table);
   return {
     defines: { EDGE, REAL, IS_EXACT, BY_NEAREST, "AS_EDGE(x)": isFloat(type) ? "(x)" : `convert_${EDGE}_sat(x)` },

@@ -149,6 +149,17 @@ test.each([
   await expectElements(histogram(x, { bins, min, max: min + bins }), counted(values, { bins, min }));
 });
 
+test.skipIf(simulated).each([1e6, 3e6])(
+  "floats on the edges of %i bins, which arithmetic alone would miss",
+  async (bins) => {
+    const np = new NumPy();
+    const x = np.input(gpu, "float", [50_000], { isPlain: true, value: () => (np.below(bins) / bins) * 0.7 - 0.1 });
+    np.expect(histogram(x.array, { bins, min: -0.1, max: 0.6 }), `np.histogram(${x.name}, ${bins}, (-0.1, 0.6))[0]`);
+    np.expect(histogram(x.array, { bins }), `np.histogram(${x.name}, ${bins})[0]`);
+    await np.check();
+  },
+);
+
 test("integers without a max have a bin for each value, and no more", async () => {
   using x = gpu.array("int", [-2, -1, 0, 1, 1, 2, 3]);
   await expectElements(histogram(x, { bins: 3 }), [1, 2, 1]);
