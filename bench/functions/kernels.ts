@@ -34,7 +34,8 @@ export const KERNELS = {
         }
         out[item.y * side + item.x] = count;
       },
-      options,
+      // The peers work in floats. With no floats among its data, a function would take doubles.
+      { ...options, precision: "float" },
     ),
 
   stencil: (gpu, options) =>

@@ -21,9 +21,9 @@ describe.each(orders)("outOfOrder: %p", (outOfOrder) => {
     using gpu = openForTests({ outOfOrder });
     const { faults } = runtimeOf(gpu);
     const { stray } = gpu.compile(SOURCE).kernels;
-    faults.sites(["another kernel's array"]);
+    faults.sites([{ array: "another kernel's array" }]);
     const launch = (index) =>
-      stray({ faults: faults.arm(), first_site: faults.sites(["a", "b"]), index }, { global: 1 });
+      stray({ faults: faults.arm(), first_site: faults.sites([{ array: "a" }, { array: "b" }]), index }, { global: 1 });
     using x = gpu.zeros("int", 1);
     for (const wait of Object.values(WAITS)) {
       launch(-7);

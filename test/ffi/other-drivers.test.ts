@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { CL } from "../../src/ffi/constants.ts";
 import { STATUS } from "../../src/ffi/status.ts";
 import { expectError } from "../support/core.ts";
-import { info, platformName } from "../support/device.ts";
+import { info, isRusticl, platformName } from "../support/device.ts";
 import { answerText, standInDrivers } from "../support/stand-in.ts";
 
 // Answers that the standard allows and that no driver here gives. The real driver does the rest.
@@ -52,7 +52,7 @@ test("algorithms keep within 1 KiB of local memory where that is all", async () 
     const { histogram, transpose } = await import(`${root}/algorithms/index.ts`);
     const gpu = (await import(`${root}/compute/index.ts`)).open({ cache: false });
     const x = gpu.array(Int32Array.from({ length: 600 }, (_, index) => index));
-    const turned = [2, 10, 20, 300].map((rows) => transpose(x, { rows, columns: 600 / rows }).readSync()[1]);
+    const turned = [2, 10, 20, 300].map((rows) => transpose(x.reshape([rows, -1])).readSync()[1]);
     return { turned, counts: [...new Set(histogram(x, { bins: 300, max: 600 }).readSync())] };
   });
   expect(results).toEqual({ turned: [300, 60, 30, 2], counts: [2] });
@@ -72,7 +72,8 @@ test("an image that kernels can only read is made for that", async () => {
 test.if(platformName !== "Oclgrind")("an image is an argument where the driver tells it from no value", async () => {
   const changes = {
     clGetKernelArgInfo: `result = ${STATUS.KERNEL_ARG_INFO_NOT_AVAILABLE};`,
-    clSetKernelArg: `if ((int)result) result = ${STATUS.INVALID_ARG_VALUE};`,
+    // Rusticl crashes on an image with no value, so its own refusals must tell the package not to try that.
+    clSetKernelArg: isRusticl ? "" : `if ((int)result) result = ${STATUS.INVALID_ARG_VALUE};`,
   };
   const value = await withDriver(changes, async (cl, root) => {
     const gpu = (await import(`${root}/compute/index.ts`)).open({ cache: false });
@@ -87,7 +88,7 @@ test.if(platformName !== "Oclgrind")("an image is an argument where the driver t
     cl.unwrap(cl.enqueueKernel(gpu.queue, kernel, [1]));
     return [cl.kernelParameters(kernel).value[0].kind, out.readSync()[0]];
   });
-  expect(value).toEqual(["value", 5]);
+  expect(value).toEqual([isRusticl ? "memory" : "value", 5]);
 });
 
 test.if(info.extensions.includes("cl_khr_command_buffer"))("command buffers need a known revision", async () => {

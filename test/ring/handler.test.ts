@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { struct } from "../../src/compute/index.ts";
+import { deviceFunction, struct } from "../../src/compute/index.ts";
 import { quirksOf } from "../../src/core/internal.ts";
 import { launch } from "../../src/ring/index.ts";
 import { failOnFindings } from "../algorithms/oclgrind.ts";
@@ -12,13 +12,16 @@ const Deposit = struct("Deposit", { account: "uint", amount: "int" });
 test("a function sees its message, the state and what it uses, and emits any number of replies", async () => {
   using all = gpu.array("int", [-1, 0, 0, 0]);
   const fee = 2;
-  const afterFee = (amount) => amount - fee;
+  const afterFee = deviceFunction(
+    (amount) => amount - fee,
+    () => ({ fee }),
+  );
   await using ring = await launch(gpu, {
     message: Deposit,
     reply: Deposit,
     maxReplies: 2,
     state: { balances: all.slice(1) },
-    uses: () => ({ afterFee, fee }),
+    uses: () => ({ afterFee }),
     handler: ({ account, amount }, { balances, emit }) => {
       if (amount === 0) return;
       balances[account] += afterFee(amount);

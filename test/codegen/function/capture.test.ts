@@ -45,12 +45,22 @@ test("a number that sizes an array is in the key once that is known", () => {
 });
 
 test("what a device cannot be given is refused by name", () => {
-  const cyclic = { inner: {} };
-  cyclic.inner = cyclic;
   for (const value of ["text", null, undefined, new Map(), ["a"], new Float32Array(8193)]) {
     expectRefused(() => keyOf(value), "value in uses");
   }
-  expectRefused(() => keyOf(cyclic), "inner in uses");
   expectRefused(() => capture("f", (x) => x, { gain: 1 }), "uses", "() => ({ gain })");
-  expectRefused(() => keyOf({ ...Array(65).fill(1) }), "65 numbers", "array");
+});
+
+test("in an object, only what the function reaches for counts", () => {
+  const all = { ...Array(100).fill(1), text: "a" };
+  all.self = all;
+  const reaching = (body) => translated({}, `() => ${body}`, { uses: () => ({ all }) });
+  expect(reaching("all[7] + all.self[99]").numbers).toHaveLength(2);
+  expectRefused(() => reaching("all.text"), "text in uses");
+  expectRefused(() => reaching("all.self.self.self.self[0]"), "self in uses");
+  expectRefused(
+    () => reaching([...Array(65).keys()].map((k) => `all[${k}]`).join("+")),
+    "more than 64 numbers",
+    "array",
+  );
 });

@@ -1,6 +1,7 @@
 // The parts of the language that the random functions do not reach, against JavaScript, on a device.
 
 import { afterAll, describe, expect, test } from "bun:test";
+import { deviceFunction } from "../../../src/compute/index.ts";
 import { openForTests } from "../../support/gpu.ts";
 import { fromText, inJavaScript, runAll } from "./support.ts";
 
@@ -19,6 +20,8 @@ function differences(inputType, columns, type, bodies, isSame = Object.is, uses 
     fn: typeof body === "string" ? fromText(`({ x, y }, i) => ${body}`) : body,
     type,
     uses,
+    // Or a whole number that a float cannot hold would be an error.
+    precision: type === "float" && !gpu.info.extensions.includes("cl_khr_fp64") ? "float" : undefined,
   }));
   const results = runAll(gpu, { x: inputType, y: inputType }, columns, jobs);
   return jobs.flatMap((job, index) => {
@@ -167,7 +170,10 @@ describe("whole numbers", () => {
     ];
     const settings = { offset: 3, isOn: true, weights: Int16Array.of(1, -2, 4) };
     const twice = (f, value) => f(f(value));
-    const step = (value) => (value ^ settings.offset) >> 1;
+    const step = deviceFunction(
+      (value) => (value ^ settings.offset) >> 1,
+      () => ({ settings }),
+    );
     const functions = [
       "{ let [a, b] = [x, y]; for (let k = 0; k < 5; k++) [a, b] = [b, (a + b) | 0]; return a; }",
       "{ const p = { a: x, b: 1 }, q = p; q.b += y; return p.b; }",

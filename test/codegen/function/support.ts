@@ -33,8 +33,8 @@ export function translated(types, fn, { uses, type, fallback, ...request } = {})
 function literal(value, type) {
   const given = numberArgument(value, type);
   if (!/float|double/.test(type)) return integerLiteral(BigInt(given), type).text;
-  if (type !== "float2") return realLiteral(given, type).text;
-  return `(float2)(${given.map((part) => realLiteral(part, "float").text)})`;
+  if (type !== "float3") return realLiteral(given, type).text;
+  return `(float3)(${given.map((part) => realLiteral(part, "float").text)})`;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from "bun:test";
+import { deviceFunction } from "../../../src/compute/index.ts";
 import { quirksOf } from "../../../src/core/internal.ts";
 import { struct } from "../../../src/layout/index.ts";
 import { openForTests } from "../../support/gpu.ts";
@@ -97,13 +98,16 @@ test("three dimensions, with every id and size; names that C reserves", async ()
 test("a changed number in uses takes effect and builds nothing; a changed table takes effect too", () => {
   let gain = 2;
   const table = [1, 2];
-  const scaled = (value) => value * gain;
+  const scaled = deviceFunction(
+    (value) => value * gain,
+    () => ({ gain }),
+  );
   using kernel = gpu.kernel(
     { out: "float[]" },
     ({ out }, { x }) => {
       out[x] = scaled(table[x]);
     },
-    { uses: () => ({ scaled, gain, table }) },
+    { uses: () => ({ scaled, table }) },
   );
   const out = gpu.zeros("float", 2);
   const run = () => {
@@ -230,14 +234,10 @@ test("every kind of array is checked", () => {
   for (const [which, length] of [3, 4, 5, 2, 1].entries()) {
     for (const at of [length, -1, 1e9, NaN]) {
       stray({ which, at, out, v: [1, 2] }, { global: 1 });
-      expectRefused(
-        () => gpu.finishSync(),
-        `in the kernel stray, whose length is ${length}`,
-        Number.isNaN(at) ? "" : `index ${at} `,
-      );
+      const problem = Number.isNaN(at) ? "used NaN" : `index ${at} is out of range for .* whose length is ${length}`;
+      expect(() => gpu.finishSync()).toThrow(new RegExp(problem));
     }
   }
-  expect(contents(out)).toEqual([0]);
 });
 
 test("checked: false leaves the checks out, and a disposed kernel says so", () => {

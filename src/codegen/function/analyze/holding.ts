@@ -35,8 +35,7 @@ function holdingOf(operation: Operation, reals: Reals): Holding | undefined {
   if (kind === "bigint" || risks === undefined || operation.operands[0]?.kind === "real") return undefined;
   if (risks.has("negativeExponent")) return "real";
   if (risks.has("negativeZero") && need & SIGN) return "real";
-  const isRealOnly = need & AS_REAL && !(need & WHOLE_USES);
-  if (need & AS_INDEX || (reals !== "doubles" && !isRealOnly)) return undefined;
+  if (need & (reals === "doubles" ? AS_INDEX : WHOLE_USES)) return undefined;
   if (risks.has("zeroDivisor")) {
     const isCalculatedWith = need & AS_INTEGER || (need & LOW_BITS && need & AS_OPERAND);
     return showsZeroDivisor(operation) && !isCalculatedWith ? "real" : undefined;

@@ -7,8 +7,8 @@ import type { Range } from "../tree.ts";
 /** A bigint that may pass 64 bits is a vector of its low and its high half. */
 export const INT128 = "ulong2";
 
-/** A real is a pair where it has more digits than its type: see `splitReal`. */
-export type CType = ScalarName | "bool" | typeof INT128 | "float2" | "double2";
+/** A real is a triple where it has more digits than its type: see `splitReal`. */
+export type CType = ScalarName | "bool" | typeof INT128 | "float3" | "double3";
 
 export interface Code {
   readonly text: string;

@@ -22,7 +22,7 @@ import type { Writer } from "./writer.ts";
 /** What was read from a variable or from memory, as the type of its expression. */
 function asOwnType(writer: Writer, expression: Expression, code: Code): Code {
   if (expression.kind !== "real") return isInteger(expression) ? asRead(expression, code) : code;
-  return cast(code.type === "float2" ? primary(`${code.text}.x`, "float") : code, writer.precisionOf(expression));
+  return cast(code.type === "float3" ? primary(`${code.text}.x`, "float") : code, writer.precisionOf(expression));
 }
 
 function booleanOperation(writer: Writer, expression: Expression): Code {

@@ -80,17 +80,21 @@ const OF_REALS = {
     "return x;",
   ),
   js_unrounded: inline(
-    "$ js_unrounded_$($2 x, js_checks* checks, uint site)",
+    "$ js_unrounded_$($3 x, js_checks* checks, uint site)",
     "js_check(x.y == 0, checks, site);",
     "return x.x;",
   ),
   js_split: inline(
-    "$2 js_split_$(ulong bits, bool is_signed)",
+    "$3 js_split_$(ulong bits, bool is_signed)",
     "const $ nearest = is_signed ? ($)(long)bits : ($)bits;",
-    "return ($2)(nearest, ($)(long)(bits - js_low_bits_$(nearest)));",
+    "const long rest = bits - js_low_bits_$(nearest);",
+    "return ($3)(nearest, ($)rest, ($)(rest - (long)($)rest));",
   ),
   // Rounding to the nearest keeps the order of any two numbers that it does not make equal.
-  js_order: inline("$ js_order_$($2 a, $2 b)", "return a.x == b.x ? a.y - b.y : a.x < b.x ? -1 : a.x > b.x ? 1 : NAN;"),
+  js_order: inline(
+    "$ js_order_$($3 a, $3 b)",
+    "return a.x == b.x ? (a.y == b.y ? a.z - b.z : a.y - b.y) : a.x < b.x ? -1 : a.x > b.x ? 1 : NAN;",
+  ),
   js_low_bits: inline(
     "ulong js_low_bits_$($ x)",
     "if (fabs(x) < 0x1p63f) return (long)x;",
@@ -189,7 +193,7 @@ const OF_INT128 = {
   ),
   // The top 64 bits round as the whole would, if their last says whether any below it are set.
   js_split_wide: inline(
-    `$2 js_split_wide_$(${INT128} a, bool is_signed)`,
+    `$3 js_split_wide_$(${INT128} a, bool is_signed)`,
     "const bool negative = is_signed && (long)a.y < 0;",
     `if (negative) a = js_negate_${INT128}(a);`,
     "const int below = 64 - clz(a.y);",

@@ -25,12 +25,12 @@ function roundedInteger({ op, operands: [from] }: Expression, type: Precision): 
   return op === "convert" && from?.range && !fits(from.range, type === "float" ? FLOAT_SAFE : SAFE) ? from : undefined;
 }
 
-/** An integer as the nearest real and the rest. */
+/** An integer as three reals, as `splitReal` gives. */
 function splitInteger(writer: Writer, integer: Expression, code: Code, type: Precision): Code {
   const isSigned = String((integer.range?.[0] as bigint) < 0n);
-  const pair = `${type}2` as CType;
-  if (code.type === INT128) return called(writer.helpers.use("js_split_wide", type), [code, isSigned], pair);
-  return called(writer.helpers.use("js_split", type), [cast(code, "ulong"), isSigned], pair);
+  const triple = `${type}3` as CType;
+  if (code.type === INT128) return called(writer.helpers.use("js_split_wide", type), [code, isSigned], triple);
+  return called(writer.helpers.use("js_split", type), [cast(code, "ulong"), isSigned], triple);
 }
 
 /** The nearest real. */
@@ -41,9 +41,10 @@ export function integerToReal(writer: Writer, integer: Expression, code: Code, t
 /** Where a double would have held a whole number, and a float stands in for it, the check that it lost nothing. */
 function lossOf(writer: Writer, real: Expression): "onlyFloats" | "chosenFloats" | undefined {
   const { reals } = writer.job;
-  const { need = 0, precision, isWhole } = real;
-  if (reals === "doubles" || precision !== "double" || !isWhole || !(need & DIGITS)) return undefined;
-  return reals === "onlyFloats" || need & WHOLE_USES ? reals : undefined;
+  const { need = 0, precision, isWhole, isWide } = real;
+  if (reals === "doubles" || precision !== "double" || !(need & DIGITS)) return undefined;
+  // Past 2^24, a real that came from whole numbers is one itself, as in `n % 2 ? 3 * n + 1 : n / 2`.
+  return (reals === "onlyFloats" ? isWhole || isWide : need & WHOLE_USES) ? reals : undefined;
 }
 
 function converted(writer: Writer, real: Operation, type: Precision, render: Render): Code {
@@ -114,16 +115,16 @@ export function realOperation(writer: Writer, real: Expression, render: Render):
   return check ? called(writer.helpers.use("js_small", type), [code, ...check], type) : code;
 }
 
-/** A real as the nearest `type` and the rest, if it has digits that `type` would lose. */
+/** A real as three of `type`, if it has digits that `type` would lose. */
 function splitOperand(writer: Writer, real: Expression, type: Precision, render: Render): Code | undefined {
   const integer = (real.need ?? 0) & DIGITS ? roundedInteger(real, type) : undefined;
   if (integer && isInteger(integer)) return splitInteger(writer, integer, render(writer, integer), type);
-  const isPair = real.op === "variable" && writer.typeOf(real.variable) === "float2";
-  return isPair ? primary(writer.nameOf(real.variable), "float2") : undefined;
+  const isTriple = real.op === "variable" && writer.typeOf(real.variable) === "float3";
+  return isTriple ? primary(writer.nameOf(real.variable), "float3") : undefined;
 }
 
 /** A float against a constant that no float holds. */
-function againstConstant(float: Code, op: Comparison, [nearest, rest]: readonly [number, number]): Code {
+function againstConstant(float: Code, op: Comparison, [nearest = 0, rest = 0]: readonly number[]): Code {
   if (op === "==" || op === "!=") return primary(String(op === "!="), "bool");
   const [below, above] = rest > 0 ? ["<=", ">"] : ["<", ">="];
   return infix(float, op.startsWith("<") ? below : above, realLiteral(nearest, "float"), "bool");
@@ -136,20 +137,21 @@ export function realComparison(writer: Writer, { op, operands }: Operation, rend
     : "float";
   const constantOf = (real: Expression) =>
     real.op === "constant" && type === "float" ? splitReal(real.value as number) : undefined;
-  const pairs = operands.map((each) => splitOperand(writer, each, type, render));
-  if (pairs.some(Boolean)) {
-    const pairOf = (real: Expression) =>
+  const triples = operands.map((each) => splitOperand(writer, each, type, render));
+  if (triples.some(Boolean)) {
+    const tripleOf = (real: Expression) =>
       called(
-        `(${type}2)`,
+        `(${type}3)`,
         constantOf(real)?.map((part) => realLiteral(part, type)) ?? [
           realAs(writer, real, type, render),
+          realLiteral(0, type),
           realLiteral(0, type),
         ],
         type,
       );
     const order = called(
       writer.helpers.use("js_order", type),
-      operands.map((each, at) => pairs[at] ?? pairOf(each)),
+      operands.map((each, at) => triples[at] ?? tripleOf(each)),
       type,
     );
     return infix(order, op, realLiteral(0, type), "bool");

@@ -91,7 +91,7 @@ export class Writer {
     if (type.kind === "boolean") return "bool";
     if (type.kind !== "real")
       return isTruncated(variable) ? (type.kind === "whole" ? "uint" : "ulong") : integerType(variable.range as Range);
-    if (isArgument && this.#precision === "float" && need & STEP) return "float2";
+    if (isArgument && this.#precision === "float" && need & STEP) return "float3";
     return this.precisionOf({ precision: need & DIGITS ? (isArgument ? "double" : variable.precision) : "float" });
   }
 

@@ -33,7 +33,7 @@ describe("an integer has 32 bits where that is safe", () => {
   );
 
   test("or where only its low bits are used", () => {
-    expect(kernel("let v = n; for (let k = 0; k < n; k++) v += v + k; out[0] = v | 0;").source).toContain("uint v =");
+    expect(kernel("let v = n; for (let k = 0; k < 64; k++) v += n + k; out[0] = v | 0;").source).toContain("uint v =");
   });
 
   test("an id has 64 in a wide launch", () =>
@@ -53,15 +53,38 @@ describe("index checks", () => {
   test.each(["a[n % 8] = 1;", "for (let k = 0; k <= 8; k++) a[k] = 1;", "let k = n; if (k >= 0 && k < 8) a[++k] = 1;"])(
     "%s needs one",
     (body) => {
-      expect(sites(body)).toEqual(["a in the kernel"]);
+      expect(sites(body)).toEqual([{ array: "a in the kernel" }]);
       expect(sites(body, { checked: false })).toEqual([]);
     },
   );
 });
 
+describe("checks of numbers", () => {
+  const checks = (body) => kernel(body).sites.filter((site) => "message" in site).length;
+
+  test.each([
+    "let v = 0; while (out[0] > v) v++;",
+    "let v = 0; for (let k = 0; k < n; k++) v += byte * byte;",
+    "let v = n; for (let k = 0; k < n; k++) v = (v * 31 + byte) | 0;",
+    "const v = (n / byte) | 0;",
+    "const v = n % (byte + 1);",
+    "const v = BigInt.asIntN(64, out[1] * out[2] * out[3]);",
+  ])("%s needs none", (body) => expect(checks(`${body} out[0] = v;`)).toBe(0));
+
+  test.each(["let v = n; while (out[0]) v += v;", "const v = out[n * n];", "const v = 7n / out[1];"])(
+    "%s needs one",
+    (body) => expect(checks(`${body} out[0] = v;`)).toBe(1),
+  );
+
+  test("a launch's proof drops those that depend on its numbers, and leaves those that depend on the data", () => {
+    expect(kernel("out[item.y * n + item.x] = 0n;").proof.leavesChecks).toBe(false);
+    expect(kernel("out[item.x] = 7n / out[0];").proof.leavesChecks).toBe(true);
+  });
+});
+
 describe("the proof for a launch", () => {
   const proves = ({ proof }, n, length, global) =>
-    proof.staysInRange({
+    proof.holdsFor({
       parameters: [
         [n, n],
         [3, 3],

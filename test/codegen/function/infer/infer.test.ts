@@ -26,10 +26,28 @@ describe("kinds", () => {
     ["point", Point],
   ])("%s gives %s", (body, type) => expect(typesOf(body)).toEqual([type]));
 
-  test("reals are doubles only if an input or the result is", () => {
-    expect(of("x * 0.1").extensions).toEqual([]);
-    expect(of("{ const a = new Float64Array(2); a[n & 1] = x; return a[0]; }").source).not.toContain("double");
+  const hasDoubles = (body, options) => of(body, options).extensions.includes("cl_khr_fp64");
+
+  test.each([
+    "x * 0.1 + n",
+    "x > 0.1 ? x : 0.2",
+    "Math.max(x, 1e-6) / i",
+    "{ let s = 0; for (let k = 0; k < n; k++) s = s * s + x; return Math.sqrt(s); }",
+    "(Math.floor(x) * 2 - 1) * x",
+    "list[Math.floor(x)] * x",
+  ])("%s is arithmetic on floats, and needs no doubles", (body) => expect(hasDoubles(body)).toBe(false));
+
+  test.each(["n / 3", "Math.sin(i)", "n > x", "{ const a = new Float64Array(2); a[n & 1] = x; return a[0]; }"])(
+    "%s needs doubles, unless the caller or the device says otherwise",
+    (body) => {
+      const choices = [{}, { precision: "float" }, { lacksDoubles: true }];
+      expect(choices.map((options) => hasDoubles(body, options))).toEqual([true, false, false]);
+    },
+  );
+
+  test("all reals are doubles if an input or the result is, or on request", () => {
     expect(of("x * 0.1", { type: "double" }).source).toContain("(double)x * 0.1;");
+    expect(of("x * 0.1", { precision: "double" }).source).toContain("(double)x * 0.1)");
     expect(translated({ x: "double" }, "({ x }) => x").extensions).toEqual(["cl_khr_fp64"]);
   });
 
@@ -50,7 +68,7 @@ describe("kinds", () => {
 
 describe("results", () => {
   test("a real is not cut to an integer unless that is asked for", () => {
-    expectRefused(() => of("n / 2", { fallback: "int" }), "may have a fraction", '{ type: "float" }', "Math.round");
+    expectRefused(() => of("n / 2", { fallback: "int" }), "may have a fraction", '{ type: "double" }', "Math.round");
     expectRefused(() => of("2 ** n", { fallback: "int" }), "may have a fraction");
     for (const body of ["Math.round(n / 2)", "Math.min(255, Math.trunc(x))", "n % i"])
       expect(typesOf(body, { fallback: "short" })).toEqual(["short"]);
@@ -76,16 +94,16 @@ describe("numbers from outside", () => {
     (body) => expect(withGain(body, 2).source).toBe(withGain(body, 0.5).source),
   );
 
-  test.each(["list[gain]", "n - gain", "n === gain", "n % gain", "(n * gain) | 0"])(
+  test.each(["list[gain]", "(n - gain) & 7", "n === gain", "n % gain", "(n * gain) | 0"])(
     "%s takes a whole gain as an integer",
     (body) => {
-      expect([2, 2 ** 40].map((gain) => withGain(body, gain).numberTypes)).toEqual([["int"], ["long"]]);
+      expect([2, 2 ** 40].map((gain) => withGain(body, gain).numbers[0].type)).toEqual(["int", "long"]);
     },
   );
 
   test("a plain number among the inputs is treated alike", () => {
     const types = { a: { kind: "number", class: classOfNumber(2) }, b: { kind: "number", class: "int" } };
-    expect(translated(types, "({ a, b }, i) => a * Math.sin(i + b)").inputTypes).toEqual(["float", "int", "int"]);
+    expect(translated(types, "({ a, b }, i) => a * Math.sin(i & b)").inputTypes).toEqual(["double", "int", "int"]);
   });
 });
 
@@ -115,7 +133,7 @@ test.each([
   ["{ if (n) return [1, 2]; return 1; }", "one shape"],
   ["{ v[0] = 1; return v; }", "only be read", "[...array]"],
   ["{ const a = [1, 2]; let b = [0, 0]; b = a; a[0] = n; return b; }", "second name"],
-  ["{ let a = [1, 2]; a = [n, n]; a[0] = 3; return a; }", "Change a const copy"],
+  ["{ let a = [1, 2]; const b = a; a = [n, n]; a[0] = 3; return b; }", "outlasts a new value"],
   ["{ const row = [0, 0], g = [row, row]; g[n & 1][0] = 1; return row; }", "one flat array"],
   ["(n ? Math.sin : Math.cos)(x)", "Use an if statement"],
   ["new Float32Array(n)[0]", "known before it runs"],

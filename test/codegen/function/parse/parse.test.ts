@@ -22,11 +22,16 @@ test("a name belongs to the nearest declaration, which knows whether it is assig
 });
 
 test("uses gives the names that a minified function has for its values", () => {
-  const names = parseUses('()=>({gelu:l,"gain":r,rate:2})', ["gelu", "gain", "rate"]);
-  expect(["l", "r", "rate"].map((name) => names.get(name))).toEqual(["gelu", "gain", "rate"]);
-  expect(parseUses("function () { return { a: b }; }", ["a"]).get("b")).toBe("a");
-  expectRefused(() => parseUses("() => values", []), "must list the names");
-  expectRefused(() => parseUses("() => ({ ...values })", []), "must list the names");
+  expect(parseUses('()=>({gelu:l,"gain":r,rate:2,step:lib.step})')).toEqual([
+    ["step", ["step"]],
+    ["rate", ["rate"]],
+    ["gelu", ["l"]],
+    ["gain", ["r"]],
+    ["step", ["lib", "step"]],
+  ]);
+  expect(parseUses("function () { return { a: b }; }")).toEqual([["a", ["b"]]]);
+  expectRefused(() => parseUses("() => values"), "must list the names");
+  expectRefused(() => parseUses("() => ({ ...values })"), "must list the names");
 });
 
 test.each([
