@@ -77,7 +77,7 @@ const SUITES = [
     WILD_INPUTS,
     (seed) => new WildGenerator(seed, hasDoubles ? "mixed" : "floats"),
     0.1,
-    hasDoubles ? 0.4 : 0.6,
+    hasDoubles ? 0.4 : 0.75,
   ],
   ...(hasDoubles
     ? [["on doubles", { ...WILD_INPUTS, d: "double" }, (seed) => new WildGenerator(seed, "doubles"), 0.1, 0.4]]

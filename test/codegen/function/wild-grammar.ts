@@ -87,7 +87,7 @@ export class WildGenerator extends Generator {
     const body = `${this.declaration(2)} ${this.statements(2, this.below(3))} return ${this.summary(kind)};`;
     const text = `(small, large, half) => {
       const table = [0, -7, 2 ** 31, 16777217, 2 ** 53];
-      return [({ ${Object.keys(inputs)} }, i) => { ${body} }, () => ({ table, small, large, half })];
+      return [({ ${Object.keys(inputs)} }, i) => { ${body.replace(/(8|16)Array/g, "32Array")} }, () => ({ table, small, large, half })];
     }`;
     return { result, text };
   }

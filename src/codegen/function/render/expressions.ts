@@ -1,21 +1,10 @@
 // Expressions of the typed tree in C.
 
 import { type Expression, isInteger, type Operation, type Range } from "../tree.ts";
-import {
-  type Code,
-  called,
-  cast,
-  conditional,
-  infix,
-  integerLiteral,
-  integerType,
-  prefixed,
-  primary,
-  realLiteral,
-} from "./code.ts";
+import { type Code, called, cast, conditional, infix, integerLiteral, integerType, prefixed, primary } from "./code.ts";
 import { asRead, integerComparison, resize, wrapped } from "./integers.ts";
 import { load } from "./memory.ts";
-import { realComparison, realOperation } from "./reals.ts";
+import { realComparison, realConstant, realOperation } from "./reals.ts";
 import { checkedInteger } from "./risks.ts";
 import type { Writer } from "./writer.ts";
 
@@ -48,7 +37,7 @@ export function expressionCode(writer: Writer, expression: Expression): Code {
       const { value } = expression;
       if (kind === "boolean") return primary(String(value), "bool");
       return kind === "real"
-        ? realLiteral(value as number, writer.precisionOf(expression))
+        ? realConstant(writer, expression, writer.precisionOf(expression))
         : integerLiteral(BigInt(value));
     }
     case "variable":

@@ -1,10 +1,12 @@
 // Reals in C. analyze/reals.ts has chosen float or double for each.
 
+import { failure } from "../../../errors.ts";
 import { FLOAT_SAFE, fits, MIRRORED, SAFE } from "../analyze/intervals.ts";
 import { DIGITS, STEP, WHOLE_USES } from "../analyze/needs.ts";
 import { roleOf } from "../analyze/reals.ts";
 import { splitReal } from "../arguments.ts";
 import { type Comparison, type Expression, isInteger, type Operation, type Precision } from "../tree.ts";
+import { PROBLEMS } from "./checks.ts";
 import {
   type Code,
   type CType,
@@ -63,9 +65,18 @@ function converted(writer: Writer, real: Operation, type: Precision, render: Ren
   return cast(integerToReal(writer, integer, code, first), type);
 }
 
+/** A constant that a check would always refuse is refused at once. A huge one may stand for "more than any". */
+export function realConstant(writer: Writer, real: Extract<Expression, { op: "constant" }>, type: Precision): Code {
+  const [value, { request, captured }] = [real.value as number, writer.job];
+  const loss =
+    request.checked !== false && (Number.isSafeInteger(value) || (real.need ?? 0) & WHOLE_USES) && lossOf(writer, real);
+  if (loss) throw failure("InvalidArgument", `Cannot translate ${captured.label}: for ${value}, ${PROBLEMS[loss]()}`);
+  return realLiteral(value, type);
+}
+
 /** A real as `type`. */
 export function realAs(writer: Writer, real: Expression, type: Precision, render: Render): Code {
-  if (real.op === "constant") return realLiteral(real.value as number, type);
+  if (real.op === "constant") return realConstant(writer, real, type);
   return real.op === "convert" ? converted(writer, real, type, render) : cast(render(writer, real), type);
 }
 
@@ -156,7 +167,9 @@ export function realComparison(writer: Writer, { op, operands }: Operation, rend
     );
     return infix(order, op, realLiteral(0, type), "bool");
   }
-  const [a, b] = operands.map((each) => realAs(writer, each, type, render)) as [Code, Code];
+  const [a, b] = operands.map((each) =>
+    each.op === "constant" ? realLiteral(each.value as number, type) : realAs(writer, each, type, render),
+  ) as [Code, Code];
   const [left, right] = operands.map(constantOf);
   if (right?.[1]) return againstConstant(a, op as Comparison, right);
   return left?.[1] ? againstConstant(b, MIRRORED[op as Comparison], left) : infix(a, op, b, "bool");
