@@ -1,6 +1,6 @@
 import { argmax, argmin, dot, histogram, max, mean, min, reduce, sum } from "../../algorithms/index.ts";
 import { at, greatest, least, type Numbers, range, total, transposed } from "./plain.ts";
-import type { Check, Input, Outcome } from "./trial.ts";
+import { type Check, FLOATS, type Input, type Outcome } from "./trial.ts";
 
 interface Reduction {
   (x: Input): Outcome;
@@ -52,11 +52,21 @@ export const REDUCTION_CHECKS = {
     },
   },
   histogram: {
-    types: ["int"],
+    types: ["int", "float"],
     async run(trial) {
       const [x, values] = trial.input();
       const counts = range(64).map((bin) => values.filter((value) => value === bin).length);
-      await trial.expect("64 bins", histogram(x, { bins: 64 }), counts);
+      await trial.expect("64 bins", histogram(x, { bins: 64, min: 0, max: 64 }), counts);
+    },
+    // Edges that need a table, and a range that floats take from the data.
+    async more(trial) {
+      const values = [0, 63, ...trial.numbers()];
+      const x = trial.upload(values);
+      const binOf = (value: number) => Math.min(Math.floor((4 * value) / 63), 3);
+      const quarters = range(4).map((bin) => values.filter((value) => binOf(value) === bin).length);
+      await trial.expect("4 bins", histogram(x, { bins: 4, min: 0, max: 63 }), quarters);
+      if (FLOATS.some((type) => type === trial.type))
+        await trial.expect("the data's range", histogram(x, { bins: 4 }), quarters);
     },
   },
 } satisfies Record<string, Check>;
