@@ -45,8 +45,8 @@ export function fromData(
     ends: ends.buffer,
     edges,
     faults: faults.arm(),
-    not_finite: faults.problem(NOT_FINITE),
-    crowded: faults.problem(CROWDED),
+    not_finite: faults.sites([{ message: NOT_FINITE }]),
+    crowded: faults.sites([{ message: CROWDED }]),
   });
   onFailure.move();
   const literal = (powerOfTwo: number) => `0x1p${Math.log2(powerOfTwo)}${REAL === "float" ? "f" : ""}`;
