@@ -17,6 +17,7 @@ const SUITES: Record<string, string> = {
   startup: "process start to the first sum, cold and warm",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
+  fusion: "programs of several calls in a scope, against torch.compile, jax.jit and the same calls alone",
   scans: "scan, filter and histogram by layout, against the same",
   sorting: "sort, argsort and topK by shape and axis, against the same",
   indexing: "take, scatter, group-by and their kin, against the same",

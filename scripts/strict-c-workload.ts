@@ -1,11 +1,12 @@
 // Makes the package generate its programs, for strict-c.ts: the doctor's checks with every type, and what they leave out.
 // Usage: bun strict-c-workload.ts serial|portable single|double [CHECK...]
 
-import { setTarget, TARGETS } from "../src/algorithms/shared/target.ts";
 import { CHECKS } from "../src/cli/checks/checks.ts";
 import { type Outcome, Trial } from "../src/cli/checks/trial.ts";
 import { open, struct } from "../src/compute/index.ts";
+import { runtimeOf } from "../src/compute/internal.ts";
 import { SCALARS, type ScalarName } from "../src/layout/index.ts";
+import { TARGETS } from "../src/plan/index.ts";
 import { launch } from "../src/ring/index.ts";
 
 const [target, precision, ...only] = process.argv.slice(2) as ["serial" | "portable", "single" | "double", ...string[]];
@@ -22,7 +23,7 @@ class Unjudged extends Trial {
 }
 
 using gpu = open();
-setTarget(gpu, TARGETS[target]);
+runtimeOf(gpu).target = { ...runtimeOf(gpu).target, ...TARGETS[target] };
 // As on a device without doubles or any other extension, where the algorithms must not reach for them.
 if (precision === "single") Object.assign(gpu.info, { extensions: [] });
 

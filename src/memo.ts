@@ -15,8 +15,8 @@ export function remember<Key, Value>(memo: Store<Key, Value>, key: Key, make: ()
 
 /** A key of several parts, which are compared one by one as a Map's keys are. It is a node in a tree of all keys. */
 export class Key<Value> {
+  value: Value | undefined;
   readonly #memo: Memo<Value>;
-  #value: Value | undefined;
   /** A loop asks for the same key again and again, so the part that came next last time is tried first. */
   #lastPart: unknown;
   #lastChild: Key<Value> | undefined;
@@ -44,12 +44,10 @@ export class Key<Value> {
   }
 
   remember(make: () => Value): Value {
-    this.#value ??= make();
-    return this.#value;
+    this.value ??= make();
+    return this.value;
   }
 }
-
-const MOST_PARTS = 2 ** 14;
 
 /**
  * Values that are cheap to make again, by keys that callers can vary without end. It forgets them all when it is full.
@@ -57,10 +55,20 @@ const MOST_PARTS = 2 ** 14;
  */
 export class Memo<Value> {
   parts = 0;
+  readonly #mostParts: number;
   #root: Key<Value> = new Key(this);
 
+  constructor(mostParts: number = 2 ** 14) {
+    this.#mostParts = mostParts;
+  }
+
   key(): Key<Value> {
-    if (this.parts > MOST_PARTS) [this.parts, this.#root] = [0, new Key(this)];
+    if (this.parts > this.#mostParts) this.clear();
     return this.#root;
+  }
+
+  clear(): void {
+    this.parts = 0;
+    this.#root = new Key(this);
   }
 }

@@ -79,7 +79,7 @@ export function agreesWith(expected: TypedArray, tolerance: number): Check {
 }
 
 /** The inputs' bytes one after another, and for each its type, shape and place. */
-function pack(inputs: Arrays, host: Record<string, TypedArray>): [Uint8Array, object] {
+export function pack(inputs: Arrays, host: Record<string, TypedArray>): [Uint8Array, object] {
   let end = 0;
   const places = Object.entries(inputs).map(([name, { type, shape, byteSize }]) => {
     const start = Math.ceil(end / 8) * 8;
@@ -113,13 +113,13 @@ export function onDevice(
 }
 
 /** A function's first calls take JavaScript several times as long, and can outlast the kernels that they launch. */
-async function warmUp({ run }: Local): Promise<void> {
+export async function warmUp({ run }: Local): Promise<void> {
   for (const end = performance.now() + WARM_UP_MS; performance.now() < end; ) await run(10);
 }
 
 /** Its result is converted to `type`, and every `step`th element of that is compared. */
 export function pythonRival(
-  peer: "torch" | "cupy",
+  peer: "torch" | "cupy" | "jax",
   { expression, setup = "", target }: Python,
   { inputs = {}, type, step = 1 }: { inputs?: object; type: ScalarName; step?: number },
 ): Rival {

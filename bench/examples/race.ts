@@ -56,7 +56,7 @@ async function rivalFor(peer: "cupy" | "numpy", twin: Twin, folder: string): Pro
     setup.push(`given["${name}"] = ${name === twin.onDevice ? `xp.asarray(${python})` : python}`);
   }
   const job = { inputs: {}, setup: setup.join("\n"), expression: `${twin.name}(**given)`, dtype: "float64" };
-  return { peer, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: { speedAtLeast: 1 } };
+  return { peer, job: Buffer.from(JSON.stringify(job)).toBase64(), gpu: { speedAtLeast: 2 } };
 }
 
 const speedsOverTwins: number[] = [];
@@ -67,7 +67,7 @@ export function recordMeanSpeed(bench: Bench): void {
   if (count === 0) return;
   const mean = speedsOverTwins.reduce((a, b) => a * b) ** (1 / count);
   const title = `our speed over ${bench.pick("CuPy", "NumPy")}'s, the geometric mean of ${count} examples`;
-  bench.figure(title, mean, "×", { atLeast: bench.pick(2) });
+  bench.figure(title, mean, "×", { atLeast: bench.pick(3.5) });
 }
 
 export async function raceExample<Answer>(bench: Bench, example: Example<Answer>): Promise<void> {

@@ -140,6 +140,7 @@ const PEERS = {
   },
   pyopencl: (venue) => spawnPython(["pyopencl_peer.py"], venue),
   torch: (venue) => spawnPython(["array_peer.py", "torch"], venue),
+  jax: (venue) => spawnPython(["array_peer.py", "jax"], venue),
   numpy: (venue) => spawnPython(["array_peer.py", "numpy"], venue),
   cupy: (venue) => spawnPython(["array_peer.py", "cupy"], venue),
 } satisfies Record<string, (venue: Venue) => Promise<Connection>>;

@@ -1,4 +1,4 @@
-"""PyTorch, CuPy or NumPy, as their users write them: one expression over named arrays, which allocates its own result.
+"""PyTorch, JAX, CuPy or NumPy, as their users write them: one expression over named arrays, which allocates its own result.
 
 harness/peer.ts describes the protocol. A job's name is the JSON that arrays/race.ts makes, in base64.
 """
@@ -6,6 +6,7 @@ harness/peer.ts describes the protocol. A job's name is the JSON that arrays/rac
 import base64
 import importlib
 import json
+import os
 import sys
 import time
 
@@ -15,6 +16,8 @@ def reply(text):
 
 
 name, exchange_path = sys.argv[1:3]
+# JAX would take most of the memory that the others need.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 try:
     import numpy as np
 
@@ -22,7 +25,7 @@ try:
 except ImportError as error:
     reply(f"absent {sys.executable} has no module {error.name}; PYTHON names another interpreter")
     sys.exit()
-if name != "numpy" and not library.cuda.is_available():
+if name != "numpy" and not (library.default_backend() == "gpu" if name == "jax" else library.cuda.is_available()):
     reply("absent there is no CUDA device")
     sys.exit()
 
@@ -30,6 +33,9 @@ if name == "torch":
     library.backends.cuda.matmul.allow_tf32 = False
     upload, wait = lambda host: library.from_numpy(host).cuda(), library.cuda.synchronize
     download = lambda value: value.cpu().numpy() if library.is_tensor(value) else value
+elif name == "jax":
+    library.config.update("jax_default_matmul_precision", "highest")
+    upload, wait, download = library.device_put, lambda: library.block_until_ready(result), np.asarray
 elif name == "numpy":
     upload, wait, download = np.array, lambda: None, np.asarray
 else:
@@ -64,6 +70,8 @@ for line in sys.stdin:
             wait()
             reply(f"ok {time.perf_counter() - start}")
         else:
+            if isinstance(result, tuple):
+                result = result[0]
             if job.get("step", 1) > 1:
                 result = result.reshape(-1)[:: job["step"]]
             output = np.ascontiguousarray(download(result), job["dtype"]).reshape(-1).view(np.uint8)[: OUT.size]

@@ -38,7 +38,7 @@ async function raceKernel(bench: Bench, name: keyof typeof KERNELS): Promise<voi
 
   for (const [mode, ours, speedAtLeast] of [
     ["unchecked", unchecked, 0.95],
-    ["checked", checked, 0.85],
+    ["checked", checked, 0.95],
   ] as const) {
     const rivals = { "OpenCL C by hand": { ...theirs, gpu: { speedAtLeast }, cpu: { speedAtLeast } } };
     await bench.race({ title: `${title}, ${mode}`, rounds: ROUNDS, repeats, ours, rivals, check });

@@ -1,5 +1,6 @@
 import { cast, matmul, random } from "bun-opencl/algorithms";
-import { imitateCapability, tensorCoresOf } from "../../src/algorithms/matrix/tensor-cores.ts";
+import { tensorCoresOf } from "../../src/algorithms/matrix/tensor-cores.ts";
+import { runtimeOf } from "../../src/compute/internal.ts";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
 
 /** A stack of products of m by k and k by n, on a GPU and elsewhere. */
@@ -21,8 +22,10 @@ function product(large: Sizes, small: Sizes | undefined, target?: number, type: 
 
 function asConsumerCard(race: ReturnType<typeof product>): typeof race {
   return (title) => (bench) => {
-    if (tensorCoresOf(bench.gpu) === undefined) return;
-    imitateCapability(bench.gpu, 86);
+    const runtime = runtimeOf(bench.gpu);
+    if (tensorCoresOf(runtime.target) === undefined) return;
+    runtime.target = { ...runtime.target, capability: 86 };
+    runtime.schedules.clear();
     return race(title)(bench);
   };
 }

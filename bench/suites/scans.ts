@@ -14,7 +14,7 @@ function percents(gpu: ComputeDevice, type: ScalarName, shape: number | number[]
 /** What each algorithm does with an array, and how the peers do it. `x` is Python's text for the array. */
 const ALGORITHMS = {
   scan: {
-    ours: (x: Numbers) => scan(x),
+    ours: (x: Numbers) => scan(x, { type: x.type }),
     torch: (x: string) => `${x}.cumsum(0, dtype=x.dtype)`,
     cupy: (x: string) => `${x}.cumsum(dtype=x.dtype)`,
     plain(x: Float32Array) {

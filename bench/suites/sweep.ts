@@ -39,7 +39,7 @@ const ALGORITHMS: Record<string, [Call, string]> = {
   dot: [({ x, y }) => ours.dot(x, y, { axis: 0 }), "x @ y if dtype.is_floating_point else (x.long() * y).sum()"],
   max: [({ x }) => ours.max(x, { axis: 0 }), "x.max()"],
   argmin: [({ x }) => ours.argmin(x, { axis: 0 }), "x.argmin()"],
-  scan: [({ x }) => ours.scan(x), "x.cumsum(0, dtype=dtype)"],
+  scan: [({ x }) => ours.scan(x, { type: x.type }), "x.cumsum(0, dtype=dtype)"],
   filter: [({ keys }) => ours.filter(keys, "x >= 50"), "keys[keys >= 50]"],
   // histc counts in the type of its input, which for bytes is too narrow.
   histogram: [
@@ -65,7 +65,8 @@ const ALGORITHMS: Record<string, [Call, string]> = {
     "x.unique(return_counts=True)[1]",
   ],
   reduceByKey: [
-    async ({ keys, x }) => only("values", await ours.reduceByKey(keys, x)),
+    async ({ keys, x }) =>
+      only("values", await ours.reduceByKey(keys, x, { type: x.type === "float" ? "float" : "long" })),
     "(v := x if dtype.is_floating_point else x.long()).new_zeros(len((found := keys.unique(return_inverse=True))[0])).index_add_(0, found[1], v)",
   ],
 };

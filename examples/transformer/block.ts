@@ -1,5 +1,5 @@
 // One block of GPT-2. The weights stay halves on the device, and the activations are floats.
-import { map, matmul, max, mean, reduce, sum } from "bun-opencl/algorithms";
+import { map, matmul, max, mean, sum } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
 import type { Tensors } from "./safetensors.ts";
 
@@ -14,12 +14,17 @@ const EACH_ROW = { axis: -1, keepDims: true } as const;
 
 function normalize(x: Floats, layer: Layer): Floats {
   const middle = mean(x, EACH_ROW);
-  const squares = reduce({ x, middle }, { map: ({ x, middle }) => (x - middle) ** 2, ...EACH_ROW });
+  const centered = map({ x, middle }, ({ x, middle }) => x - middle);
+  const variance = mean(
+    map({ centered }, ({ centered }) => centered ** 2),
+    EACH_ROW,
+  );
   return map(
-    { x, middle, squares, width: layer.weight.length, ...layer },
-    ({ x, middle, squares, width, weight, bias }) =>
-      ((x - middle) / Math.sqrt(squares / width + EPSILON)) * weight + bias,
-    { uses: () => ({ EPSILON }) },
+    { centered, variance, ...layer },
+    ({ centered, variance, weight, bias }) => (centered / Math.sqrt(variance + EPSILON)) * weight + bias,
+    {
+      uses: () => ({ EPSILON }),
+    },
   );
 }
 
@@ -46,6 +51,7 @@ function attend(qkv: Floats): Floats {
     { score: matmul(queries, keys.permute([0, 2, 1])), tokens, size: parts.shape[3]! },
     ({ score, tokens, size }, i) =>
       i % tokens <= Math.floor(i / tokens) % tokens ? score / Math.sqrt(size) : -Infinity,
+    { precision: "float" },
   );
   return matmul(softmax(scores), values).permute([1, 0, 2]).copy().reshape([tokens, -1]);
 }

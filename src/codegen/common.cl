@@ -14,3 +14,16 @@ INLINE uint local_id(void) { return get_local_id(0); }
 INLINE uint lane_id(void) { return local_id() % WARP; }
 INLINE uint warp_id(void) { return local_id() / WARP; }
 INLINE uint lanes_below(void) { return (1u << lane_id()) - 1; }
+
+#if PTX
+// Gives `variable` the value that it has in another lane: the one `by` lanes "up" or "down", or for "bfly" the one whose
+// number differs in those bits. All of a warp's lanes do this together. `last` is 0 for "up", and otherwise 31.
+#define SHUFFLE(type, variable, direction, by, last)                                                              \
+  {                                                                                                               \
+    union { uint words[(sizeof(type) + 3) / 4]; type value; } moved = {{0}};                                      \
+    moved.value = variable;                                                                                       \
+    _Pragma("unroll") for (uint word = 0; word < (sizeof(type) + 3) / 4; word++)                                  \
+      __asm__ volatile("shfl.sync." direction ".b32 %0, %0, %1, " #last ", -1;" : "+r"(moved.words[word]) : "r"(by)); \
+    variable = moved.value;                                                                                       \
+  }
+#endif

@@ -12,3 +12,12 @@ static inline __attribute__((always_inline)) float rounded_to_odd(double x) {
 typedef float widest_real;
 static inline float rounded_to_odd(float x) { return x; }
 #endif
+
+// The nearest half, as a float. A fused kernel rounds with this where the half is never stored.
+static inline __attribute__((always_inline)) float nearest_half(widest_real given) {
+  const float x = rounded_to_odd(given);
+  const uint bits = as_uint(x), size = bits & 0x7fffffff;
+  const uint normal = (size + 0xfff + (size >> 13 & 1)) & ~0x1fff;
+  const uint rounded = size < 0x38800000 ? as_uint(rint(fabs(x) * 0x1p24f) * 0x1p-24f) : size >= 0x477ff000 ? 0x7f800000 : normal;
+  return size > 0x7f800000 ? x : as_float(rounded | (bits & 0x80000000));
+}

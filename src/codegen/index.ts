@@ -1,8 +1,23 @@
 // Everything that writes OpenCL C. Nothing here needs a driver.
 
 export { assemble, type Defines, defineLines, type Files } from "./assemble.ts";
+export { ATOMICS_SOURCE } from "./atomics.ts";
+export {
+  argumentFor,
+  type Code,
+  makeCode,
+  type Parameter,
+  parameterType,
+  partOfArray,
+  type Role,
+  structAlias,
+  takesNumber,
+  UNNAMED,
+  withNested,
+  withStructAliases,
+} from "./code.ts";
+export { type Expression, type ExpressionInput, expressionCode, expressionFunction } from "./expression.ts";
 export { FAULTS_SOURCE, type Site } from "./faults.ts";
-export { type Code, faultParameters, formulaSource, makeCode, structAlias, withStructAliases } from "./formula.ts";
 export { numberArgument } from "./function/arguments.ts";
 export { type Captured, capture, classOfNumber, deviceFunction, type Uses } from "./function/capture.ts";
 export {
@@ -19,5 +34,14 @@ export {
 } from "./function/translate.ts";
 export type { Precision } from "./function/tree.ts";
 export type { Elements, ReadonlyElements, Storable, WorkItem } from "./function/types.ts";
-export { expressionFunction, type Recipe, templateSource } from "./template.ts";
-export { inline, type ParameterCode, type TrackCode, walkSource } from "./walk.ts";
+export { type Recipe, templateSource } from "./template.ts";
+export {
+  asValueOf,
+  forEachLane,
+  inline,
+  type ParameterCode,
+  storedTypeName,
+  type TrackCode,
+  valueTypeName,
+  walkSource,
+} from "./walk.ts";

@@ -22,20 +22,3 @@ export function templateSource({ functions = [], defines, files }: Recipe): stri
   };
   return assemble({ ...head, "common.cl": common, ...files });
 }
-
-/**
- * A C function that returns an expression. That keeps lines of its own, so that a build error points into it. `through`
- * names a function to pass the value through.
- */
-export function expressionFunction(
-  type: string,
-  name: string,
-  parameters: string,
-  expression: string,
-  through = "",
-): string {
-  return assemble({
-    parameters: `static inline ${type} ${name}(${parameters}) { return ${through}((`,
-    expression: `${expression}\n)); }`,
-  });
-}

@@ -6,11 +6,14 @@
 //   Place further(Place place, INDEX count)     `count` columns on, within one line
 //   INDEX left_in_line(INDEX column, INDEX end) how many columns from there, short of `end`, are in the same line
 //
+// A walk with a batch has at_batch(INDEX batch) and at_row_of(Place start, INDEX row) in place of at_row.
+//
 // For an array `x` there are also load_x(place) and load_pack_x(values, place), or store_x(place, value) and
 // store_pack_x(place, values). These four take no ARGUMENTS. For an array of halves, store_x also takes a double.
 
-import type { WalkForm } from "../layout/index.ts";
+import type { ElementType, WalkForm } from "../layout/index.ts";
 import { defineLines } from "./assemble.ts";
+import { structAlias } from "./code.ts";
 
 /** An array of a walk, or a counter, which is a `long` in each Place. */
 export interface TrackCode {
@@ -30,6 +33,15 @@ const pointerTo = (type: string, { role }: TrackCode): string => `global ${role 
 const HALF = /^half(\d*)$/;
 const count = (length: number, first = 0): number[] => Array.from({ length }, (_, index) => first + index);
 
+export function storedTypeName(type: ElementType): string {
+  return typeof type === "string" ? type : structAlias(type);
+}
+
+/** `half` is the type that a lone half is held in. Vectors of them are always held as floats. */
+export function valueTypeName(type: ElementType, half: string): string {
+  return type === "half" ? half : storedTypeName(type).replace(HALF, "float$1");
+}
+
 export function inline(heading: string, ...body: string[]): string {
   return `INLINE ${heading} {\n${body.map((line) => `${line.startsWith("#") ? "" : "  "}${line}\n`).join("")}}\n`;
 }
@@ -44,28 +56,34 @@ export function walkSource(
   others: readonly ParameterCode[] = [],
 ): string {
   const [rows, columns] = [count(form.rowAxes), count(form.columnAxes, form.rowAxes)];
+  const batches = count(form.batchAxes, form.rowAxes + form.columnAxes);
   const last = columns.at(-1) as number;
-  const strideOf = (track: number, axis: number): string =>
-    axis === last && form.steps[track] !== "*"
-      ? (form.steps[track] as string)
-      : `${tracks[track]?.name}_stride_${axis}`;
+  /** The stride if the form fixes it, or else undefined. */
+  const fixedStride = (track: number, axis: number): number | undefined => {
+    if (axis < form.rowAxes) return form.rowSteps[track] === "0" ? 0 : undefined;
+    return axis === last && form.steps[track] !== "*" ? Number(form.steps[track]) : undefined;
+  };
   const arrays = tracks.filter(({ role }) => role !== "count");
   const parameters: ParameterCode[] = [
     ...arrays.flatMap((array): ParameterCode[] => [
       [pointerTo("uchar", array), array.name],
       ["long", `${array.name}_offset`],
     ]),
-    ...[...rows.slice(1), ...columns.slice(1)].map((axis): ParameterCode => ["INDEX", `size_${axis}`]),
-    ...tracks
-      .flatMap((_, track) => [...rows, ...columns].map((axis) => strideOf(track, axis)))
-      .flatMap((stride): ParameterCode[] => (stride.includes("_") ? [["long", stride]] : [])),
+    ...[rows, columns, batches]
+      .flatMap((axes) => axes.slice(1))
+      .map((axis): ParameterCode => ["INDEX", `size_${axis}`]),
+    ...tracks.flatMap(({ name }, track) =>
+      [...rows, ...columns, ...batches].flatMap((axis): ParameterCode[] =>
+        fixedStride(track, axis) === undefined ? [["long", `${name}_stride_${axis}`]] : [],
+      ),
+    ),
     ...others,
   ];
 
   const move = (axis: number, by: string): string[] =>
     tracks.flatMap(({ name }, track) => {
-      const stride = strideOf(track, axis);
-      return stride === "0" ? [] : `place.${name} += (long)(${by})${stride === "1" ? "" : ` * ${stride}`};`;
+      const stride = fixedStride(track, axis);
+      return stride === 0 ? [] : `place.${name} += (long)(${by})${stride === 1 ? "" : ` * ${name}_stride_${axis}`};`;
     });
   const unravel = ([first, ...rest]: number[], index: string): string[] => [
     ...rest.reverse().flatMap((axis) => [...move(axis, `${index} % size_${axis}`), `${index} /= size_${axis};`]),
@@ -77,6 +95,7 @@ export function walkSource(
   const origin = tracks.map((track) =>
     track.role === "count" ? "0" : `(${typeOf(track)})(${track.name} + ${track.name}_offset)`,
   );
+  const start = `Place place = {${origin.join(", ")}};`;
   const inLine = columns.length > 1 ? `min(end - column, size_${last} - column % size_${last})` : "end - column";
 
   return [
@@ -87,7 +106,12 @@ export function walkSource(
       ARGUMENTS: parameters.map(([, name]) => `, ${name}`).join(""),
     }),
     `typedef struct {\n${tracks.map((track) => `  ${typeOf(track)} ${track.name};\n`).join("")}} Place;\n`,
-    inline("Place at_row(INDEX row PARAMETERS)", `Place place = {${origin.join(", ")}};`, ...unravel(rows, "row")),
+    ...(form.batchAxes === 0
+      ? [inline("Place at_row(INDEX row PARAMETERS)", start, ...unravel(rows, "row"))]
+      : [
+          inline("Place at_batch(INDEX batch PARAMETERS)", start, ...unravel(batches, "batch")),
+          inline("Place at_row_of(Place place, INDEX row PARAMETERS)", ...unravel(rows, "row")),
+        ]),
     inline("Place at_column(Place place, INDEX column PARAMETERS)", ...unravel(columns, "column")),
     inline("Place further(Place place, INDEX count PARAMETERS)", ...move(last, "count"), "return place;"),
     inline("INDEX left_in_line(INDEX column, INDEX end PARAMETERS)", `return ${inLine};`),

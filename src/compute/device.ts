@@ -1,6 +1,6 @@
 import { callable, checkKeys, flag, noMore } from "../check.ts";
 import { loadCompiler } from "../codegen/index.ts";
-import { SELECTION_KEYS } from "../core/internal.ts";
+import { hostQueue, SELECTION_KEYS } from "../core/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import {
   type Context,
@@ -24,6 +24,7 @@ import {
   checkShapeFor,
   type ElementType,
   type InputOf,
+  isScalar,
   isStruct,
   type Struct,
   scalarOfArray,
@@ -36,13 +37,13 @@ import type {
   KernelFunction,
   KernelParameters,
 } from "./function-kernel/types.ts";
-import { allocateArray, type DeviceArray } from "./memory/array.ts";
+import { allocateArray, type DeviceArray, pendingArray } from "./memory/array.ts";
 import { type DataOf, type ElementOf, elementOf } from "./memory/element.ts";
 import { HostArray } from "./memory/host-array.ts";
 import { DeviceImage, type ImageOptions } from "./memory/image.ts";
 import { flatten, type Nested } from "./memory/nested-lists.ts";
 import type { MemoryPool } from "./memory/pool.ts";
-import { inScope } from "./memory/scope.ts";
+import { inScope, prepare } from "./memory/scope.ts";
 import type { Profile } from "./profile.ts";
 import type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
 import { DEVICE_OPTION_KEYS, type DeviceOptions, Runtime } from "./runtime.ts";
@@ -79,7 +80,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     this.#runtime = runtime;
     this.device = runtime.device;
     this.context = runtime.context;
-    this.queue = runtime.queue;
+    this.queue = hostQueue(runtime.queue).handle;
     this.info = runtime.info;
     this.pool = runtime.pool;
   }
@@ -184,17 +185,17 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     ...extra: []
   ): DeviceArray<Type> {
     noMore("zeros", extra, 'Give the sizes as one list, as in zeros("float", [2, 3])');
-    const array = this.empty(type, shape);
-    array
-      .reshape(array.length)
-      .as(array.byteSize % 4 === 0 ? "uint" : "uchar")
-      .fill(0);
+    const array = pendingArray<Type>(this, this.#runtime, elementOf(type), checkShape("shape", shape));
+    const filled: DeviceArray = isScalar(type)
+      ? array
+      : array.reshape(array.length).as(array.byteSize % 4 === 0 ? "uint" : "uchar");
+    filled.fill(0);
     return array;
   }
 
   /**
    * Runs `work`, and then disposes the arrays that it made on this device, except those in what it returns. If it is
-   * async, that happens when its promise settles.
+   * async, that happens when its promise settles. Its calls run together, in as few kernels as pays.
    *
    * @example gpu.scope(() => sum(map({ m }, "m * m"), { axis: 0 }))
    */
@@ -202,14 +203,11 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     return inScope(this.#runtime.live(), callable("work", work));
   }
 
-  /**
-   * `scope`, with the programs that algorithms need compiled on another thread. At each one that is missing, `work` is
-   * stopped, and starts again once the program is built. So it must be safe to repeat: it should only make new arrays.
-   */
+  /** `scope`, with the programs that algorithms need compiled on other threads. `work` runs once. */
   async prepare<T>(work: () => T): Promise<Awaited<T>> {
     callable("work", work);
     await loadCompiler();
-    return this.#runtime.programs.prepare(() => this.scope(work));
+    return prepare(this.#runtime.live(), work);
   }
 
   /** Pinned host memory, zeroed. It is slow to allocate and quick to transfer, so keep it and reuse it. */
@@ -228,17 +226,20 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     return this.#runtime.live().own(createSampler(this.context, options));
   }
 
-  /** Resolves once the commands so far have ended. */
+  /** Resolves once the commands so far have ended. It throws the faults that no read has thrown. */
   async finish(options: WaitOptions = {}): Promise<void> {
     const runtime = this.#runtime.live();
     const limits = runtime.waitOptions(options);
-    await runtime.faults.after(async () => runtime.settle(await finishAsync(this.queue, limits)));
+    const starting = runtime.scheduler.startAll();
+    if (starting) await starting;
+    await runtime.faults.finish(async () => runtime.settle(await finishAsync(runtime.queue, limits)));
   }
 
-  /** Blocks until the commands so far have ended. */
+  /** `finish`, blocking. */
   finishSync(): void {
-    unwrap(finish(this.#runtime.live().queue));
-    this.#runtime.faults.checkSync();
+    const { faults } = this.#runtime.live();
+    unwrap(finish(this.queue));
+    faults.finishSync();
   }
 
   /** The device time of the commands so far, once they have ended. `reset` starts the next profile afresh. */

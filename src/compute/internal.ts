@@ -1,7 +1,7 @@
 // What the layers above need of compute besides ./index.ts. Users cannot import it.
 
 export { ComputeDevice, checkDevice, runtimeOf } from "./device.ts";
-export { dispatch, parameterNames } from "./dispatch.ts";
+export type { CallArguments } from "./execute/call.ts";
 export { faultError } from "./faults.ts";
 export {
   FUNCTION_KEYS,
@@ -10,8 +10,7 @@ export {
   requireExtensions,
   settingsOf,
 } from "./function-kernel/device-limits.ts";
-export { isPostponement } from "./generated-programs.ts";
-export { asOwner, overlap, sameType, viewOf } from "./memory/array.ts";
+export { asOwner, leaseOf, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
 export { moduleDefines } from "./program/defines.ts";
 export {
@@ -25,3 +24,4 @@ export { defaultCacheDirectory } from "./program/disk-cache.ts";
 export { inlineIncludes, readSource } from "./program/includes.ts";
 export { prepareSource, type SourceOptions } from "./program/source.ts";
 export { Runtime } from "./runtime.ts";
+export { newArray, receive, submit } from "./submit.ts";

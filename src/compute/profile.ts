@@ -2,7 +2,10 @@ import { type Event, eventInfo, eventProfile, releaseEvent } from "../index.ts";
 
 /** One command's time on the device. */
 export interface ProfiledCommand {
-  /** A kernel's name, or `read`, `write`, `copy`, `fill` and the like. A long asynchronous transfer is one for each chunk. */
+  /**
+   * A kernel's name; the calls in it, as in `map+sum`; or `read`, `write`, `copy`, `fill` and the like. A long
+   * asynchronous transfer is one command for each chunk.
+   */
   readonly name: string;
   /** From the start of the first command. */
   readonly startMs: number;
@@ -80,8 +83,20 @@ export class Profiler {
   #commands: { name: string; start: bigint; durationMs: number }[] = [];
   readonly #rows = new Map<string, ProfileRow>();
 
+  #name: string | undefined;
+
   observe(name: string, event: Event): void {
-    if (this.#pending.push([name, event]) % COLLECT_EVERY === 0) this.#collectTimes();
+    if (this.#pending.push([this.#name ?? name, event]) % COLLECT_EVERY === 0) this.#collectTimes();
+  }
+
+  /** The commands that `enqueue` makes go under this name. */
+  naming(name: string, enqueue: () => void): void {
+    this.#name = name;
+    try {
+      enqueue();
+    } finally {
+      this.#name = undefined;
+    }
   }
 
   snapshot(deviceName: string): Profile {

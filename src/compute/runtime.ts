@@ -1,5 +1,5 @@
 import { checkKeys, flag, integer, text } from "../check.ts";
-import { hostQueue } from "../core/internal.ts";
+import { aliasOf, computeCapability, createHostBuffer, hasHostBuffers, hostQueue, quirksOf } from "../core/internal.ts";
 import { isDebugging } from "../debugging.ts";
 import { failure } from "../errors.ts";
 import {
@@ -16,13 +16,17 @@ import {
   unwrap,
   type WaitOptions,
 } from "../index.ts";
+import { Memo } from "../memo.ts";
+import { type Target, targetFor } from "../plan/index.ts";
 import { Ambient } from "./ambient.ts";
+import { GeneratedPrograms } from "./execute/programs.ts";
+import type { HostBufferMaker } from "./execute/readback.ts";
+import { Scheduler } from "./execute/scheduler.ts";
+import { States, Tables } from "./execute/tables.ts";
 import { Faults } from "./faults.ts";
-import { GeneratedPrograms } from "./generated-programs.ts";
 import { type HazardTracker, IN_ORDER, OutOfOrderHazards } from "./hazards.ts";
 import { Pool, type PoolOptions } from "./memory/pool.ts";
 import type { Scope } from "./memory/scope.ts";
-import { copyStrided, type Placed } from "./memory/strided-copy.ts";
 import { Profiler } from "./profile.ts";
 import { type CacheOptions, DEFAULT_CACHE_BYTES, DiskCache, defaultCacheDirectory } from "./program/disk-cache.ts";
 
@@ -58,6 +62,7 @@ export class Runtime {
   readonly device: Device;
   readonly info: DeviceInfo;
   readonly context: Context;
+  /** The package's own handle. Any use of the users' one first has the waiting calls enqueued. */
   readonly queue: Queue;
   readonly pool: Pool;
   readonly hazards: HazardTracker;
@@ -66,6 +71,14 @@ export class Runtime {
   readonly buildOptions: string;
   readonly faults: Faults = new Faults(this);
   readonly programs: GeneratedPrograms = new GeneratedPrograms(this);
+  /** What has been planned, for calls and for windows of them. */
+  readonly schedules: Memo<unknown> = new Memo(2 ** 17);
+  readonly tables: Tables = new Tables();
+  readonly states: States = new States(this);
+  readonly scheduler: Scheduler;
+  /** Tests change these two, to run a GPU's kernels on a CPU. */
+  target: Target;
+  hostBuffer: HostBufferMaker | undefined;
   /** The innermost `gpu.scope` around the code that is running. */
   readonly scope: Ambient<Scope> = new Ambient();
   closed = false;
@@ -89,8 +102,11 @@ export class Runtime {
     integer("pool.byteLimit", byteLimit);
     using onFailure = new DisposableStack();
     this.context = onFailure.use(unwrap(createContext([device])));
-    this.queue = unwrap(createQueue(this.context, device, { profiling, outOfOrder }));
+    this.queue = aliasOf(unwrap(createQueue(this.context, device, { profiling, outOfOrder })));
     onFailure.move();
+    this.scheduler = new Scheduler(this);
+    this.target = targetFor(this, quirksOf(device).takesInlinePtx, computeCapability(device));
+    this.hostBuffer = this.target.ptx && hasHostBuffers(this.info) ? createHostBuffer : undefined;
     this.pool = new Pool(this.context, this.queue, this.info, pool !== false && !isDebugging(), byteLimit);
     this.hazards = outOfOrder ? new OutOfOrderHazards(this.queue) : IN_ORDER;
     const profiler = flag("profiling", profiling) ? new Profiler() : undefined;
@@ -117,9 +133,11 @@ export class Runtime {
     return handle;
   }
 
-  /** Arrays copy through here: a kernel takes arrays, so the arrays' own module cannot import the kernels'. */
-  copyStrided(from: Placed, to: Placed): void {
-    copyStrided(this, from, to);
+  /** The innermost scope that has not ended. Work that a scope started may go on after it. */
+  get openScope(): Scope | undefined {
+    let scope = this.scope.current;
+    while (scope?.hasEnded) scope = scope.parent;
+    return scope;
   }
 
   /** The options of a wait, with the runtime's lifetime in their signal. */
@@ -139,8 +157,9 @@ export class Runtime {
 
   close(): void {
     if (this.closed) return;
-    this.closed = true;
     // Or a script would end before its last kernel has printed.
+    if (!this.abandoned) this.scheduler.runAll();
+    this.closed = true;
     if (!this.abandoned) finish(this.queue);
     for (const reference of this.#owned.splice(0)) reference.deref()?.[Symbol.dispose]();
     this.hazards.clear();

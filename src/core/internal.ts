@@ -38,7 +38,7 @@ export { runSteps, runStepsAsync, type Steps } from "./program/steps.ts";
 export { typeSteps } from "./program/type-probe.ts";
 export { abandonQueue } from "./queue/abandon.ts";
 export { collectEvents, isFinished } from "./queue/collect-events.ts";
-export { hostQueue, QueueState } from "./queue/queue.ts";
+export { aliasOf, hostQueue, QueueState } from "./queue/queue.ts";
 export { abortError, abortSignal, hasCompleted, signalOf } from "./queue/wait.ts";
 export { enqueueMappedTransfer } from "./transfer/mapped.ts";
 export type { Direction } from "./transfer/staging-ring.ts";

@@ -20,7 +20,6 @@ export { CL } from "./constants.ts";
 export { copyBytes, copyThreads, prepareCopyThreads } from "./copy-threads.ts";
 export { releasedWithHeap, watchedMemory } from "./deallocators.ts";
 export { startingDriver } from "./driver-start.ts";
-export { adviseHugePages } from "./huge-pages.ts";
 export { allocate, libc } from "./libc.ts";
 export type { Library } from "./library.ts";
 export { cl, extensionAddress, extensionLibrary } from "./loader.ts";
@@ -42,6 +41,7 @@ export {
   wordCells,
   words,
 } from "./marshal.ts";
+export { adviseFilling } from "./page-advice.ts";
 export { ProcessLock } from "./process-lock.ts";
 export { keepingSignalHandlers } from "./signals.ts";
 export { check, orNone, STATUS, statusError, statusName } from "./status.ts";

@@ -177,3 +177,7 @@ export function widestWord(multiples: readonly number[]): readonly [byteSize: nu
 export function uninitialized({ array, byteSize }: Scalar, length: number): TypedArray {
   return new array(Buffer.allocUnsafeSlow(length * byteSize).buffer);
 }
+
+export function isScalar(type: unknown): type is ScalarName {
+  return typeof type === "string" && Object.hasOwn(SCALARS, type);
+}

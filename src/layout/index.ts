@@ -11,6 +11,7 @@ export {
 } from "./c-text.ts";
 export {
   expectedScalar,
+  isScalar,
   MAX_VIEW_BYTES,
   NUMERIC_TYPES,
   type NumericName,
@@ -59,11 +60,13 @@ export {
   type StructFields,
   sameStruct,
   struct,
+  typeKey,
 } from "./struct.ts";
 export { type CheckedStructs, withStructs } from "./struct-checks.ts";
 export type { InputOf, ValueOf } from "./values.ts";
 export {
   broadcastStrides,
+  byteRange,
   isContiguous,
   mergeAxes,
   permuted,

@@ -167,3 +167,8 @@ function snapshot(type: unknown): unknown {
 function roundUp(bytes: number, alignment: number): number {
   return Math.ceil(bytes / alignment) * alignment;
 }
+
+/** A string that tells any element type from the others. */
+export function typeKey(type: ElementType | undefined): string | undefined {
+  return typeof type === "object" ? type.declaration : type;
+}

@@ -3,7 +3,7 @@
 
 import { integer } from "../check.ts";
 import { failure, invalid } from "../errors.ts";
-import { checkAxes, lengthOf, rowMajorStrides, type Shape, showShape } from "./shape.ts";
+import { checkAxes, rowMajorStrides, type Shape, showShape } from "./shape.ts";
 
 /** The element at `[i, j]` starts at byte `byteOffset + (i * strides[0] + j * strides[1]) * elementBytes`. */
 export interface View {
@@ -154,11 +154,15 @@ function reach({ shape, strides, byteOffset, elementBytes }: View, period: numbe
   return [start, end];
 }
 
+/** The bytes from a view's first to its last. */
+export function byteRange(view: View): [start: number, end: number] {
+  return view.shape.includes(0) ? [view.byteOffset, view.byteOffset] : reach(view, Infinity);
+}
+
 /** Whether two views of one block may share a byte. It can err only by saying yes, for unusual interleavings. */
 export function viewsOverlap(a: View, b: View): boolean {
-  if (lengthOf(a.shape) === 0 || lengthOf(b.shape) === 0) return false;
-  const [[aStart, aEnd], [bStart, bEnd]] = [reach(a, Infinity), reach(b, Infinity)];
-  if (aEnd <= bStart || bEnd <= aStart) return false;
+  const [[aStart, aEnd], [bStart, bEnd]] = [byteRange(a), byteRange(b)];
+  if (Math.min(aEnd, bEnd) <= Math.max(aStart, bStart)) return false;
   // Different columns of a matrix interleave, yet each keeps to its own part of every row.
   const keepApart = (period: number): boolean => {
     const [[aStart, aEnd], [bStart, bEnd]] = [reach(a, period), reach(b, period)];

@@ -1,7 +1,15 @@
 // A ring's handler in the form that source.ts needs, whether it was given as OpenCL C or as a TypeScript function.
 
 import { text } from "../check.ts";
-import { capture, FAULTS_SOURCE, type Input, numberArgument, type Site, translate } from "../codegen/index.ts";
+import {
+  argumentFor,
+  capture,
+  FAULTS_SOURCE,
+  type Input,
+  type numberArgument,
+  type Site,
+  translate,
+} from "../codegen/index.ts";
 import { FUNCTION_KEYS, largestGroupFor, requireExtensions, settingsOf } from "../compute/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import { checkIdentifier, cleanSource, NUMERIC_TYPES, type NumericName } from "../layout/index.ts";
@@ -51,30 +59,37 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
     ...settingsOf(gpu.info, options),
     extraParameters: "private ring_outbox* ring_replies",
   });
-  const { source, inputTypes, numbers, sites, extensions } = translation;
+  const { source, parameters, sites, extensions } = translation;
   requireExtensions(gpu.info, "The handler", extensions);
   const most = largestGroupFor(gpu.device, translation);
   if (block > most) throw invalid("block", block, `at most ${most} work-items, since each has the handler's arrays`);
   const stateNames = state.map((_, index) => `ring_array_${index}`);
-  const args = [
-    converted("message", message.name, inputTypes[0] as string),
-    ...stateNames.flatMap((name, index) => [name, `ring_constant_${index}`]),
-    ...numbers.map((_, index) => `ring_constant_${state.length + index}`),
-    ...(sites.length > 0 ? ["&ring_checks"] : []),
-    "ring_replies",
+  // The ring moves each array's pointer itself.
+  const inputs = [
+    undefined,
+    ...state.map(([, { length, shape, strides }], at) => ({
+      buffer: stateNames[at],
+      byteOffset: 0,
+      length,
+      shape,
+      strides,
+    })),
   ];
+  const constants: Handler["constants"][number][] = [];
+  const args = parameters.map((parameter) => {
+    const { type, source } = parameter;
+    if (source.is === "value") return converted("message", message.name, type);
+    const value = argumentFor(parameter, inputs, captured.numbers);
+    if (source.is === "buffer" || source.is === "offset") return value;
+    return `ring_constant_${constants.push({ type, value } as Handler["constants"][number]) - 1}`;
+  });
+  args.push(...(sites.length > 0 ? ["&ring_checks"] : []), "ring_replies");
   const call = `ring_function(${args.join(", ")});`;
   return {
     prelude: sites.length > 0 ? `${FAULTS_SOURCE}\n${source}` : source,
     body: sites.length > 0 ? `js_checks ring_checks = {ring_faults, 0, 0};\n${call}\njs_report(ring_checks);` : call,
     stateNames,
-    constants: [
-      ...state.map(([, { length }]) => ({ type: "long" as const, value: length })),
-      ...numbers.map(({ type, position }) => ({
-        type,
-        value: numberArgument(captured.numbers[position] as number, type),
-      })),
-    ],
+    constants,
     faultSites: sites,
   };
 }

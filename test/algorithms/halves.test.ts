@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import * as A from "../../src/algorithms/index.ts";
 import { NumPy } from "../support/numpy.ts";
-import { expectElements, expectRefusal, setUp } from "./support.ts";
+import { expectElements, expectRefusal, memoryOf, setUp } from "./support.ts";
 
 const { gpu, targets, has, simulated } = setUp();
 
@@ -72,10 +72,11 @@ test("a range of halves is rounded from doubles", async () => {
 describe.each(targets)("halves are added as floats, %s target", (_, gpu) => {
   const ONES = simulated ? 2200 : 50_000;
 
-  test("by sum and reduceByKey", () =>
+  test("by sum, scan and reduceByKey", () =>
     gpu.scope(async () => {
       const ones = gpu.empty("half", ONES).fill(1);
       expect(await A.sum(ones, HALF)).toBe(Math.f16round(ONES));
+      expect(await A.scan(ones).item(-1)).toBe(ONES);
       for (const options of [HALF, { op: "a + b", identity: 0 }]) {
         const { values } = await A.reduceByKey(gpu.zeros("int", ONES), ones, options);
         expect([values.type, await values.item()]).toEqual(["half", Math.f16round(ONES)]);
@@ -118,6 +119,6 @@ test.each([3, 2 ** 17])("a stray index into %i halves is skipped, and is an erro
   using target = gpu.zeros("half", length);
   using indices = gpu.array("long", [1n, 2n ** 32n + 1n, 1n]);
   A.scatter(target, indices, 2, { op: "add" });
-  await expectRefusal(() => gpu.finish(), new RegExp(`4294967297 .* target in scatter, whose length is ${length}`));
-  await expectElements(target.slice(0, 3).copy(), [0, 4, 0]);
+  await expectRefusal(() => target.read(), new RegExp(`4294967297 .* target in scatter, whose length is ${length}`));
+  expect(memoryOf(target.slice(0, 3))).toEqual([0, 4, 0]);
 });

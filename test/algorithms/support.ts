@@ -1,10 +1,11 @@
 import { afterAll, expect } from "bun:test";
-import { setTarget, TARGETS, targetOf } from "../../src/algorithms/shared/target.ts";
 import { runtimeOf } from "../../src/compute/device.ts";
+import { readBuffer, unwrap } from "../../src/index.ts";
 import { SCALARS } from "../../src/layout/elements.ts";
 import { info } from "../support/device.ts";
 import { openForTests } from "../support/gpu.ts";
 import { failOnFindings } from "./oclgrind.ts";
+import { setTarget, TARGETS, targetOf } from "./targets.ts";
 
 /** A GPU's single-pass kernels without their PTX, and the same with every wait given up at once. */
 const LOOK_BACK_TARGETS = {
@@ -33,7 +34,7 @@ export function setUp({ lookBack = false } = {}) {
   };
   const targets = [["own", gpu]];
   for (const [name, target] of Object.entries(others)) {
-    if (target === own) continue;
+    if (Object.entries(target).every(([key, value]) => own[key] === value)) continue;
     const other = open();
     setTarget(other, target);
     targets.push([name, other]);
@@ -55,6 +56,13 @@ export function setUp({ lookBack = false } = {}) {
   ];
   return { gpu, targets, simulated, has, lengths, open };
 }
+
+/** The ways in which a call can run: at once, with its scope, and after builds on other threads. */
+export const CONTEXTS = [
+  ["outside a scope", (_, work) => work()],
+  ["in a scope", (gpu, work) => gpu.scope(work)],
+  ["in prepare", (gpu, work) => gpu.prepare(work)],
+];
 
 /** Seeded elements: any bits for an integer type, and within [-1, 1) for a floating one. */
 export function sample(type, length, seed = 1) {
@@ -90,6 +98,13 @@ export async function expectElements(array, expected, isClose = Object.is) {
   expect(at < 0 ? "" : `element ${at} of ${actual.length} is ${actual[at]}, not ${expected[at]}`).toBe("");
 }
 
+/** What an array that starts its buffer holds, read through the functional API, which knows nothing of faults. */
+export function memoryOf({ gpu, buffer, type, length }) {
+  const values = new SCALARS[type].array(length);
+  unwrap(readBuffer(gpu.queue, buffer, values));
+  return [...values];
+}
+
 /** The error that a call throws or rejects with. */
 export async function errorOf(call) {
   try {
@@ -109,10 +124,10 @@ export async function expectRefusal(call, message, kind = "InvalidArgument") {
 /** A set that gathers the source of each generated program that the device uses from now on. */
 export function sourcesUsedBy(gpu) {
   const { programs } = runtimeOf(gpu);
-  const [sources, get] = [new Set(), programs.get.bind(programs)];
-  programs.get = (source) => {
-    sources.add(source);
-    return get(source);
+  const [sources, noteUse] = [new Set(), programs.noteUse.bind(programs)];
+  programs.noteUse = (entry) => {
+    sources.add(entry.source);
+    noteUse(entry);
   };
   return sources;
 }

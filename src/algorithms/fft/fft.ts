@@ -1,16 +1,18 @@
-// The four transforms, and the checks of their arguments. plan/ turns a call into steps, kernels/ writes the programs
-// for those, and run.ts launches them.
+// The four transforms, and the checks of their arguments. steps/ turns a call into steps, kernels/ writes the programs
+// for those, and plan.ts makes a schedule of them.
 
 import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { overlap, viewOf } from "../../compute/internal.ts";
+import { submit } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { checkAxes, checkAxis, lengthOf, type Shape, sameView, showShape } from "../../layout/index.ts";
+import { checkAxes, checkAxis, lengthOf, type Shape, showShape } from "../../layout/index.ts";
+import { defineOperation, type Given, type Operand } from "../../plan/index.ts";
 import { checkElements, withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, type ComplexName } from "../shared/scalars.ts";
-import { isInverse, type Kind, spectrumLength } from "./plan/rows.ts";
-import type { Precision } from "./plan/step.ts";
-import { run } from "./run.ts";
+import { planTransform } from "./plan.ts";
+import type { Transform } from "./steps/axes.ts";
+import { isInverse, type Kind, spectrumLength } from "./steps/rows.ts";
+import type { Precision } from "./steps/step.ts";
 
 type RealOf<Type extends ComplexName> = Type extends "float2" ? "float" : "double";
 
@@ -69,6 +71,10 @@ function signalShape(kind: Kind, name: string, shape: Shape, axes: readonly numb
   return signal;
 }
 
+const TRANSFORM = defineOperation("fft", ({ reads, writes }: Given<[Operand], [Operand]>, transform: Transform) => ({
+  plan: (planner) => planTransform(planner, transform, ...reads, ...writes),
+}));
+
 function transform<Type extends Precision | ComplexName>(
   kind: Kind,
   given: unknown,
@@ -87,20 +93,20 @@ function transform<Type extends Precision | ComplexName>(
   const last = axes.at(-1) as number;
   const length = signal[last] as number;
   const points = lengthOf(axes.map((axis) => signal[axis] as number));
-  const job = { kind, axes, length, scale: 1 / points ** (isInverse(kind) ? 1 - NORMS[norm] : NORMS[norm]) };
+  const scale = 1 / points ** (isInverse(kind) ? 1 - NORMS[norm] : NORMS[norm]);
   const result = {
     gpu: input.gpu,
     type: kind === "irfft" ? precision : (`${precision}2` as const),
     shape: kind === "rfft" ? signal.with(last, spectrumLength(length)) : signal,
   };
-  return withOutput(options.out, result, (out: DeviceArray) => {
-    if (out.length === 0) return;
-    if (!overlap(out, input) || sameView(viewOf(out), viewOf(input))) return run(job, precision, input, out);
-    // One row's result would overwrite another row's input.
-    using apart = input.gpu.empty(out.type, out.shape);
-    run(job, precision, input, apart);
-    apart.copyTo(out);
-  });
+  return withOutput(options.out, result, (out) =>
+    submit(
+      input.gpu,
+      TRANSFORM,
+      { kind, precision, axes, length, scale },
+      { reads: [input], writes: [out], name: kind },
+    ),
+  );
 }
 
 /**

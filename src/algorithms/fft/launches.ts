@@ -1,10 +1,15 @@
-// Fits a step of a plan to a device: its program, its groups, its tables and its arguments.
+// Fits a step to a device: its program, its groups, its table and its numbers.
 
-import type { ComputeDevice } from "../../compute/index.ts";
-import type { Buffer } from "../../index.ts";
-import type { TableCache } from "../shared/table-cache.ts";
-import { isSerial, share, smallerTarget, type Target, targetOf } from "../shared/target.ts";
-import { type Program, template } from "../shared/template.ts";
+import {
+  isSerial,
+  type Planner,
+  type Program,
+  type Storage,
+  share,
+  smallerTarget,
+  type Target,
+  template,
+} from "../../plan/index.ts";
 import { serialRadices } from "./kernels/radices.ts";
 import {
   type PassTraits,
@@ -14,8 +19,8 @@ import {
   SERIAL_LANES,
   serialRecipe,
 } from "./kernels/recipes.ts";
-import { capacityOf, type Room, SECTOR_BYTES, type Tile, tileFor } from "./kernels/tile.ts";
-import type { Limits } from "./plan/rows.ts";
+import { capacityOf, type Resources, SECTOR_BYTES, type Tile, tileFor } from "./kernels/tile.ts";
+import type { Limits } from "./steps/rows.ts";
 import {
   FACTORS,
   FORMS,
@@ -28,20 +33,17 @@ import {
   type Product,
   runsAcross,
   type Step,
-} from "./plan/step.ts";
-import { axesTable, passTable } from "./tables.ts";
+} from "./steps/step.ts";
+import { passTable } from "./tables.ts";
 
-/** All that stays the same from one call to the next. It holds no program or buffer, since caches may drop those. */
-export interface Launch {
-  readonly step: Step;
+interface Fitted {
+  readonly program: Program;
   readonly kernel: string;
   readonly groups: number;
   readonly numbers: Readonly<Record<string, number>>;
+  readonly table: Storage | null;
   /** The bytes of a CPU's `buffers`. */
   readonly bufferBytes?: number;
-  program(): Program;
-  axes(tables: TableCache): Buffer;
-  table?(tables: TableCache): Buffer;
 }
 
 /** More would leave room for too few groups at a time. */
@@ -50,38 +52,38 @@ const MOST_LOCAL_BYTES = 48 * 1024;
 const SERIAL_LINE_BYTES = 32 * 1024;
 const [SERIAL_GROUPS_PER_CORE, MOST_SERIAL_GROUPS] = [4, 256];
 
-function roomOf({ info }: ComputeDevice, precision: Precision): Omit<Room, "group"> {
+function memoryOf({ info }: Target, precision: Precision): Omit<Resources, "group"> {
   return { localBytes: Math.min(info.localMemSize, MOST_LOCAL_BYTES), pointBytes: POINT_BYTES[precision] };
 }
 
-export function limitsOf(gpu: ComputeDevice, precision: Precision): Limits {
+export function limitsOf(target: Target, precision: Precision): Limits {
   const pointBytes = POINT_BYTES[precision];
-  if (isSerial(gpu))
+  if (isSerial(target))
     return { pointBytes, along: SERIAL_LINE_BYTES / pointBytes, across: SERIAL_LINE_BYTES / pointBytes };
-  const along = capacityOf({ ...roomOf(gpu, precision), group: targetOf(gpu).group });
+  const along = capacityOf({ ...memoryOf(target, precision), group: target.group });
   return { pointBytes, along, across: (along * pointBytes) / SECTOR_BYTES };
 }
 
-type Variant = PassTraits & Omit<Room, "group">;
+type PassOptions = PassTraits & Omit<Resources, "group">;
 
-function tileOf(variant: Variant, group: number): Tile {
-  const { size, input, output, packing, localBytes, pointBytes } = variant;
+function tileOf(options: PassOptions, group: number): Tile {
+  const { size, input, output, packing, localBytes, pointBytes } = options;
   const access = { isAcross: input.isAcross || output.isAcross, isRagged: packing === "FROM_REALS" };
   return tileFor(size, access, { group, localBytes, pointBytes });
 }
 
 const serialProgram = template(serialRecipe);
 const productProgram = template(productRecipe);
-const parallelProgram = template((variant: Variant, { group }) => {
-  if (group === 1) return serialRecipe(variant.precision);
-  const tile = tileOf(variant, group);
-  return { ...parallelRecipe(variant, tile), group: tile.lines * tile.items };
+const parallelProgram = template((options: PassOptions, { group }) => {
+  if (group === 1) return serialRecipe(options.precision);
+  const tile = tileOf(options, group);
+  return { ...parallelRecipe(options, tile), group: tile.lines * tile.items };
 });
 
 /** The tile of a program that has this group. It is one for a smaller target if the device's own did not fit. */
-function tileWith(group: number, variant: Variant, target: Target): Tile {
-  const tile = tileOf(variant, target.group);
-  return tile.lines * tile.items === group ? tile : tileWith(group, variant, smallerTarget(target));
+function tileWith(group: number, options: PassOptions, target: Target): Tile {
+  const tile = tileOf(options, target.group);
+  return tile.lines * tile.items === group ? tile : tileWith(group, options, smallerTarget(target));
 }
 
 function traitsOf(pass: Pass, precision: Precision): PassTraits {
@@ -103,7 +105,7 @@ function traitsOf(pass: Pass, precision: Precision): PassTraits {
 }
 
 /** The numbers among STEP_PARAMETERS in lines.cl. */
-function numbersOf({ input, output, axes, points, outputs, scale, conjugates, order }: Step): Launch["numbers"] {
+function numbersOf({ input, output, axes, points, outputs, scale, conjugates, order }: Step): Fitted["numbers"] {
   return {
     input_stride: input.stride,
     input_step: input.step ?? 1,
@@ -127,50 +129,40 @@ function numbersOf({ input, output, axes, points, outputs, scale, conjugates, or
   };
 }
 
-type Fitted = Omit<Launch, "step" | "axes">;
-
-function fitProduct(gpu: ComputeDevice, { axes, outputs, factor }: Product, precision: Precision): Fitted {
-  const program = () => productProgram(gpu, precision);
-  const groups = linesOf(axes) * Math.ceil(outputs / PRODUCT_RUN);
-  return { kernel: "fft_product", program, groups, numbers: { factor: FACTORS.indexOf(factor) } };
+function fitProduct(planner: Planner, product: Product, precision: Precision): Fitted {
+  const { axes, outputs, factor } = product;
+  return {
+    program: productProgram(planner, precision),
+    kernel: "fft_product",
+    groups: linesOf(axes) * Math.ceil(outputs / PRODUCT_RUN),
+    numbers: { ...numbersOf(product), factor: FACTORS.indexOf(factor) },
+    table: null,
+  };
 }
 
-function fitPass(gpu: ComputeDevice, pass: Pass, precision: Precision): Fitted {
-  const [{ size, points }, lines] = [pass, linesOf(pass.axes)];
-  const variant = { ...traitsOf(pass, precision), ...roomOf(gpu, precision) };
-  const program = isSerial(gpu) ? () => serialProgram(gpu, precision) : () => parallelProgram(gpu, variant);
-  const withRadices = (radices: readonly number[]) => {
-    const key = `${precision} ${points} by ${radices}`;
-    const table = (tables: TableCache) => tables.uploaded(key, () => passTable(pass, radices, precision));
-    return { kernel: "fft_pass", program, table };
-  };
+function fitPass(planner: Planner, pass: Pass, precision: Precision): Fitted {
+  const [{ target }, { size, points }, lines] = [planner, pass, linesOf(pass.axes)];
+  const options = { ...traitsOf(pass, precision), ...memoryOf(target, precision) };
+  const program = isSerial(target) ? serialProgram(planner, precision) : parallelProgram(planner, options);
+  const both = { program, kernel: "fft_pass", numbers: numbersOf(pass) };
+  const tableFor = (radices: readonly number[]) =>
+    planner.table(`${precision} ${points} by ${radices}`, () => passTable(pass, radices, precision));
 
-  const { group } = program().target;
-  if (group > 1) {
-    const tile = tileWith(group, variant, targetOf(gpu));
-    return {
-      ...withRadices(tile.stages.map(({ radix }) => radix)),
-      groups: Math.ceil(lines / tile.lines),
-      numbers: {},
-    };
+  if (!isSerial(program.target)) {
+    const tile = tileWith(program.target.group, options, target);
+    return { ...both, groups: Math.ceil(lines / tile.lines), table: tableFor(tile.stages.map(({ radix }) => radix)) };
   }
-  const mostGroups = Math.min(SERIAL_GROUPS_PER_CORE * gpu.info.maxComputeUnits, MOST_SERIAL_GROUPS);
+  const mostGroups = Math.min(SERIAL_GROUPS_PER_CORE * target.info.maxComputeUnits, MOST_SERIAL_GROUPS);
   const { groups, run } = share(lines, SERIAL_LANES, mostGroups);
   return {
-    ...withRadices(serialRadices(size)),
+    ...both,
     groups,
-    numbers: { size, packing: PACKINGS.indexOf(pass.packing), run },
+    numbers: { ...both.numbers, size, packing: PACKINGS.indexOf(pass.packing), run },
+    table: tableFor(serialRadices(size)),
     bufferBytes: groups * 2 * size * SERIAL_LANES * POINT_BYTES[precision],
   };
 }
 
-export function launchFor(gpu: ComputeDevice, step: Step, precision: Precision): Launch {
-  const fitted = "factor" in step ? fitProduct(gpu, step, precision) : fitPass(gpu, step, precision);
-  const axesKey = JSON.stringify(step.axes);
-  return {
-    ...fitted,
-    step,
-    numbers: { ...numbersOf(step), ...fitted.numbers },
-    axes: (tables) => tables.uploaded(axesKey, () => axesTable(step.axes)),
-  };
+export function fitted(planner: Planner, step: Step, precision: Precision): Fitted {
+  return "factor" in step ? fitProduct(planner, step, precision) : fitPass(planner, step, precision);
 }

@@ -1,7 +1,7 @@
 // The tables that kernels read, worked out in doubles on the host. lines.cl knows their layout.
 
 import { type Complex, range, rootOfUnity } from "./numbers.ts";
-import type { LineAxis, Pass, Precision } from "./plan/step.ts";
+import type { LineAxis, Pass, Precision } from "./steps/step.ts";
 
 /** A stage's factor for a leg and a butterfly is at `leg * span + butterfly`, so neighbours read neighbours. */
 function twiddleFactors(radices: readonly number[]): Complex[] {

@@ -1,15 +1,11 @@
 // Bins by a table of edges (by-edges.cl), which are those of NumPy's `linspace` to the last bit.
 
-import type { Defines } from "../../codegen/index.ts";
+import { submit } from "../../compute/internal.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { defineOperation, type HostTable } from "../../plan/index.ts";
+import type { ScalarArray } from "../shared/array-checks.ts";
 import { bitsOf, type FloatName, isFloat, wider } from "../shared/scalars.ts";
-import type { TableCache } from "../shared/table-cache.ts";
-
-/** What gives histogram.cl its `bin_of`. */
-export interface Binning {
-  readonly defines: Defines;
-  readonly named: Readonly<Record<string, unknown>>;
-}
+import { type Counting, planCount } from "./count.ts";
 
 /** `tiny` is the most that underflow takes from a result, on a device that may flush subnormals to zero. */
 export const FLOATS = {
@@ -25,8 +21,9 @@ interface Range {
 }
 
 /** For an integer type, the ends must be below 2^53 in size. The table ends with an entry above every value that counts. */
-export function byEdges(type: ScalarName, range: Range, tables: TableCache): Binning {
-  const { bins, min, max } = range;
+export function countByEdges(counts: ScalarArray, x: ScalarArray, min: number, max: number): void {
+  const [{ gpu, type }, bins] = [x, counts.length];
+  const range = { bins, min, max };
   const size = Math.max(-min, max);
   const { EDGE, low, high, table } = isFloat(type) ? floatEdges(type, range) : integerEdges(type, range);
   const REAL = type === "double" ? type : "float";
@@ -42,12 +39,32 @@ export function byEdges(type: ScalarName, range: Range, tables: TableCache): Bin
   // Scaling by a power of two rounds nothing, so that needs no table.
   const IS_EXACT = canEstimate && isFloat(type) && min === 0 && max * 2 ** Math.round(Math.log2(scale)) === bins;
   const BY_NEAREST = estimate.miss < 0.5;
-  const edges = IS_EXACT ? null : tables.uploaded(`${type} edges of ${bins} from ${min} to ${max}`, table);
-  return {
-    defines: { EDGE, REAL, IS_EXACT, BY_NEAREST, "AS_EDGE(x)": isFloat(type) ? "(x)" : `convert_${EDGE}_sat(x)` },
-    named: { edges, low, high, ...estimate },
-  };
+  const edges: HostTable | null = IS_EXACT
+    ? null
+    : { key: `${type} edges of ${bins} from ${min} to ${max}`, contents: table };
+  const numbers = [edges, low, high, estimate.scale, estimate.shift, estimate.miss];
+  submit(gpu, BY_EDGES, { EDGE, REAL, IS_EXACT, BY_NEAREST }, { reads: [x], writes: [counts], numbers });
 }
+
+type Macros = {
+  readonly EDGE: string;
+  readonly REAL: string;
+  readonly IS_EXACT: boolean;
+  readonly BY_NEAREST: boolean;
+};
+
+const BY_EDGES = defineOperation("histogram", (given: Counting, macros: Macros) => {
+  const { reads, number } = given;
+  const defines = { ...macros, "AS_EDGE(x)": isFloat(reads[0].type) ? "(x)" : `convert_${macros.EDGE}_sat(x)` };
+  const table = number();
+  const range = { low: number(), high: number(), scale: number(), shift: number(), miss: number() };
+  return {
+    plan(planner) {
+      const edges = macros.IS_EXACT ? null : planner.inputTable(table);
+      planCount(planner, given, { by: "edges", defines, named: { edges, ...range } });
+    },
+  };
+});
 
 function edgeOf({ bins, min, max }: Range, index: number): number {
   if (index === bins) return max;

@@ -1,12 +1,23 @@
 // Bins floats whose range is not given, or only at one end. The device finds the range, so that nothing waits for it.
 
 import { FAULTS_SOURCE } from "../../codegen/index.ts";
-import { runtimeOf } from "../../compute/internal.ts";
-import { max, min } from "../reduce/min-max.ts";
+import { submit } from "../../compute/internal.ts";
+import { numericArray, numericType } from "../../layout/index.ts";
+import {
+  defineOperation,
+  type Planner,
+  planCalculation,
+  planFill,
+  type ScalarOperand,
+  template,
+} from "../../plan/index.ts";
+import { foldCalculation } from "../reduce/fold.ts";
 import type { ScalarArray } from "../shared/array-checks.ts";
+import { type End, extreme } from "../shared/operator.ts";
+import { ownCode } from "../shared/own-code.ts";
 import { type FloatName, wider } from "../shared/scalars.ts";
-import { template } from "../shared/template.ts";
-import { type Binning, FLOATS } from "./by-edges.ts";
+import { FLOATS } from "./by-edges.ts";
+import { type Counting, planCount } from "./count.ts";
 import source from "./from-data.cl" with { type: "text" };
 
 const NOT_FINITE =
@@ -21,39 +32,50 @@ const edgesProgram = template((type: FloatName) => ({
   files: { "faults.cl": FAULTS_SOURCE, "from-data.cl": source },
 }));
 
-/** `x` is not empty. Disposing the result frees its table. */
-export function fromData(
+/** `ends` are the least and the greatest value that count, where the caller gave them. */
+export function countInOwnRange(
+  counts: ScalarArray,
   x: ScalarArray,
-  bins: number,
-  given: readonly [min: number | bigint | undefined, max: number | bigint | undefined],
-): Binning & Disposable {
-  const { gpu, shape } = x;
+  ends: readonly (number | bigint | undefined)[],
+): void {
+  const type = numericType("x.type", x.type);
+  const numbers = ends.map((end) => (end === undefined ? null : numericArray(type, "The end", [Number(end)])));
+  submit(x.gpu, IN_OWN_RANGE, { areGiven: numbers.map(Boolean) }, { reads: [x], writes: [counts], numbers });
+}
+
+function planExtreme(planner: Planner, x: ScalarOperand, end: End, out: ScalarOperand): void {
+  const [{ shape }, operator] = [x, extreme(planner, x.type, end)];
+  const code = ownCode({ x: operator.type }, operator.type, "x");
+  planCalculation(planner, foldCalculation({ shape, axes: [...shape.keys()], code, operator }, [x], out));
+}
+
+const IN_OWN_RANGE = defineOperation("histogram", (given: Counting, { areGiven }: { areGiven: boolean[] }) => {
+  const [[x], [{ length: bins }]] = [given.reads, given.writes];
   const type = x.type as FloatName;
   const REAL = wider(type, "float");
-  using ends = gpu.empty(type, 2);
-  for (const [index, find] of [min, max].entries()) {
-    const [end, out] = [given[index], ends.at(index)];
-    if (end === undefined) find(x, { axis: [...shape.keys()], out });
-    else out.fill(Number(end));
-  }
-
-  using onFailure = new DisposableStack();
-  const edges = onFailure.use(gpu.empty(REAL, bins + 1));
-  const { faults } = runtimeOf(gpu);
-  edgesProgram(gpu, type).dispatch("find_edges", Math.ceil(bins / EDGES_PER_GROUP), {
-    bins,
-    ends: ends.buffer,
-    edges,
-    faults: faults.arm(),
-    not_finite: faults.sites([{ message: NOT_FINITE }]),
-    crowded: faults.sites([{ message: CROWDED }]),
-  });
-  onFailure.move();
+  const values = { min: given.number(), max: given.number() };
+  const { record: faults, site: notFinite } = given.check([{ message: NOT_FINITE }]);
+  const { site: crowded } = given.check([{ message: CROWDED }]);
   const literal = (powerOfTwo: number) => `0x1p${Math.log2(powerOfTwo)}${REAL === "float" ? "f" : ""}`;
   const { epsilon, tiny } = FLOATS[type];
-  return {
-    defines: { FROM_DATA: true, EDGE: REAL, REAL, "AS_EDGE(x)": "(x)", EPSILON: literal(epsilon), TINY: literal(tiny) },
-    named: { edges },
-    [Symbol.dispose]: () => edges.dispose(),
+  const defines = {
+    FROM_DATA: true,
+    EDGE: REAL,
+    REAL,
+    "AS_EDGE(x)": "(x)",
+    EPSILON: literal(epsilon),
+    TINY: literal(tiny),
   };
-}
+  return {
+    plan(planner) {
+      const [ends, edges] = [planner.allocate(type, 2), planner.allocate(REAL, bins + 1).storage];
+      for (const [index, end] of (["min", "max"] as const).entries()) {
+        if (areGiven[index]) planFill(planner, ends.at(index), values[end]);
+        else planExtreme(planner, x, end, ends.at(index));
+      }
+      const named = { bins, ends: ends.storage, edges, faults, not_finite: notFinite, crowded };
+      edgesProgram(planner, type).launch("find_edges", Math.ceil(bins / EDGES_PER_GROUP), named);
+      planCount(planner, given, { by: "edges", defines, named: { edges } });
+    },
+  };
+});

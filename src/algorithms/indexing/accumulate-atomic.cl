@@ -5,7 +5,7 @@
 
 #if ELEMENT_BYTES < 4
 
-// Atomics are for whole words, so this changes the word around the element. If the buffer ends within that word,
+// Atomics are for whole words, so this changes the word around the element. If the buffer may end within that word,
 // which then starts at byte `cut`, the host has lent a whole copy of it.
 #define LAST_WORD_PARAMETERS , ulong cut, global uint* last_word
 #define LAST_WORD_ARGUMENTS , cut, last_word
@@ -43,11 +43,11 @@ INLINE void update(ulong element, T value PARAMETERS) {
 #if ADDS_INTEGERS
   ATOMIC(CELL, add)(cell, to_cell(value));
 #elif ADDS_NATIVELY
-  // NVIDIA's addition takes subnormal numbers for zero. Beside a value this large, that changes no result.
-  if (fabs(value) >= 0x1p-100f) __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(cell), "f"(value) : "memory");
-  else REPLACE(CELL, cell, to_cell(from_cell(seen) + value))
+  float old;
+  if (DWARFS_SUBNORMALS(value)) ADD_NATIVELY("global", cell, value)
+  else ADD_BY_REPLACING(float, uint, cell, value, old)
 #elif ADDS_FLOATS
-  ADD_BY_EXCHANGE(cell, value)
+  ADD_BY_EXCHANGE(T, CELL, cell, value)
 #else
   REPLACE(CELL, cell, to_cell(combine(from_cell(seen), value)))
 #endif

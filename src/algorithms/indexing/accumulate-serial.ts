@@ -2,17 +2,28 @@
 // a large one.
 
 import type { Defines } from "../../codegen/index.ts";
-import type { DeviceArray } from "../../compute/index.ts";
-import { lengthOf, type NumericName } from "../../layout/index.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
-import type { Operator } from "../shared/operator.ts";
+import { lengthOf, type NumericName, type ScalarName } from "../../layout/index.ts";
+import {
+  combining,
+  type Launch,
+  type Operand,
+  type Operator,
+  type Planner,
+  share,
+  template,
+  walk,
+} from "../../plan/index.ts";
 import { sizeOf } from "../shared/scalars.ts";
-import { share } from "../shared/target.ts";
-import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
 import serialSource from "./accumulate-serial.cl" with { type: "text" };
 import mergeSource from "./merge-copies.cl" with { type: "text" };
-import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines, walkWithValues } from "./selection.ts";
+import {
+  SELECTION_FILES,
+  type Selection,
+  selectionArguments,
+  selectionDefines,
+  walkWithValues,
+  within,
+} from "./selection.ts";
 
 /** Fewer values than this are not worth a thread of their own. */
 const LEAST_RUN = 2 ** 14;
@@ -35,53 +46,71 @@ const mergeProgram = template((type: NumericName) => ({
   files: { "merge-copies.cl": mergeSource },
 }));
 
-export function accumulateSerially(selection: Selection, operator: Operator, values: ScalarArray): void {
-  const { gpu, type } = selection.array as ScalarArray;
-  const { array: target, geometry } = selection;
-  const { length } = geometry;
-  const count = lengthOf(geometry.shape);
-  const { groups: threads, run } = share(count, LEAST_RUN, gpu.info.maxComputeUnits);
+export function planSerialAccumulation(
+  planner: Planner,
+  selection: Selection,
+  operator: Operator,
+  values: Operand,
+): void {
+  const { array: target, length, shape } = selection;
+  const [type, count] = [target.type as ScalarName, lengthOf(shape)];
+  const { groups: threads, run } = share(count, LEAST_RUN, planner.info.maxComputeUnits);
   if (threads === 1 || length === 0 || threads * target.length * VALUES_PER_COPIED_ELEMENT > count) {
     const owners = share(length, 1, Math.min(threads, MOST_OWNERS));
-    launch(selection, operator, values, [1, owners.groups], { run: count, copy_stride: 0, share: owners.run });
+    accumulate(planner, selection, operator, values, [1, owners.groups], {
+      run: count,
+      copy_stride: 0,
+      share: owners.run,
+    });
     return;
   }
   const stride = target.length + GAP_BYTES / sizeOf(type);
-  using copies = gpu.empty(type, threads * stride);
-  copies.fill(operator.identity as number);
-  const first = copies.slice(0, target.length).reshape(target.shape);
-  launch(selection.within(first), operator, values, [threads, 1], { run, copy_stride: stride, share: length });
-  merge(target, first, operator, threads, stride);
+  const first = planner
+    .filled(type, threads * stride, operator.identity)
+    .slice(0, target.length)
+    .reshape(target.shape);
+  accumulate(planner, within(first, selection), operator, values, [threads, 1], {
+    run,
+    copy_stride: stride,
+    share: length,
+  });
+  merge(planner, target, first, operator, threads, stride);
 }
 
-function launch(
+function accumulate(
+  planner: Planner,
   selection: Selection,
   operator: Operator,
-  values: ScalarArray,
+  values: Operand,
   groups: [copies: number, owners: number],
-  sizes: object,
+  sizes: Launch["named"],
 ): void {
-  const { gpu, type } = selection.array as ScalarArray;
-  const { shape, indexStrides } = selection.geometry;
-  const walked = walkWithValues(selection, operator, values);
+  const { array, shape, indexStrides } = selection;
+  const walked = walkWithValues(planner, selection, operator, values);
   const defines = {
     ...selectionDefines(selection),
     T: operator.type,
-    IS_HALF: type === "half",
+    IS_HALF: array.type === "half",
     LINE_HAS_ONE_INDEX: indexStrides[shape.findLastIndex((size) => size > 1)] === 0,
     HAS_OWNERS: groups[1] > 1,
   };
-  const { dispatch } = serialProgram(gpu, defines, walked);
-  dispatch("accumulate", groups, { count: walked.columns, ...sizes, ...selectionArguments(selection) });
+  const { launch } = serialProgram(planner, defines, walked);
+  launch("accumulate", groups, { count: walked.columns, ...sizes, ...selectionArguments(selection) });
 }
 
 /** The copies lie `stride` elements apart, from `first` on. */
-function merge(target: DeviceArray, first: DeviceArray, operator: Operator, copies: number, stride: number): void {
-  const { gpu, length: count } = target;
-  const walked = walk({
-    gpu,
+function merge(
+  planner: Planner,
+  target: Operand,
+  first: Operand,
+  operator: Operator,
+  copies: number,
+  stride: number,
+): void {
+  const count = target.length;
+  const walked = walk(planner, {
     shape: target.shape,
-    operator,
+    operator: combining(operator),
     oneByOne: true,
     arrays: [
       { name: "before", array: target, role: "read" },
@@ -89,6 +118,6 @@ function merge(target: DeviceArray, first: DeviceArray, operator: Operator, copi
       { name: "own", array: first, role: "read" },
     ],
   });
-  const { groups, run } = share(count, LEAST_RUN, gpu.info.maxComputeUnits);
-  mergeProgram(gpu, operator.type, walked).dispatch("merge", groups, { count, run, copies, copy_stride: stride });
+  const { groups, run } = share(count, LEAST_RUN, planner.info.maxComputeUnits);
+  mergeProgram(planner, operator.type, walked).launch("merge", groups, { count, run, copies, copy_stride: stride });
 }

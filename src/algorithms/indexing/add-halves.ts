@@ -2,53 +2,68 @@
 // totals are floats, and each is rounded once at the end.
 
 import { lengthOf } from "../../layout/index.ts";
-import { map } from "../map/map.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
-import { sortRows } from "../sort/sort-rows.ts";
-import { cast } from "./cast.ts";
-import { move } from "./move.ts";
-import { searchSorted } from "./search-sorted.ts";
-import { type Selection, select } from "./selection.ts";
-import { take } from "./take.ts";
+import {
+  applied,
+  argument,
+  load,
+  type Planner,
+  placed,
+  planCalculation,
+  type ScalarOperand,
+} from "../../plan/index.ts";
+import { ownCode } from "../shared/own-code.ts";
+import { planSort } from "../sort/plan.ts";
+import { conversion } from "./cast.ts";
+import { planMove } from "./move.ts";
+import { planSearch } from "./search-sorted.ts";
+import { type Selection, select, within } from "./selection.ts";
 
 /** Converting a target takes less time than sorting the indices does, if it is this short, or this short for each value. */
 const SHORT_TARGET = { length: 2 ** 16, perValue: 16 };
 
 /** `add` adds the caller's values into a selection of floats. */
-export function addHalves(selection: Selection, axis: number | undefined, add: (floats: Selection) => void): void {
-  const { array: target, indices, geometry } = selection;
-  if (target.length <= Math.max(SHORT_TARGET.length, SHORT_TARGET.perValue * lengthOf(geometry.shape))) {
-    inFloats(selection, add);
+export function planAddingHalves(planner: Planner, selection: Selection, add: (floats: Selection) => void): void {
+  const { array: target, indices, axis, check, shape } = selection;
+  if (target.length <= Math.max(SHORT_TARGET.length, SHORT_TARGET.perValue * lengthOf(shape))) {
+    inFloats(planner, selection, add);
     return;
   }
   // Only the selected elements are converted. The values of a repeated index all go to its first copy among them.
-  using selected = target.gpu.empty("half", geometry.shape);
-  move(selection, "take", selected);
-  using firsts = firstOccurrences(indices, geometry.length);
+  const selected = planner.allocate("half", shape);
+  planMove(planner, selection, "take", selected);
   const copies = selected.reshape(axis === undefined ? indices.length : target.shape.with(axis, indices.length));
-  const totals = select("scatter", "target", copies, firsts, axis);
-  inFloats(totals, add);
-  using results = target.gpu.empty("half", geometry.shape);
-  move(totals, "take", results);
-  move(selection, "set", results);
+  const totals = select(copies, firstOccurrences(planner, selection), axis, check);
+  inFloats(planner, totals, add);
+  const results = planner.allocate("half", shape);
+  planMove(planner, totals, "take", results);
+  planMove(planner, selection, "set", results);
 }
 
-function inFloats(selection: Selection, add: (floats: Selection) => void): void {
-  const halves = selection.array as ScalarArray;
-  using floats = cast(halves, "float");
-  add(selection.within(floats));
-  cast(floats, halves.type, { out: halves });
+function inFloats(planner: Planner, selection: Selection, add: (floats: Selection) => void): void {
+  const halves = selection.array as ScalarOperand;
+  const floats = planner.allocate("float", halves.shape);
+  planCalculation(planner, conversion(halves, floats));
+  add(within(floats, selection));
+  planCalculation(planner, conversion(floats, halves));
 }
 
-/** For each index into an axis of `length`, where the first one with the same meaning is, in row-major order. */
-function firstOccurrences(indices: ScalarArray, length: number): ScalarArray {
-  const { gpu } = indices;
+/** For each index, where the first one with the same meaning is, in row-major order. */
+function firstOccurrences(planner: Planner, { indices, length, check }: Selection): ScalarOperand {
+  const { shape } = indices;
   const type = length < 2 ** 32 ? "uint" : "ulong";
-  const inputs = { index: indices, size: { long: length } };
-  using positions = map(inputs, "min((ulong)(index < 0 ? index + size : index), (ulong)size)", { type });
-  using sorted = gpu.empty(type, indices.length);
-  using order = gpu.empty("uint", indices.length);
-  sortRows({ keys: positions.reshape(indices.length) }, { keys: sorted, values: order }, false);
-  using ranks = searchSorted(sorted, positions);
-  return take(order, ranks);
+  const positions = planner.allocate(type, shape);
+  const code = ownCode(
+    { index: indices.type, end: "long" },
+    type,
+    "min((ulong)(index < 0 ? index + end : index), (ulong)end)",
+  );
+  const results = [applied(code, [load(indices, shape), argument("long", length)])];
+  planCalculation(planner, { shape, results, outputs: [placed(positions, shape)] });
+
+  const [sorted, order] = [planner.allocate(type, indices.length), planner.allocate("uint", indices.length)];
+  planSort(planner, { keys: positions.reshape(indices.length) }, { keys: sorted, values: order });
+  const [ranks, firsts] = [planner.allocate("uint", shape), planner.allocate("uint", shape)];
+  planSearch(planner, sorted, positions, ranks);
+  planMove(planner, select(order, ranks, undefined, check), "take", firsts);
+  return firsts;
 }

@@ -1,10 +1,20 @@
 import { checkKeys } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import { map } from "../map/map.ts";
-import { checkArray, withOutput } from "../shared/array-checks.ts";
-import { arithmeticType, bitsOf, isFloat } from "../shared/scalars.ts";
+import {
+  applied,
+  type Calculation,
+  defineOperation,
+  type Given,
+  load,
+  placed,
+  type ScalarOperand,
+} from "../../plan/index.ts";
+import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
+import { ownCode } from "../shared/own-code.ts";
+import { arithmeticType, bitsOf, isFloat, workingType } from "../shared/scalars.ts";
 
 /** Options of `cast`. */
 export interface CastOptions<From extends ScalarName, Type extends ScalarName> {
@@ -25,22 +35,44 @@ export function cast<From extends ScalarName, Type extends ScalarName>(
 ): DeviceArray<Type> {
   const { gpu, shape, type: stored } = checkArray("x", x);
   arithmeticType(gpu, "type", type);
+  arithmeticType(gpu, "x.type", stored);
   const { from } = checkKeys("options", options, ["from", "out"]);
   if (from !== undefined && from !== "bfloat16") throw invalid("from", from, '"bfloat16", or none');
   if (from !== undefined && stored !== "ushort") {
     throw invalid("x.type", stored, '"ushort", to hold bfloat16; x.as("ushort") views the same bytes so');
   }
-  const expression = from
-    ? conversion("as_float((uint)x << 16)", "float", type)
-    : stored === "half"
-      ? conversion("(float)x", "float", type)
-      : conversion("x", stored, type);
-  return withOutput(options.out, { gpu, type, shape }, (out) => map({ x }, expression, { out }));
+  return withOutput(options.out, { gpu, type, shape }, (out) => {
+    checkApart(out, [x], { inPlace: true });
+    submit(gpu, CAST, { isBfloat16: from !== undefined }, { reads: [x], writes: [out] });
+  });
 }
 
-/** An expression for `x` as another type. A half is rounded as it is stored. */
-function conversion(x: string, from: ScalarName, to: ScalarName): string {
-  if (to === "half") return from === "double" ? x : `(float)${x}`;
+const CAST = defineOperation(
+  "cast",
+  (
+    { reads: [x], writes: [out] }: Given<[ScalarOperand], [ScalarOperand]>,
+    { isBfloat16 }: { isBfloat16: boolean },
+  ) => ({
+    calculation: conversion(x, out, isBfloat16),
+  }),
+);
+
+/** What `cast` calculates. */
+export function conversion(x: ScalarOperand, out: ScalarOperand, isBfloat16 = false): Calculation {
+  const { shape } = out;
+  const held = x.type === "half" ? "float" : x.type;
+  // A half is rounded as it is stored.
+  const type = workingType(out.type, x.type);
+  const text = isBfloat16 ? converted("as_float((uint)x << 16)", "float", type) : converted("x", held, type);
+  return {
+    shape,
+    results: [applied(ownCode({ x: held }, type, text), [load(x, shape)])],
+    outputs: [placed(out, shape)],
+  };
+}
+
+/** An expression for `x` as another type. */
+function converted(x: string, from: ScalarName, to: ScalarName): string {
   if (isFloat(to)) return `(${to})${x}`;
   if (!isFloat(from)) return `as_${to}((${bitsOf(to)})${x})`;
   // Saturation should make NaN 0 as well, but processors differ there, so that is not left to the driver.

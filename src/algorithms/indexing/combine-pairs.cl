@@ -43,15 +43,25 @@ INLINE Batch load_batch(INDEX first, INDEX end PARAMETERS) {
   return rows;
 }
 
+// Nothing checks a total in the table. So it takes only values within `largest`, a whole run of which cannot wrap.
+#if IS_CHECKED
+#define MAY_ABSORB(value) ((ulong)(value < 0 ? ~value : value) < largest)
+#else
+#define MAY_ABSORB(value) true
+#endif
+
 // A row that finds no room goes straight to the list, and is counted in `listed`.
-INLINE void absorb_rows(local Table* table, Pairs pairs, local uint* listed, INDEX start, INDEX end, uint copies PARAMETERS) {
+INLINE void absorb_rows(local Table* table, Pairs pairs, local uint* listed, INDEX start, INDEX end, uint copies,
+                        ulong largest PARAMETERS) {
   for (INDEX first = start + local_id(); first < end; first += GROUP * ITEMS) {
     const Batch rows = load_batch(first, end ARGUMENTS);
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) {
       const INDEX row = first + item * GROUP;
-      if (row >= end || absorb(table, rows.keys[item], rows.values[item], copies, row, PROBES ARGUMENTS)) continue;
-      put_pair(pairs, atomic_inc(pairs.length), rows.keys[item], rows.values[item]);
+      const T value = rows.values[item];
+      if (row >= end) continue;
+      if (MAY_ABSORB(value) && absorb(table, rows.keys[item], value, copies, row, PROBES ARGUMENTS)) continue;
+      put_pair(pairs, atomic_inc(pairs.length), rows.keys[item], value);
       if (COUNTS_ROWS) INCREMENT(*listed);
     }
   }
@@ -64,6 +74,7 @@ kernel GROUPED void combine_pairs(
   local uint next_pair, listed;
   const Pairs pairs = {length, pair_keys, pair_values};
   const INDEX start = get_group_id(0) * run, end = min(count, start + run);
+  const ulong largest = LONG_MAX / run;
   INDEX first = start;
   for (bool isWorthIt = length != 0; first < end && isWorthIt;) {
     const INDEX cleared_at = first;
@@ -73,7 +84,7 @@ kernel GROUPED void combine_pairs(
 
     uint copies = 1, used;
     do {
-      absorb_rows(&table, pairs, &listed, first, min(end, first + ROUND), copies ARGUMENTS);
+      absorb_rows(&table, pairs, &listed, first, min(end, first + ROUND), copies, largest ARGUMENTS);
       barrier(CLK_LOCAL_MEM_FENCE);
       used = table.used;
       barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,10 +1,27 @@
 import { checkKeys, listOf } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { viewOf } from "../../compute/internal.ts";
-import { checkAxis, type ElementType, lengthOf, type NamedShape, shapeError, widestWord } from "../../layout/index.ts";
+import { submit } from "../../compute/internal.ts";
+import {
+  checkAxis,
+  type ElementType,
+  isContiguous,
+  lengthOf,
+  mergeAxes,
+  type NamedShape,
+  shapeError,
+  widestWord,
+} from "../../layout/index.ts";
+import {
+  type Argument,
+  defineOperation,
+  type Given,
+  isSerial,
+  type Operand,
+  type Planner,
+  planCopy,
+  template,
+} from "../../plan/index.ts";
 import { checkApart, checkElements, withOutput } from "../shared/array-checks.ts";
-import { isSerial } from "../shared/target.ts";
-import { template } from "../shared/template.ts";
 import source from "./concat.cl" with { type: "text" };
 
 /** Options of `concat`. */
@@ -14,6 +31,9 @@ export interface ConcatOptions<Type extends ElementType> {
   /** Where to write, apart from the arrays. */
   readonly out?: DeviceArray<Type>;
 }
+
+/** A longer list takes several operations, since the time to tell a call's buffers apart is quadratic. */
+const MOST_PARTS = 256;
 
 /** Arrays of one type, joined along an axis. Their other axes must be equal. */
 export function concat<Type extends ElementType>(
@@ -31,16 +51,35 @@ export function concat<Type extends ElementType>(
   const total = sizes.reduce((sum, size) => sum + size);
   return withOutput(options.out, { gpu, type, shape: shape.with(axis, total) }, (out: DeviceArray) => {
     checkApart(out, parts);
-    if (suitsOneKernel(parts, out)) joinInKernel(parts, out, axis);
-    else {
-      let end = 0;
-      for (const [index, part] of parts.entries()) {
-        const start = end;
-        end += sizes[index] as number;
-        part.copyTo(out.slice(start, end, { axis }));
-      }
+    for (let first = 0, end = 0; first < parts.length; first += MOST_PARTS) {
+      const start = end;
+      for (const size of sizes.slice(first, first + MOST_PARTS)) end += size;
+      const to = parts.length > MOST_PARTS ? out.slice(start, end, { axis }) : out;
+      submit(gpu, CONCAT, { axis }, { reads: parts.slice(first, first + MOST_PARTS), writes: [to] });
     }
   });
+}
+
+const CONCAT = defineOperation(
+  "concat",
+  ({ reads, writes: [out] }: Given<Operand[], [Operand]>, { axis }: { axis: number }) => ({
+    plan: (planner) => planConcat(planner, reads, out, axis),
+  }),
+);
+
+function planConcat(planner: Planner, parts: readonly Operand[], out: Operand, axis: number): void {
+  const isSmall = out.length > 0 && out.byteSize <= SMALL_BYTES;
+  const pitch = rowPitch(out, axis);
+  if (isSmall && !isSerial(planner.target) && pitch !== undefined && parts.every((part) => part.isContiguous)) {
+    joinInKernel(planner, parts, out, axis, pitch);
+    return;
+  }
+  let end = 0;
+  for (const part of parts) {
+    const start = end;
+    end += part.shape[axis] as number;
+    planCopy(planner, part, out.slice(start, end, { axis }));
+  }
 }
 
 /** The parameters of concat.cl for each array of one launch. */
@@ -50,30 +89,33 @@ const SMALL_BYTES = 2 ** 24;
 
 const concatProgram = template((word: string) => ({ defines: { WORD: word }, files: { "concat.cl": source } }));
 
-function suitsOneKernel(parts: readonly DeviceArray[], out: DeviceArray): boolean {
-  const isSmall = out.length > 0 && out.byteSize <= SMALL_BYTES;
-  return isSmall && !isSerial(out.gpu) && out.isContiguous && parts.every((part) => part.isContiguous);
+/** The bytes from row to row, if they have no gaps and concat.cl can count them. A row has the axes from `axis` on. */
+function rowPitch({ view, shape, strides }: Operand, axis: number): number | undefined {
+  const rows = mergeAxes(shape, [strides], [...shape.keys()].slice(0, axis));
+  const pitch = (rows.strides[0]?.[0] ?? 0) * view.elementBytes;
+  const isDense = isContiguous({ ...view, shape: shape.slice(axis), strides: strides.slice(axis) });
+  return isDense && rows.sizes.length <= 1 && pitch >= 0 && pitch * lengthOf(rows.sizes) < 2 ** 32 ? pitch : undefined;
 }
 
-function joinInKernel(parts: readonly DeviceArray[], out: DeviceArray, axis: number): void {
-  const rows = lengthOf(viewOf(out).shape.slice(0, axis));
-  const [bytes, word] = widestWord(
-    [out, ...parts].flatMap(({ byteOffset, byteSize }) => [byteOffset, byteSize / rows]),
-  );
-  const { target, dispatch } = concatProgram(out.gpu, word);
-  let offset = out.byteOffset / bytes;
-  for (let first = 0; first < parts.length; first += PART_NAMES.length) {
-    const named: Record<string, unknown> = { rows, to: out.buffer, offset, row_words: out.byteSize / rows / bytes };
+function joinInKernel(planner: Planner, parts: readonly Operand[], out: Operand, axis: number, pitch: number): void {
+  const rows = lengthOf(out.shape.slice(0, axis));
+  const [bytes, word] = widestWord([
+    pitch,
+    ...[out, ...parts].flatMap(({ view, byteSize }) => [view.byteOffset, byteSize / rows]),
+  ]);
+  const { target, launch } = concatProgram(planner, word);
+  for (let first = 0, done = 0; first < parts.length; first += PART_NAMES.length) {
+    const offset = out.with({ ...out.view, byteOffset: out.view.byteOffset + done * bytes }).offset(bytes);
+    const named: Record<string, Argument> = { rows, to: out.storage, offset, row_words: pitch / bytes };
     let width = 0;
     for (const [at, [from, start, words]] of PART_NAMES.entries()) {
       const part = parts[first + at];
-      named[from] = part?.buffer ?? null;
-      named[start] = (part?.byteOffset ?? 0) / bytes;
+      named[from] = part?.storage ?? null;
+      named[start] = part?.offset(bytes) ?? 0;
       width += named[words] = (part?.byteSize ?? 0) / rows / bytes;
     }
-    named.width = width;
-    dispatch("concat", Math.ceil((rows * width) / target.group), named);
-    offset += width;
+    launch("concat", Math.ceil((rows * width) / target.group), { ...named, width });
+    done += width;
   }
 }
 

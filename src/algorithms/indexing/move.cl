@@ -1,4 +1,5 @@
-// Copies `count` words from the selection to `other` (IS_TAKE), or the other way.
+// Copies `count` words from the selection to `other` (IS_TAKE), or the other way. A stray index takes zeros, and
+// sets nothing.
 
 #if IS_TAKE
 #define get load_origins
@@ -21,11 +22,14 @@ kernel GROUPED void move(INDEX count SELECTION_PARAMETERS PARAMETERS) {
         const Place place = further(line, done ARGUMENTS);
         put(place, get(place));
       }
+    } else if (IS_TAKE) {
+      for (INDEX done = 0; done < words; done++) put(further(line, done ARGUMENTS), (WORD)0);
     }
 #else
     for (INDEX done = 0; done < words; done++) {
       Place place = further(line, done ARGUMENTS);
       if (locate(&place, load_indices(place) SELECTION_ARGUMENTS)) put(place, get(place));
+      else if (IS_TAKE) put(place, (WORD)0);
     }
 #endif
     column += words;
@@ -54,7 +58,7 @@ kernel GROUPED void move(INDEX count SELECTION_PARAMETERS PARAMETERS) {
   for (uint item = 0; item < ITEMS; item++) words[item] = moves[item] ? get(places[item]) : (WORD)0;
 #pragma unroll
   for (uint item = 0; item < ITEMS; item++) {
-    if (moves[item]) put(places[item], words[item]);
+    if (IS_TAKE ? first + item * GROUP < count : moves[item]) put(places[item], words[item]);
   }
 }
 

@@ -2,14 +2,10 @@
 // serves every element type, and whole rows go 16 bytes at a time.
 
 import type { Defines } from "../../codegen/index.ts";
-import type { DeviceArray } from "../../compute/index.ts";
-import { viewOf } from "../../compute/internal.ts";
 import { broadcastStrides, lengthOf, type NumericName, type Shape, type View, widestWord } from "../../layout/index.ts";
-import { Memo } from "../../memo.ts";
-import { template } from "../shared/template.ts";
-import { type WalkedArray, walk } from "../shared/walk.ts";
+import { type Operand, type Planner, template, type WalkedArray, walk } from "../../plan/index.ts";
 import source from "./move.cl" with { type: "text" };
-import { type Geometry, SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
+import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines } from "./selection.ts";
 
 /** Words for each work-item. */
 const itemsFor = (group: number): number => (group === 1 ? 16384 : 4);
@@ -29,19 +25,7 @@ interface Words {
   readonly indexStrides: readonly number[];
 }
 
-const layouts = new Memo<Words>();
-
-function asWords({ array, geometry }: Selection, other: View): Words {
-  const [widest] = widestWord([array.byteOffset, other.byteOffset]);
-  const key = layouts.key().and(geometry).and(widest).and(other.elementBytes);
-  return key
-    .andEach(other.shape)
-    .andEach(other.strides)
-    .remember(() => layOut(geometry, other, widest));
-}
-
-/** `widest` is the size of the widest word that both sides start on. */
-function layOut({ shape, originStrides, indexStrides, strides }: Geometry, other: View, widest: number): Words {
+function asWords({ array, shape, originStrides, indexStrides, strides }: Selection, other: View): Words {
   const otherStrides = broadcastStrides(other, shape);
   const { elementBytes } = other;
   // The last axes join in a stretch of elements, for as long as they share an index and neither side has a gap.
@@ -53,7 +37,7 @@ function layOut({ shape, originStrides, indexStrides, strides }: Geometry, other
 
   const [origins, others] = [originStrides.slice(0, rank), otherStrides.slice(0, rank)];
   const distances = origins.concat(others, strides, stretch).map((distance) => distance * elementBytes);
-  const [bytes, type] = widestWord([widest, ...distances]);
+  const [bytes, type] = widestWord([array.view.byteOffset, other.byteOffset, ...distances]);
 
   const inWords = (elements: number) => (elements * elementBytes) / bytes;
   return {
@@ -67,25 +51,25 @@ function layOut({ shape, originStrides, indexStrides, strides }: Geometry, other
 }
 
 /** Copies between a selection and `other`, which stretches to its shape and is apart from it. */
-export function move(selection: Selection, direction: "take" | "set", other: DeviceArray): void {
-  if (lengthOf(selection.geometry.shape) === 0) return;
+export function planMove(planner: Planner, selection: Selection, direction: "take" | "set", other: Operand): void {
+  if (lengthOf(selection.shape) === 0) return;
   const { array, indices } = selection;
-  const { type, bytes, shape, originStrides, otherStrides, indexStrides } = asWords(selection, viewOf(other));
+  const { type, bytes, shape, originStrides, otherStrides, indexStrides } = asWords(selection, other.view);
   const isTake = direction === "take";
-  const side = (name: string, array: DeviceArray, strides: readonly number[], isRead: boolean): WalkedArray => {
-    const view = { shape, strides, byteOffset: array.byteOffset, elementBytes: bytes };
-    return { name, array, role: isRead ? "read" : "write", seenAs: { view, type } };
+  const side = (name: string, array: Operand, strides: readonly number[], isRead: boolean): WalkedArray => {
+    const view = { shape, strides, byteOffset: array.view.byteOffset, elementBytes: bytes };
+    return { name, array: array.with(view, type), role: isRead ? "read" : "write" };
   };
   const arrays: WalkedArray[] = [
     side("origins", array, originStrides, isTake),
     side("other", other, otherStrides, !isTake),
     { name: "indices", array: indices, role: "read", strides: indexStrides },
   ];
-  const walked = walk({ gpu: array.gpu, shape, arrays, oneByOne: true });
-  const words = viewOf(array).elementBytes / bytes;
+  const walked = walk(planner, { shape, arrays, oneByOne: true });
+  const words = array.view.elementBytes / bytes;
   const defines = { WORD: type, IS_TAKE: isTake, LINE_HAS_ONE_INDEX: shape.at(-1) !== 1 };
-  const { target, dispatch } = moveProgram(array.gpu, { ...selectionDefines(selection, words), ...defines }, walked);
+  const { target, launch } = moveProgram(planner, { ...selectionDefines(selection, words), ...defines }, walked);
   const { columns: count } = walked;
   const groups = Math.ceil(count / (target.group * itemsFor(target.group)));
-  dispatch("move", groups, { count, ...selectionArguments(selection, words) });
+  launch("move", groups, { count, ...selectionArguments(selection, words) });
 }

@@ -1,13 +1,21 @@
 import { checkKeys, flag, integer, isRecord } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { type ComputeDevice, checkDevice } from "../../compute/internal.ts";
+import { type ComputeDevice, checkDevice, submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
+import {
+  applied,
+  argument,
+  counter,
+  defineOperation,
+  type Given,
+  hasDoubles,
+  placed,
+  type ScalarOperand,
+} from "../../plan/index.ts";
 import { type ScalarArray, withOutput } from "../shared/array-checks.ts";
-import { arithmeticType, type FloatName, hasDoubles, isFloat, scalarValue } from "../shared/scalars.ts";
-import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
-import source from "./ranges.cl" with { type: "text" };
+import { ownCode } from "../shared/own-code.ts";
+import { arithmeticType, type FloatName, isFloat, scalarValue, sizeOf } from "../shared/scalars.ts";
 
 /** Options of `arange`. */
 export interface ArangeOptions<Type extends ScalarName> {
@@ -49,7 +57,7 @@ export function arange<Type extends ScalarName>(
     const [first, apart] = [finite("start", start), finite("step", step)];
     const length = checkLength(Math.ceil((finite("stop", stop) - first) / apart));
     return withOutput(out, { gpu, type, shape: [length] }, (out) =>
-      fillReals(out, first, apart, first + (length - 1) * apart),
+      fillReals("arange", out, first, apart, first + (length - 1) * apart),
     );
   }
   const [first, apart] = [whole("start", start), whole("step", step)];
@@ -73,7 +81,7 @@ export function linspace<Type extends FloatName>(
   const distance = finite("stop", stop) - finite("start", start);
   const step = steps > 0 ? distance / steps : 0;
   const last = endpoint && count > 1 ? stop : start + (count - 1) * step;
-  return withOutput(out, { gpu, type, shape: [count] }, (out) => fillReals(out, start, step, last));
+  return withOutput(out, { gpu, type, shape: [count] }, (out) => fillReals("linspace", out, start, step, last));
 }
 
 function checkDeviceAndType(gpu: ComputeDevice, type: ScalarName): void {
@@ -98,10 +106,11 @@ function checkLength(length: number): number {
 function fillIntegers(out: ScalarArray, first: bigint, step: bigint): void {
   if (out.length === 0) return;
   checkEnds(out.type, first, first + BigInt(out.length - 1) * step);
-  launch(out, "ulong", { first: BigInt.asUintN(64, first), step: BigInt.asUintN(64, step) });
+  const numbers = [BigInt.asUintN(64, first), BigInt.asUintN(64, step)];
+  submit(out.gpu, INTEGERS, {}, { reads: [], writes: [out], numbers });
 }
 
-function fillReals(out: ScalarArray, first: number, step: number, last: number): void {
+function fillReals(name: string, out: ScalarArray, first: number, step: number, last: number): void {
   const { type, length } = out;
   if (length === 0) return;
   checkEnds(type, first, last);
@@ -110,8 +119,9 @@ function fillReals(out: ScalarArray, first: number, step: number, last: number):
   if (!Number.isFinite(round(step))) throw invalid("The step", step, `one that a ${real} can hold`);
   const middle = Math.min(Math.max(Math.round(-first / step) || 0, 0), length - 1);
   const base = first + middle * step;
-  const ends = type === "half" ? { first: Math.f16round(first), last: Math.f16round(last) } : { first, last };
-  launch(out, real, { ...ends, step, middle, base, base_rest: base - round(base), step_rest: step - round(step) });
+  const ends = type === "half" ? [Math.f16round(first), Math.f16round(last)] : [first, last];
+  const numbers = [middle, ...ends, base, base - round(base), step, step - round(step)];
+  submit(out.gpu, REALS, { real }, { reads: [], writes: [out], numbers, name });
 }
 
 function checkEnds(type: ScalarName, first: Bound, last: Bound): void {
@@ -119,18 +129,43 @@ function checkEnds(type: ScalarName, first: Bound, last: Bound): void {
   scalarValue("The last element", last, type);
 }
 
-/** Elements for each work-item. */
-const itemsFor = (group: number): number => (group === 1 ? 16384 : 8);
+/** The product wraps, and so is right for negative numbers too. */
+const INTEGERS = defineOperation("arange", ({ writes: [out], number }: Given<[], [ScalarOperand]>) => {
+  const word = sizeOf(out.type) === 8 ? "ulong" : "uint";
+  const code = ownCode({ i: word, first: word, step: word }, out.type, "first + i * step");
+  const value = applied(code, [counter([1]), argument("ulong", number()), argument("ulong", number())]);
+  return { calculation: { shape: out.shape, results: [value], outputs: [placed(out, out.shape)] } };
+});
 
-const rangeProgram = template((number: ScalarName, { group }) => ({
-  defines: { NUMBER: number, IS_REAL: isFloat(number), ITEMS: itemsFor(group) },
-  files: { "ranges.cl": source },
-}));
-
-/** `number` is the type to calculate in. */
-function launch(out: ScalarArray, number: ScalarName, range: Readonly<Record<string, Bound>>): void {
-  const { gpu, shape, length: count } = out;
-  const walked = walk({ gpu, shape, arrays: [{ name: "out", array: out, role: "write" }], oneByOne: true });
-  const { target, dispatch } = rangeProgram(gpu, number, walked);
-  dispatch("range", Math.ceil(count / (target.group * itemsFor(target.group))), { count, ...range });
-}
+/**
+ * `first + i * step` would lose the digits of the elements near zero, where its two terms cancel. So steps are counted
+ * from `base`, the element at `middle`, which is nearest zero. A `_rest` is what rounding to the type took off.
+ */
+const REALS = defineOperation(
+  "linspace",
+  ({ writes: [out], number }: Given<[], [ScalarOperand]>, { real }: { real: FloatName }) => {
+    const index = out.length < 2 ** 31 ? "int" : "long";
+    const [i, middle] = [counter([1]), argument(index, number())];
+    const [first, last, ...parts] = Array.from({ length: 6 }, () => argument(real, number()));
+    const steps = applied(ownCode({ i: index, middle: index }, real, "i - middle"), [i, middle]);
+    const stepping = ownCode(
+      { steps: real, base: real, base_rest: real, step: real, step_rest: real },
+      real,
+      "fma(steps, step, base + fma(steps, step_rest, base_rest))",
+    );
+    const ending = ownCode(
+      { i: index, start: index, end: index, first: real, last: real, between: real },
+      real,
+      "i <= start ? first : i >= end ? last : between",
+    );
+    const value = applied(ending, [
+      i,
+      argument(index, 0),
+      argument(index, out.length - 1),
+      first,
+      last,
+      applied(stepping, [steps, ...parts]),
+    ]);
+    return { calculation: { shape: out.shape, results: [value], outputs: [placed(out, out.shape)] } };
+  },
+);

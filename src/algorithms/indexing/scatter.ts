@@ -1,17 +1,24 @@
 import { checkKeys } from "../../check.ts";
 import { DeviceArray } from "../../compute/index.ts";
-import { elementOf, overlap, viewOf } from "../../compute/internal.ts";
+import { elementOf, leaseOf, newArray, overlap, submit, viewOf } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import { type ElementType, type InputOf, lengthOf, requireBroadcast, type ScalarName } from "../../layout/index.ts";
-import { checkArray, checkElements, checkWritable, type ScalarArray } from "../shared/array-checks.ts";
+import {
+  defineOperation,
+  type Given,
+  isSerial,
+  type Operand,
+  type Planner,
+  type ScalarOperand,
+} from "../../plan/index.ts";
+import { checkArray, checkElements, checkWritable } from "../shared/array-checks.ts";
 import { arithmeticType } from "../shared/scalars.ts";
-import { isSerial } from "../shared/target.ts";
-import { accumulateAtomically } from "./accumulate-atomic.ts";
-import { accumulateSerially } from "./accumulate-serial.ts";
-import { addHalves } from "./add-halves.ts";
-import { move } from "./move.ts";
-import { isOperation, OPERATIONS, type Operation } from "./operations.ts";
-import { type IndexName, type Selection, select } from "./selection.ts";
+import { planAtomicAccumulation } from "./accumulate-atomic.ts";
+import { planSerialAccumulation } from "./accumulate-serial.ts";
+import { planAddingHalves } from "./add-halves.ts";
+import { planMove } from "./move.ts";
+import { isOperatorName, OPERATORS, type OperatorName } from "./operators.ts";
+import { checkSelection, type IndexName, type Selection, select, straySite } from "./selection.ts";
 import { hasAtomicsFor } from "./table.ts";
 
 /** Options of `scatter`. */
@@ -20,14 +27,14 @@ export interface ScatterOptions<Type extends ElementType> {
    * What a value does to its element. The default is `"set"`, under which one of the values of a repeated index stays,
    * and it is not fixed which. Under the others, which are for scalars, every value counts.
    */
-  readonly op?: "set" | (Type extends ScalarName ? Operation : never);
+  readonly op?: "set" | (Type extends ScalarName ? OperatorName : never);
   /** The axis that the indices count along. Without it, they count through all the elements in row-major order. */
   readonly axis?: number | undefined;
 }
 
 /**
  * Writes `values` to the elements of `target` that `take` would read, and gives `target`. The values broadcast. A
- * negative index counts from the end. One that is out of range is skipped, and is an error at the next wait.
+ * negative index counts from the end. One that is out of range is an error, when `target` is read.
  *
  * @example scatter(totals, labels, weights, { op: "add" })
  */
@@ -38,19 +45,16 @@ export function scatter<Type extends ElementType>(
   options: ScatterOptions<NoInfer<Type>> = {},
 ): DeviceArray<Type> {
   const { gpu, type } = checkWritable("target", target);
-  const { op = "set", axis } = checkKeys("options", options as ScatterOptions<ScalarName>, ["op", "axis"]);
+  const { op = "set", axis: along } = checkKeys("options", options as ScatterOptions<ScalarName>, ["op", "axis"]);
   if (op !== "set") {
-    if (!isOperation(op)) throw invalid("op", op, `one of ${choices(["set", ...Object.keys(OPERATIONS)])}`);
+    if (!isOperatorName(op)) throw invalid("op", op, `one of ${choices(["set", ...Object.keys(OPERATORS)])}`);
     arithmeticType(gpu, "target.type", checkArray("target", target).type);
   }
-  const selection = select("scatter", "target", target, indices, axis);
+  const { axis, shape } = checkSelection("target", target, indices, along);
 
   using single = isOneValue(values, type) ? onDevice(target, values) : undefined;
   const given = single ?? checkElements("values", values, { gpu, type }, "target");
-  requireBroadcast(
-    ["values", viewOf(given).shape],
-    ["the part of target that indices select", selection.geometry.shape],
-  );
+  requireBroadcast(["values", viewOf(given).shape], ["the part of target that indices select", shape]);
   for (const [name, input] of [
     ["indices", indices],
     ["values", given],
@@ -58,19 +62,48 @@ export function scatter<Type extends ElementType>(
     if (overlap(target, input)) throw failure("InvalidArgument", `${name} overlaps target. Pass a copy() of ${name}.`);
   }
 
-  if (op === "set") move(selection, "set", given);
-  else if (lengthOf(selection.geometry.shape) === 0) return target;
-  else if (op === "add" && type === "half")
-    addHalves(selection, axis, (floats) => accumulate(floats, op, given as ScalarArray));
-  else accumulate(selection, op, given as ScalarArray);
+  // Memory that has not been taken yet may turn out to have any size.
+  const hasWholeWords = (leaseOf(target).state?.byteSize ?? 1) % 4 === 0;
+  submit(gpu, SCATTER, { op, axis, hasWholeWords }, { reads: [target, indices, given], writes: [target] });
   return target;
 }
 
-function accumulate(selection: Selection, operation: Operation, values: ScalarArray): void {
-  const { gpu, type } = selection.array as ScalarArray;
-  const operator = OPERATIONS[operation](gpu, type);
-  if (isSerial(gpu) || !hasAtomicsFor(gpu, type)) accumulateSerially(selection, operator, values);
-  else accumulateAtomically(selection, operator, values, operation === "add");
+interface Attributes {
+  readonly op: "set" | OperatorName;
+  readonly axis: number | undefined;
+  readonly hasWholeWords: boolean;
+}
+
+type Operands = Given<[target: Operand, indices: ScalarOperand, values: Operand], [Operand]>;
+
+const SCATTER = defineOperation(
+  "scatter",
+  ({ reads: [target, indices, values], check }: Operands, attributes: Attributes) => {
+    const selection = select(
+      target,
+      indices,
+      attributes.axis,
+      check([straySite("target in scatter", attributes.axis)]),
+    );
+    return { plan: (planner) => planScatter(planner, selection, values, attributes) };
+  },
+);
+
+function planScatter(planner: Planner, selection: Selection, values: Operand, { op, hasWholeWords }: Attributes): void {
+  if (op === "set") {
+    planMove(planner, selection, op, values);
+    return;
+  }
+  if (lengthOf(selection.shape) === 0) return;
+  const accumulate = (into: Selection): void => {
+    const type = into.array.type as ScalarName;
+    const operator = OPERATORS[op](planner, type);
+    if (isSerial(planner.target) || !hasAtomicsFor(planner, type))
+      planSerialAccumulation(planner, into, operator, values);
+    else planAtomicAccumulation(planner, into, operator, values, { isSum: op === "add", hasWholeWords });
+  };
+  if (op === "add" && selection.array.type === "half") planAddingHalves(planner, selection, accumulate);
+  else accumulate(selection);
 }
 
 /** A list is one value only for a vector type. Otherwise it is an array that the caller forgot to upload. */
@@ -82,7 +115,7 @@ function isOneValue(values: unknown, type: ElementType): boolean {
 /** A value as an array of the shape `[]`. */
 function onDevice({ gpu, type }: DeviceArray, value: unknown): DeviceArray {
   using onFailure = new DisposableStack();
-  const array = onFailure.use(gpu.empty(type, [])).fill(value as never);
+  const array = onFailure.use(newArray(gpu, type, [])).fill(value as never);
   onFailure.move();
   return array;
 }

@@ -1,13 +1,13 @@
 import { checkKeys, choice } from "../../check.ts";
 import { expressionFunction } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
+import { defineOperation, type Given, type Planner, type ScalarOperand, template, walk } from "../../plan/index.ts";
 import { checkApart, checkArray, withOutput } from "../shared/array-checks.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
 import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
-import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
 import source from "./search-sorted.cl" with { type: "text" };
 
 /** Options of `searchSorted`. */
@@ -50,26 +50,45 @@ export function searchSorted<Type extends ScalarName>(
   const { gpu, type, length, strides } = checkArray("sorted", sorted);
   if (strides.length !== 1) throw invalid("sorted.shape", sorted.shape, "one axis; search each row with at()");
   if (length > MOST_SORTED) throw invalid("sorted.length", length, `at most ${MOST_SORTED}; search it in parts`);
-  const { shape, length: count } = checkArray("x", x, { gpu, type }, "sorted");
+  const { shape } = checkArray("x", x, { gpu, type }, "sorted");
   const { side = "left" } = checkKeys("options", options, ["side", "out"]);
   const before = choice("side", side, COMPARISONS);
   return withOutput(options.out, { gpu, type: "uint", shape }, (out) => {
     checkApart(out, [sorted]);
     checkApart(out, [x], { inPlace: true });
-    if (count === 0) return;
-    const walked = walk({
-      gpu,
-      shape,
-      oneByOne: true,
-      arrays: [
-        { name: "x", array: x.as(bitsOf(type)), role: "read" },
-        { name: "out", array: out, role: "write" },
-      ],
-    });
-    const [stride] = strides;
-    const { target, dispatch } = searchProgram(gpu, { type, before, isDense: stride === 1 }, walked);
-    const { ITEMS, BATCHES } = tuningFor(target.group);
-    const haystack = { sorted: sorted.buffer, offset: sorted.byteOffset / sizeOf(type), stride, length };
-    dispatch("search", Math.ceil(count / (target.group * ITEMS * BATCHES)), { count, ...haystack });
+    submit(gpu, SEARCH, { before }, { reads: [sorted, x], writes: [out] });
   });
+}
+
+type Operands = Given<[sorted: ScalarOperand, x: ScalarOperand], [ScalarOperand]>;
+
+const SEARCH = defineOperation(
+  "searchSorted",
+  ({ reads: [sorted, x], writes: [out] }: Operands, { before }: { before: string }) => ({
+    plan: (planner) => planSearch(planner, sorted, x, out, before),
+  }),
+);
+
+export function planSearch(
+  planner: Planner,
+  sorted: ScalarOperand,
+  x: ScalarOperand,
+  out: ScalarOperand,
+  before: string = COMPARISONS.left,
+): void {
+  const { type, shape, length: count } = x;
+  if (count === 0) return;
+  const walked = walk(planner, {
+    shape,
+    oneByOne: true,
+    arrays: [
+      { name: "x", array: x.as(bitsOf(type)), role: "read" },
+      { name: "out", array: out, role: "write" },
+    ],
+  });
+  const [stride] = sorted.strides;
+  const { target, launch } = searchProgram(planner, { type, before, isDense: stride === 1 }, walked);
+  const { ITEMS, BATCHES } = tuningFor(target.group);
+  const haystack = { sorted: sorted.storage, offset: sorted.offset(sizeOf(type)), stride, length: sorted.length };
+  launch("search", Math.ceil(count / (target.group * ITEMS * BATCHES)), { count, ...haystack });
 }

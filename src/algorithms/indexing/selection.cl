@@ -1,11 +1,11 @@
-// From a caller's index to an element. The walk has the tracks `indices` and `origins`; see selection.ts.
+// From a caller's index to an element. The walk has the arrays `indices` and `origins`; see selection.ts.
 
 #if INDEXED_AXES == 1
-#define SELECTION_PARAMETERS , global uint* faults, uint site, long length, long strides
-#define SELECTION_ARGUMENTS , faults, site, length, strides
+#define SELECTION_PARAMETERS , global uint* record, uint site, long length, long strides
+#define SELECTION_ARGUMENTS , record, site, length, strides
 #else
-#define SELECTION_PARAMETERS , global uint* faults, uint site, long length, long8 sizes, long8 strides
-#define SELECTION_ARGUMENTS , faults, site, length, sizes, strides
+#define SELECTION_PARAMETERS , global uint* record, uint site, long length, long8 sizes, long8 strides
+#define SELECTION_ARGUMENTS , record, site, length, sizes, strides
 #endif
 
 // A negative index counts from the end. One that is out of range gives `length` or more.
@@ -32,7 +32,7 @@ INLINE bool locate(Place* place, INDEX_TYPE index SELECTION_PARAMETERS) {
   ulong position = (long)index;
   // Most indices need only the first test.
   if (position >= (ulong)length && (position = position_of(index, length)) >= (ulong)length) {
-    report_fault(faults, site, index, length);
+    report_fault(record, site, index, length);
     return false;
   }
   place->origins += offset_of(position SELECTION_ARGUMENTS);

@@ -21,14 +21,6 @@ INLINE CELL to_cell(T value) {
 
 INLINE T from_cell(CELL bits) { return ((Cell){bits}).value; }
 
-// Adds to a float that others are adding to, by taking it out and putting the sum back. Whatever was put there
-// meanwhile comes out, and is added next. So rivals merge their values, where REPLACE would have them start again.
-#define ADD_BY_EXCHANGE(cell, value)                                           \
-  for (CELL held = to_cell(value), none = to_cell(-(T)0); held != none;) {     \
-    const T sum = from_cell(held) + from_cell(ATOMIC(CELL, xchg)(cell, none)); \
-    held = ATOMIC(CELL, xchg)(cell, to_cell(sum));                             \
-  }
-
 typedef struct {
   KEY keys[SLOTS];
   CELL cells[SLOTS];
@@ -71,9 +63,9 @@ INLINE void update_cell(SHARED CELL* cell, T value PARAMETERS) {
 #elif ADDS_INTEGERS
   ATOMIC(CELL, add)(cell, to_cell(value));
 #elif ADDS_NATIVELY
-  __asm__ volatile("red.shared.add.f32 [%0], %1;" : : "l"(cell), "f"(value) : "memory");
+  ADD_NATIVELY("shared", cell, value)
 #elif ADDS_FLOATS
-  ADD_BY_EXCHANGE(cell, value)
+  ADD_BY_EXCHANGE(T, CELL, cell, value)
 #else
   REPLACE(CELL, cell, to_cell(combine(from_cell(seen), value)))
 #endif

@@ -1,13 +1,12 @@
 // The host's side of table.cl.
 
-import type { ComputeDevice } from "../../compute/index.ts";
+import { ATOMICS_SOURCE } from "../../codegen/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
+import { type Device, isSerial, localBytesOf, type Target } from "../../plan/index.ts";
 import { isFloat, sizeOf } from "../shared/scalars.ts";
-import { isSerial, localBytesOf } from "../shared/target.ts";
-import atomics from "./atomics.cl" with { type: "text" };
 import source from "./table.cl" with { type: "text" };
 
-export const TABLE_FILES = { "atomics.cl": atomics, "table.cl": source };
+export const TABLE_FILES = { "atomics.cl": ATOMICS_SOURCE, "table.cl": source };
 
 /** Values that a work-item loads together, before it absorbs them. */
 export const ITEMS = 4;
@@ -22,20 +21,21 @@ const SPARE_BYTES = 256;
 const MOST_COPIES = 32;
 
 /** Atomics of 64 bits are an extension. */
-export function hasAtomicsFor(gpu: ComputeDevice, ...types: ScalarName[]): boolean {
-  return types.every((type) => sizeOf(type) < 8) || gpu.info.extensions.includes("cl_khr_int64_base_atomics");
+export function hasAtomicsFor({ info }: Device, ...types: ScalarName[]): boolean {
+  return types.every((type) => sizeOf(type) < 8) || info.extensions.includes("cl_khr_int64_base_atomics");
 }
 
 /** For keys of `keyBytes`, and values that a kernel holds as `type`. */
-export function tableDefines(gpu: ComputeDevice, keyBytes: number, type: ScalarName, isSum: boolean) {
-  const [KEY, CELL] = [keyBytes, sizeOf(type)].map((bytes) => (bytes === 8 ? "ulong" : "uint")) as [Word, Word];
-  const room = (isSerial(gpu) ? Math.min(gpu.info.localMemSize, CPU_TABLE_BYTES) : localBytesOf(gpu)) - SPARE_BYTES;
+export function tableDefines(target: Target, keyBytes: number, type: ScalarName, isSum: boolean) {
+  const [KEY, CELL] = [keyBytes, sizeOf(type)].map((size) => (size === 8 ? "ulong" : "uint")) as [Word, Word];
+  const bytes =
+    (isSerial(target) ? Math.min(target.info.localMemSize, CPU_TABLE_BYTES) : localBytesOf(target)) - SPARE_BYTES;
   return {
     KEY,
     CELL,
     T: type,
     VALUE_BYTES: sizeOf(type),
-    SLOTS: MOST_COPIES * Math.floor(room / (sizeOf(KEY) + sizeOf(CELL)) / MOST_COPIES),
+    SLOTS: MOST_COPIES * Math.floor(bytes / (sizeOf(KEY) + sizeOf(CELL)) / MOST_COPIES),
     ADDS_INTEGERS: isSum && !isFloat(type),
     ADDS_FLOATS: isSum && isFloat(type),
   };

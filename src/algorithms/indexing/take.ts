@@ -1,9 +1,26 @@
 import { checkKeys } from "../../check.ts";
+import type { Site } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import type { ElementType } from "../../layout/index.ts";
+import { submit } from "../../compute/internal.ts";
+import type { ElementType, ScalarName } from "../../layout/index.ts";
+import {
+  applied,
+  argument,
+  counter,
+  defineOperation,
+  type Given,
+  isCalculable,
+  isSerial,
+  type Operand,
+  placed,
+  type ScalarOperand,
+  type Target,
+  type Value,
+} from "../../plan/index.ts";
 import { checkApart, checkElements, withOutput } from "../shared/array-checks.ts";
-import { move } from "./move.ts";
-import { type IndexName, select } from "./selection.ts";
+import { ownCode } from "../shared/own-code.ts";
+import { planMove } from "./move.ts";
+import { checkSelection, type IndexName, type Selection, select, straySite } from "./selection.ts";
 
 /** Options of `take`. */
 export interface TakeOptions<Type extends ElementType> {
@@ -15,7 +32,7 @@ export interface TakeOptions<Type extends ElementType> {
 
 /**
  * The elements of `x` at `indices`, whose shape takes the place of the axis. A negative index counts from the end. One
- * that is out of range is skipped, and is an error at the next wait.
+ * that is out of range is an error, when the result is read.
  *
  * @example take(embeddings, tokens, { axis: 0 })
  */
@@ -26,9 +43,65 @@ export function take<Type extends ElementType>(
 ): DeviceArray<Type> {
   const { gpu, type } = checkElements("x", x);
   checkKeys("options", options, ["axis", "out"]);
-  const selection = select("take", "x", x, indices, options.axis);
-  return withOutput(options.out, { gpu, type, shape: selection.geometry.shape }, (out) => {
+  const { axis, shape } = checkSelection("x", x, indices, options.axis);
+  return withOutput(options.out, { gpu, type, shape }, (out) => {
     checkApart(out, [x, indices]);
-    move(selection, "take", out);
+    submit(gpu, TAKE, { axis }, { reads: [x, indices], writes: [out] });
   });
+}
+
+type Operands = Given<[x: Operand, indices: ScalarOperand], [Operand]>;
+
+const TAKE = defineOperation("take", (given: Operands, { axis }: Pick<Selection, "axis">) => {
+  const [[x, indices], [out]] = [given.reads, given.writes];
+  const sites = [straySite("x in take", axis)];
+  const selection = select(x, indices, axis, given.check(sites));
+  const { shape } = selection;
+  return {
+    calculation:
+      isCalculable(given.target, x.type) && selection.length > 0
+        ? { shape, results: [selected(given.target, selection, x.type, sites)], outputs: [placed(out, shape)] }
+        : undefined,
+    plan: (planner) => planMove(planner, selection, "take", out),
+  };
+});
+
+/**
+ * An element of the selection, as a formula. A stray index loads the first element and then drops it, since a branch
+ * would keep a CPU from using its vector instructions, and a GPU from having several loads in flight.
+ */
+function selected(target: Target, selection: Selection, type: ScalarName, sites: readonly Site[]): Value {
+  const { indices, indexStrides, check, length } = selection;
+  const [index, end] = [{ is: "load", array: indices, strides: indexStrides } as const, argument("long", length)];
+  const position = applied(ownCode({ index: indices.type, end: "long" }, "ulong", "index < 0 ? index + end : index"), [
+    index,
+    end,
+  ]);
+  const inside = applied(ownCode({ at: "ulong", end: "long" }, "long", "at < end ? at : 0"), [position, end]);
+  const held = type === "half" ? "float" : type;
+  const text = "js_check_position(at, end, js_checked) ? x : 0";
+  const code = ownCode({ at: "ulong", end: "long", x: held }, held, text, sites);
+  return { ...applied(code, [position, end, elementAt(target, inside, selection, held)]), check };
+}
+
+/** The element at a position that is in range, as `offset_of` in selection.cl finds it. */
+function elementAt(target: Target, position: Value, selection: Selection, held: ScalarName): Value {
+  const { array, shape, originStrides, indexStrides, sizes, strides } = selection;
+  const [types, inputs] = [{ x: "uchar*", origin: "long", at: "long" }, [array, counter(originStrides), position]];
+  const named = (name: string, value: number): string => {
+    Object.assign(types, { [name]: "long" });
+    inputs.push(argument("long", value));
+    return name;
+  };
+  let [offset, rest] = ["origin", "at"];
+  for (const [axis, stride] of [...strides.entries()].reverse()) {
+    const size = axis > 0 && named(`size${axis}`, sizes[axis] as number);
+    offset += ` + ${rest}${size ? ` % ${size}` : ""}${stride === 1 ? "" : ` * ${named(`stride${axis}`, stride)}`}`;
+    rest += ` / ${size}`;
+  }
+  // A CPU's instruction that gathers can take twice as long as the single loads that `volatile` keeps.
+  const isGather = isSerial(target) && indexStrides[shape.findLastIndex((size) => size > 1)] !== 0;
+  const pointer = `(${isGather ? "volatile " : ""}global const ${array.type === "half" ? "ushort" : held}*)(x + x_offset) + ${offset}`;
+  const text = array.type === "half" ? `vload_half(0, (global const half*)(${pointer}))` : `*(${pointer})`;
+  return applied(ownCode(types, held, text), inputs);
 }

@@ -1,10 +1,12 @@
 import { callable, checkKeys, isRecord } from "../../check.ts";
+import { type Code, valueTypeName } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
-import { ComputeDevice, overlap, viewOf } from "../../compute/internal.ts";
+import { ComputeDevice, newArray, overlap, submit, viewOf } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import { checkShape, type ElementType, isStruct, requireBroadcast, type ScalarName } from "../../layout/index.ts";
+import { appliedOver, defineOperation, type Operand, partOf, placed, type Given as Symbols } from "../../plan/index.ts";
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
-import { checkFunctionOptions, type Formula, formula, numbered } from "../shared/formula.ts";
+import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
 import { type Arrays, LOOKUP_KEYS } from "../shared/function.ts";
 import {
   type CheckedInputs,
@@ -14,14 +16,12 @@ import {
   type Seen,
   type WidestOf,
 } from "../shared/inputs.ts";
+import { type NameOption, nameIn } from "../shared/name.ts";
 import { disposableRecord } from "../shared/results.ts";
-import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
-import source from "./map.cl" with { type: "text" };
 import type { Asked, MapFunctionOptions, Mapped, Returned, StructsIn } from "./types.ts";
 
 /** Options of `map`. */
-export interface MapOptions<Type extends ScalarName> {
+export interface MapOptions<Type extends ScalarName> extends NameOption {
   /** The type of the result. The default is that of `out`, or else of the widest array. */
   readonly type?: Type;
   /** Where to write. It may be one of the inputs. */
@@ -31,7 +31,7 @@ export interface MapOptions<Type extends ScalarName> {
 type Options = MapFunctionOptions<Asked | undefined, DeviceArray | Arrays | undefined, Arrays>;
 type NoArrays = Record<never, never>;
 
-const KEYS = ["type", "out", ...LOOKUP_KEYS] as const;
+const KEYS = ["type", "out", "name", ...LOOKUP_KEYS] as const;
 
 /**
  * Calls a function at every index, in one kernel. The arrays broadcast together, and `i` counts in row-major order. A
@@ -109,35 +109,37 @@ function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unk
     parameters: inputs.arrays.length > 0 ? "record" : "index",
   });
 
+  const areSeveral = mapping.outputs[0]?.name !== undefined;
   const made: DeviceArray[] = [];
   let outs: DeviceArray[];
   try {
     outs = outputsFor(inputs, mapping, out, made);
-    launch(inputs.gpu, mapping, outs);
+    const { code, reads, numbers } = mapping;
+    submit(inputs.gpu, MAP, { code, areSeveral }, { reads, writes: outs, numbers, name: nameIn(options) });
   } catch (error) {
     for (const array of made) array.dispose();
     throw error;
   }
-  if (!mapping.code.hasSeveralOutputs) return outs[0];
+  if (!areSeveral) return outs[0];
   return disposableRecord(Object.fromEntries(outs.map((array, at) => [mapping.outputs[at]?.name, array])));
 }
 
 /** An array for each of the formula's outputs: the caller's, or a new one, which is added to `made`. */
 function outputsFor(
   inputs: CheckedInputs,
-  { outputs, lookups, code }: Formula,
+  { outputs, lookups }: Formula,
   out: Options["out"],
   made: DeviceArray[],
 ): DeviceArray[] {
   const { gpu } = inputs;
   if (out === undefined) {
-    for (const { type } of outputs) made.push(gpu.empty(type, inputs.shape));
+    for (const { type } of outputs) made.push(newArray(gpu, type, inputs.shape));
     return made;
   }
   const names = outputs.map(({ name }) => name as string);
-  if (code.hasSeveralOutputs && out instanceof DeviceArray)
-    throw invalid("out", out, `an object with some of ${choices(names)}`);
-  const given = code.hasSeveralOutputs
+  const areSeveral = names[0] !== undefined;
+  if (areSeveral && out instanceof DeviceArray) throw invalid("out", out, `an object with some of ${choices(names)}`);
+  const given = areSeveral
     ? names.map((name) => checkKeys("out", out as Arrays, names)[name])
     : [checkElements("out", out)];
   const first = given.find((array) => array !== undefined);
@@ -145,7 +147,7 @@ function outputsFor(
   requireBroadcast(["The result", inputs.shape], ["out", shape]);
 
   return outputs.map(({ name, type }, at) => {
-    if (given[at] === undefined) return made[made.push(gpu.empty(type, shape)) - 1] as DeviceArray;
+    if (given[at] === undefined) return made[made.push(newArray(gpu, type, shape)) - 1] as DeviceArray;
     const array = checkWritable(name === undefined ? "out" : `out.${name}`, given[at], { gpu, type, shape });
     checkApart(array, inputs.arrays, { inPlace: true });
     checkApart(array, lookups);
@@ -159,18 +161,18 @@ function outputsFor(
   });
 }
 
-/** Packs for each work-item. */
-const itemsFor = (group: number, pack: number): number => (group === 1 ? 4096 / pack : pack === 1 ? 4 : 2);
-
-const mapProgram = template(({ type, pack }: { type: string; pack: number }, { group }) => ({
-  defines: { T: type, ITEMS: itemsFor(group, pack) },
-  files: { "map.cl": source },
-}));
-
-function launch(gpu: ComputeDevice, mapping: Formula, outs: readonly DeviceArray[]): void {
-  const arrays = numbered("write", outs);
-  const walked = walk({ gpu, shape: viewOf(outs[0] as DeviceArray).shape, formula: mapping, arrays });
-  const { pack, columns: count } = walked;
-  const { target, dispatch } = mapProgram(gpu, { type: mapping.code.resultType, pack }, walked);
-  dispatch("map", Math.ceil(count / (target.group * itemsFor(target.group, pack) * pack)), { count });
-}
+const MAP = defineOperation(
+  "map",
+  (given: Symbols<Operand[], [Operand, ...Operand[]]>, { code, areSeveral }: { code: Code; areSeveral: boolean }) => {
+    const { reads, writes } = given;
+    const { shape } = writes[0];
+    const value = appliedOver(code, reads, shape, given);
+    const results = areSeveral
+      ? writes.map(({ type }, at) => partOf(value, `out${at}`, valueTypeName(type, "float")))
+      : [value];
+    return {
+      calculation: { shape, results, outputs: writes.map((array) => placed(array, shape)) },
+      hasEffects: code.prints,
+    };
+  },
+);

@@ -4,6 +4,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import type { ElementType, NumericName, ScalarName, Struct } from "../../layout/index.ts";
 import type { Arrays, LookupOptions } from "../shared/function.ts";
 import type { StructsOf, WidestIn } from "../shared/inputs.ts";
+import type { NameOption } from "../shared/name.ts";
 import type { DisposableRecord } from "../shared/results.ts";
 
 /** What a function may return: a number, a vector as a tuple, a struct as an object, or several outputs by name. */
@@ -21,7 +22,8 @@ export interface MapFunctionOptions<
   Type extends Asked | undefined,
   Out extends DeviceArray | Arrays | undefined,
   Lookup extends Arrays,
-> extends LookupOptions<Lookup> {
+> extends LookupOptions<Lookup>,
+    NameOption {
   /** The type of the result, or of several by name. The default is that of `out`, or else of the widest array. */
   readonly type?: Type;
   /** Where to write the result, or several by name. It may be among the inputs. */

@@ -1,6 +1,6 @@
 // C = A B on a CPU. A work-item makes TILE_M by TILE_N of C. It packs a panel of B, TILE_K deep and one vector
 // wide, which stays in the first-level cache while strips of ROWS rows of A are multiplied into registers.
-// C holds the running sums, so it is of type T.
+// From one panel of k to the next, the sums wait in the array `running`, which has no gaps along a row.
 
 #define ROW VECTOR(T, WIDTH)
 
@@ -20,7 +20,7 @@ INLINE ROW load_row(Operand from, global const uchar* at, long stride, uint widt
   return row.whole;
 }
 
-INLINE void store_row(global T* at, uint width, ROW values) {
+INLINE void keep_row(global T* at, uint width, ROW values) {
   if (width == WIDTH) {
     VECTOR(vstore, WIDTH)(values, 0, at);
     return;
@@ -29,13 +29,19 @@ INLINE void store_row(global T* at, uint width, ROW values) {
   for (uint lane = 0; lane < width; lane++) at[lane] = row.lanes[lane];
 }
 
+INLINE void store_row(Place place, uint width, ROW sums PARAMETERS) {
+  const Row row = {sums};
+  if (PACK == WIDTH && width == WIDTH) store_pack(place, row.lanes ARGUMENTS);
+  else for (uint lane = 0; lane < width; lane++) store_one(further(place, lane ARGUMENTS), row.lanes[lane] ARGUMENTS);
+}
+
 #if !AS_DOT_PRODUCTS
 
 kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   const uint tiles_across = (n - 1) / TILE_N + 1, tiles = ((m - 1) / TILE_M + 1) * tiles_across;
   const uint tile = get_group_id(0) % tiles;
   const Product product = PRODUCT_AT(get_group_id(0) / tiles);
-  const Operand from_a = product.a, from_b = product.b, from_c = {product.c, sizeof(T)};
+  const Operand from_a = product.a, from_b = product.b, from_running = {0, sizeof(T)};
   const uint top = tile / tiles_across * TILE_M, bottom = min(top + TILE_M, m);
   const uint left = tile % tiles_across * TILE_N, right = min(left + TILE_N, n);
   ROW panel[TILE_K];
@@ -61,12 +67,17 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
 #pragma unroll
           for (uint i = 0; i < ROWS; i++) sums[i] += load_one(from_a, strip[i], step * from_a.per_k) * panel[step];
         }
+        // The loop below is not unrolled, so that the epilogue is compiled once. This copy keeps `sums` in registers.
+        ROW finished[ROWS];
 #pragma unroll
-        for (uint i = 0; i < ROWS; i++) {
-          if (row + i >= bottom) continue;
-          global T* at = (global T*)product.c + (row + i) * c_per_row + column;
-          if (first_k > product.first_k) sums[i] += load_row(from_c, (global uchar*)at, 1, width);
-          store_row(at, width, sums[i]);
+        for (uint i = 0; i < ROWS; i++) finished[i] = sums[i];
+#pragma unroll 1
+        for (uint i = 0; i < min(bottom - row, (uint)ROWS); i++) {
+          const Place place = PLACE_IN(product, row + i, column);
+          ROW total = finished[i];
+          if (first_k > product.first_k) total += load_row(from_running, (global uchar*)place.running, 1, width);
+          if (first_k + depth < product.end_k) keep_row(place.running, width, total);
+          else store_row(place, width, total ARGUMENTS);
         }
       }
     }
@@ -93,7 +104,7 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
       }
       T sum = 0;
       for (uint lane = 0; lane < WIDTH; lane++) sum += sums.lanes[lane];
-      store_one(product.c, row * c_per_row + column, sum);
+      store_one(PLACE_IN(product, row, column), sum ARGUMENTS);
     }
   }
 }

@@ -9,5 +9,5 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   for (uint at_k = 0; at_k < k; at_k++) {
     sum += load_one(product.a, address_of(product.a, row, at_k), 0) * load_one(product.b, address_of(product.b, column, at_k), 0);
   }
-  store_one(product.c, row * c_per_row + column, sum);
+  store_one(PLACE_IN(product, row, column), sum ARGUMENTS);
 }

@@ -35,16 +35,6 @@ INLINE Factors factors_at(local const uchar* stage, Strip a, Strip b, uint2 warp
   return factors;
 }
 
-// Stores the first `left` of two neighbours.
-INLINE void store_pair(global uchar* c, long at, uint left, T x, T y) {
-  if (C_PIECE == 1) {
-    store_one(c, at, x);
-    if (left > 1) store_one(c, at + 1, y);
-  } else if (C_BYTES == 2) vstorea_half2((float2)(rounded_to_odd(x), rounded_to_odd(y)), 0, (global half*)c + at);
-  else if (C_BYTES == 4) *(global float2*)((global float*)c + at) = (float2)(x, y);
-  else *(global VECTOR(T, 2)*)((global T*)c + at) = (VECTOR(T, 2))(x, y);
-}
-
 kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   local uchar stages[STAGES * STAGE_BYTES] __attribute__((aligned(128)));
 
@@ -85,9 +75,10 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
 
   // Of each block of 16 by 8, a lane has two neighbours in each of two rows.
   const uint2 first = corner + warp + (uint2)(lane_id() / 4, lane_id() % 4 * 2);
-  EACH(i, ROWS / 8) EACH(j, COLUMNS / 8) {
-    const uint row = first.x + 8 * i, column = first.y + 8 * j;
-    const T* pair = sums[i / 2][j] + i % 2 * 2;
-    if (row < m && column < n) store_pair(product.c, row * c_per_row + column, n - column, pair[0], pair[1]);
+  EACH(i, ROWS / 8) {
+    const uint row = first.x + 8 * i, column = first.y;
+    T mine[COLUMNS / 4];
+    EACH(j, COLUMNS / 4) mine[j] = sums[i / 2][j / 2][i % 2 * 2 + j % 2];
+    if (row < m && column < n) store_row(PLACE_IN(product, row, column), n - column, mine, COLUMNS / 4, 2, 8 ARGUMENTS);
   }
 }

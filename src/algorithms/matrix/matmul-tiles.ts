@@ -1,9 +1,8 @@
 // Which part of a product each work-group of a GPU makes, and with which kernel.
 
 import type { Defines } from "../../codegen/index.ts";
-import type { ComputeDevice } from "../../compute/index.ts";
+import type { Target } from "../../plan/index.ts";
 import { type FloatName, sizeOf } from "../shared/scalars.ts";
-import { targetOf } from "../shared/target.ts";
 import { tensorCoresOf } from "./tensor-cores.ts";
 
 /** A work-group makes `m` by `n` of C, from panels that are `k` deep. */
@@ -61,6 +60,7 @@ const TENSOR_TILES: Record<FloatName, Tile[]> = {
   float: [
     { m: 64, n: 64, k: 16, rows: 32, columns: 32, stages: 3, speed: 1 },
     { m: 64, n: 32, k: 32, rows: 32, columns: 16, stages: 3, speed: 0.95 },
+    { m: 32, n: 32, k: 32, rows: 16, columns: 16, stages: 3, speed: 0.6 },
   ],
   double: [
     { m: 64, n: 64, k: 16, rows: 32, columns: 32, stages: 3, speed: 1 },
@@ -90,22 +90,23 @@ function quickest(tiles: readonly Tile[], sizes: Sizes, computeUnits: number): T
 
 /**
  * For operands that are both of `type`. `inPieces` tells whether both move 16 bytes at a time. It is undefined where
- * tensor cores would not be quicker.
+ * tensor cores would not be quicker. Its panels take less than `localBytes`.
  */
 export function chooseTensorTile(
-  gpu: ComputeDevice,
+  target: Target,
   sizes: Sizes,
   type: FloatName,
   inPieces: boolean,
+  localBytes: number,
 ): Tile | undefined {
-  const cores = tensorCoresOf(gpu);
+  const cores = tensorCoresOf(target);
   if (cores === undefined || (type === "float" && !cores.hasFastDoubles)) return undefined;
   if (Math.min(sizes.m, sizes.n) < NARROWEST_FOR_TENSOR_CORES[type === "half" ? type : "other"]) return undefined;
   const fits = (tile: Tile): boolean =>
-    panelBytes(tile, type) < cores.localBytes[type] &&
+    panelBytes(tile, type) < Math.min(localBytes, cores.localBytes) &&
     (inPieces || type !== "half" || tile.rows * tile.columns <= MOST_SUMS_BESIDE_SINGLE_HALVES);
   const tiles = TENSOR_TILES[type].filter(fits);
-  return tiles.length > 0 ? quickest(tiles, sizes, gpu.info.maxComputeUnits) : undefined;
+  return tiles.length > 0 ? quickest(tiles, sizes, target.info.maxComputeUnits) : undefined;
 }
 
 /** The local memory that a tile of the tensor cores takes. */
@@ -121,9 +122,9 @@ function thinTile({ m, n }: Sizes): Tile | undefined {
 }
 
 /** For sums of `type`, without tensor cores. */
-export function choosePlainTile(gpu: ComputeDevice, sizes: Sizes, type: FloatName): Tile {
-  const { maxComputeUnits, localMemSize } = gpu.info;
-  const tiles = targetOf(gpu).ptx && type === "float" ? TILES.nvidiaFloats : TILES.portable;
+export function choosePlainTile({ info, ptx }: Target, sizes: Sizes, type: FloatName): Tile {
+  const { maxComputeUnits, localMemSize } = info;
+  const tiles = ptx && type === "float" ? TILES.nvidiaFloats : TILES.portable;
   let tile = thinTile(sizes) ?? quickest(tiles, sizes, maxComputeUnits);
   // Two panels each of A and of B, with their padding.
   while (2 * tile.k * (tile.m + tile.n + 8) * sizeOf(type) >= localMemSize) tile = { ...tile, k: tile.k / 2 };

@@ -12,7 +12,10 @@ INLINE T4 load_piece(Strip from, uint move) {
   global const uchar* at = source_of(from, move);
   if (from.piece == 1) return load_one(from.matrix, at, 0);
   if (from.matrix.bytes == 2) return VECTOR(convert_, T4)(vloada_half4(0, (global const half*)at));
-  return from.matrix.bytes == 4 ? VECTOR(convert_, T4)(*(global const float4*)at) : *(global const T4*)at;
+  if (from.matrix.bytes == 4) return VECTOR(convert_, T4)(*(global const float4*)at);
+  // A piece is known to be aligned only to 16 bytes.
+  global const VECTOR(T, 2)* pairs = (global const VECTOR(T, 2)*)at;
+  return (T4)(pairs[0], pairs[1]);
 }
 
 INLINE void fetch(T4* pieces, Strip from) {
@@ -35,22 +38,6 @@ INLINE void stash(local T4* panel, const T4* pieces, Strip from) {
     else if (from.along_k) to[0] = piece.x, to[pitch] = piece.y, to[2 * pitch] = piece.z, to[3 * pitch] = piece.w;
     else *(local T4*)to = piece;
   }
-}
-
-// Stores the first `left` of four neighbours.
-INLINE void store_quad(global uchar* c, long at, uint left, T4 four) {
-  if (C_PIECE > 1) {
-    if (C_BYTES == 2) {
-      const float4 odd = {rounded_to_odd(four.x), rounded_to_odd(four.y), rounded_to_odd(four.z), rounded_to_odd(four.w)};
-      vstorea_half4(odd, 0, (global half*)c + at);
-    } else if (C_BYTES == 4) *(global float4*)((global float*)c + at) = convert_float4(four);
-    else *(global T4*)((global T*)c + at) = four;
-    return;
-  }
-  store_one(c, at, four.x);
-  if (left > 1) store_one(c, at + 1, four.y);
-  if (left > 2) store_one(c, at + 2, four.z);
-  if (left > 3) store_one(c, at + 3, four.w);
 }
 
 // A work-item's rows of A and columns of B, at one k.
@@ -119,12 +106,16 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   }
   accumulate(sums, last);
 
+  const uint column = corner.y + x * 4;
 #pragma unroll
   for (uint i = 0; i < ROWS; i++) {
+    const uint row = corner.x + (i / 4 * DOWN + y) * 4 + i % 4;
+    T mine[COLUMNS];
 #pragma unroll
-    for (uint j = 0; j < COLUMNS / 4; j++) {
-      const uint row = corner.x + (i / 4 * DOWN + y) * 4 + i % 4, column = corner.y + (j * ACROSS + x) * 4;
-      if (row < m && column < n) store_quad(product.c, row * c_per_row + column, n - column, sums[i][j]);
+    for (uint j = 0; j < COLUMNS; j += 4) {
+      const T4 quad = sums[i][j / 4];
+      mine[j] = quad.x, mine[j + 1] = quad.y, mine[j + 2] = quad.z, mine[j + 3] = quad.w;
     }
+    if (row < m && column < n) store_row(PLACE_IN(product, row, column), n - column, mine, COLUMNS, 4, 4 * ACROSS ARGUMENTS);
   }
 }

@@ -1,10 +1,13 @@
 import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { submit, viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { broadcastShapes, type ScalarName, type Shape, shapeError } from "../../layout/index.ts";
+import { defineOperation, type Given, placed, planFill } from "../../plan/index.ts";
 import { checkApart, checkArray, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, type FloatName, isFloat, type Widest, wider } from "../shared/scalars.ts";
-import { type FloatArray, multiply } from "./multiply.ts";
+import type { Matrix } from "./method.ts";
+import { productOf } from "./product.ts";
 
 /** Options of `matmul`. */
 export interface ProductOptions<Type extends FloatName> {
@@ -28,8 +31,8 @@ export function matmul<
 >(a: DeviceArray<A>, b: DeviceArray<B>, options?: ProductOptions<Type>): DeviceArray<NoInfer<Type>>;
 export function matmul(a: ScalarArray, b: ScalarArray, options: ProductOptions<FloatName> = {}): ScalarArray {
   checkKeys("options", options, ["type", "out"]);
-  const [left, right, shape] = operandsOf(checkArray("a", a), checkArray("b", b));
-  const { gpu } = left;
+  const shape = productShape(viewOf(checkArray("a", a)).shape, viewOf(checkArray("b", b)).shape);
+  const { gpu } = a;
   checkArray("b", b, { gpu });
   const natural = wider(floating("a.type", a, a.type), floating("b.type", a, b.type));
   const type = floating(
@@ -40,14 +43,14 @@ export function matmul(a: ScalarArray, b: ScalarArray, options: ProductOptions<F
 
   return withOutput(options.out, { gpu, type, shape }, (out) => {
     checkApart(out, [a, b]);
-    const c = out.reshape([...left.shape.slice(0, -1), right.shape.at(-1) as number]);
-    if (c.length === 0 || left.length === 0) c.fill(0);
-    else multiply(...([left, right, c] as [FloatArray, FloatArray, FloatArray]));
+    submit(gpu, MATMUL, {}, { reads: [a, b], writes: [out] });
   });
 }
 
-/** Both operands as stacks of matrices with the same leading axes, and the shape of the result. */
-type Operands = [a: ScalarArray, b: ScalarArray, shape: Shape];
+const MATMUL = defineOperation("matmul", ({ reads: [a, b], writes: [c] }: Given<[Matrix, Matrix], [Matrix]>) => {
+  if (a.length === 0 || b.length === 0) return { plan: (planner) => planFill(planner, c, 0) };
+  return { calculation: { shape: c.shape, results: [productOf(a, b, c)], outputs: [placed(c, c.shape)] } };
+});
 
 function floating(name: string, { gpu }: ScalarArray, given: unknown): ScalarName {
   const type = arithmeticType(gpu, name, given);
@@ -55,19 +58,19 @@ function floating(name: string, { gpu }: ScalarArray, given: unknown): ScalarNam
   throw invalid(name, type, '"half", "float" or "double"; cast() converts an array');
 }
 
-function operandsOf(a: ScalarArray, b: ScalarArray): Operands {
-  const [aShape, bShape] = [a.shape, b.shape];
+function productShape(aShape: Shape, bShape: Shape): Shape {
   const mismatch = (problem: string) => shapeError(["a", aShape], ["b", bShape], problem);
   if (aShape.length === 0 || bShape.length === 0) throw mismatch("each needs an axis. To scale an array, use map");
-  const [rows, columns] = [aShape.slice(-2, -1), bShape.length > 1 ? bShape.slice(-1) : []];
   const [k, bAxis] = [aShape.at(-1) as number, bShape.length > 1 ? -2 : -1];
   if (k !== bShape.at(bAxis)) {
     throw mismatch(
       `axis -1 of a and axis ${bAxis} of b must be equal, and are ${k} and ${bShape.at(bAxis)}. reshape() gives a flat array rows and columns`,
     );
   }
-  const [m = 1, n = 1] = [rows[0], columns[0]];
-  for (const side of [m, n, k]) integer("A side of a matrix", side, 0, LONGEST_SIDE);
+  const [m, n] = [aShape.at(-2), bShape.length > 1 ? bShape.at(-1) : undefined];
+  integer("A side of a matrix", Math.max(m ?? 1, n ?? 1, k), 0, LONGEST_SIDE);
+  const sides = m === undefined ? (n === undefined ? [] : [n]) : n === undefined ? [m] : [m, n];
+  if (aShape.length <= 2 && bShape.length <= 2) return sides;
 
   const [aBatch, bBatch] = [aShape.slice(0, -2), bShape.slice(0, -2)];
   for (let axis = -1; -axis <= Math.min(aBatch.length, bBatch.length); axis--) {
@@ -79,6 +82,5 @@ function operandsOf(a: ScalarArray, b: ScalarArray): Operands {
     ["a", aBatch],
     ["b", bBatch],
   ]);
-  const right = columns.length === 0 ? b.reshape([k, 1]) : b;
-  return [a.broadcastTo([...batch, m, k]), right.broadcastTo([...batch, k, n]), [...batch, ...rows, ...columns]];
+  return [...batch, ...sides];
 }

@@ -72,3 +72,20 @@ INLINE void next_panel(Strip* strip) {
   strip->matrix.first = address_of(strip->matrix, 0, TILE_K);
   strip->k_left -= TILE_K;
 }
+
+// Stores a work-item's `count` sums of one row, of which `left` columns remain from `first` on. They come in pieces of
+// neighbours, which start `apart` columns from each other.
+INLINE void store_row(Place first, uint left, const T* sums, uint count, uint piece, uint apart PARAMETERS) {
+#define EACH_PACK _Pragma("unroll") for (uint at = 0; at < count; at += PACK)
+#define COLUMN(at) ((at) / piece * apart + (at) % piece)
+#if EPILOGUE_LOADS
+  // An output may be an input, so the compiler cannot move a load ahead of a store. Here they all come first.
+  if (COLUMN(count - 1) < left) {
+    Results results[COLUMNS];
+    EACH_PACK results_of_pack(results + at, further(first, COLUMN(at) ARGUMENTS), sums + at ARGUMENTS);
+    EACH_PACK put_pack(further(first, COLUMN(at) ARGUMENTS), results + at);
+    return;
+  }
+#endif
+  EACH_PACK if (COLUMN(at) < left) store_pack(further(first, COLUMN(at) ARGUMENTS), sums + at ARGUMENTS);
+}

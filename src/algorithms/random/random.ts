@@ -1,23 +1,20 @@
 import { checkKeys, noMore } from "../../check.ts";
 import type { Defines } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { type ComputeDevice, checkDevice } from "../../compute/internal.ts";
+import { type ComputeDevice, checkDevice, submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { checkShape, SCALARS, type ScalarName } from "../../layout/index.ts";
-import { withOutput } from "../shared/array-checks.ts";
 import {
-  arithmeticType,
-  bitsOf,
-  type FloatName,
-  isFloat,
-  scalarValue,
-  sizeOf,
+  defineOperation,
+  type Given,
+  isSerial,
+  type ScalarOperand,
+  template,
   valueType,
-  wider,
-} from "../shared/scalars.ts";
-import { isSerial } from "../shared/target.ts";
-import { template } from "../shared/template.ts";
-import { walk } from "../shared/walk.ts";
+  walk,
+} from "../../plan/index.ts";
+import { withOutput } from "../shared/array-checks.ts";
+import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "../shared/scalars.ts";
 import normal from "./normal.cl" with { type: "text" };
 import philox from "./philox.cl" with { type: "text" };
 import source from "./random.cl" with { type: "text" };
@@ -45,18 +42,8 @@ export interface RandomOptions<Type extends ScalarName> {
 type Options = RandomOptions<ScalarName>;
 
 /** How random bits become elements. See random.cl. */
-interface Method {
-  readonly defines: Defines;
-  readonly args: Record<"base" | "spread" | "most", number | bigint>;
-}
-
-/** Elements for each work-item. */
-const itemsFor = (group: number): number => (group === 1 ? 8192 : 64);
-
-const randomProgram = template((defines: Defines, { group }) => ({
-  defines: { ...defines, ITEMS: itemsFor(group) },
-  files: { "philox.cl": philox, "normal.cl": defines.METHOD_NORMAL ? normal : "", "random.cl": source },
-}));
+type Method = "bits" | "range" | "uniform" | "normal";
+type Draw = [method: Method, base: number | bigint, spread: number | bigint, most: number];
 
 /**
  * An array of random numbers, of a length or a shape, from the Philox4x32-10 generator. It is not fit for cryptography.
@@ -74,33 +61,53 @@ export function random<Type extends ScalarName>(
   checkDevice(gpu);
   arithmeticType(gpu, "type", type);
   const sizes = checkShape("shape", shape);
-  const method = methodFor(type, options);
+  const [method, ...range] = drawFor(type, options);
   const { seed = crypto.getRandomValues(new BigUint64Array(1))[0], stream = 0 } = options;
-  const named = {
-    seed: scalarValue("seed", seed, "ulong"),
-    stream: scalarValue("stream", stream, "ulong"),
-    ...method.args,
-  };
-  const defines = { T: valueType(gpu, type), BITS: sizeOf(type) === 8 ? "ulong" : "uint", ...method.defines };
-
-  return withOutput(options.out, { gpu, type, shape: sizes }, (out) => {
-    if (out.length === 0) return;
-    // Storing one by one lets a CPU's compiler vectorise across blocks.
-    const walked = walk({
-      gpu,
-      shape: sizes,
-      arrays: [{ name: "out", array: out, role: "write" }],
-      oneByOne: isSerial(gpu),
-    });
-    const { target, dispatch } = randomProgram(gpu, defines, walked);
-    dispatch("generate", Math.ceil(out.length / (target.group * itemsFor(target.group))), {
-      count: out.length,
-      ...named,
-    });
-  });
+  const numbers = [scalarValue("seed", seed, "ulong"), scalarValue("stream", stream, "ulong"), ...range];
+  return withOutput(options.out, { gpu, type, shape: sizes }, (out) =>
+    submit(gpu, RANDOM, { method }, { reads: [], writes: [out], numbers }),
+  );
 }
 
-function methodFor(type: ScalarName, options: Options): Method {
+const PRECISIONS: Partial<Record<ScalarName, number>> = { half: 11, float: 24, double: 53 };
+
+/** A range takes at least twice an element's bits, which leaves a bias of less than one part in 2^32. */
+function definesOf(method: Method, type: ScalarName): Defines {
+  const DRAW_BYTES = Math.max(sizeOf(type), 4);
+  const BITS = DRAW_BYTES === 8 ? "ulong" : "uint";
+  if (method === "bits") return { METHOD_BITS: 1, DRAW_BYTES, BITS, REAL: bitsOf(type) };
+  if (method === "range") return { METHOD_RANGE: 1, DRAW_BYTES: 2 * DRAW_BYTES, BITS: "ulong", REAL: "ulong" };
+  const [REAL, PRECISION] = [wider(type, "float"), PRECISIONS[type] as number];
+  if (method === "normal") return { METHOD_NORMAL: 1, DRAW_BYTES, BITS, REAL };
+  return { METHOD_UNIFORM: 1, DRAW_BYTES, BITS, REAL, PRECISION, STEP: `0x1p-${PRECISION}f` };
+}
+
+/** Elements for each work-item. */
+const itemsFor = (group: number): number => (group === 1 ? 8192 : 64);
+
+const randomProgram = template(({ method, type }: { method: Method; type: ScalarName }, target) => ({
+  defines: { T: valueType(target, type), ...definesOf(method, type), ITEMS: itemsFor(target.group) },
+  files: { "philox.cl": philox, "normal.cl": method === "normal" ? normal : "", "random.cl": source },
+}));
+
+const RANDOM = defineOperation(
+  "random",
+  ({ writes: [out], number }: Given<[], [ScalarOperand]>, { method }: { method: Method }) => {
+    const { type, shape, length: count } = out;
+    const named = { count, seed: number(), stream: number(), base: number(), spread: number(), most: number() };
+    return {
+      plan(planner) {
+        // Storing one by one lets a CPU's compiler vectorise across blocks.
+        const oneByOne = isSerial(planner.target);
+        const walked = walk(planner, { shape, arrays: [{ name: "out", array: out, role: "write" }], oneByOne });
+        const { target, launch } = randomProgram(planner, { method, type }, walked);
+        launch("generate", Math.ceil(count / (target.group * itemsFor(target.group))), named);
+      },
+    };
+  },
+);
+
+function drawFor(type: ScalarName, options: Options): Draw {
   const isNormal = options?.distribution === "normal";
   const own = isNormal ? (["mean", "deviation"] as const) : (["min", "max"] as const);
   checkKeys("options", options, ["seed", "stream", "distribution", "out", ...own]);
@@ -110,53 +117,26 @@ function methodFor(type: ScalarName, options: Options): Method {
   throw invalid("distribution", distribution, isFloat(type) ? '"uniform" or "normal"' : `"uniform" for ${type}`);
 }
 
-/** A range takes at least twice an element's bits, which leaves a bias of less than one part in 2^32. */
-function uniformIntegers(type: ScalarName, { min, max }: Options): Method {
+function uniformIntegers(type: ScalarName, { min, max }: Options): Draw {
   const [least, most] = (SCALARS[type].range ?? []).map(BigInt) as [bigint, bigint];
   const low =
     min === undefined && max === undefined ? least : BigInt(scalarValue("min", min === undefined ? 0 : min, type));
   const high = max === undefined ? most + 1n : typeof max === "bigint" || Number.isInteger(max) ? BigInt(max) : low;
   if (high <= low || high > most + 1n) throw invalid("max", max, `an integer from ${low + 1n} to ${most + 1n}`);
-  const bytes = Math.max(sizeOf(type), 4);
-  if (low === least && high > most) {
-    return {
-      defines: { METHOD_BITS: 1, DRAW_BYTES: bytes, REAL: bitsOf(type) },
-      args: { base: 0, spread: 0, most: 0 },
-    };
-  }
-  return {
-    defines: { METHOD_RANGE: 1, DRAW_BYTES: 2 * bytes, REAL: "ulong", BITS: "ulong" },
-    args: { base: BigInt.asUintN(64, low), spread: high - low, most: 0 },
-  };
+  return low === least && high > most ? ["bits", 0, 0, 0] : ["range", BigInt.asUintN(64, low), high - low, 0];
 }
 
-const PRECISIONS: Record<FloatName, number> = { half: 11, float: 24, double: 53 };
-
-function uniformFloats(type: FloatName, { min = 0, max = 1 }: Options): Method {
-  const real = wider(type, "float");
+function uniformFloats(type: FloatName, { min = 0, max = 1 }: Options): Draw {
   const [low, high] = [finite("min", min, type), finite("max", max, type)];
   if (high <= low) throw invalid("max", max, `a ${type} above min, which is ${min}`);
-  const precision = PRECISIONS[type];
-  return {
-    defines: {
-      METHOD_UNIFORM: 1,
-      DRAW_BYTES: sizeOf(real),
-      REAL: real,
-      PRECISION: precision,
-      STEP: `0x1p-${precision}f`,
-    },
-    args: { base: low, spread: finite("max - min", high - low, real), most: nextBelow(high, type) },
-  };
+  return ["uniform", low, finite("max - min", high - low, wider(type, "float")), nextBelow(high, type)];
 }
 
-function normalFloats(type: FloatName, { mean = 0, deviation = 1 }: Options): Method {
+function normalFloats(type: FloatName, { mean = 0, deviation = 1 }: Options): Draw {
   const real = wider(type, "float");
   const spread = finite("deviation", deviation, real);
   if (spread < 0) throw invalid("deviation", deviation, "a number from 0 up");
-  return {
-    defines: { METHOD_NORMAL: 1, DRAW_BYTES: sizeOf(real), REAL: real },
-    args: { base: finite("mean", mean, real), spread, most: 0 },
-  };
+  return ["normal", finite("mean", mean, real), spread, 0];
 }
 
 /** A caller's number, rounded to the type. */

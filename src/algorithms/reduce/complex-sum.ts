@@ -1,17 +1,12 @@
 // A complex number is a float2 or a double2, as the Fourier transforms give. Its two parts are added side by side.
 
 import { checkKeys } from "../../check.ts";
-import { expressionFunction, makeCode } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
-import { remember } from "../../memo.ts";
-import type { Formula } from "../shared/formula.ts";
 import { checkInputs } from "../shared/inputs.ts";
 import { expressionOperator } from "../shared/operator.ts";
-import { promised } from "../shared/results.ts";
+import { ownCode } from "../shared/own-code.ts";
 import { arithmeticType, type ComplexName } from "../shared/scalars.ts";
 import { FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
-
-const codes = new Map<ComplexName, Formula["code"]>();
 
 export function isComplex(x: unknown): x is DeviceArray<ComplexName> {
   return x instanceof DeviceArray && (x.type === "float2" || x.type === "double2");
@@ -21,16 +16,11 @@ function foldingOf(x: DeviceArray<ComplexName>, options: FoldOptions): Folding {
   checkKeys("options", options, FOLD_KEYS);
   const { gpu, type } = x;
   arithmeticType(gpu, "x.type", type.slice(0, -1));
-  const code = remember(codes, type, () => {
-    const sources = [expressionFunction(type, "expression", `${type} x`, "x")];
-    return makeCode({ sources, name: "expression", resultType: type, arguments: ["in0"], parameters: [] });
-  });
-  const arrays = [{ name: "in0", array: x, role: "read" }] as const;
-  const formula = { code, arrays, lookups: [], values: [], outputs: [{ name: undefined, type }] };
-  return { inputs: checkInputs({ x }), formula, operator: expressionOperator(type, "a + b", [0, 0]) };
+  const formula = { code: ownCode({ x: type }, type, "x"), reads: [x], numbers: [] };
+  return { name: "sum", inputs: checkInputs({ x }), formula, operator: expressionOperator(type, "a + b", [0, 0]) };
 }
 
 export function complexSum(x: DeviceArray<ComplexName>, options: FoldOptions): unknown {
   if (hasAxis(options)) return foldAlong(foldingOf(x, options), { type: x.type }, options);
-  return promised(async () => [...(await foldAll(foldingOf(x, options), options))]);
+  return Promise.try(async () => [...(await foldAll(foldingOf(x, options), options))]);
 }

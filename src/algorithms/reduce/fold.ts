@@ -1,34 +1,38 @@
 // What all reductions share: folding a formula with an operator, over everything or along some axes.
 
 import { flag } from "../../check.ts";
-import { expressionFunction } from "../../codegen/index.ts";
+import type { Code } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { viewOf } from "../../compute/internal.ts";
+import { receive, submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
 import {
   checkAxes,
+  lengthOf,
   type NumericName,
-  reshaped,
+  rowMajorStrides,
   type ScalarName,
   type Shape,
   type TypedArray,
 } from "../../layout/index.ts";
+import {
+  applied,
+  appliedOver,
+  argument,
+  type Calculation,
+  combining,
+  defineOperation,
+  type Given,
+  type Operand,
+  type Operator,
+  placed,
+  type Total,
+} from "../../plan/index.ts";
 import { checkApart, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import type { Formula } from "../shared/formula.ts";
 import type { CheckedInputs } from "../shared/inputs.ts";
-import type { Operator } from "../shared/operator.ts";
-import readback from "../shared/readback.cl" with { type: "text" };
-import { receive } from "../shared/readback.ts";
 import type { ComplexName } from "../shared/scalars.ts";
-import { isSerial } from "../shared/target.ts";
-import { template } from "../shared/template.ts";
-import { type Walked, walk } from "../shared/walk.ts";
-import words from "../shared/words.cl" with { type: "text" };
-import { arrivalsOf } from "./arrivals.ts";
-import { splitAxes } from "./axes.ts";
-import { planColumns, planRows, WIDEST, widthFor } from "./plan.ts";
-import source from "./reduce.cl" with { type: "text" };
+import { planTotals } from "./plan.ts";
 
 /** Options that make a reduction work along some axes. It then gives an array, and waits for nothing. */
 export interface AlongAxes<Type extends NumericName> {
@@ -44,60 +48,66 @@ export type FoldOptions = Partial<AlongAxes<ScalarName>> & WaitOptions;
 
 export const FOLD_KEYS = ["axis", "keepDims", "out", "signal"] as const;
 
-export interface Folding {
-  readonly inputs: CheckedInputs;
-  readonly formula: Formula;
+/** How a total is made. */
+export interface Accumulator {
   readonly operator: Operator;
+  /** Makes a term of the formula's value, if that is none yet. */
+  readonly term?: Code | undefined;
+}
+
+/** One call's reduction. */
+export interface Folding extends Accumulator {
+  /** For profiles. */
+  readonly name: string;
+  readonly inputs: CheckedInputs;
+  /** The operator's numbers follow its own. */
+  readonly formula: Pick<Formula, "code" | "reads" | "numbers">;
 }
 
 /** How a total becomes an element of the result. */
-export interface Conclusion {
+export interface Epilogue {
   readonly type: ScalarName | ComplexName;
-  /** In terms of `total`, and of the number of elements in it, `count`. By default it is the total. */
-  readonly expression?: string;
+  /** Takes the total, and then the number of elements in it if it wants. Without it, the result is the total. */
+  readonly code?: Code | undefined;
   /** The formula's index counts the elements of each total from 0, and not those of the whole array. */
-  readonly countsAlongAxes?: boolean;
+  readonly countsAlongAxes?: boolean | undefined;
 }
 
-interface Variant {
-  readonly type: NumericName;
-  readonly pack: number;
-  readonly byColumn: boolean;
-  /** The type of the result and the expression that makes it. Without them, the total goes to the host. */
-  readonly resultType?: NumericName | undefined;
-  readonly conclusion?: string | undefined;
+export interface Fold extends Accumulator {
+  readonly shape: Shape;
+  readonly axes: readonly number[];
+  readonly code: Code;
+  readonly epilogue?: Code | undefined;
+  readonly countsAlongAxes?: boolean | undefined;
 }
 
-const foldProgram = template(({ type, pack, byColumn, resultType, conclusion = "total" }: Variant) => ({
-  functions: resultType && [expressionFunction(resultType, "conclude", `${type} total, ulong count`, conclusion)],
-  // BATCH is the loads that a work-item of a GPU has in flight.
-  defines: { T: type, BY_COLUMN: byColumn, TO_HOST: !resultType, WIDEST, BATCH: pack === 1 ? 4 : 2 },
-  files: { "readback.cl": resultType ? "" : readback, "words.cl": words, "reduce.cl": source },
+/** Without `out`, the total goes to the host. A planner can give this to `planCalculation`. */
+export function foldCalculation(
+  fold: Fold,
+  reads: readonly Operand[],
+  out: Operand | undefined,
+  given?: Given<unknown, unknown>,
+): Calculation {
+  const { shape, axes, code, term, operator, epilogue, countsAlongAxes } = fold;
+  const delivery = out || !given ? undefined : { slots: given.number(), slot: given.number() };
+  const along = shape.map((size, axis) => (axes.includes(axis) ? size : 1));
+  const counting = countsAlongAxes
+    ? rowMajorStrides(along).map((stride, axis) => (axes.includes(axis) ? stride : 0))
+    : undefined;
+  const value = appliedOver(code, reads, shape, given, counting);
+  const operands = [term ? applied(term, [value], given) : value] as const;
+  const total: Total = { is: "total", operands, axes, operator: combining(operator, given), plan: planTotals };
+  const result = epilogue ? applied(epilogue, [total, argument("ulong", lengthOf(along))], given) : total;
+  const withOnes = shape.map((size, axis) => (axes.includes(axis) ? 1 : size));
+  const strides =
+    out && placed(out.reshape(withOnes), withOnes).strides.map((stride, axis) => (axes.includes(axis) ? 0 : stride));
+  return { shape, results: [result], outputs: out && strides ? [{ array: out, strides }] : [], delivery };
+}
+
+const FOLD = defineOperation("reduce", (given: Given<Operand[], Operand[]>, fold: Fold) => ({
+  calculation: foldCalculation(fold, given.reads, given.writes[0], given),
+  hasEffects: given.writes.length === 0 || fold.code.prints || fold.operator.code.prints,
 }));
-
-/** Where the results go: `slots` and `slot` for the host, and otherwise the walk's array, after `divisor` is applied. */
-type Destination = { readonly slots?: unknown; readonly slot?: number; readonly divisor?: number };
-
-function launch({ inputs: { gpu }, operator }: Folding, walked: Walked, variant: Variant, to: Destination): void {
-  const { type, identity } = operator;
-  const { rows, columns } = walked;
-  const { slots, slot, divisor } = to;
-  const { target, dispatch } = foldProgram(gpu, variant, walked);
-  const room = { group: target.group, computeUnits: gpu.info.maxComputeUnits };
-  const { width, parts, run, blocks } = (variant.byColumn ? planColumns : planRows)(walked, room);
-  const results = variant.byColumn ? columns : rows;
-  using scratch = parts > 1 ? gpu.empty(type, parts * results) : undefined;
-  const partials = scratch?.buffer ?? null;
-  const across = widthFor(results, parts, target.group);
-  const finishers = parts > 1 ? Math.ceil(results / across) : 0;
-  const arrivals = finishers === 1 && target.ptx && target.group > 1 ? arrivalsOf(gpu) : null;
-  // biome-ignore format: the kernel's parameters
-  dispatch("reduce", blocks * parts, {
-    rows, columns, parts, run, width, identity, partials, arrivals, finish_width: across, slots, slot, divisor,
-  });
-  if (finishers === 0 || arrivals) return;
-  dispatch("finish", finishers, { results, parts, width: across, identity, partials, slots, slot, divisor });
-}
 
 /** Folds all the elements, and gives the components of the total. */
 export function foldAll(folding: Folding, options: FoldOptions): Promise<TypedArray> {
@@ -105,12 +115,16 @@ export function foldAll(folding: Folding, options: FoldOptions): Promise<TypedAr
     if (options[key] !== undefined)
       throw invalid(key, options[key], "none without axis, as the result is then a number");
   }
-  const { inputs, formula, operator } = folding;
-  const { gpu, shape } = inputs;
-  const walked = walk({ gpu, shape, formula, operator, columnAxes: splitAxes(inputs).folded });
-  const variant = { type: operator.type, pack: walked.pack, byColumn: false };
-  const enqueue = (slots: unknown, slot: number) => launch(folding, walked, variant, { slots, slot });
-  return receive(gpu, operator.type, enqueue, options.signal);
+  const { name, inputs, formula, term, operator } = folding;
+  const [{ gpu, shape }, { code, reads, numbers }] = [inputs, formula];
+  const fold = { shape, axes: shape.map((_, axis) => axis), code, term, operator };
+  return receive(
+    gpu,
+    FOLD,
+    fold,
+    { reads, writes: [], numbers, name },
+    { type: operator.type, signal: options.signal },
+  );
 }
 
 /** The axes that `options` name. */
@@ -119,45 +133,32 @@ export function axesOf({ axis, signal }: FoldOptions, shape: Shape): number[] {
   return checkAxes("axis", axis, shape);
 }
 
-/** Folds along some axes, into an array. */
-export function foldAlong(folding: Folding, conclusion: Conclusion, options: FoldOptions): ScalarArray {
-  const { inputs, formula, operator } = folding;
-  const { gpu, shape } = inputs;
-  const { byColumn, folded, kept, withOnes, without, count, counting } = splitAxes(inputs, axesOf(options, shape));
-  const { type } = conclusion;
+/** How many elements each total has. */
+export function countOf(options: FoldOptions, shape: Shape): number {
+  return lengthOf(hasAxis(options) ? axesOf(options, shape).map((axis) => shape[axis] as number) : shape);
+}
 
-  return withOutput(
-    options.out,
-    { gpu, type, shape: flag("keepDims", options.keepDims) ? withOnes : without },
-    (out) => {
-      checkApart(out, inputs.arrays);
-      checkApart(out, formula.lookups);
-      if (out.length === 0) return;
-      const seenAs = { view: reshaped(viewOf(out), withOnes), type };
-      const request = {
-        gpu,
-        shape,
-        formula,
-        operator,
-        rowAxes: byColumn ? folded : kept,
-        columnAxes: byColumn ? kept : folded,
-        arrays: [{ name: "out", array: out, role: "write", oneByOne: true, seenAs }] as const,
-        indexStrides: conclusion.countsAlongAxes ? counting : undefined,
-      };
-      let walked = walk(request);
-      if (byColumn && !isSerial(gpu) && walked.columns % walked.pack !== 0)
-        walked = walk({ ...request, oneByOne: true });
-      const resultType = type !== "half" ? type : operator.type === "double" ? "double" : "float";
-      const variant = {
-        type: operator.type,
-        pack: walked.pack,
-        byColumn,
-        resultType,
-        conclusion: conclusion.expression,
-      };
-      launch(folding, walked, variant, { divisor: count });
-    },
-  );
+/** Folds along some axes, into an array. */
+export function foldAlong(
+  folding: Folding,
+  { type, code: epilogue, countsAlongAxes }: Epilogue,
+  options: FoldOptions,
+): ScalarArray {
+  const { name, inputs, formula, term, operator } = folding;
+  const [{ gpu, shape }, { code, reads, numbers }] = [inputs, formula];
+  const axes = axesOf(options, shape);
+  const kept = flag("keepDims", options.keepDims)
+    ? shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
+    : shape.filter((_, axis) => !axes.includes(axis));
+  return withOutput(options.out, { gpu, type, shape: kept }, (out) => {
+    checkApart(out, reads);
+    submit(
+      gpu,
+      FOLD,
+      { shape, axes, code, term, operator, epilogue, countsAlongAxes },
+      { reads, writes: [out], numbers, name },
+    );
+  });
 }
 
 /** Whether a call's options, which may be anything, ask for a reduction along axes. */

@@ -1,19 +1,21 @@
 import { checkKeys } from "../../check.ts";
+import type { Code } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
-import { lengthOf, type ScalarName, showShape, type ValueOf } from "../../layout/index.ts";
+import { type ScalarName, showShape, type ValueOf } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
+import { isCalculable } from "../../plan/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { formula } from "../shared/formula.ts";
 import { checkInputs } from "../shared/inputs.ts";
 import { type End, expressionOperator, extreme } from "../shared/operator.ts";
+import { ownCode } from "../shared/own-code.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
-import { promised } from "../shared/results.ts";
-import { bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
+import { arithmeticType, bitsOf, isFloat, sizeOf } from "../shared/scalars.ts";
 import {
   type AlongAxes,
   axesOf,
+  countOf,
   FOLD_KEYS,
   type Folding,
   type FoldOptions,
@@ -71,11 +73,10 @@ function optionsIn([options = {}, list]: unknown[]): FoldOptions {
 
 /** How many elements each result is chosen from, which must be some. */
 function countCandidates(x: ScalarArray, name: string, options: FoldOptions): number {
-  const { shape, length } = checkArray("x", x);
-  checkKeys("options", options, FOLD_KEYS);
-  const axes = hasAxis(options) ? axesOf(options, shape) : undefined;
-  const count = axes ? lengthOf(axes.map((axis) => shape[axis] as number)) : length;
+  const { shape } = checkArray("x", x);
+  const count = countOf(checkKeys("options", options, FOLD_KEYS), shape);
   if (count > 0) return count;
+  const axes = hasAxis(options) ? axesOf(options, shape) : undefined;
   const where = axes
     ? `x has the shape ${showShape(shape)}, whose axis ${axes.find((axis) => shape[axis] === 0)}`
     : "x";
@@ -85,18 +86,19 @@ function countCandidates(x: ScalarArray, name: string, options: FoldOptions): nu
 function findExtreme(x: ScalarArray, end: End, options: FoldOptions): unknown {
   const prepare = (): Folding => {
     countCandidates(x, end, options);
-    const inputs = checkInputs({ x });
-    return { inputs, formula: formula(inputs, "x", { name: end }), operator: extreme(x.gpu, x.type, end) };
+    const operator = extreme(x.gpu, arithmeticType(x.gpu, "type", x.type), end);
+    const formula = { code: ownCode({ x: operator.type }, operator.type, "x"), reads: [x], numbers: [] };
+    return { name: end, inputs: checkInputs({ x }), formula, operator };
   };
   if (hasAxis(options)) return foldAlong(prepare(), { type: x.type }, options);
-  return promised(async () => (await foldAll(prepare(), options))[0]);
+  return Promise.try(async () => (await foldAll(prepare(), options))[0]);
 }
 
 const MOST_INDICES = 2 ** 32;
 
 function findIndex(x: ScalarArray, end: End, options: FoldOptions): unknown {
   if (!hasAxis(options)) {
-    return promised(async () => {
+    return Promise.try(async () => {
       const folding = pairFolding(x, end, countCandidates(x, `arg${end}`, options));
       const pair = (await foldAll(folding, options)) as BigUint64Array;
       return Number(pair[1] ?? BigInt.asUintN(32, pair[0] as bigint));
@@ -105,27 +107,31 @@ function findIndex(x: ScalarArray, end: End, options: FoldOptions): unknown {
   const count = countCandidates(x, `arg${end}`, options);
   if (count > MOST_INDICES) throw invalid("The size of the axes", count, "at most 2^32, so that an index fits a uint");
   const folding = pairFolding(x, end, count);
-  const expression = folding.operator.type === "ulong" ? "total" : "total.y";
-  return foldAlong(folding, { type: "uint", expression, countsAlongAxes: true }, options);
+  const { type } = folding.operator;
+  const code = ownCode({ total: type }, "uint", type === "ulong" ? "total" : "total.y");
+  return foldAlong(folding, { type: "uint", code, countsAlongAxes: true }, options);
 }
 
 const MOST = 2n ** 64n - 1n;
-const ranks = new Map<string, string>();
+const pairs = new Map<string, Pick<Folding, "operator"> & { readonly code: Code }>();
 
 /** Finds the least pair of rank and index, from an element's bits. Where they fit, the pair is packed in one integer. */
-function pairFolding(x: ScalarArray, end: End, count: number): Folding {
-  const { type } = x;
-  const inputs = checkInputs({ x: x.as(bitsOf(type)) });
-  // Adding one wraps NaN round from the highest rank to the lowest.
-  const rank = remember(
-    ranks,
-    end + type,
-    () => `(${bitsOf(type)})((${radixKeyOf(type, end === "max").rank}) + ${Number(isFloat(type))})`,
-  );
+function pairFolding(given: ScalarArray, end: End, count: number): Folding {
+  // Viewing the bits would keep the call that makes `given` from being fused, so only a device without doubles does.
+  const x = isCalculable(given.gpu, given.type) ? given : given.as("ulong");
+  const type = given.type === "half" ? "float" : given.type;
+  const held = x === given ? type : "ulong";
   const isPacked = sizeOf(type) <= 4 && count <= MOST_INDICES;
-  const operator = isPacked
-    ? expressionOperator("ulong", "min(a, b)", MOST)
-    : expressionOperator("ulong2", "a.x < b.x || (a.x == b.x && a.y < b.y) ? a : b", [MOST, MOST]);
-  const pair = isPacked ? `(ulong)${rank} << 32 | (uint)i` : `(ulong2)(${rank}, i)`;
-  return { inputs, formula: formula(inputs, pair, { name: end, returns: operator.type }), operator };
+  const { operator, code } = remember(pairs, `${end} ${type} ${held} ${isPacked}`, () => {
+    const bits = bitsOf(type);
+    const { rank: ofBits, ofNumber } = radixKeyOf(type, end === "max", `as_${bits}(x)`);
+    // NaN comes first. Adding one wraps it round from the highest rank to the lowest.
+    const rank = `(${bits})(${held === "float" ? `x != x ? 0 : ${ofNumber}` : `(${ofBits}) + ${Number(isFloat(type))}`})`;
+    const operator = isPacked
+      ? expressionOperator("ulong", "min(a, b)", MOST)
+      : expressionOperator("ulong2", "a.x < b.x || (a.x == b.x && a.y < b.y) ? a : b", [MOST, MOST]);
+    const pair = isPacked ? `(ulong)${rank} << 32 | (uint)i` : `(ulong2)(${rank}, i)`;
+    return { operator, code: ownCode({ x: held, i: "long" }, operator.type, pair) };
+  });
+  return { name: `arg${end}`, inputs: checkInputs({ x }), formula: { code, reads: [x], numbers: [] }, operator };
 }

@@ -1,72 +1,78 @@
-// How the work of a reduction is shared among work-groups. reduce.cl says what the numbers mean.
+/// <reference path="../../cl.d.ts" />
 
-import { powerOfTwoUpTo, share } from "../shared/target.ts";
-import type { Walked } from "../shared/walk.ts";
+// Plans a calculation that has totals in it.
 
-export interface Plan {
-  readonly width: number;
-  readonly parts: number;
-  readonly run: number;
-  /** The groups for one part. */
-  readonly blocks: number;
+import type { NumericName } from "../../layout/index.ts";
+import {
+  type Calculation,
+  isSerial,
+  type Planner,
+  splitAxes,
+  type Total,
+  template,
+  totalsIn,
+  type WalkRequest,
+  walk,
+} from "../../plan/index.ts";
+import deliver from "../shared/deliver.cl" with { type: "text" };
+import source from "./reduce.cl" with { type: "text" };
+import { planRowKernel } from "./rows.ts";
+import { shareColumns, shareRows, WIDEST, widthFor } from "./sharing.ts";
+
+interface FoldKernel {
+  readonly type: string;
+  readonly pack: number;
+  readonly byColumn: boolean;
+  readonly toHost: boolean;
 }
 
-/** The device, as far as a plan cares. */
-export interface Room {
-  readonly group: number;
-  readonly computeUnits: number;
-}
+const foldProgram = template(({ type, pack, byColumn, toHost }: FoldKernel) => ({
+  // BATCH is the loads that a work-item of a GPU has in flight.
+  defines: { T: type, BY_COLUMN: byColumn, TO_HOST: toHost, WIDEST, BATCH: pack === 1 ? 4 : 2 },
+  files: { "deliver.cl": toHost ? deliver : "", "reduce.cl": source },
+}));
 
-/** The most columns whose totals a work-item of a CPU keeps. */
-export const WIDEST = 1024;
-/** The elements that make a work-item of a CPU worth starting. */
-const SERIAL_WORK = 16384;
-/** The groups for each compute unit that keep it busy. A CPU's are many, so that its chains of additions stay short. */
-const GROUPS = { serial: 1024, parallel: 8 };
-/** On a GPU, the fewest steps for a work-item before a result is made in parts, and the most before others help. */
-const [FEWEST_STEPS, MOST_STEPS] = [8, 16];
-/** Neighbours across a group that fill whole lines of the cache. */
-const COALESCED = 32;
+/** One total, and an epilogue that makes the results from it. */
+function planFold(planner: Planner, calculation: Calculation, total: Total): void {
+  const { shape, delivery } = calculation;
+  const { operands, operator } = total;
+  const { byColumn, folded, kept } = splitAxes(calculation, total.axes);
+  const request: WalkRequest = {
+    shape,
+    formula: operands[0],
+    operator,
+    rowAxes: byColumn ? folded : kept,
+    columnAxes: byColumn ? kept : folded,
+    ...(delivery ? {} : { assignment: calculation, given: total, assignsOneByOne: true }),
+  };
+  let walked = walk(planner, request);
+  if (byColumn && !isSerial(planner.target) && walked.columns % walked.pack !== 0)
+    walked = walk(planner, { ...request, oneByOne: true });
+  const { rows, columns, pack } = walked;
+  const results = byColumn ? columns : rows;
+  if (results === 0) return;
 
-const powerOfTwoFrom = (least: number): number => powerOfTwoUpTo(2 * least - 1);
-
-/** `steps` are shared in runs of a multiple of `unit`, as far as it takes to have `wanted` groups. */
-function planWith(width: number, blocks: number, steps: number, unit: number, wanted: number): Plan {
-  const { groups: parts, run } = share(steps, unit, Math.max(1, Math.floor(wanted / blocks)));
-  return { width, blocks, parts, run };
-}
-
-export function planRows({ rows, columns, pack }: Walked, { group, computeUnits }: Room): Plan {
-  const packs = Math.floor(columns / pack);
-  if (group === 1) {
-    const width = Math.ceil(SERIAL_WORK / Math.max(columns, 1));
-    return planWith(width, Math.ceil(rows / width), packs, SERIAL_WORK / pack, GROUPS.serial * computeUnits);
-  }
-  const wanted = GROUPS.parallel * computeUnits;
-  const toFillDevice = Math.min(packs, (wanted * group) / 4 / rows);
-  const width = Math.min(group, powerOfTwoUpTo(Math.max(packs / MOST_STEPS, Math.min(packs / 2, 8), toFillDevice)));
-  return planWith(width, Math.ceil((rows * width) / group), packs, width * FEWEST_STEPS, wanted);
-}
-
-export function planColumns({ rows, columns, pack }: Walked, { group, computeUnits }: Room): Plan {
-  if (group === 1) {
-    const width = Math.min(columns, WIDEST);
-    const leastRows = Math.max(256, Math.ceil(SERIAL_WORK / width));
-    return planWith(width, Math.ceil(columns / width), rows, leastRows, GROUPS.serial * computeUnits);
-  }
-  const packs = columns / pack;
-  const width = widthFor(packs, rows, group);
-  return planWith(
-    width,
-    Math.ceil(packs / width),
-    rows,
-    (group / width) * FEWEST_STEPS,
-    GROUPS.parallel * computeUnits,
+  const { target, launch } = foldProgram(
+    planner,
+    { type: operator.type, pack, byColumn, toHost: delivery !== undefined },
+    walked,
   );
+  const { width, parts, run, blocks } = (byColumn ? shareColumns : shareRows)(walked, target);
+  const partials = parts > 1 ? planner.allocate(operator.type as NumericName, parts * results).storage : null;
+  const across = widthFor(results, parts, target.group);
+  const finishers = parts > 1 ? Math.ceil(results / across) : 0;
+  // The counter by which a group learns that it is the last. Each launch leaves it at 0 again.
+  const arrivals = finishers === 1 && target.ptx && target.group > 1 ? planner.state("arrivals", 4).storage : null;
+  const both = { parts, identity: operator.identity, partials, ...delivery };
+  launch("reduce", blocks * parts, { ...both, rows, columns, run, width, arrivals, finish_width: across });
+  if (!arrivals) launch("finish", finishers, { ...both, results, width: across });
 }
 
-/** The width of a group that folds `depth` values for each of `across` results. */
-export function widthFor(across: number, depth: number, group: number): number {
-  if (group === 1) return Math.ceil(SERIAL_WORK / depth);
-  return Math.min(group, powerOfTwoFrom(across), Math.max(COALESCED, group / powerOfTwoUpTo(depth / FEWEST_STEPS)));
+export function planTotals(planner: Planner, calculation: Calculation): void {
+  const [total, ...others] = totalsIn(calculation.results) as [Total, ...Total[]];
+  const fillsRows = calculation.outputs.some(({ strides }) =>
+    total.axes.some((axis) => strides[axis] && calculation.shape[axis] !== 1),
+  );
+  if (others.length > 0 || fillsRows) planRowKernel(planner, calculation, fillsRows);
+  else planFold(planner, calculation, total);
 }

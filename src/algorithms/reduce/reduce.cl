@@ -2,17 +2,17 @@
 //
 // There is one result for each row, or with BY_COLUMN for each column. When results are too few to keep the device
 // busy, each is made in several `parts`, of `run` steps each, which `finish` then folds. With PTX, and given `arrivals`,
-// the last group to end does that in its place. conclude() makes a result from a total.
+// the last group to end does that in its place. The results are calculated from the totals.
 
 #if TO_HOST
 #define OUTPUT_PARAMETERS , global uint* slots, uint slot
 #define OUTPUT_ARGUMENTS , slots, slot
 #define give(result, total) deliver(slots, slot, total)
 #else
-#define OUTPUT_PARAMETERS , ulong divisor
-#define OUTPUT_ARGUMENTS , divisor
+#define OUTPUT_PARAMETERS
+#define OUTPUT_ARGUMENTS
 #define place_of(result) (BY_COLUMN ? at_column(at_row(0 ARGUMENTS), result ARGUMENTS) : at_row(result ARGUMENTS))
-#define give(result, total) store_out(place_of(result), conclude(total, divisor))
+#define give(result, total) put(place_of(result), results_at(place_of(result), total ARGUMENTS))
 #endif
 
 #define give_part(result, total)                             \
@@ -101,13 +101,9 @@ INLINE T fold_across(T total, uint position, uint count, uint spacing, local T* 
   }
 #if PTX
   for (; apart > 0; apart /= 2) {
-    Words other = {{0}};
-    other.value = total;
-#pragma unroll
-    for (uint w = 0; w < WORDS; w++) {
-      __asm__ volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(other.words[w]) : "r"(apart * spacing));
-    }
-    if (position < apart) total = combine(total, other.value);
+    T other = total;
+    SHUFFLE(T, other, "down", apart * spacing, 31)
+    if (position < apart) total = combine(total, other);
   }
 #endif
   return total;

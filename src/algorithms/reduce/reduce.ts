@@ -7,21 +7,24 @@ import { checkArray } from "../shared/array-checks.ts";
 import { checkFunctionOptions, formula, scalarResult } from "../shared/formula.ts";
 import { type Arrays, type FunctionOptions, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
 import { checkInputs, type FunctionInputs, type Seen, type WidestIn } from "../shared/inputs.ts";
-import { addition, type Op, operator } from "../shared/operator.ts";
-import { promised } from "../shared/results.ts";
+import { type NameOption, nameIn } from "../shared/name.ts";
+import { type Op, operator } from "../shared/operator.ts";
+import { isFloat, type SumType, sizeOf, sumType } from "../shared/scalars.ts";
+import { addUp, type Sum } from "./addition.ts";
 import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
 
 /** Options of `reduce`. `Operation` and `Mapping` are the types of `op` and `map`, which may be functions. */
 export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapping = string>
   extends WaitOptions,
-    FunctionOptions {
+    FunctionOptions,
+    NameOption {
   /** An associative and commutative operator, such as `(a, b) => Math.max(a, b)` or `"max(a, b)"`. The default is addition. */
   readonly op?: Operation;
   /** Needed with `op`: the value that it leaves the other operand unchanged by. For integers, `±Infinity` is the end of the range. */
   readonly identity?: number | bigint;
   /** What to reduce in place of the elements, as in `map`. A lone array is `x` in an expression, and `(x, i)` to a function. */
   readonly map?: Mapping;
-  /** The type of `a`, `b` and the result. The default is that of the widest array. */
+  /** The type of `a`, `b` and the result. The default is that of the widest array, and without `op` that of its `sum`. */
   readonly type?: Type;
 }
 
@@ -38,6 +41,19 @@ type OfInputs<Given, Type extends ScalarName, Lookup extends Arrays> = ReduceOpt
 
 type NoArrays = Record<never, never>;
 
+/** Options that leave `reduce` to add. */
+type Adding = { readonly op?: undefined };
+
+/** The sums along some axes, in the type that `sum` gives. */
+export function reduce<
+  Element extends ElementType,
+  Type extends ScalarName = SumType<WidestIn<{ x: DeviceArray<Element> }>>,
+>(x: DeviceArray<Element>, options: OfArray<Element, Type> & AlongAxes<Type> & Adding): DeviceArray<NoInfer<Type>>;
+export function reduce<
+  Given extends FunctionInputs,
+  Lookup extends Arrays = NoArrays,
+  Type extends ScalarName = SumType<WidestIn<Given & Lookup>>,
+>(inputs: Given, options: OfInputs<Given, Type, Lookup> & AlongAxes<Type> & Adding): DeviceArray<NoInfer<Type>>;
 /** `reduce` along some axes, which gives an array and waits for nothing. */
 export function reduce<Element extends ElementType, Type extends ScalarName = WidestIn<{ x: DeviceArray<Element> }>>(
   x: DeviceArray<Element>,
@@ -63,35 +79,67 @@ export function reduce<
   Type extends ScalarName = WidestIn<Given & Lookup>,
 >(inputs: Given, options: OfInputs<Given, Type, Lookup>): Promise<ValueOf<NoInfer<Type>>>;
 export function reduce(given: unknown, options: Options): unknown {
+  if (options?.op === undefined && options?.identity === undefined) return addUp(() => sumOf(given, options), options);
   if (hasAxis(options)) {
     const [folding, type] = foldingOf(given, options);
     return foldAlong(folding, { type }, options);
   }
-  return promised(async () => {
-    const total = (await foldAll(foldingOf(given, options)[0], options))[0];
-    return options.type === "half" ? Math.f16round(total as number) : total;
+  return Promise.try(async () => {
+    const [folding, type] = foldingOf(given, options);
+    const total = (await foldAll(folding, options))[0];
+    return type === "half" ? Math.f16round(total as number) : total;
   });
 }
 
 type Options = ReduceOptions<ScalarName, unknown, unknown> & FoldOptions & LookupOptions<Arrays>;
 
-const KEYS = ["op", "identity", "map", "type", ...FOLD_KEYS, ...LOOKUP_KEYS] as const;
+const KEYS = ["op", "identity", "map", "type", "name", ...FOLD_KEYS, ...LOOKUP_KEYS] as const;
 
-function foldingOf(given: unknown, options: Options): [Folding, result: ScalarName] {
+/** What is to be folded, and the type that the caller has named for the result. Halves are `widened` on the way. */
+function termsOf(given: unknown, options: Options, widen?: (widest: ScalarName) => ScalarName) {
   const { op, map, out } = checkKeys("options", options, KEYS);
   checkFunctionOptions(options, op, map);
   const isAlone = given instanceof DeviceArray || ArrayBuffer.isView(given);
   const inputs = checkInputs(isAlone ? { x: given } : given);
-  const type = options.type ?? (out === undefined ? undefined : checkArray("out", out).type);
+  const named = options.type ?? (out === undefined ? undefined : checkArray("out", out).type);
+  const hasDoubles = inputs.arrays.some((array) => array.type === "double");
+  const type = named !== "half" ? named : hasDoubles ? "double" : widen ? "float" : named;
   const parameters = isAlone ? "element" : "record";
-  const isWidened = type === "half" && inputs.arrays.some((array) => array.type === "double");
   const mapping = formula(inputs, map ?? (isAlone ? "x" : undefined), {
     name: "map",
-    type: isWidened ? "double" : type,
+    type,
+    widen,
     parameters,
     options,
   });
-  const combine = op === undefined && options.identity === undefined ? addition : operator;
-  const working = scalarResult(mapping);
-  return [{ inputs, formula: mapping, operator: combine(inputs.gpu, working, options) }, isWidened ? type : working];
+  return { name: nameIn(options) ?? "reduce", inputs, mapping, named, terms: scalarResult(mapping) };
+}
+
+function foldingOf(given: unknown, options: Options): [Folding, result: ScalarName] {
+  const { name, inputs, mapping, named, terms } = termsOf(given, options);
+  const [combine, numbers] = operator(inputs.gpu, terms, options);
+  mapping.numbers.push(...numbers);
+  return [{ name, inputs, formula: mapping, operator: combine }, named ?? terms];
+}
+
+function sumOf(given: unknown, options: Options): Sum {
+  let widest = "float" as ScalarName;
+  const { name, inputs, mapping, named, terms } = termsOf(given, options, (type) => {
+    widest = type;
+    // A term may be negative, even if no element is. Only a function is checked for that.
+    const isChecked = hasAxis(options) && typeof options.map !== "string";
+    return isFloat(type) || sizeOf(type) === 8 || isChecked ? sumType(type) : "long";
+  });
+  const bits = options.map === undefined ? 8 * sizeOf(widest) : (mapping.outputs[0]?.bits ?? 64);
+  const type = named ?? (hasAxis(options) && !isFloat(terms) ? sumType(widest) : terms);
+  return {
+    name,
+    inputs,
+    formula: mapping,
+    terms,
+    bits,
+    type,
+    isNamed: named !== undefined,
+    isBigint: sizeOf(widest) === 8,
+  };
 }

@@ -1,25 +1,26 @@
 import { checkKeys } from "../../check.ts";
+import type { Code } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { failure, invalid } from "../../errors.ts";
+import { invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
+import { hasDoubles, valueType } from "../../plan/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { formula } from "../shared/formula.ts";
 import { checkInputs } from "../shared/inputs.ts";
 import { addition } from "../shared/operator.ts";
-import { promised } from "../shared/results.ts";
+import { ownCode } from "../shared/own-code.ts";
 import {
   arithmeticType,
   type ComplexName,
   type FloatName,
-  hasDoubles,
   isFloat,
+  isSigned,
   type SumType,
   sizeOf,
   sumType,
-  valueType,
   workingType,
 } from "../shared/scalars.ts";
+import { addUp, type Sum } from "./addition.ts";
 import { complexSum, isComplex } from "./complex-sum.ts";
 import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
 
@@ -56,7 +57,7 @@ export function sum<Element extends ScalarName, Type extends ScalarName = Elemen
 ): Promise<ValueOf<NoInfer<Type>>>;
 export function sum(x: DeviceArray, given: object = {}): unknown {
   const options: Options = given;
-  return isComplex(x) ? complexSum(x, options) : addUp(options, () => ({ x: checkArray("x", x) }));
+  return isComplex(x) ? complexSum(x, options) : addUp(() => sumOf(options, checkArray("x", x)), options);
 }
 
 /** The sums of `x * y` along some axes, after broadcasting them. */
@@ -72,10 +73,10 @@ export function dot<Element extends ScalarName, Type extends ScalarName = Elemen
   options?: SumOptions<Type>,
 ): Promise<ValueOf<NoInfer<Type>>>;
 export function dot(x: ScalarArray, y: ScalarArray, options: Options = {}): unknown {
-  return addUp(options, () => {
+  return addUp(() => {
     const { gpu, type, shape } = checkArray("x", x);
-    return { x, y: checkArray("y", y, { gpu, type, shape: hasAxis(options) ? undefined : shape }, "x") };
-  });
+    return sumOf(options, x, checkArray("y", y, { gpu, type, shape: hasAxis(options) ? undefined : shape }, "x"));
+  }, options);
 }
 
 /** The means along some axes: doubles for doubles, and otherwise floats. Integers are added exactly. */
@@ -93,32 +94,22 @@ export function mean(x: ScalarArray, options: Options = {}): unknown {
     // A sum of 64-bit integers may wrap where their mean would not.
     const isExact = !isFloat(element) && sizeOf(element) < 8;
     const wide = type === "double" || element === "double" || (sizeOf(element) === 8 && hasDoubles(gpu));
-    return [additionOf({ x }, isExact ? sumType(element) : wide ? "double" : "float"), type];
+    const terms = arithmeticType(gpu, "type", isExact ? sumType(element) : wide ? "double" : "float");
+    const formula = { code: ownCode({ x: terms }, terms, "x"), reads: [x], numbers: [] };
+    return [{ name: "mean", inputs: checkInputs({ x }), formula, operator: addition(gpu, terms) }, type];
   };
   if (!hasAxis(options)) {
-    return promised(async () => {
+    return Promise.try(async () => {
       const [folding, type] = prepare();
       const value = Number((await foldAll(folding, options))[0]) / x.length;
       return type === "half" ? Math.f16round(value) : value;
     });
   }
   const [folding, type] = prepare();
-  return foldAlong(
-    folding,
-    {
-      type,
-      expression: `(${type === "double" || folding.operator.type === "double" ? "double" : "float"})total / count`,
-    },
-    options,
-  );
+  const real = type === "double" || folding.operator.type === "double" ? "double" : "float";
+  const code = ownCode({ total: real, count: "ulong" }, type === "float" ? type : real, "total / count");
+  return foldAlong(folding, { type, code }, options);
 }
-
-/** Adds along the first axis in the type of `x`, and only then rounds to that of `out`. */
-export function sumInto(out: ScalarArray, x: ScalarArray): void {
-  foldAlong(additionOf({ x }, x.type), { type: out.type }, { axis: 0, out });
-}
-
-type Terms = { readonly x: ScalarArray; readonly y?: ScalarArray };
 
 /** The type that the options name, directly or through `out`. */
 function askedType({ gpu }: ScalarArray, options: Options): ScalarName | undefined {
@@ -130,36 +121,38 @@ function askedType({ gpu }: ScalarArray, options: Options): ScalarName | undefin
   return type === undefined ? undefined : arithmeticType(gpu, "type", type);
 }
 
-function additionOf(terms: Terms, type: ScalarName): Folding {
-  const inputs = checkInputs(terms);
-  const held = valueType(inputs.gpu, type);
-  // Integers multiply as unsigned, as they add.
-  const term = terms.y ? `(${isFloat(type) ? held : "ulong"})(${held})x * (${held})y` : "x";
-  return { inputs, formula: formula(inputs, term, { name: "term", type }), operator: addition(inputs.gpu, type) };
+/** The product of two 64-bit integers, which must have 64 bits too. */
+function checkedProduct(type: ScalarName): Code {
+  const message = `A product in dot is more than the type ${type} holds. Pass { type: "double" } to round it, or { type: "${type}" } to wrap it.`;
+  const high = isSigned(type) ? "(long)((ulong)x * y) >> 63" : "0";
+  return ownCode({ x: type, y: type }, type, `js_check(mul_hi(x, y) == ${high}, js_checked, 0), (ulong)x * y`, [
+    { message },
+  ]);
 }
 
-function addUp(options: Options, checkTerms: () => Terms): unknown {
-  const prepare = (): [Folding, ScalarName, mayBeBigint: boolean] => {
-    const terms = checkTerms();
-    const asked = askedType(terms.x, options);
-    const type = asked ?? sumType(terms.x.type);
-    return [
-      additionOf(terms, workingType(type, terms.x.type)),
-      type,
-      asked !== undefined || sizeOf(terms.x.type) === 8,
-    ];
+/** The sum of `x`, or of `x * y`. */
+function sumOf(options: Options, x: ScalarArray, y?: ScalarArray): Sum {
+  const asked = askedType(x, options);
+  const element = arithmeticType(x.gpu, "type", x.type);
+  const type = asked ?? sumType(element);
+  const terms = valueType(x.gpu, workingType(type, element));
+  const isBigint = sizeOf(element) === 8;
+  const bits = Math.min(64, 8 * sizeOf(element) * (y ? 2 : 1));
+  // Integers multiply as unsigned, as they add.
+  const code = !y
+    ? ownCode({ x: terms }, terms, "x")
+    : isBigint && !isFloat(element) && asked === undefined
+      ? checkedProduct(type)
+      : ownCode({ x: terms, y: terms }, terms, isFloat(terms) ? "x * y" : "(ulong)x * y");
+  const formula = { code, reads: y ? [x, y] : [x], numbers: [] };
+  return {
+    name: y ? "dot" : "sum",
+    inputs: checkInputs(y ? { x, y } : { x }),
+    formula,
+    terms,
+    bits,
+    type,
+    isNamed: asked !== undefined,
+    isBigint,
   };
-  if (hasAxis(options)) {
-    const [folding, type] = prepare();
-    return foldAlong(folding, { type }, options);
-  }
-  return promised(async () => {
-    const [folding, type, mayBeBigint] = prepare();
-    const total = (await foldAll(folding, options))[0] as number | bigint;
-    if (type === "half") return Math.f16round(total as number);
-    if (typeof total === "number" || mayBeBigint) return total;
-    if (Number.isSafeInteger(Number(total))) return Number(total);
-    const problem = `The sum, ${total}, is more than a number holds exactly`;
-    throw failure("InvalidArgument", `${problem}. Pass { type: "${type}" } to get it as a bigint.`);
-  });
 }

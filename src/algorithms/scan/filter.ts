@@ -1,23 +1,25 @@
 import { checkKeys, flag, isRecord, noMore } from "../../check.ts";
+import type { Code } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
-import { asOwner, overlap } from "../../compute/internal.ts";
+import { asOwner, newArray, overlap } from "../../compute/internal.ts";
 import { failure, invalid, show } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
-import { type ElementType, requireBroadcast, type ValueOf } from "../../layout/index.ts";
+import { type ElementType, isScalar, requireBroadcast, type Shape, type ValueOf } from "../../layout/index.ts";
+import { appliedOver, defineOperation, type Operand, type Given as Symbols } from "../../plan/index.ts";
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
 import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
 import { type Arrays, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
 import type { FunctionInputs, Inputs, Seen } from "../shared/inputs.ts";
-import { type DisposableRecord, disposableRecord, promised } from "../shared/results.ts";
-import { isScalar } from "../shared/scalars.ts";
-import { compact, type Move } from "./compact.ts";
+import { type NameOption, nameIn } from "../shared/name.ts";
+import { type DisposableRecord, disposableRecord } from "../shared/results.ts";
+import { planCompaction, receiveCount } from "./compact.ts";
 
 /** Arrays of one shape, by name. */
 export type Columns = { readonly [name: string]: DeviceArray };
 
 type Nothing = Record<never, never>;
 
-interface CommonOptions<Out, Others, Lookup extends Arrays> extends LookupOptions<Lookup>, WaitOptions {
+interface CommonOptions<Out, Others, Lookup extends Arrays> extends LookupOptions<Lookup>, WaitOptions, NameOption {
   /** More names for the condition: scalars, and arrays that broadcast to the shape of what is filtered. */
   readonly with?: Others;
   /** Where to write: one axis, with room for every element, apart from the inputs. The result is a view of its start. */
@@ -59,7 +61,7 @@ type NamedArray = readonly [name: string, array: DeviceArray];
 const LEAST_FILL = 1 / 4;
 const MOST_INDICES = 2 ** 32;
 
-const KEYS = ["with", "indices", "out", "signal", ...LOOKUP_KEYS] as const;
+const KEYS = ["with", "indices", "out", "signal", "name", ...LOOKUP_KEYS] as const;
 
 /**
  * The elements for which a condition holds, in row-major order. An expression names the element `x` and its index `i`.
@@ -106,7 +108,7 @@ export function filter(
   options: Options = {},
   ...extra: unknown[]
 ): Promise<unknown> {
-  return promised(async () => {
+  return Promise.try(async () => {
     noMore("filter", extra, "Give all options in one object");
     const isLone = !isRecord(given);
     const columns = isLone ? [["x", checkElements("x", given)] as const] : checkColumns(given as object);
@@ -122,22 +124,36 @@ export function filter(
     const sources = givesIndices ? [undefined] : columns.map(([, array]) => array);
     const names = isLone || givesIndices ? undefined : columns.map(([name]) => name);
     const outs = options.out === undefined ? undefined : outsOf(options.out, names);
-    using rooms = new DisposableStack();
-    const moves = sources.map((from, k): Move => {
+    using made = new DisposableStack();
+    const writes = sources.map((from, k) => {
       const type = from?.type ?? "uint";
-      if (outs === undefined) return { from, to: rooms.use(gpu.empty(type, length)) };
+      if (outs === undefined) return made.use(newArray(gpu, type, [length]));
       const [name, out] = outs[k] as [string, unknown];
-      return { from, to: checkWritable(name, out, { gpu, type, shape: [length] }, "the longest possible result") };
+      return checkWritable(name, out, { gpu, type, shape: [length] }, "the longest possible result");
     });
-    if (outs) checkOutsApart(moves, [...columns.map(([, array]) => array), ...arraysOf(test)]);
+    if (outs) checkOutsApart(writes, [...columns.map(([, array]) => array), ...test.reads]);
 
-    const kept = await compact({ gpu, shape, condition: test, moves, signal: options.signal });
-    const views = moves.map(({ to }) => to.slice(0, kept));
-    const results = outs ? views : kept < length * LEAST_FILL ? copyAll(views) : handOver(views, rooms);
+    const reads = [...sources, ...test.reads, ...(outs ? writes : [])];
+    const call = { reads, writes, writesSome: outs !== undefined, numbers: test.numbers, name: nameIn(options) };
+    const kept = await receiveCount(FILTER, { shape, code: test.code }, call, options.signal);
+    const views = writes.map((array) => array.slice(0, kept));
+    const results = outs ? views : kept < length * LEAST_FILL ? copyAll(views) : handOver(views, made);
     if (names === undefined) return results[0];
     return disposableRecord(Object.fromEntries(names.map((name, k) => [name, results[k] as DeviceArray])));
   });
 }
+
+/** It reads a column for each array that it writes, and then the condition's arrays. */
+const FILTER = defineOperation(
+  "filter",
+  (given: Symbols<(Operand | undefined)[], Operand[]>, { shape, code }: { shape: Shape; code: Code }) => {
+    const { reads, writes } = given;
+    const delivery = { slots: given.number(), slot: given.number() };
+    const condition = appliedOver(code, reads.slice(writes.length) as Operand[], shape, given);
+    const moves = writes.map((to, k) => ({ from: reads[k], to }));
+    return { plan: (planner) => planCompaction(planner, { shape, condition, moves, delivery }), hasEffects: true };
+  },
+);
 
 function checkColumns(given: object): NamedArray[] {
   const entries = Object.entries(given);
@@ -177,10 +193,6 @@ function conditionOf(columns: readonly NamedArray[], isLone: boolean, condition:
   });
 }
 
-function arraysOf({ arrays, lookups }: Formula): DeviceArray[] {
-  return [...arrays.map(({ array }) => array), ...lookups];
-}
-
 /** The caller's outputs, unchecked, with what errors call them. */
 function outsOf(out: unknown, names: readonly string[] | undefined): [name: string, out: unknown][] {
   if (names === undefined) return [["out", out]];
@@ -188,18 +200,18 @@ function outsOf(out: unknown, names: readonly string[] | undefined): [name: stri
   return names.map((name) => [`out.${name}`, record[name]]);
 }
 
-function checkOutsApart(moves: readonly Move[], inputs: readonly DeviceArray[]): void {
-  for (const [k, { to }] of moves.entries()) {
-    checkApart(to, inputs);
-    if (moves.slice(0, k).some((earlier) => overlap(earlier.to, to))) {
+function checkOutsApart(outs: readonly DeviceArray[], inputs: readonly DeviceArray[]): void {
+  for (const [k, out] of outs.entries()) {
+    checkApart(out, inputs);
+    if (outs.slice(0, k).some((earlier) => overlap(earlier, out))) {
       throw failure("InvalidArgument", "Two arrays of out overlap; expected each to have memory of its own.");
     }
   }
 }
 
-/** Makes each view the owner of the array in `rooms` that it is part of. */
-function handOver(views: readonly DeviceArray[], rooms: DisposableStack): DeviceArray[] {
-  rooms.move();
+/** Makes each view the owner of the array in `made` that it is part of. */
+function handOver(views: readonly DeviceArray[], made: DisposableStack): DeviceArray[] {
+  made.move();
   return views.map(asOwner);
 }
 

@@ -1,31 +1,47 @@
-// Chooses and launches a scan's kernels. Where neighbours along the axis are neighbours in memory, the rows are scanned
+// Chooses a scan's kernels. Where neighbours along the axis are neighbours in memory, the rows are scanned
 // end to end as one sequence. Where they lie far apart, work-items go down neighbouring columns side by side.
 
-import type { DeviceArray } from "../../compute/index.ts";
-import { overlap, viewOf } from "../../compute/internal.ts";
-import { numericType } from "../../layout/index.ts";
-import type { Operator } from "../shared/operator.ts";
-import { share } from "../shared/target.ts";
-import { template } from "../shared/template.ts";
-import { type WalkedArray, type WalkRequest, walk } from "../shared/walk.ts";
-import words from "../shared/words.cl" with { type: "text" };
+import { type Defines, FAULTS_SOURCE, type Site } from "../../codegen/index.ts";
+import { numericType, type ScalarName } from "../../layout/index.ts";
+import {
+  type BoundOperator,
+  type Check,
+  type Device,
+  hasDoubles,
+  type Launch,
+  type Operand,
+  overlaps,
+  type Planner,
+  share,
+  template,
+  type WalkedArray,
+  type WalkRequest,
+  walk,
+} from "../../plan/index.ts";
+import { bitsOf, isSigned, sizeOf } from "../shared/scalars.ts";
 import workGroup from "../shared/work-group.cl" with { type: "text" };
 import scanColumns from "./scan-columns.cl" with { type: "text" };
 import scanRows from "./scan-rows.cl" with { type: "text" };
 import scanTotals from "./scan-totals.cl" with { type: "text" };
 import terms from "./terms.cl" with { type: "text" };
-import { dispatchTiles, TILE_FILES, type Tiling, tileDefines } from "./tile-prefix.ts";
+import { planTiles, type Tiling, tileRecipe } from "./tile-prefix.ts";
 
 /** `scan`'s options, checked. At most one of `keys` and `heads` is given, and it stretches to the shape of `x`. */
 export interface Scanning {
   readonly exclusive?: boolean;
   readonly axis?: number | undefined;
-  readonly keys?: DeviceArray | undefined;
-  readonly heads?: DeviceArray | undefined;
+  readonly keys?: Operand | undefined;
+  readonly heads?: Operand | undefined;
+  /** For a sum of 32- or 64-bit integers: where to report that a result has wrapped. `out` must be apart from `x`. */
+  readonly overflow?: Check | undefined;
 }
 
-/** The macros of terms.cl. */
-type Terms = { readonly VALUE: string } & Readonly<Record<"BY_PERIOD" | "BY_KEYS" | "BY_HEADS", boolean>>;
+/** The site of `overflow`, for a public call that takes the option `type`. */
+export function overflowSite(device: Device, call: string, type: ScalarName): Site {
+  const wider = sizeOf(type) < 8 ? (isSigned(type) ? "long" : "ulong") : hasDoubles(device) ? "double" : "float";
+  const fix = `Pass { type: "${wider}" } to ${sizeOf(type) < 8 ? "keep" : "round"} it, or { type: "${type}" } to wrap it.`;
+  return { message: `A running sum in ${call} is more than the type ${type} holds. ${fix}` };
+}
 
 /** The size of a term with a flag. */
 const MOST_TERM_BYTES = 16;
@@ -33,16 +49,23 @@ const MOST_TERM_BYTES = 16;
 /** One scan, in the forms that its launches need. */
 interface Job {
   readonly request: WalkRequest;
-  readonly terms: Terms;
+  /** The macros of terms.cl. */
+  readonly terms: Defines;
   readonly tiling: Tiling;
-  readonly named: { readonly identity: Operator["identity"]; readonly exclusive: number };
+  readonly named: Launch["named"];
 }
 
 /** Scans `x` into `out`, which has its shape, and is that very array or apart from it. */
-export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, scanning: Scanning = {}): void {
-  const { gpu, shape, length } = x;
+export function planScan(
+  planner: Planner,
+  x: Operand,
+  out: Operand,
+  operator: BoundOperator,
+  scanning: Scanning,
+): void {
+  const { shape, length } = x;
   if (length === 0) return;
-  const { axis, keys, heads, exclusive = false } = scanning;
+  const { axis, keys, heads, overflow, exclusive = false } = scanning;
   const period = axis === undefined ? length : (shape[axis] as number);
   // Scattered stores cost far more than scattered loads, so `out` decides.
   const isAcross = period < length && hasCloserAxis(out, axis as number);
@@ -56,40 +79,53 @@ export function scanInto(out: DeviceArray, x: DeviceArray, operator: Operator, s
   const cuts = { BY_PERIOD: period < length && !isAcross, BY_KEYS: keys !== undefined, BY_HEADS: heads !== undefined };
   const { byteSize } = numericType("type", operator.type);
   const carryBytes = Object.values(cuts).includes(true) ? MOST_TERM_BYTES : byteSize;
+  const checks = { CHECKS_OVERFLOW: overflow !== undefined, UNSIGNED: bitsOf(operator.type as ScalarName) };
   const job = {
-    request: { gpu, shape, arrays, operator, oneByOne: true },
-    terms: { VALUE: operator.type, ...cuts },
-    tiling: { stagedBytes: byteSize, carryBytes, keepsInput: !overlap(x, out) },
-    named: { identity: operator.identity, exclusive: Number(exclusive) },
+    request: { shape, arrays, operator, oneByOne: true },
+    terms: { VALUE: operator.type, ...cuts, ...checks },
+    tiling: { stagedBytes: byteSize, carryBytes, keepsInput: !overlaps(x, out) },
+    named: { identity: operator.identity, exclusive: Number(exclusive), ...overflow },
   };
-  if (period === length) alongRows(job, [...shape.keys()], period);
-  else if (isAcross) downColumns(job, axis as number, otherAxes(out, axis as number));
-  else alongRows(job, [...otherAxes(out, axis as number), axis as number], period);
+  if (period === length) alongRows(planner, job, [...shape.keys()], period);
+  else if (isAcross) downColumns(planner, job, axis as number, otherAxes(out, axis as number));
+  else alongRows(planner, job, [...otherAxes(out, axis as number), axis as number], period);
 }
 
 /** Whether another axis has its neighbours closer together in memory than this one. */
-function hasCloserAxis(array: DeviceArray, axis: number): boolean {
-  const { shape, strides } = viewOf(array);
+function hasCloserAxis({ shape, strides }: Operand, axis: number): boolean {
   const distance = Math.abs(strides[axis] as number);
   const isCloser = (stride: number, other: number) => shape[other] !== 1 && Math.abs(stride) < distance;
   return shape[axis] !== 1 && strides.some(isCloser);
 }
 
 /** The axes but one, in the order in which the array has them in memory. */
-function otherAxes(array: DeviceArray, axis: number): number[] {
-  const distances = viewOf(array).strides.map(Math.abs);
+function otherAxes({ strides }: Operand, axis: number): number[] {
+  const distances = strides.map(Math.abs);
   return [...distances.keys()].toSpliced(axis, 1).sort((a, b) => (distances[b] as number) - (distances[a] as number));
 }
 
-const rowsProgram = template((job: Pick<Job, "terms" | "tiling">, target) => ({
-  defines: { ...job.terms, ...tileDefines(job.tiling, target) },
-  files: { "terms.cl": terms, ...TILE_FILES, "scan-rows.cl": scanRows },
-}));
+const termFiles = ({ CHECKS_OVERFLOW }: Defines) => ({
+  "faults.cl": CHECKS_OVERFLOW ? FAULTS_SOURCE : "",
+  "terms.cl": terms,
+});
 
-function alongRows({ request, terms, tiling, named }: Job, columnAxes: number[], period: number): void {
-  const walked = walk({ ...request, columnAxes });
-  const program = rowsProgram(request.gpu, { terms, tiling }, walked);
-  dispatchTiles(request.gpu, program, tiling, "scan", { count: walked.columns, period, ...named });
+const rowsProgram = template((job: Pick<Job, "terms" | "tiling">, target) => {
+  const { defines, files } = tileRecipe(job.tiling, target);
+  return {
+    defines: { ...job.terms, ...defines },
+    files: { ...termFiles(job.terms), ...files, "scan-rows.cl": scanRows },
+  };
+});
+
+function alongRows(
+  planner: Planner,
+  { request, terms, tiling, named }: Job,
+  columnAxes: number[],
+  period: number,
+): void {
+  const walked = walk(planner, { ...request, columnAxes });
+  const program = rowsProgram(planner, { terms, tiling }, walked);
+  planTiles(planner, program, tiling, "scan", { count: walked.columns, period, ...named });
 }
 
 interface ColumnTuning {
@@ -111,33 +147,36 @@ const COLUMN_TUNING: Record<"serial" | "parallel", ColumnTuning> = {
 
 const columnTuning = (group: number) => (group === 1 ? COLUMN_TUNING.serial : COLUMN_TUNING.parallel);
 
-const columnsProgram = template((defines: Terms, { group }) => ({
+const columnsProgram = template((defines: Defines, { group }) => ({
   defines: { ...defines, WIDTH: columnTuning(group).width, ITEMS: columnTuning(group).items, LOOK_BACK: false },
   files: {
-    "terms.cl": terms,
-    "words.cl": words,
+    ...termFiles(defines),
     "work-group.cl": workGroup,
     "scan-totals.cl": scanTotals,
     "scan-columns.cl": scanColumns,
   },
 }));
 
-function downColumns({ request, terms, tiling, named }: Job, axis: number, columnAxes: number[]): void {
-  const { gpu } = request;
-  const walked = walk({ ...request, rowAxes: [axis], columnAxes });
+function downColumns(
+  planner: Planner,
+  { request, terms, tiling, named }: Job,
+  axis: number,
+  columnAxes: number[],
+): void {
+  const walked = walk(planner, { ...request, rowAxes: [axis], columnAxes });
   const { rows, columns } = walked;
-  const { target, dispatch } = columnsProgram(gpu, terms, walked);
+  const { target, launch } = columnsProgram(planner, terms, walked);
   const { width, enoughWork, fewRows, mostWork, leastRun } = columnTuning(target.group);
-  const [across, units] = [Math.ceil(columns / width), gpu.info.maxComputeUnits];
+  const [across, units] = [Math.ceil(columns / width), planner.info.maxComputeUnits];
   const isBanded = rows > fewRows && across < enoughWork * units;
   const { groups: bands, run } = share(rows, leastRun, isBanded ? Math.floor((mostWork * units) / across) : 1);
   const groups = Math.ceil((across * bands) / target.group);
 
-  using carries = gpu.empty("uchar", (bands > 1 ? columns * bands : 1) * tiling.carryBytes);
-  const all = { rows, columns, run, carries: carries.buffer, ...named };
+  const carries = planner.allocate("uchar", (bands > 1 ? columns * bands : 1) * tiling.carryBytes).storage;
+  const all = { rows, columns, run, carries, ...named };
   if (bands > 1) {
-    dispatch("total_bands", groups, all);
-    dispatch("scan_totals", columns, { ...all, count: bands });
+    launch("total_bands", groups, all);
+    launch("scan_totals", columns, { ...all, count: bands });
   }
-  dispatch("scan", groups, all);
+  launch("scan", groups, all);
 }

@@ -11,6 +11,8 @@ export interface Field {
   /** The names of a walk's arrays. Without `from`, the value is the index. */
   readonly from: string | undefined;
   readonly to: string;
+  /** The condition reads this column too. */
+  readonly isInCondition: boolean;
 }
 
 /** The type `name`, with a function that loads one and a function that stores one. */

@@ -8,6 +8,10 @@ INLINE bool is_head_at(Place place, INDEX column PARAMETERS) {
   return is_head(place, place_of(column - (column > 0) ARGUMENTS));
 }
 
+INLINE bool ends_segment(INDEX column, INDEX period PARAMETERS) {
+  return (column + 1) % period == 0 || is_head_at(place_of(column + 1 ARGUMENTS), column + 1 ARGUMENTS);
+}
+
 // The term that is `step` on from `line`, the place of `column`.
 INLINE T term_at(Place line, INDEX column, uint step PARAMETERS) {
   const Place place = further(line, step ARGUMENTS);
@@ -50,12 +54,36 @@ kernel GROUPED void total_tiles(SCAN_PARAMETERS PARAMETERS) {
   ((global T*)carries)[get_group_id(0)] = fold_tile(get_group_id(0), SEQUENCE ARGUMENTS);
 }
 
-INLINE void scan_tile(SCAN_PARAMETERS, bool exclusive PARAMETERS) {
+#if CHECKS_OVERFLOW
+// One short for a negative number. PoCL's abs() is undefined for the least integer.
+INLINE UNSIGNED magnitude(VALUE x) { return x < 0 ? ~x : x; }
+
+// Checking each sum would double the time. This bounds the tile's terms with vector instructions, while they are in
+// the cache. Only a tile that comes near the type's ends is then scanned again, with checks.
+INLINE bool may_wrap(T carry, INDEX count PARAMETERS) {
+  const INDEX end = tile_start(get_group_id(0)) + tile_length(get_group_id(0), count);
+  UNSIGNED bound = 0;
+  for (INDEX column = tile_start(get_group_id(0)); column < end;) {
+    const Place line = place_of(column ARGUMENTS);
+    const uint length = left_in_line(column, end ARGUMENTS);
+    for (uint step = 0; step < length; step++) {
+      bound |= magnitude(load_x(further(line, step ARGUMENTS)));
+    }
+    column += length;
+  }
+  const UNSIGNED most = (UNSIGNED)-1 >> ((VALUE)-1 < 0);
+  return bound >= (most - magnitude(value_of(carry))) / TILE;
+}
+#endif
+
+// If it `checks`, it gives whether a result has wrapped.
+INLINE bool scan_tile(SCAN_PARAMETERS, bool exclusive, bool checks PARAMETERS) {
   const T none = term(identity, false);
   INDEX column = tile_start(get_group_id(0));
   const INDEX end = column + tile_length(get_group_id(0), count);
   INDEX left_in_row = (period - column % period) % period;
   T carry = carry_in(carries, none, 0, SEQUENCE ARGUMENTS), running = none;
+  bool wrapped = false;
   while (column < end) {
     if (left_in_row == 0) {
       carry = running = none;
@@ -77,16 +105,24 @@ INLINE void scan_tile(SCAN_PARAMETERS, bool exclusive PARAMETERS) {
     for (; step < length; step++) {
       const T next = term_at(line, column, step ARGUMENTS);
       store_out(further(line, step ARGUMENTS), advance(&running, next, carry, identity, exclusive ARGUMENTS));
+      if (checks && has_wrapped(running, next, carry ARGUMENTS)) {
+        wrapped = wrapped || !exclusive || !ends_segment(column + step, period ARGUMENTS);
+      }
     }
     column += length;
     left_in_row -= length;
   }
+  return wrapped;
 }
 
 // With `exclusive` a constant in each branch, the loops do not test it.
-kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
-  if (exclusive) scan_tile(count, period, identity, carries, epoch, true ARGUMENTS);
-  else scan_tile(count, period, identity, carries, epoch, false ARGUMENTS);
+kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive CHECK_PARAMETERS PARAMETERS) {
+  if (exclusive) scan_tile(count, period, identity, carries, epoch, true, false ARGUMENTS);
+  else scan_tile(count, period, identity, carries, epoch, false, false ARGUMENTS);
+#if CHECKS_OVERFLOW
+  if (!may_wrap(carry_in(carries, term(identity, false), 0, SEQUENCE ARGUMENTS), count ARGUMENTS)) return;
+  REPORT_IF(scan_tile(count, period, identity, carries, epoch, exclusive, true ARGUMENTS));
+#endif
 }
 
 #else
@@ -158,7 +194,7 @@ kernel GROUPED void total_tiles(SCAN_PARAMETERS PARAMETERS) {
 }
 #endif
 
-kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
+kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive CHECK_PARAMETERS PARAMETERS) {
   local Staged staged;
   local CarryMemory memory;
   const T none = term(identity, false);
@@ -170,9 +206,12 @@ kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
 
   local VALUE* mine = staged.values + local_id() * ITEMS;
   T running = tile.before;
+  uint wraps = 0; // a bit for each item
 #pragma unroll
   for (uint item = 0; item < ITEMS; item++) {
-    mine[item] = advance(&running, term(mine[item], cuts & 1u << item), carry, identity, exclusive ARGUMENTS);
+    const T next = term(mine[item], cuts & 1u << item);
+    mine[item] = advance(&running, next, carry, identity, exclusive ARGUMENTS);
+    wraps |= (uint)has_wrapped(running, next, carry ARGUMENTS) << item;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -188,6 +227,11 @@ kernel GROUPED void scan(SCAN_PARAMETERS, int exclusive PARAMETERS) {
       store_out(place_of(start + slot ARGUMENTS), staged.values[slot]);
     }
   }
+
+  for (INDEX column = start + local_id() * ITEMS; exclusive && wraps; column++, wraps >>= 1) {
+    if (wraps & 1 && !ends_segment(column, period ARGUMENTS)) break;
+  }
+  REPORT_IF(wraps);
 }
 
 #endif

@@ -51,3 +51,26 @@ INLINE VALUE advance(T* running, T next, T carry, VALUE identity, bool exclusive
   *running = combine(before, next);
   return exclusive && is_cut(next) ? identity : value_of(combine(carry, exclusive ? before : *running));
 }
+
+// Whether a sum of integers wrapped when advance() added `next`. The first total that is wrong differs by its term from
+// one that is right, so each can be checked by itself, in whatever order the terms were added.
+INLINE bool has_wrapped(T running, T next, T carry PARAMETERS) {
+#if CHECKS_OVERFLOW
+  const VALUE total = value_of(combine(carry, running)), added = value_of(next);
+  if ((VALUE)-1 > 0) return total < added;
+  const VALUE before = (UNSIGNED)total - (UNSIGNED)added;
+  return ((total ^ before) & (total ^ added)) < 0;
+#else
+  return false;
+#endif
+}
+
+// A kernel that stores results has these parameters. An exclusive scan does not store a segment's last total, so that
+// one may wrap.
+#if CHECKS_OVERFLOW
+#define CHECK_PARAMETERS , global uint* record, uint site
+#define REPORT_IF(wrapped) if (wrapped) report_fault(record, site, 0, 0)
+#else
+#define CHECK_PARAMETERS
+#define REPORT_IF(wrapped) (void)(wrapped)
+#endif

@@ -9,7 +9,7 @@ typedef struct {
   INDEX count;
   INDEX period; // a scan along an axis starts again at each multiple of this
   T identity;
-  uint epoch; // see posts.ts
+  uint epoch; // of this launch's statuses
 } Sequence;
 
 INLINE INDEX tile_start(uint tile) { return (INDEX)tile * TILE; }
@@ -31,58 +31,47 @@ typedef struct {
 
 #if LOOK_BACK
 
-// Decoupled look-back (Merrill and Garland, 2016). A tile posts its own total at once, and its running total
-// when it has learnt its carry. Each word of a post shares 64 bits with the state, so no fence is needed:
-// words in the same state belong together. In memory, a state has the launch's epoch added to it.
+// Each 32 bits of a tile's total share a status with the state, and statuses in the same state belong together. Clearing
+// them would take NVIDIA a second command, so they stay from launch to launch, and a state has the launch's epoch added.
 #define WINDOW 32
-#define POST_WORDS 4 // the widest T; and posts that shared a 32-byte sector would cost NVIDIA a tenth of its speed
-enum { NO_POST, OWN_TOTAL, RUNNING_TOTAL };
+#define TILE_STATUSES 4 // the widest T; and tiles that shared a 32-byte sector would cost NVIDIA a tenth of its speed
 
-#if PTX
-INLINE void store_word(global ulong* to, ulong word) {
-  __asm__ volatile("st.volatile.global.u64 [%0], %1;" : : "l"(to), "l"(word));
-}
-INLINE ulong load_word(global ulong* from) {
-  ulong word;
-  __asm__ volatile("ld.volatile.global.u64 %0, [%1];" : "=l"(word) : "l"(from));
-  return word;
-}
-#else
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-INLINE void store_word(global ulong* to, ulong word) { atom_xchg(to, word); }
-INLINE ulong load_word(global ulong* from) { return atom_add(from, 0); }
-#endif
+#define WORDS ((sizeof(T) + 3) / 4)
+typedef union {
+  uint words[WORDS];
+  T value;
+} Words;
 
-INLINE void post(global ulong* posts, uint epoch, uint state, T value) {
+INLINE void publish(global ulong* statuses, uint epoch, uint state, T value) {
   if (local_id() > 0) return;
   Words bits = {{0}};
   bits.value = value;
   for (uint w = 0; w < WORDS; w++) {
-    store_word(posts + get_group_id(0) * POST_WORDS + w, upsample(epoch + state, bits.words[w]));
+    store_status(statuses + get_group_id(0) * TILE_STATUSES + w, upsample(epoch + state, bits.words[w]));
   }
 }
 
-// Gives the state of a tile's post, and its value in `bits`; NO_POST after MAX_SPINS tries.
-INLINE uint await_post(global ulong* posts, uint epoch, uint tile, Words* bits) {
+// Gives the state of a tile, and its total in `bits`; NOT_READY after MAX_SPINS tries.
+INLINE uint await_tile(global ulong* statuses, uint epoch, uint tile, Words* bits) {
   for (int tries = 0; tries < MAX_SPINS; tries++) {
-    uint state = NO_POST;
+    uint state = NOT_READY;
     for (uint w = 0; w < WORDS; w++) {
-      const ulong word = load_word(posts + tile * POST_WORDS + w);
-      bits->words[w] = word;
-      state = w == 0 || state == word >> 32 ? word >> 32 : NO_POST;
+      const ulong status = load_status(statuses + tile * TILE_STATUSES + w);
+      bits->words[w] = status;
+      state = w == 0 || state == status >> 32 ? status >> 32 : NOT_READY;
     }
     if (state > epoch) return state - epoch;
   }
-  return NO_POST;
+  return NOT_READY;
 }
 
 // A tile calls this as soon as it knows its total, and before carry_in().
-INLINE void announce(global ulong* posts, T total, Sequence sequence) {
-  post(posts, sequence.epoch, is_cut(total) ? RUNNING_TOTAL : OWN_TOTAL, total);
+INLINE void announce(global ulong* statuses, T total, Sequence sequence) {
+  publish(statuses, sequence.epoch, is_cut(total) ? RUNNING_TOTAL : OWN_TOTAL, total);
 }
 
-// The whole group calls this together, with its tile's total. It reads the posts of WINDOW tiles at a time.
-INLINE T carry_in(global ulong* posts, T total, local CarryMemory* memory, Sequence sequence PARAMETERS) {
+// The whole group calls this together, with its tile's total. It reads the statuses of WINDOW tiles at a time.
+INLINE T carry_in(global ulong* statuses, T total, local CarryMemory* memory, Sequence sequence PARAMETERS) {
   if (local_id() == 0) memory->nearest = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -95,9 +84,8 @@ INLINE T carry_in(global ulong* posts, T total, local CarryMemory* memory, Seque
     Words seen;
     seen.value = identity;
     if (tile >= 0 && tile < end) {
-      const uint state = await_post(posts, sequence.epoch, tile, &seen);
-      // OpenCL does not promise that an earlier group ever runs, so do its work rather than wait for ever.
-      if (state == NO_POST) seen.value = fold_tile(tile, sequence ARGUMENTS);
+      const uint state = await_tile(statuses, sequence.epoch, tile, &seen);
+      if (state == NOT_READY) seen.value = fold_tile(tile, sequence ARGUMENTS);
       if (state == RUNNING_TOTAL) atomic_max(&memory->nearest, local_id() + 1);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -107,7 +95,7 @@ INLINE T carry_in(global ulong* posts, T total, local CarryMemory* memory, Seque
     end -= WINDOW;
   } while (nearest == 0 && end > 0);
 
-  if (!is_cut(total)) post(posts, sequence.epoch, RUNNING_TOTAL, combine(carry, total));
+  if (!is_cut(total)) publish(statuses, sequence.epoch, RUNNING_TOTAL, combine(carry, total));
   return carry;
 }
 

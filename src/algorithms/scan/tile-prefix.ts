@@ -1,21 +1,11 @@
 // The host's side of tile-prefix.cl: how large a tile is, and the launches that give each its carry.
 
-import type { ComputeDevice } from "../../compute/index.ts";
-import type { Target } from "../shared/target.ts";
-import type { Program } from "../shared/template.ts";
-import words from "../shared/words.cl" with { type: "text" };
+import type { Recipe } from "../../codegen/index.ts";
+import type { Launch, Planner, Program, Target } from "../../plan/index.ts";
+import { LOOK_BACK_FILES } from "../shared/look-back.ts";
 import workGroup from "../shared/work-group.cl" with { type: "text" };
-import { postsFor } from "./posts.ts";
 import scanTotals from "./scan-totals.cl" with { type: "text" };
 import tilePrefix from "./tile-prefix.cl" with { type: "text" };
-
-/** These follow the definition of T, and come before the kernel's own file. */
-export const TILE_FILES = {
-  "words.cl": words,
-  "work-group.cl": workGroup,
-  "tile-prefix.cl": tilePrefix,
-  "scan-totals.cl": scanTotals,
-};
 
 /** What decides a kernel's tiles, apart from the target. */
 export interface Tiling {
@@ -29,34 +19,52 @@ export interface Tiling {
 
 const SERIAL_ITEMS = 8192;
 
+/** As in tile-prefix.cl: the bytes of a tile's statuses, and more than the number of states. */
+const [STATUS_BYTES, EPOCH_STEP] = [32, 4];
+/** The statuses have room for this many tiles from the start, so that they seldom have to grow. */
+const LEAST_TILES = 1024;
+
 /** In a group, the elements for each work-item are an odd number below 32, as scan-rows.cl and filter.cl need. */
-export function tileDefines({ stagedBytes, keepsInput }: Tiling, { group, ptx, maxSpins }: Target) {
+function itemsFor({ stagedBytes }: Tiling, { group, ptx }: Target): number {
+  return group === 1 ? SERIAL_ITEMS : (ptx ? 128 : 64) / Math.max(4, stagedBytes) - 1;
+}
+
+const looksBack = ({ keepsInput }: Tiling, { maxSpins }: Target): boolean => keepsInput && maxSpins !== undefined;
+
+/** The files follow the definition of T, and come before the kernel's own. */
+export function tileRecipe(tiling: Tiling, target: Target): Recipe {
+  const LOOK_BACK = looksBack(tiling, target);
   return {
-    ITEMS: group === 1 ? SERIAL_ITEMS : (ptx ? 128 : 64) / Math.max(4, stagedBytes) - 1,
-    LOOK_BACK: maxSpins !== undefined && keepsInput,
-    MAX_SPINS: maxSpins ?? 0,
+    defines: { ITEMS: itemsFor(tiling, target), LOOK_BACK, MAX_SPINS: target.maxSpins ?? 0, STATUS: "ulong" },
+    files: {
+      "work-group.cl": workGroup,
+      ...(LOOK_BACK && LOOK_BACK_FILES),
+      "tile-prefix.cl": tilePrefix,
+      "scan-totals.cl": scanTotals,
+    },
   };
 }
 
 /** Runs a kernel on every tile, after whatever its carries need. `named` has the arguments of all the kernels. */
-export function dispatchTiles(
-  gpu: ComputeDevice,
-  { target, dispatch }: Program,
+export function planTiles(
+  planner: Planner,
+  { target, launch }: Program,
   tiling: Tiling,
   kernel: string,
-  named: { readonly count: number } & Readonly<Record<string, unknown>>,
+  named: { readonly count: number } & Launch["named"],
 ): void {
-  const { ITEMS, LOOK_BACK } = tileDefines(tiling, target);
-  const tiles = Math.ceil(named.count / (target.group * ITEMS));
-  if (LOOK_BACK) {
-    dispatch(kernel, tiles, { ...named, ...postsFor(gpu, tiles) });
+  const tiles = Math.ceil(named.count / (target.group * itemsFor(tiling, target)));
+  if (looksBack(tiling, target)) {
+    const { storage, epoch } = planner.state("tile statuses", Math.max(tiles, LEAST_TILES) * STATUS_BYTES, EPOCH_STEP);
+    launch(kernel, tiles, { ...named, carries: storage, epoch });
     return;
   }
-  using carries = gpu.empty("uchar", tiles * tiling.carryBytes);
-  const all = { ...named, carries: carries.buffer, epoch: 0 };
+  // One tile needs none, but Rusticl crashes on a null pointer even where the load is skipped.
+  const carries = planner.allocate("uchar", tiles * tiling.carryBytes).storage;
+  const all = { ...named, carries, epoch: 0 };
   if (tiles > 1) {
-    dispatch("total_tiles", tiles, all);
-    dispatch("scan_totals", 1, { ...all, count: tiles });
+    launch("total_tiles", tiles, all);
+    launch("scan_totals", 1, { ...all, count: tiles });
   }
-  dispatch(kernel, tiles, all);
+  launch(kernel, tiles, all);
 }

@@ -1,15 +1,15 @@
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { overlap, sameType, viewOf } from "../../compute/internal.ts";
+import { newArray, overlap, sameType, viewOf } from "../../compute/internal.ts";
 import { failure, invalid, show } from "../../errors.ts";
 import {
   type ElementType,
+  isScalar,
   repeatsElements,
   requireShape,
   type ScalarName,
   type Shape,
   sameView,
 } from "../../layout/index.ts";
-import { isScalar } from "./scalars.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
 
@@ -65,7 +65,7 @@ export function withOutput<Type extends ElementType>(
   fill: (out: ScalarArray) => void,
 ): DeviceArray<Type> {
   const array =
-    out === undefined ? expected.gpu.empty(expected.type, expected.shape) : checkWritable("out", out, expected);
+    out === undefined ? newArray(expected.gpu, expected.type, expected.shape) : checkWritable("out", out, expected);
   try {
     fill(array as ScalarArray);
   } catch (error) {

@@ -1,13 +1,14 @@
 // A formula that is given as an expression in OpenCL C.
 
-import { type Code, expressionFunction, makeCode } from "../../codegen/index.ts";
+import { type Code, type ExpressionInput, expressionCode, makeCode, type Site } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
-import { checkIdentifier, type ScalarName } from "../../layout/index.ts";
+import { checkIdentifier, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { Memo } from "../../memo.ts";
+import { hasDoubles, valueType } from "../../plan/index.ts";
 import { checkArray } from "./array-checks.ts";
 import type { CheckedInputs } from "./inputs.ts";
-import { arithmeticType, hasDoubles, isFloat, scalarValue, valueType, wider } from "./scalars.ts";
+import { arithmeticType, isFloat, scalarValue, sizeOf, wider } from "./scalars.ts";
 
 /** Compilers recurse once for each operator, and Intel's overflows the stack of a thread at about 3,000. */
 const MOST_OPERATORS = 2048;
@@ -24,20 +25,25 @@ export function checkExpression(name: string, given: unknown): string {
 }
 
 /** The element type that wins in mixed arithmetic among some arrays of scalars. */
-export function widestOf({ gpu, entries }: CheckedInputs): ScalarName {
-  let widest: ScalarName = "char";
-  for (const [name, value] of entries) {
-    if (value instanceof DeviceArray && value.type !== widest)
-      widest = wider(widest, arithmeticType(gpu, "type", checkArray(name, value).type));
+export function widestOf({ gpu, entries, arrays }: CheckedInputs): ScalarName {
+  let widest: ScalarName | undefined;
+  for (const array of arrays) {
+    if (array.type === widest) continue;
+    const type =
+      array.type === "float"
+        ? "float"
+        : arithmeticType(
+            gpu,
+            "type",
+            checkArray(entries.find(([, value]) => value === array)?.[0] as string, array).type,
+          );
+    widest = wider(widest ?? type, type);
   }
-  return widest;
+  return widest ?? "char";
 }
 
-/** One input of the C function. */
-interface Parameter {
-  readonly name: string;
+interface Parameter extends ExpressionInput {
   readonly type: ScalarName;
-  readonly isArray: boolean;
   /** It is a number that would lose digits as a `float`, and so has a wider type. */
   readonly isWidened?: boolean;
 }
@@ -83,56 +89,111 @@ function exactType({ gpu, arrays }: CheckedInputs, expression: string, result: S
   return hasDoubles(gpu) ? "double" : expression.includes("/") ? "float" : "long";
 }
 
+/** What becomes of an expression's value. */
+export interface Outcome {
+  readonly type: ScalarName;
+  /** The caller has named the type, so a value wraps into it. */
+  readonly isNamed: boolean;
+  /** The C type to give, if not the one that holds `type`. */
+  readonly returns?: string | undefined;
+}
+
 const codes = new Memo<Code>();
 
-/**
- * The code of an expression over `inputs`, and the values of its scalars. Plain numbers follow `result`, and the C
- * function gives `returns`.
- */
-export function expressionCode(
-  inputs: CheckedInputs,
-  expression: string,
-  result: ScalarName,
-  returns: string,
-): [Code, unknown[]] {
+/** The code of an expression over `inputs`, and the values of its scalars. Plain numbers follow the outcome's type. */
+export function expressionFormula(inputs: CheckedInputs, expression: string, outcome: Outcome): [Code, unknown[]] {
   const { gpu, entries } = inputs;
+  const { type: result, isNamed, returns } = outcome;
   const around = wider(result, widestOf(inputs));
-  const values: unknown[] = [];
+  const numbers: unknown[] = [];
   const parameters: Parameter[] = [];
-  const through = result === "half" && returns === valueType(gpu, result) ? "rounded_to_odd" : "";
-  let key = codes.key().and(expression).and(returns).and(through);
+  let key = codes.key().and(expression).and(result).and(valueType(gpu, result)).and(isNamed).and(returns);
   for (const [name, given] of entries) {
     const isArray = given instanceof DeviceArray;
     const [natural, value] = isArray ? [given.type as ScalarName] : scalarInput(gpu, name, given, around);
     const losesDigits =
       natural === "float" && Number.isSafeInteger(given) && Math.abs(given as number) >= FLOAT_WHOLE_LIMIT;
-    const type = losesDigits ? exactType(inputs, expression, result) : valueType(gpu, natural);
+    const held = natural === "half" && around !== "half" ? "float" : valueType(gpu, natural);
+    const type = losesDigits ? exactType(inputs, expression, result) : held;
     const isWidened = losesDigits && type !== "float";
-    if (!isArray) values.push(value);
-    parameters.push({ name, type, isArray, isWidened });
+    if (!isArray) numbers.push(value);
+    parameters.push({ name, type, role: isArray ? "element" : "scalar", isWidened });
     key = key.and(name).and(type).and(isArray).and(isWidened);
   }
-  return [key.remember(() => codeFor(parameters, expression, returns, through)), values];
+  return [key.remember(() => formulaCode(gpu, parameters, expression, outcome)), numbers];
 }
 
-function codeFor(parameters: readonly Parameter[], expression: string, resultType: string, through: string): Code {
-  for (const { name } of parameters) checkIdentifier("An input's name", name);
-  const index = INDEX.test(expression) && parameters.every(({ name }) => name !== "i") ? ["long i"] : [];
-  const source = (typeOf: (parameter: Parameter) => string): string => {
-    const list = [...index, ...parameters.map((parameter) => `${typeOf(parameter)} ${parameter.name}`)];
-    return expressionFunction(resultType, "expression", list.join(", "), expression, through);
-  };
-  const sources = [source(({ type }) => type)];
+function formulaCode(gpu: ComputeDevice, given: readonly Parameter[], expression: string, outcome: Outcome): Code {
+  for (const { name } of given) checkIdentifier("An input's name", name);
+  const hasIndex = INDEX.test(expression) && given.every(({ name }) => name !== "i");
+  const parameters: Parameter[] = hasIndex ? [...given, { name: "i", type: "long", role: "index" }] : [...given];
+  const code = callersCode(gpu, parameters, expression, outcome);
+  if (!parameters.some(({ isWidened }) => isWidened)) return code;
   // A call such as fmax(score, limit) needs both of one type, and there the number can only be meant as a float.
-  if (parameters.some(({ isWidened }) => isWidened))
-    sources.push(source(({ type, isWidened }) => (isWidened ? "float" : type)));
-  let [arrays, scalars] = [0, 0];
-  const names = parameters.map(({ isArray }) => (isArray ? `in${arrays++}` : `scalar${scalars++}`));
-  return makeCode({
-    sources,
-    name: "expression",
+  const narrowed = parameters.map((each): Parameter => (each.isWidened ? { ...each, type: "float" } : each));
+  const other = callersCode(gpu, narrowed, expression, outcome);
+  return code.isUntrusted ? makeCode({ ...code, sources: [...code.sources, ...other.sources] }) : code;
+}
+
+export function callersCode(gpu: ComputeDevice, given: readonly Parameter[], text: string, outcome: Outcome): Code {
+  const { type, isNamed, returns } = outcome;
+  const resultType = returns ?? valueType(gpu, type);
+  const isUntrusted = !isPlainArithmetic(text, given);
+  // Sums and products of 32-bit integers would overflow in C itself, and mean the same in 64 bits.
+  const wraps = isNamed && !isFloat(type) && sizeOf(type) <= 4;
+  const widens =
+    !wraps && !isUntrusted && /^[^/]*[-+*][^/]*$/.test(text) && given.every((input) => !isFloat(input.type));
+  const inputs = given.map(
+    (input): Parameter =>
+      widens && sizeOf(input.type) === 4 ? { ...input, type: type === "ulong" ? type : "long" } : input,
+  );
+  if (isNamed || returns !== undefined || !mayNotFit(text, inputs, type)) {
+    const through = type === "half" && returns === undefined ? (["rounded_to_odd"] as const) : undefined;
+    return expressionCode({ inputs, resultType, text, through, isUntrusted });
+  }
+  const [least, most] = SCALARS[type].range as readonly [bigint, bigint];
+  const problem = `The value of ${JSON.stringify(text)} does not fit the type ${type}, which it got from its inputs`;
+  const sites: Site[] = [
+    { message: `${problem}. Pass { type: "long" } to keep it, or { type: "${type}" } to wrap it.` },
+  ];
+  return expressionCode({
+    inputs,
     resultType,
-    arguments: [...index.map(() => "index"), ...names],
-    parameters: parameters.flatMap(({ type, isArray }, at) => (isArray ? [] : [[type, names[at] as string] as const])),
+    text,
+    through: ["js_fit", `${least}l`, `${most}l`, "js_checked"],
+    sites,
+    isUntrusted,
   });
+}
+
+/** Whether C works an expression out in a wider type than `type`. What bitwise operators give may wrap. */
+function mayNotFit(text: string, inputs: readonly Parameter[], type: ScalarName): boolean {
+  if (isFloat(type) || sizeOf(type) === 8 || /~|<</.test(text)) return false;
+  if (inputs.some((input) => input.name === text.trim() && input.type === type)) return false;
+  return sizeOf(type) < 4 || inputs.some((input) => sizeOf(input.type) === 8) || /long|\du?l|\d{10}/i.test(text);
+}
+
+const REAL_FUNCTIONS = /^(exp|exp2|log|log2|log1p|r?sqrt|fabs|floor|ceil|sin|cos|tan|tanh|erf)$/;
+const TOKENS = /\d+\.\d*f?|(?:0|[1-9]\d{0,8})\b|\w+|\+\+|--|[<>=!]=|\S/g;
+
+/**
+ * Whether an expression is sure to compile, so that a scope need not build it alone to have its errors come from the
+ * call. Each real becomes R, each integer N and each function F, and then the rules of arithmetic must leave one value.
+ */
+function isPlainArithmetic(text: string, inputs: readonly Parameter[]): boolean {
+  let form = text.replace(TOKENS, (token) => {
+    const type = inputs.find(({ name }) => name === token)?.type;
+    if (type !== undefined) return isFloat(type) ? "R" : "N";
+    if (/^(\d+\.\d*f?|0|[1-9]\d{0,8})$/.test(token)) return token.includes(".") ? "R" : "N";
+    return REAL_FUNCTIONS.test(token) ? "F" : /^([-+*/()])$/.test(token) ? token : "?";
+  });
+  for (let before = ""; form !== before; ) {
+    before = form;
+    form = form
+      .replace(/ /g, "")
+      .replace(/F\(R\)|R[-+*/][RN]|N[-+*/]R/g, "R")
+      .replace(/N[-+*/]N/g, "N");
+    form = form.replace(/(?<![FRN)])(?:\(([RN])\)|-([RN]))/g, "$1$2");
+  }
+  return form === "R" || form === "N";
 }

@@ -5,8 +5,15 @@ import type { Code, Output, Wanted } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { elementOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { type ElementType, isStruct, type NumericName, type ScalarName } from "../../layout/index.ts";
-import { checkExpression, expressionCode, widestOf } from "./expression.ts";
+import {
+  type ElementType,
+  isScalar,
+  isStruct,
+  type NumericName,
+  type ScalarName,
+  typeKey,
+} from "../../layout/index.ts";
+import { checkExpression, expressionFormula, widestOf } from "./expression.ts";
 import {
   type Arrays,
   checkLookups,
@@ -17,17 +24,16 @@ import {
   type ParameterForm,
 } from "./function.ts";
 import type { CheckedInputs } from "./inputs.ts";
-import { arithmeticType, isScalar, typeKey, valueType } from "./scalars.ts";
-import type { WalkedArray } from "./walk.ts";
+import { arithmeticType } from "./scalars.ts";
 
-/** A formula with the inputs of one call. */
+/** A formula with the inputs of one call. An operation makes a value of its code with `appliedOver`. */
 export interface Formula {
   readonly code: Code;
-  readonly arrays: readonly WalkedArray[];
+  /** The inputs' arrays, and then `lookups`. */
+  readonly reads: readonly DeviceArray[];
   /** The arrays that it reads at indices of its own. */
   readonly lookups: readonly DeviceArray[];
-  /** For the code's parameters. */
-  readonly values: readonly unknown[];
+  readonly numbers: unknown[];
   /** One without a name, unless a function returns several. The type is as asked, or else that of the widest array. */
   readonly outputs: readonly Output[];
 }
@@ -37,6 +43,8 @@ export interface FormulaOptions {
   readonly name: string;
   /** The type that the caller asked for, unchecked. */
   readonly type?: unknown;
+  /** Makes the type that nobody asked for from that of the widest array. */
+  readonly widen?: ((widest: ScalarName) => ScalarName) | undefined;
   /** What the C function gives, if not a value of `type`. `"bool"` makes it a condition. */
   readonly returns?: NumericName | "bool";
   /** For a function. The default is `"record"`. */
@@ -47,29 +55,17 @@ export interface FormulaOptions {
   readonly options?: LookupOptions<Arrays>;
 }
 
-const names: Record<WalkedArray["role"], string[]> = { read: [], write: [] };
-
-/** A formula's arrays under the names that its code knows them by: in0, in1... or out0, out1... */
-export function numbered(role: WalkedArray["role"], arrays: readonly DeviceArray[]): WalkedArray[] {
-  const [known, walked] = [names[role], [] as WalkedArray[]];
-  for (const array of arrays) {
-    // Made once, since strings that are the same object compare fastest.
-    known[walked.length] ??= `${role === "read" ? "in" : "out"}${walked.length}`;
-    walked.push({ name: known[walked.length] as string, array, role });
-  }
-  return walked;
-}
-
 export function formula(inputs: CheckedInputs, given: unknown, request: FormulaOptions): Formula {
-  const arrays = numbered("read", inputs.arrays);
-  if (typeof given === "function") return fromFunction(inputs, given, request, arrays);
-  const { gpu } = inputs;
-  const expression = checkExpression(request.name, given);
-  if (request.options?.lookup !== undefined)
-    throw invalid("lookup", request.options.lookup, `none, or a function as ${request.name}`);
-  const type = request.type === undefined ? widestOf(inputs) : arithmeticType(gpu, "type", request.type);
-  const [code, values] = expressionCode(inputs, expression, type, request.returns ?? valueType(gpu, type));
-  return { code, values, arrays, lookups: [], outputs: [{ name: undefined, type }] };
+  if (typeof given === "function") return fromFunction(inputs, given, request);
+  const { name, returns, widen, options } = request;
+  const expression = checkExpression(name, given);
+  if (options?.lookup !== undefined) throw invalid("lookup", options.lookup, `none, or a function as ${name}`);
+  const isNamed = request.type !== undefined;
+  const type = isNamed
+    ? arithmeticType(inputs.gpu, "type", request.type)
+    : (widen?.(widestOf(inputs)) ?? widestOf(inputs));
+  const [code, numbers] = expressionFormula(inputs, expression, { type, isNamed, returns });
+  return { code, numbers, reads: inputs.arrays, lookups: [], outputs: [{ name: undefined, type }] };
 }
 
 /** The type of a formula that gives one scalar. */
@@ -100,31 +96,27 @@ function askedTypes(
   return [Object.fromEntries(entries), JSON.stringify(entries.map(([name, one]) => [name, typeKey(one)]))];
 }
 
-function fromFunction(
-  inputs: CheckedInputs,
-  fn: unknown,
-  request: FormulaOptions,
-  arrays: readonly WalkedArray[],
-): Formula {
-  const { name: label, parameters = "record", anyResult: several, options = {} } = request;
+function fromFunction(inputs: CheckedInputs, fn: unknown, request: FormulaOptions): Formula {
+  const { name: label, parameters = "record", anyResult: several, widen, options = {} } = request;
   const named = checkLookups(inputs, options.lookup);
   const lookups = named.map(([, array]) => array);
+  const reads = lookups.length > 0 ? inputs.arrays.concat(lookups) : inputs.arrays;
   const translateFor = (result: Wanted, resultKey: readonly unknown[]): Formula => {
-    const { code, values, outputs } = functionFormula(
+    const { code, numbers, outputs } = functionFormula(
       inputs,
       fn,
       { label, parameters, result, resultKey, lookups: named },
       options,
     );
-    return { code, values, arrays, lookups, outputs };
+    return { code, numbers, reads, lookups, outputs };
   };
   if (request.returns === "bool") return translateFor({ kind: "condition" }, []);
 
   const [type, key] = askedTypes(inputs, request);
   const withFallback = (fallback: ElementType) =>
     translateFor({ kind: "value", type, fallback, several }, [key, typeKey(fallback), several]);
-  const widest = fallbackType(inputs.arrays.concat(lookups));
-  const fallback = parameters === "index" && !isStruct(widest) ? "float" : widest;
+  const widest = fallbackType(reads);
+  const fallback = !isScalar(widest) ? widest : parameters === "index" ? "float" : (widen?.(widest) ?? widest);
   const first = withFallback(fallback);
   // Structs alone say nothing of the type of a number, and tsc must be able to tell what it is.
   return isStruct(fallback) && !isStruct(first.outputs[0]?.type) ? withFallback("float") : first;

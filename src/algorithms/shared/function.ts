@@ -3,36 +3,32 @@
 
 import { isRecord } from "../../check.ts";
 import {
+  argumentFor,
   type Captured,
   type Code,
   capture,
   classOfNumber,
-  faultParameters,
   type Input,
   makeCode,
-  numberArgument,
-  type ParameterCode,
   type Request,
+  type Role,
+  structAlias,
   type Translation,
+  takesNumber,
   translate,
+  UNNAMED,
   type Wanted,
   withStructAliases,
 } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import {
-  FUNCTION_KEYS,
-  type FunctionOptions,
-  requireExtensions,
-  runtimeOf,
-  settingsOf,
-} from "../../compute/internal.ts";
+import { FUNCTION_KEYS, type FunctionOptions, requireExtensions, settingsOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName } from "../../layout/index.ts";
+import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName, typeKey } from "../../layout/index.ts";
 import { type Key, Memo } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
 import { typedScalar } from "./expression.ts";
 import type { CheckedInputs } from "./inputs.ts";
-import { typeKey, wider } from "./scalars.ts";
+import { wider } from "./scalars.ts";
 
 /** Arrays by name. */
 export type Arrays = { readonly [name: string]: DeviceArray };
@@ -47,84 +43,60 @@ export interface LookupOptions<Lookup extends Arrays> extends FunctionOptions {
 
 export const LOOKUP_KEYS = [...FUNCTION_KEYS, "lookup"] as const;
 
-/** A function's code, and the values of its parameters at one call. */
+/** A function's code, and the numbers of one call. */
 export interface Translated {
   readonly code: Code;
-  readonly values: unknown[];
+  readonly numbers: unknown[];
   readonly outputs: Translation["outputs"];
 }
 
-/** One thing that a function is given: what the compiler is told, and the C that stands for it in a kernel. */
-interface Given {
-  readonly name: string;
-  readonly input: Input;
-  /** The kernel's parameters for it, and the function's arguments, from the C type that the compiler chose. */
-  inKernel(type: string): [parameters: ParameterCode[], args: string[]];
-}
-
-type Remembered = Omit<Translated, "values"> & Pick<Translation, "sites" | "extensions" | "numbers">;
+type Remembered = Pick<Translation, "outputs" | "extensions"> & { readonly code: Code };
 
 const translations = new Memo<Remembered>();
 
 /**
  * Translates a function, or finds its translation under `key`. `describe` runs only for a new key, so the key must hold
- * everything that it depends on. `values` comes with the inputs' arguments, and gets those for `uses` and the checks.
+ * everything that it depends on. `scalars` has the values of the inputs that are numbers, at their positions.
  */
 function translated(
   gpu: ComputeDevice,
   captured: Captured,
   options: FunctionOptions,
   key: Key<Remembered>,
-  values: unknown[],
-  describe: () => [Request, readonly Given[]],
+  scalars: readonly unknown[],
+  describe: () => [Omit<Request, "name">, readonly Role[]],
 ): Translated {
   const settings = settingsOf(gpu.info, options);
   const whole = key.and(captured.key).and(settings.checked).and(settings.precision).and(settings.lacksDoubles);
-  const { code, outputs, sites, extensions, numbers } = whole.remember(() => {
-    const [request, given] = describe();
-    const translation = translate(captured, { ...request, ...settings });
-    return { ...translation, code: codeOf(request, given, translation) };
+  const { code, outputs, extensions } = whole.remember(() => {
+    const [request, roles] = describe();
+    const translation = translate(captured, { ...request, ...settings, name: NAME });
+    return { ...translation, code: codeOf(translation, roles) };
   });
   requireExtensions(gpu.info, captured.label, extensions);
-  for (const { position } of numbers) values.push(captured.numbers[position]);
-  for (let at = 0; at < values.length; at++) {
-    if (typeof values[at] === "number")
-      values[at] = numberArgument(values[at] as number, code.parameters[at]?.[0] as string);
-  }
-  if (sites.length > 0) {
-    const { faults } = runtimeOf(gpu);
-    values.push(faults.arm(), faults.sites(sites));
-  }
-  return { code, values, outputs };
+  const numbers: unknown[] = [];
+  for (const parameter of code.parameters)
+    if (takesNumber(code, parameter)) numbers.push(argumentFor(parameter, scalars, captured.numbers));
+  return { code, numbers, outputs };
 }
 
-function codeOf({ name, result }: Request, given: readonly Given[], translation: Translation): Code {
-  const { inputTypes, numbers, sites, outputs } = translation;
-  const [source, nameOf] = withStructAliases(translation.source);
-  const parts = given.map(({ inKernel }, at) => inKernel(nameOf(inputTypes[at] as string)));
-  const hidden = numbers.map(({ type }, at): ParameterCode => [type, `${name}_number${at}`]);
+/** Stands in the source for the name that a kernel will give the function. */
+const NAME = "js_unnamed_formula";
+
+function codeOf(translation: Translation, roles: readonly Role[]): Code {
+  const { structs, parameters, resultType, outputs, sites, cost, prints } = translation;
+  const aliased = (type: string) => structs.filter(({ name }) => name === type).map(structAlias)[0] ?? type;
+  const source = withStructAliases(translation.source, structs);
   return makeCode({
-    sources: [source],
-    name,
-    resultType: result.kind === "condition" ? "bool" : nameOf(translation.resultType),
-    arguments: [...parts.flatMap(([, args]) => args), ...hidden.map(([, parameter]) => parameter)],
-    parameters: [
-      ...parts.flatMap(([parameters]) => parameters),
-      ...hidden,
-      ...(sites.length > 0 ? faultParameters(name) : []),
-    ],
-    reportsFaults: sites.length > 0,
-    hasSeveralOutputs: outputs[0]?.name !== undefined,
+    sources: [(name) => source.replaceAll(NAME, name)],
+    resultType: outputs[0]?.name === undefined ? aliased(resultType) : `${UNNAMED}_result`,
+    roles,
+    parameters: parameters.map((parameter) => ({ ...parameter, type: aliased(parameter.type) })),
+    sites,
+    cost,
+    prints,
   });
 }
-
-const passed = (name: string, input: Input, argument = name): Given => ({
-  name,
-  input,
-  inKernel: () => [[], [argument]],
-});
-
-const INDEX = passed("index", { kind: "index" });
 
 /** `(a, b) => ...` on two values of a type. It wraps only into a type that the caller has named. */
 export function functionOperator(
@@ -134,19 +106,13 @@ export function functionOperator(
   options: FunctionOptions,
   isNamed: boolean,
 ): Translated {
-  return translated(
-    gpu,
-    capture("op", op, options.uses),
-    options,
-    translations.key().and("op").and(type).and(isNamed),
-    [],
-    () => {
-      const given = ["a", "b"].map((name) => passed(name, { kind: "value", type }));
-      const inputs = given.map(({ input }) => input);
-      // A real is never cut to an integer here, even to one that the caller has named.
-      return [{ name: "operation", inputs, result: { kind: "value", fallback: type, wraps: isNamed } }, given];
-    },
-  );
+  const key = translations.key().and("op").and(type).and(isNamed);
+  const input: Input = { kind: "value", type };
+  return translated(gpu, capture("op", op, options.uses), options, key, [], () => [
+    // A real is never cut to an integer here, even to one that the caller has named.
+    { inputs: [input, input], result: { kind: "value", fallback: type, wraps: isNamed } },
+    ["element", "element"],
+  ]);
 }
 
 export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown): [name: string, DeviceArray][] {
@@ -188,20 +154,19 @@ export interface FunctionRequest {
   readonly lookups: readonly (readonly [name: string, DeviceArray])[];
 }
 
-/** What the compiler is told of one input. A scalar's value is added to `values`. */
+/** What the compiler is told of one input. A scalar's value is added to `scalars`, and a gap for an array. */
 function inputFor(
   gpu: ComputeDevice,
   name: string,
   given: unknown,
-  values: unknown[],
+  scalars: unknown[],
 ): Input & { readonly type?: ElementType } {
-  if (given instanceof DeviceArray) return { kind: "value", type: given.type };
   if (typeof given === "number" || typeof given === "bigint") {
-    values.push(given);
+    scalars.push(given);
     return { kind: "number", class: classOfNumber(given) };
   }
-  const [type, value] = typedScalar(gpu, name, given);
-  values.push(value);
+  const [type, value] = given instanceof DeviceArray ? [given.type] : typedScalar(gpu, name, given);
+  scalars.push(value);
   return { kind: "value", type };
 }
 
@@ -215,12 +180,12 @@ export function functionFormula(
   const { gpu, entries, shape } = inputs;
   const { label, parameters, result, lookups } = request;
   const wide = lengthOf(shape) >= 2 ** 31 || lookups.some(([, { length }]) => length >= 2 ** 31);
-  const values: unknown[] = [];
+  const scalars: unknown[] = [];
   let key = translations.key().and(label).and(parameters).andEach(request.resultKey).and(wide);
 
   const described: Input[] = [];
   for (const [name, given] of entries) {
-    const input = inputFor(gpu, name, given, values);
+    const input = inputFor(gpu, name, given, scalars);
     described.push(input);
     key = key
       .and(name)
@@ -228,48 +193,23 @@ export function functionFormula(
       .and(input.kind === "number" ? input.class : "")
       .and(typeKey(input.type));
   }
-  for (const [name, { type, buffer, byteOffset, length }] of lookups) {
-    values.push(buffer, byteOffset, length);
-    key = key.and(name).and("lookup").and(typeKey(type));
-  }
+  for (const [name, { type }] of lookups) key = key.and(name).and("lookup").and(typeKey(type));
 
-  return translated(gpu, capture(label, fn, options.uses), options, key, values, () => {
-    let arrays = 0;
-    const given = [
-      ...entries.map(([name, value], at): Given => {
-        const input = described[at] as Input;
-        if (value instanceof DeviceArray) return passed(name, input, `in${arrays++}`);
-        return { name, input, inKernel: (type) => [[[type, `scalar${at}`]], [`scalar${at}`]] };
-      }),
-      ...lookups.map(([name, { type }], at) => lookedUp(name, type, `lookup${at}`)),
+  return translated(gpu, capture(label, fn, options.uses), options, key, scalars, () => {
+    const named = [
+      ...entries.map(([name], at) => [name, described[at] as Input] as const),
+      ...lookups.map(([name, { type }]) => [name, { kind: "array", type } as Input] as const),
     ];
-    const alone = parameters === "element" ? given.slice(0, 1) : [];
-    const named = given.slice(alone.length);
+    const alone = named.splice(0, parameters === "element" ? 1 : 0).map(([, input]) => input);
     // An object lists keys that are numbers first, which would put the fields out of step with the arguments.
-    for (const { name } of named)
-      if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
-    const record: Input[] =
-      named.length > 0
-        ? [{ kind: "record", fields: Object.fromEntries(named.map(({ name, input }) => [name, input])) }]
-        : [];
-    const [before, after] = parameters === "index" ? [[INDEX], []] : [alone, [INDEX]];
-    const list = [...before.map(({ input }) => input), ...record, ...after.map(({ input }) => input)];
-    return [{ name: "expression", inputs: list, result, wide }, [...before, ...named, ...after]];
+    for (const [name] of named) if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
+    const record: Input[] = named.length > 0 ? [{ kind: "record", fields: Object.fromEntries(named) }] : [];
+    const roles = [
+      ...scalars.map((value): Role => (value === undefined ? "element" : "scalar")),
+      ...lookups.map((): Role => "lookup"),
+    ];
+    const index: Input = { kind: "index" };
+    if (parameters === "index") return [{ inputs: [index, ...record], result, wide }, ["index", ...roles]];
+    return [{ inputs: [...alone, ...record, index], result, wide }, [...roles, "index"]];
   });
-}
-
-function lookedUp(name: string, type: ElementType, parameter: string): Given {
-  const [offset, length] = [`${parameter}_offset`, `${parameter}_length`];
-  return {
-    name,
-    input: { kind: "array", type },
-    inKernel: (element) => [
-      [
-        ["global const uchar*", parameter],
-        ["long", offset],
-        ["long", length],
-      ],
-      [`(global const ${element}*)(${parameter} + ${offset})`, length],
-    ],
-  };
 }

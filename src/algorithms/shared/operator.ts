@@ -1,54 +1,53 @@
 // The associative operators of reductions and scans.
 
-import { type Code, expressionFunction, makeCode, type Storable } from "../../codegen/index.ts";
+import type { Code, Storable } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
 import { invalid } from "../../errors.ts";
 import { type NumericName, SCALARS, type ScalarName, type ValueOf } from "../../layout/index.ts";
 import { Memo, remember } from "../../memo.ts";
-import { checkExpression } from "./expression.ts";
+import { type Device, type Operator, valueType } from "../../plan/index.ts";
+import { callersCode, checkExpression } from "./expression.ts";
 import { type FunctionOptions, functionOperator } from "./function.ts";
-import { bitsOf, isFloat, scalarValue, valueType } from "./scalars.ts";
+import { ownCode } from "./own-code.ts";
+import { bitsOf, isFloat, scalarValue } from "./scalars.ts";
 
 /** An associative operator, as a function or as an expression in OpenCL C that names `a` and `b`. */
 export type Op<Type extends ScalarName> = string | ((a: ValueOf<Type>, b: ValueOf<Type>) => Storable<Type>);
 
-export interface Operator {
-  /** Of its operands and its result, as a kernel holds them. */
-  readonly type: NumericName;
-  readonly code: Code;
-  /** For the code's parameters. */
-  readonly values: readonly unknown[];
-  /** The value that leaves the other operand unchanged. */
-  readonly identity: number | bigint | readonly (number | bigint)[];
-}
-
 const codes = new Memo<Code>();
+const operators = new Memo<Operator>();
+
+function operatorOf(type: NumericName, code: Code, identity: Operator["identity"]): Operator {
+  const key = operators.key().and(code).and(Object.is(identity, -0));
+  return (Array.isArray(identity) ? key.andEach(identity) : key.and(identity)).remember(() => ({
+    type,
+    code,
+    identity,
+  }));
+}
 
 /** An operator from an expression in `a` and `b` that is known to be good. */
-export function expressionOperator(type: NumericName, op: string, identity: Operator["identity"]): Operator {
-  const code = codes
-    .key()
-    .and(type)
-    .and(op)
-    .remember(() =>
-      makeCode({
-        sources: [expressionFunction(type, "operation", `${type} a, ${type} b`, op)],
-        name: "operation",
-        resultType: type,
-        arguments: ["a", "b"],
-        parameters: [],
-      }),
-    );
-  return { type, code, values: [], identity };
+export function expressionOperator(type: NumericName, text: string, identity: Operator["identity"]): Operator {
+  return operatorOf(type, ownCode({ a: type, b: type }, type, text), identity);
 }
+
+const additions = new Map<ScalarName, Operator>();
 
 /** Signed overflow is undefined in C, so integers add as unsigned, which wraps. */
-export function addition(gpu: ComputeDevice, type: ScalarName): Operator {
-  const op = isFloat(type) ? "a + b" : `(${bitsOf(type)})a + (${bitsOf(type)})b`;
-  return expressionOperator(valueType(gpu, type), op, 0);
+export function addition(device: Device, element: ScalarName): Operator {
+  const type = valueType(device, element);
+  return remember(additions, type, () =>
+    expressionOperator(type, isFloat(type) ? "a + b" : `(${bitsOf(type)})a + (${bitsOf(type)})b`, 0),
+  );
 }
 
-/** A caller's operator. For an integer type, an infinite identity stands for that end of its range. */
+/** For an integer type, an infinite identity stands for that end of its range. */
+function identityOf(type: ScalarName, given: unknown): number | bigint {
+  const [least, most] = SCALARS[type].range ?? [-Infinity, Infinity];
+  return scalarValue("identity", given === Infinity ? most : given === -Infinity ? least : given, type);
+}
+
+/** A caller's operator, and the numbers that the call brings for it. */
 export function operator(
   gpu: ComputeDevice,
   type: ScalarName,
@@ -58,30 +57,39 @@ export function operator(
     readonly type?: unknown;
     readonly out?: unknown;
   } & FunctionOptions,
-): Operator {
+): [Operator, numbers: unknown[]] {
   const { op, identity } = given;
-  const [least, most] = SCALARS[type].range ?? [-Infinity, Infinity];
-  const finite = identity === Infinity ? most : identity === -Infinity ? least : identity;
-  const held = valueType(gpu, type);
-  if (typeof op !== "function")
-    return expressionOperator(held, checkExpression("op", op), scalarValue("identity", finite, type));
-  const { code, values, outputs } = functionOperator(gpu, type, op, given, (given.type ?? given.out) !== undefined);
+  const [held, isNamed] = [valueType(gpu, type), (given.type ?? given.out) !== undefined];
+  if (typeof op !== "function") {
+    const text = checkExpression("op", op);
+    const key = codes.key().and(isNamed).and(held).and(text);
+    const code = key.remember(() =>
+      callersCode(
+        gpu,
+        ["a", "b"].map((name) => ({ name, type: held })),
+        text,
+        { type: held, isNamed },
+      ),
+    );
+    return [operatorOf(held, code, identityOf(type, identity)), []];
+  }
+  const { code, numbers, outputs } = functionOperator(gpu, type, op, given, isNamed);
   if (outputs[0]?.type !== type)
     throw invalid("The type of op's result", outputs[0]?.type, `"${type}"; return a number`);
-  return { type: held, code, values, identity: scalarValue("identity", finite, type) };
+  return [operatorOf(held, code, identityOf(type, identity)), numbers];
 }
 
 export type End = "min" | "max";
 
-/** As `Math.min` and `Math.max`. `fmin` and `fmax` would drop NaN, and may give either zero. */
-export function extreme(gpu: ComputeDevice, element: ScalarName, end: End): Operator {
-  const type = valueType(gpu, element);
-  return remember(extremes[end], type, () => makeExtreme(gpu, type, end));
-}
-
 const extremes = { min: new Map<ScalarName, Operator>(), max: new Map<ScalarName, Operator>() };
 
-function makeExtreme(gpu: ComputeDevice, type: ScalarName, end: End): Operator {
+/** As `Math.min` and `Math.max`. `fmin` and `fmax` would drop NaN, and may give either zero. */
+export function extreme(device: Device, element: ScalarName, end: End): Operator {
+  const type = valueType(device, element);
+  return remember(extremes[end], type, () => makeExtreme(type, end));
+}
+
+function makeExtreme(type: ScalarName, end: End): Operator {
   const [beats, other, identity] = end === "min" ? ["<", "max", Infinity] : [">", "min", -Infinity];
   // Zeros tie, and so do subnormals where they are flushed. As signed integers, floats keep their order unless both
   // are negative.
@@ -89,5 +97,5 @@ function makeExtreme(gpu: ComputeDevice, type: ScalarName, end: End): Operator {
   const [a, b] = [`as_${signed}(a)`, `as_${signed}(b)`];
   const tie = `as_${type}((${signed})((${a} & ${b}) < 0 ? ${other}(${a}, ${b}) : ${end}(${a}, ${b})))`;
   const op = isFloat(type) ? `a == b ? ${tie} : a ${beats} b || a != a ? a : b` : `${end}(a, b)`;
-  return operator(gpu, type, { op, identity });
+  return expressionOperator(type, op, identityOf(type, identity));
 }

@@ -5,6 +5,8 @@ import { bitsOf, type FloatName, isFloat, isSigned, sizeOf } from "./scalars.ts"
 export interface RadixKey {
   /** An unsigned expression in an element's bits that rises along the order. Every NaN has the highest rank. */
   readonly rank: string;
+  /** The same, for an element that is no NaN. */
+  readonly ofNumber: string;
   /** Bits that have the highest rank. */
   readonly last: string;
 }
@@ -19,12 +21,13 @@ export function radixKeyOf(type: ScalarName, descending: boolean, x = "x"): Radi
   const bits = (value: bigint) => `(${bitsOf(type)})0x${value.toString(16)}ul`;
   if (!isFloat(type)) {
     const mask = (isSigned(type) ? sign : 0n) ^ flip;
-    return { rank: `${x} ^ ${bits(mask)}`, last: bits(all ^ mask) };
+    return { rank: `${x} ^ ${bits(mask)}`, ofNumber: `${x} ^ ${bits(mask)}`, last: bits(all ^ mask) };
   }
   // A float is a sign and a magnitude, so the bits of negative ones run backwards.
   const number = `${x} ^ (${x} & ${bits(sign)} ? ${bits(all ^ flip)} : ${bits(sign ^ flip)})`;
   return {
     rank: `(${x} & ${bits(sign - 1n)}) > ${bits(INFINITIES[type])} ? ${bits(all)} : ${number}`,
+    ofNumber: number,
     last: bits(all),
   };
 }

@@ -1,7 +1,6 @@
-// The two forms of result besides a plain array: several arrays, and a promise.
+// A result that is several arrays.
 
 import type { DeviceArray } from "../../compute/index.ts";
-import { isPostponement } from "../../compute/internal.ts";
 
 /** `Disposable` as a type literal. An interface would keep tsc from taking the record as the inputs of a later call. */
 export type DisposableRecord = { [Symbol.dispose](): void };
@@ -15,15 +14,4 @@ export function disposableRecord<Arrays extends Readonly<Record<string, DeviceAr
     for (const array of parts) array.dispose();
   };
   return Object.defineProperty({ ...arrays }, Symbol.dispose, { value: dispose }) as Arrays & DisposableRecord;
-}
-
-/** Runs the body of an awaited algorithm, whose errors are rejections. */
-export function promised<T>(enqueue: () => Promise<T>): Promise<T> {
-  const postponing = (error: unknown): never => {
-    // Within `gpu.prepare`, the caller may be stopped by an earlier call, and so never get to await this one.
-    if (isPostponement(error)) result.catch(() => {});
-    throw error;
-  };
-  const result = Promise.try(enqueue).catch(postponing);
-  return result;
 }

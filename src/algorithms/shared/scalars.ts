@@ -1,6 +1,7 @@
 import type { ComputeDevice } from "../../compute/index.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { type ElementType, expectedScalar, SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
+import { expectedScalar, isScalar, SCALARS, type ScalarName, toScalar } from "../../layout/index.ts";
+import { hasDoubles } from "../../plan/index.ts";
 
 export type FloatName = "half" | "float" | "double";
 export type ComplexName = "float2" | "double2";
@@ -9,19 +10,28 @@ type UnsignedName = "uchar" | "ushort" | "uint" | "ulong";
 /** From the type that wins in mixed arithmetic to the one that loses. */
 const RANKS = ["double", "float", "half", "ulong", "long", "uint", "int", "ushort", "short", "uchar", "char"] as const;
 
-/** The member of a union of types that wins in mixed arithmetic. */
-export type Widest<Types, Ranks = typeof RANKS> = Ranks extends readonly [infer First extends ScalarName, ...infer Rest]
+const RANK_OF = new Map(RANKS.map((type, rank) => [type, rank]));
+
+type FirstIn<Types, Ranks> = Ranks extends readonly [infer First extends ScalarName, ...infer Rest]
   ? First extends Types
     ? First
-    : Widest<Types, Rest>
+    : FirstIn<Types, Rest>
   : never;
 
-export function wider(a: ScalarName, b: ScalarName): ScalarName {
-  return a === b || RANKS.indexOf(a) < RANKS.indexOf(b) ? a : b;
-}
+/** The member of a union of types that wins in mixed arithmetic. A half holds only 8-bit integers, so others make it a float. */
+export type Widest<Types> = FirstIn<
+  "half" extends Types
+    ? [Exclude<Types, "half" | "uchar" | "char">] extends [never]
+      ? Types
+      : Types | "float"
+    : Types,
+  typeof RANKS
+>;
 
-export function isScalar(type: unknown): type is ScalarName {
-  return typeof type === "string" && Object.hasOwn(SCALARS, type);
+export function wider(a: ScalarName, b: ScalarName): ScalarName {
+  if (a === b) return a;
+  if ((RANK_OF.get(a) as number) > (RANK_OF.get(b) as number)) return wider(b, a);
+  return a === "half" && sizeOf(b) > 1 ? "float" : a;
 }
 
 export function isFloat(type: ScalarName): type is FloatName {
@@ -41,10 +51,6 @@ export function bitsOf(type: ScalarName): UnsignedName {
   return (["uchar", "ushort", "uint", "ulong"] as const)[Math.log2(sizeOf(type))] as UnsignedName;
 }
 
-export function hasDoubles(gpu: ComputeDevice): boolean {
-  return gpu.info.extensions.includes("cl_khr_fp64");
-}
-
 /** The type that a caller named, if the device can work in it. */
 export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown): ScalarName {
   if (!isScalar(given)) throw invalid(name, given, `one of ${choices(Object.keys(SCALARS))}`);
@@ -52,11 +58,6 @@ export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown)
     throw failure("Unsupported", `${gpu.info.name} cannot calculate in double: it lacks cl_khr_fp64. Use float.`);
   }
   return given;
-}
-
-/** The type that a kernel holds an element in. Every device can store a `half`, but most must calculate in `float`. */
-export function valueType(gpu: ComputeDevice, type: ScalarName): ScalarName {
-  return type === "half" && !gpu.info.extensions.includes("cl_khr_fp16") ? "float" : type;
 }
 
 /** The type in which to add up elements for a result of `type`. A half is only rounded to, once, at the end. */
@@ -83,9 +84,4 @@ export type SumType<Element extends ScalarName> = Element extends "double"
 export function sumType(element: ScalarName): ScalarName {
   if (isFloat(element)) return element === "half" ? "float" : element;
   return isSigned(element) ? "long" : "ulong";
-}
-
-/** A string that tells any element type from the others. */
-export function typeKey(type: ElementType | undefined): string | undefined {
-  return typeof type === "object" ? type.declaration : type;
 }

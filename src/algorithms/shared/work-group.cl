@@ -14,13 +14,9 @@ INLINE void scan_warps(T value, local T* scratch COMBINE_PARAMETERS) {
 #if PTX
 #pragma unroll
   for (uint distance = 1; distance < WARP; distance *= 2) {
-    Words left = {{0}};
-    left.value = value;
-#pragma unroll
-    for (uint w = 0; w < WORDS; w++) {
-      __asm__ volatile("shfl.sync.up.b32 %0, %0, %1, 0, -1;" : "+r"(left.words[w]) : "r"(distance));
-    }
-    if (lane_id() >= distance) value = combine(left.value, value);
+    T left = value;
+    SHUFFLE(T, left, "up", distance, 0)
+    if (lane_id() >= distance) value = combine(left, value);
   }
   scratch[local_id()] = value;
 #else

@@ -2,9 +2,9 @@
 // of `run_length`, one for each work-group. `scatter` moves a run's keys, and learns from `table` where those of each
 // digit go. The table is filled in one of two ways:
 //
-// - Before every pass, count_digits counts by row, digit and run, and the host scans the counts.
+// - Before every pass, count_digits counts by row, digit and run, and a scan adds up the counts.
 // - With LOOK_BACK, count_digits runs once and counts the digits of all passes by row. The runs, of one tile each, then
-//   tell each other their counts as they go (look-back.cl), which saves reading the keys twice in every pass.
+//   tell each other their counts as they go (onesweep.cl), which saves reading the keys twice in every pass.
 
 #if GROUP == 1
 
@@ -174,7 +174,7 @@ kernel GROUPED void scatter(PASS_PARAMETERS) {
 #pragma unroll
       for (uint warp = 0; warp < WARPS; warp++) in_tile[own] += counts[warp][digit];
 #if LOOK_BACK
-      post(posts_of(table, rows, runs, run.row) + digit, run.index, pass, OWN_COUNT, in_tile[own]);
+      publish(statuses_of(table, rows, runs, run.row) + digit, run.index, pass, OWN_TOTAL, in_tile[own]);
 #endif
       sum += upsample(in_row[own], in_tile[own]);
     }
@@ -213,9 +213,9 @@ kernel GROUPED void scatter(PASS_PARAMETERS) {
 
     FOR_OWN_DIGITS {
 #if LOOK_BACK
-      global uint* posts = posts_of(table, rows, runs, run.row) + digit;
-      const uint earlier = count_before(&run, posts, pass, digit);
-      post(posts, run.index, pass, RUNNING_COUNT, earlier + in_tile[own]);
+      global uint* statuses = statuses_of(table, rows, runs, run.row) + digit;
+      const uint earlier = count_before(&run, statuses, pass, digit);
+      publish(statuses, run.index, pass, RUNNING_TOTAL, earlier + in_tile[own]);
       next_column[own] += earlier;
 #endif
       slot_to_column[digit] = next_column[own] - first_slot[own];

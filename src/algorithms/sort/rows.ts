@@ -4,21 +4,27 @@ import { type Defines, expressionFunction } from "../../codegen/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { checkAxis, type ScalarName } from "../../layout/index.ts";
-import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
+import { type Planner, type ScalarOperand, type Walked, type WalkedArray, walk } from "../../plan/index.ts";
+import { checkArray } from "../shared/array-checks.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
 import { bitsOf } from "../shared/scalars.ts";
-import { type Walked, type WalkedArray, walk } from "../shared/walk.ts";
 
 /** What a sort reads. If it has no values and the destination does, they are the keys' indices in their row. */
 export interface Source {
-  readonly keys: ScalarArray;
-  readonly values?: ScalarArray | undefined;
+  readonly keys: ScalarOperand;
+  readonly values?: ScalarOperand | undefined;
 }
 
 /** What a sort writes: at least one of the two. Its rows may be shorter than the source's, and then get the first. */
 export interface Destination {
-  readonly keys?: ScalarArray | undefined;
-  readonly values?: ScalarArray | undefined;
+  readonly keys?: ScalarOperand | undefined;
+  readonly values?: ScalarOperand | undefined;
+}
+
+/** What a caller has asked of a sort. */
+export interface Order {
+  readonly axis: number;
+  readonly descending: boolean;
 }
 
 /** What a sort's program depends on, besides its views. */
@@ -38,35 +44,36 @@ export function checkSortAxis(name: string, keys: unknown, axis: unknown = -1): 
 }
 
 /** A view with `axis` moved to the end. */
-export function asRows(array: ScalarArray, axis: number): ScalarArray {
-  const { shape } = viewOf(array);
-  return axis === shape.length - 1 ? array : array.permute([...[...shape.keys()].toSpliced(axis, 1), axis]);
+export function asRows(array: ScalarOperand, axis: number): ScalarOperand {
+  return array.permute([...[...array.shape.keys()].toSpliced(axis, 1), axis]);
 }
 
-export function rowLength(array: ScalarArray): number {
-  return viewOf(array).shape.at(-1) as number;
+export function rowLength({ shape }: ScalarOperand): number {
+  return shape.at(-1) as number;
 }
 
-/** A new array with as many rows as `like`. */
-export function emptyRows(like: ScalarArray, type: ScalarName, length: number = rowLength(like)): ScalarArray {
-  return like.gpu.empty(type, viewOf(like).shape.with(-1, length));
+/** Scratch memory with as many rows as `like`. */
+export function allocateRows(
+  planner: Planner,
+  like: ScalarOperand,
+  type: ScalarName,
+  length: number = rowLength(like),
+): ScalarOperand {
+  return planner.allocate(type, like.shape.with(-1, length));
 }
 
 /** Whether the next row is nearer in memory than the next element of a row, as for the columns of a matrix. */
-export function liesAcross(array: ScalarArray): boolean {
-  const { shape, strides } = viewOf(array);
+export function liesAcross({ shape, strides }: ScalarOperand): boolean {
   const next = shape.findLastIndex((size, axis) => size > 1 && axis < shape.length - 1);
   return next >= 0 && Math.abs(strides[next] as number) < Math.abs(strides.at(-1) as number);
 }
 
 /** Walks the rows of `from`, as `keys` and `values`, and of `to`, as `sorted_keys` and `sorted_values`. */
-export function walkRows(from: Source, to: Destination = {}, { inPacks = false } = {}): Walked {
+export function walkRows(planner: Planner, from: Source, to: Destination = {}, { inPacks = false } = {}): Walked {
   const arrays: WalkedArray[] = [];
-  const add = (name: string, role: WalkedArray["role"], array: ScalarArray | undefined): void => {
-    if (array === undefined) return;
-    const view = viewOf(array);
+  const add = (name: string, role: WalkedArray["role"], array: ScalarOperand | undefined): void => {
     // Only bits move, so no type needs the device's support.
-    arrays.push({ name, role, array, seenAs: { view, type: bitsOf(array.type) }, strides: [0, ...view.strides] });
+    if (array) arrays.push({ name, role, array: array.as(bitsOf(array.type)), strides: [0, ...array.strides] });
   };
   // An array that a launch has no use for has a stand-in, so that argsort and sortByKey share their programs.
   add("keys", "read", from.keys);
@@ -74,10 +81,10 @@ export function walkRows(from: Source, to: Destination = {}, { inPacks = false }
   add("sorted_keys", "write", to.keys ?? (to.values && from.keys));
   add("sorted_values", "write", to.values);
   // With a leading axis, a flat array is one row, and needs no program of its own.
-  const shape = [1, ...viewOf(from.keys).shape];
+  const shape = [1, ...from.keys.shape];
   const rowAxes = [...shape.keys()];
   const columnAxes = rowAxes.splice(-1);
-  return walk({ gpu: from.keys.gpu, shape, rowAxes, columnAxes, arrays, oneByOne: !inPacks });
+  return walk(planner, { shape, rowAxes, columnAxes, arrays, oneByOne: !inPacks });
 }
 
 /** Gives a kernel `rank_of(key)`, and the types of the bits that it moves. */

@@ -1,12 +1,13 @@
 import { checkKeys, flag, noMore } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { overlap } from "../../compute/internal.ts";
+import { newArray, overlap, submit } from "../../compute/internal.ts";
 import { failure } from "../../errors.ts";
 import type { ScalarName } from "../../layout/index.ts";
+import { defineOperation, type Given, type ScalarOperand } from "../../plan/index.ts";
 import { checkArray, checkWritable, withOutput } from "../shared/array-checks.ts";
 import { disposableRecord } from "../shared/results.ts";
-import { asRows, checkSortAxis } from "./rows.ts";
-import { sortRows } from "./sort-rows.ts";
+import { planSort } from "./plan.ts";
+import { asRows, checkSortAxis, type Order } from "./rows.ts";
 
 /** Options of `sort`, `argsort` and `sortByKey`. */
 export interface SortOptions<Out> {
@@ -30,10 +31,8 @@ export function sort<Type extends ScalarName>(
   options: SortOptions<DeviceArray<NoInfer<Type>>> = {},
   ...extra: []
 ): DeviceArray<Type> {
-  const { axis, descending } = checkSort("sort", "x", x, options, extra);
-  return withOutput(options.out, x, (out) =>
-    sortRows({ keys: asRows(x, axis) }, { keys: asRows(out, axis) }, descending),
-  );
+  const order = checkSort("sort", "x", x, options, extra);
+  return withOutput(options.out, x, (out) => submit(x.gpu, SORT, order, { reads: [x], writes: [out] }));
 }
 
 /** The indices along an axis, in the order that `sort` gives. Equal elements keep their order. */
@@ -42,9 +41,9 @@ export function argsort(
   options: SortOptions<DeviceArray<"uint">> = {},
   ...extra: []
 ): DeviceArray<"uint"> {
-  const { axis, descending } = checkSort("argsort", "x", x, options, extra);
+  const order = checkSort("argsort", "x", x, options, extra);
   return withOutput(options.out, { gpu: x.gpu, type: "uint", shape: x.shape }, (out) =>
-    sortRows({ keys: asRows(x, axis) }, { values: asRows(out, axis) }, descending),
+    submit(x.gpu, SORT, order, { reads: [x], writes: [undefined, out], name: "argsort" }),
   );
 }
 
@@ -58,7 +57,7 @@ export function sortByKey<Key extends ScalarName, Value extends ScalarName>(
   options: SortOptions<Pairs<NoInfer<Key>, NoInfer<Value>>> = {},
   ...extra: []
 ): Pairs<Key, Value> & Disposable {
-  const { axis, descending } = checkSort("sortByKey", "keys", keys, options, extra);
+  const order = checkSort("sortByKey", "keys", keys, options, extra);
   const { gpu, shape } = keys;
   checkArray("values", values, { gpu, shape }, "keys");
   const { out } = options;
@@ -70,16 +69,23 @@ export function sortByKey<Key extends ScalarName, Value extends ScalarName>(
   }
   using onFailure = new DisposableStack();
   const sorted = {
-    keys: out?.keys ?? onFailure.use(gpu.empty(keys.type, shape)),
-    values: out?.values ?? onFailure.use(gpu.empty(values.type, shape)),
+    keys: out?.keys ?? onFailure.use(newArray(gpu, keys.type, shape)),
+    values: out?.values ?? onFailure.use(newArray(gpu, values.type, shape)),
   };
-  const rowsOf = (pairs: Pairs<Key, Value>) => ({ keys: asRows(pairs.keys, axis), values: asRows(pairs.values, axis) });
-  sortRows(rowsOf({ keys, values }), rowsOf(sorted), descending);
+  submit(gpu, SORT, order, { reads: [keys, values], writes: [sorted.keys, sorted.values], name: "sortByKey" });
   onFailure.move();
   return disposableRecord(sorted);
 }
 
-function checkSort(call: string, name: string, keys: unknown, options: SortOptions<unknown>, extra: unknown[]) {
+type Operands = Given<[keys: ScalarOperand, values?: ScalarOperand], [keys?: ScalarOperand, values?: ScalarOperand]>;
+
+const SORT = defineOperation("sort", ({ reads, writes }: Operands, { axis, descending }: Order) => {
+  const [values, sortedKeys, sortedValues] = [reads[1], ...writes].map((array) => array && asRows(array, axis));
+  const from = { keys: asRows(reads[0], axis), values };
+  return { plan: (planner) => planSort(planner, from, { keys: sortedKeys, values: sortedValues }, descending) };
+});
+
+function checkSort(call: string, name: string, keys: unknown, options: SortOptions<unknown>, extra: unknown[]): Order {
   checkKeys("options", options, ["axis", "descending", "out"]);
   noMore(call, extra, "Give every option in one object, as in { descending: true, out }");
   return { axis: checkSortAxis(name, keys, options.axis), descending: flag("descending", options.descending) };

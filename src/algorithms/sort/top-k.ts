@@ -4,27 +4,35 @@
 
 import { checkKeys, flag, noMore } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
+import { newArray, submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { type ScalarName, showShape } from "../../layout/index.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
+import {
+  defineOperation,
+  type Given,
+  type Planner,
+  powerOfTwoUpTo,
+  type ScalarOperand,
+  type Target,
+  template,
+} from "../../plan/index.ts";
 import { disposableRecord } from "../shared/results.ts";
 import { bitsOf } from "../shared/scalars.ts";
-import { powerOfTwoUpTo, type Target, targetOf } from "../shared/target.ts";
-import { template } from "../shared/template.ts";
+import { planSort } from "./plan.ts";
 import {
+  allocateRows,
   asRows,
   checkSortAxis,
   type Destination,
-  emptyRows,
   liesAcross,
+  type Order,
   type Ordering,
   orderingCode,
   rowLength,
   type Source,
   walkRows,
 } from "./rows.ts";
-import { mostInGroup, piecesOf, sortShortRows } from "./short-rows.ts";
-import { sortRows } from "./sort-rows.ts";
+import { mostInGroup, piecesOf, planShortRows } from "./short-rows.ts";
 import source from "./top-k.cl" with { type: "text" };
 
 /** Options of `topK`. */
@@ -65,19 +73,22 @@ export function topK<Type extends ScalarName>(
     );
   }
   using onFailure = new DisposableStack();
-  const values = onFailure.use(gpu.empty(x.type, shape.with(axis, k)));
-  const indices = onFailure.use(gpu.empty("uint", shape.with(axis, k)));
-  if (values.length > 0) {
-    selectFirst(
-      { keys: asRows(x, axis) },
-      { keys: asRows(values, axis), values: asRows(indices, axis) },
-      k,
-      descending,
-    );
-  }
+  const values = onFailure.use(newArray(gpu, x.type, shape.with(axis, k)));
+  const indices = onFailure.use(newArray(gpu, "uint", shape.with(axis, k)));
+  if (values.length > 0) submit(gpu, TOP_K, { axis, descending }, { reads: [x], writes: [values, indices] });
   onFailure.move();
   return disposableRecord({ values, indices });
 }
+
+type Operands = Given<[x: ScalarOperand], [values: ScalarOperand, indices: ScalarOperand]>;
+
+const TOP_K = defineOperation(
+  "topK",
+  ({ reads: [x], writes: [values, indices] }: Operands, { axis, descending }: Order) => {
+    const to = { keys: asRows(values, axis), values: asRows(indices, axis) };
+    return { plan: (planner) => selectFirst(planner, { keys: asRows(x, axis) }, to, rowLength(to.keys), descending) };
+  },
+);
 
 /** A chunk is a whole number of packs, which have up to 16 keys. */
 const [SHORTEST_CHUNK, LONGEST_CHUNK] = [16, 1024];
@@ -88,59 +99,59 @@ const FEW_KEPT = 16;
 /** Sorting pieces is worth a launch if it leaves one key in this many. */
 const LEAST_NARROWING = 8;
 
-/** Writes the first `k` of what `sortRows` would. */
-function selectFirst(from: Source, to: Destination, k: number, descending: boolean): void {
-  const { gpu, type, length } = from.keys;
+/** Writes the first `k` of what `planSort` would. */
+function selectFirst(planner: Planner, from: Source, to: Destination, k: number, descending: boolean): void {
+  const { type, length } = from.keys;
   const n = rowLength(from.keys);
   const ordering = { key: type, descending };
-  const target = targetOf(gpu);
+  const { target } = planner;
   const isQuickToSort =
     n <= mostInGroup(ordering, target) && (target.group === 1 ? k <= FEW_KEPT || length === n : length <= FEW_KEYS);
   if (isQuickToSort || n < 3 * k * SHORTEST_CHUNK) {
-    sortRows(from, to, descending);
+    planSort(planner, from, to, descending);
     return;
   }
-  if (target.group > 1 && length <= FEW_KEYS && selectByPieces(from, to, k, ordering, target)) return;
+  if (target.group > 1 && length <= FEW_KEYS && selectByPieces(planner, from, to, k, ordering)) return;
 
   // This length leaves about as many chunks to choose among as keys in the chosen ones.
   const chunkLength = Math.min(Math.max(powerOfTwoUpTo(Math.sqrt((2 * n) / k)), SHORTEST_CHUNK), LONGEST_CHUNK);
   const chunking = { rows: length / n, chunks: Math.floor(n / chunkLength), chunk_length: chunkLength };
-  using best = emptyRows(from.keys, bitsOf(type), chunking.chunks);
-  findBest(from.keys, best, ordering, chunking);
+  const best = allocateRows(planner, from.keys, bitsOf(type), chunking.chunks);
+  findBest(planner, from.keys, best, ordering, chunking);
 
-  using byRank = emptyRows(best, "uint", k);
-  selectFirst({ keys: best }, { values: byRank }, k, false);
+  const byRank = allocateRows(planner, best, "uint", k);
+  selectFirst(planner, { keys: best }, { values: byRank }, k, false);
   // The candidates must keep the row's order, which settles ties.
-  using chosen = emptyRows(best, "uint", k);
-  sortRows({ keys: byRank }, { keys: chosen }, false);
+  const chosen = allocateRows(planner, best, "uint", k);
+  planSort(planner, { keys: byRank }, { keys: chosen });
 
   const kept = k * chunkLength + (n % chunkLength);
-  using keys = emptyRows(best, type, kept);
-  using values = emptyRows(best, "uint", kept);
-  const walked = walkRows({ keys: from.keys, values: from.values ?? from.keys });
-  const gathering = topKProgram(gpu, { key: bitsOf(type), descending: false, findsBest: false }, walked);
-  gathering.dispatch("gather", Math.ceil(keys.length / tasksFor(gathering.target)), {
+  const keys = allocateRows(planner, best, type, kept);
+  const values = allocateRows(planner, best, "uint", kept);
+  const walked = walkRows(planner, { keys: from.keys, values: from.values ?? from.keys });
+  const gathering = topKProgram(planner, { key: bitsOf(type), descending: false, findsBest: false }, walked);
+  gathering.launch("gather", Math.ceil(keys.length / tasksFor(gathering.target)), {
     ...chunking,
     k,
     kept,
     makes_indices: Number(!from.values),
-    chosen,
-    kept_keys: keys.as(bitsOf(type)),
-    kept_values: values,
+    chosen: chosen.storage,
+    kept_keys: keys.storage,
+    kept_values: values.storage,
   });
-  selectFirst({ keys, values }, to, k, descending);
+  selectFirst(planner, { keys, values }, to, k, descending);
 }
 
 /** With few keys, launches are what takes time. So this sorts short pieces of each row, and then their first k. */
-function selectByPieces(from: Source, to: Destination, k: number, ordering: Ordering, target: Target): boolean {
-  const pieces = piecesOf(from.keys, ordering, target);
+function selectByPieces(planner: Planner, from: Source, to: Destination, k: number, ordering: Ordering): boolean {
+  const pieces = piecesOf(from.keys, ordering, planner.target);
   const n = rowLength(from.keys);
   const lastPiece = n - (pieces - 1) * Math.ceil(n / pieces);
   if (lastPiece < LEAST_NARROWING * k) return false;
-  using keys = emptyRows(from.keys, from.keys.type, pieces * k);
-  using values = emptyRows(from.keys, "uint", pieces * k);
-  if (!sortShortRows(from, { keys, values }, { ...ordering, value: "uint" }, target, pieces)) return false;
-  selectFirst({ keys, values }, to, k, ordering.descending);
+  const keys = allocateRows(planner, from.keys, from.keys.type, pieces * k);
+  const values = allocateRows(planner, from.keys, "uint", pieces * k);
+  if (!planShortRows(planner, from, { keys, values }, { ...ordering, value: "uint" }, pieces)) return false;
+  selectFirst(planner, { keys, values }, to, k, ordering.descending);
   return true;
 }
 
@@ -148,11 +159,11 @@ function selectByPieces(from: Source, to: Destination, k: number, ordering: Orde
 const itemsFor = ({ group }: Target): number => (group === 1 ? 256 : 1);
 const tasksFor = (target: Target): number => target.group * itemsFor(target);
 
-const topKProgram = template((variant: Ordering & { findsBest: boolean }, target) => {
-  const { functions, defines } = orderingCode(variant);
+const topKProgram = template((options: Ordering & { findsBest: boolean }, target) => {
+  const { functions, defines } = orderingCode(options);
   return {
     functions,
-    defines: { ...defines, ITEMS: itemsFor(target), FINDS_BEST: variant.findsBest },
+    defines: { ...defines, ITEMS: itemsFor(target), FINDS_BEST: options.findsBest },
     files: { "top-k.cl": source },
   };
 });
@@ -161,16 +172,17 @@ const topKProgram = template((variant: Ordering & { findsBest: boolean }, target
 const [LEAST_PACKS, LARGEST_TEAM] = [4, 32];
 
 function findBest(
-  keys: ScalarArray,
-  best: ScalarArray,
+  planner: Planner,
+  keys: ScalarOperand,
+  best: ScalarOperand,
   ordering: Ordering,
   chunking: { rows: number; chunks: number; chunk_length: number },
 ): void {
-  const walked = walkRows({ keys }, {}, { inPacks: true });
-  const { target, dispatch } = topKProgram(keys.gpu, { ...ordering, findsBest: true }, walked);
+  const walked = walkRows(planner, { keys }, {}, { inPacks: true });
+  const { target, launch } = topKProgram(planner, { ...ordering, findsBest: true }, walked);
   const isAcross = liesAcross(keys);
   const shares = powerOfTwoUpTo(chunking.chunk_length / walked.pack / LEAST_PACKS);
   const team = isAcross ? 1 : Math.min(shares, LARGEST_TEAM, target.group);
   const groups = Math.ceil((best.length * team) / tasksFor(target));
-  dispatch("find_best", groups, { ...chunking, team, is_across: Number(isAcross), best });
+  launch("find_best", groups, { ...chunking, team, is_across: Number(isAcross), best: best.storage });
 }

@@ -1,4 +1,4 @@
-import { concat, reduceByKey, scatter, searchSorted, take, unique } from "../../algorithms/index.ts";
+import { concat, map, reduceByKey, scatter, searchSorted, take, unique } from "../../algorithms/index.ts";
 import { ascending, at, range, total } from "./plain.ts";
 import type { Check } from "./trial.ts";
 
@@ -10,6 +10,12 @@ export const INDEXING_CHECKS = {
       const indices = trial.numbers(trial.length, trial.length);
       const expected = indices.map((i) => at(values, i));
       await trial.expect("scattered indices", take(x, trial.gpu.array("int", indices)), expected);
+    },
+    async more(trial) {
+      const { gpu, length } = trial;
+      const [[x, values], backwards] = [trial.input(), gpu.array("int", range(length).reverse())];
+      const fused = gpu.scope(() => map({ x: take(x, backwards) }, "x"));
+      await trial.expect("inside a map", fused, values.toReversed());
     },
   },
   scatter: {

@@ -92,7 +92,7 @@ function intern(text: string): Text {
 
 export function classOfNumber(value: number | bigint): NumberClass {
   if (typeof value === "bigint") return value < 0n ? "negativeBigint" : value < 2n ** 63n ? "bigint" : "largeBigint";
-  if (Object.is(value | 0, value)) return "int";
+  if ((value | 0) === value && (value !== 0 || 1 / value > 0)) return "int";
   return Number.isSafeInteger(value) && value !== 0 ? "whole" : "real";
 }
 

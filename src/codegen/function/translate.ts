@@ -1,7 +1,8 @@
 // The way into the compiler of functions: what a caller says about a function's parameters and result, and the OpenCL C
 // that comes back. compile.ts lists the stages. They and acorn are loaded when the first function is translated.
 
-import type { ElementType, NumericName } from "../../layout/index.ts";
+import type { ElementType, Struct } from "../../layout/index.ts";
+import type { Parameter } from "../code.ts";
 import type { Site } from "../faults.ts";
 import { type Captured, capture, type NumberClass } from "./capture.ts";
 import type { Precision } from "./tree.ts";
@@ -12,9 +13,9 @@ export type Input =
   | { readonly kind: "value"; readonly type: ElementType }
   /** A whole number from 0: an `int`, or a `long` if the request is `wide`. */
   | { readonly kind: "index" }
-  /** A caller's plain number or bigint. Its C type depends on how it is used: see `Translation.inputTypes`. */
+  /** A caller's plain number or bigint. Its C type depends on how it is used. */
   | { readonly kind: "number"; readonly class: NumberClass }
-  /** Two C parameters: a `global` pointer, and the length as a `long`. */
+  /** A `global` pointer, and then its offset and its length as longs. */
   | { readonly kind: "array"; readonly type: ElementType; readonly writable?: boolean }
   /** The C parameters of its fields, in order. */
   | { readonly kind: "record"; readonly fields: Readonly<Record<string, Input>> }
@@ -71,6 +72,8 @@ export interface Output {
   readonly name: string | undefined;
   /** As it is to be stored. The C function gives a `half` as a `float`. */
   readonly type: ElementType;
+  /** For an integer: the most bits that its size can take. */
+  readonly bits?: number | undefined;
 }
 
 /** The least and the greatest of something. */
@@ -94,24 +97,21 @@ export interface RangeProof {
   readonly leavesChecks: boolean;
 }
 
-/** One of `Captured.numbers`, as a C parameter. `numberArgument` makes its value. */
-export interface UsedNumber {
-  readonly position: number;
-  readonly type: NumericName;
-}
-
 export interface Translation {
   /** As requested, unless it is a kernel's and C has another use for it. */
   readonly name: string;
   /**
-   * Structs, helpers, tables and the function. Its parameters are the inputs, then `numbers`, then, if there are
-   * `sites`, `Checks* checks`; faults.cl must then come first. A kernel has the fields of that struct in its place.
-   * Several outputs are returned as the struct `NAME_result`, with the fields `out0`, `out1` and so on.
+   * Structs, helpers, tables and the function. If there are `sites`, a `js_checks*` follows its parameters, and
+   * faults.cl must come first. A kernel has the record and the first site in its place. Several outputs are returned as
+   * the struct `NAME_result`, with the fields `out0`, `out1` and so on.
    */
   readonly source: string;
-  /** The C type of each value, index and number among the inputs, and of each array's elements, in order. */
-  readonly inputTypes: readonly string[];
-  readonly numbers: readonly UsedNumber[];
+  readonly parameters: readonly Parameter[];
+  /** Those that the source declares. */
+  readonly structs: readonly Struct[];
+  /** About how many instructions a call takes. */
+  readonly cost: number;
+  readonly prints: boolean;
   /** The C type that the function returns. */
   readonly resultType: string;
   readonly outputs: readonly Output[];

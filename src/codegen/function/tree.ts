@@ -3,6 +3,7 @@
 
 import type { Node } from "acorn";
 import type { ScalarName, Struct } from "../../layout/index.ts";
+import type { Source } from "../code.ts";
 
 export type Kind = "boolean" | "whole" | "real" | "bigint";
 
@@ -62,6 +63,7 @@ export interface Memory {
   readonly space: "global" | "local" | "private" | "constant";
   readonly type: Stored;
   readonly isWritable: boolean;
+  isRead?: boolean;
   isWritten?: boolean;
   /** Where the function made it, for an array that it may change. */
   readonly site?: string;
@@ -197,14 +199,17 @@ export type Statement =
   | { readonly is: "print"; readonly pieces: readonly (string | Expression)[] }
   | { readonly is: "macro"; readonly name: string; readonly type: Stored; readonly value: Contents };
 
+/** A C parameter. An array's offset belongs to the array. */
+export interface TreeParameter {
+  readonly owner: Variable | Memory;
+  readonly source: Source;
+}
+
 /** A whole function. */
 export interface Tree {
   /** Of all reals. Without it, analyze/precision.ts chooses for each. */
   readonly precision: Precision | undefined;
-  /** The inputs, each array followed by its length, and then the numbers that it reads from `uses`. */
-  readonly parameters: readonly (Variable | Memory)[];
-  /** The position in `Captured.numbers` of each of those numbers. */
-  readonly usedNumbers: readonly number[];
+  readonly parameters: readonly TreeParameter[];
   /** Constant tables and local arrays, which C wants declared ahead of the body. */
   readonly hoisted: readonly Extract<Statement, { is: "allocate" }>[];
   readonly body: Statement[];

@@ -6,6 +6,7 @@ import type { Precision, Request, Translation, Uses } from "../../codegen/index.
 import { quirksOf } from "../../core/internal.ts";
 import { failure } from "../../errors.ts";
 import type { Device, DeviceInfo } from "../../index.ts";
+import { hasDoubles } from "../../plan/index.ts";
 
 /** PoCL keeps the arrays of all a group's work-items on a stack of 8 MiB, some twice, and crashes if they overflow it. */
 const STACK_BYTES = 2 ** 21;
@@ -34,7 +35,7 @@ export function settingsOf(
   return {
     checked: checked === undefined || flag("checked", checked),
     precision: precision === undefined ? undefined : choice("precision", precision, PRECISIONS),
-    lacksDoubles: !info.extensions.includes("cl_khr_fp64"),
+    lacksDoubles: !hasDoubles({ info }),
   };
 }
 

@@ -3,12 +3,13 @@
 
 import { checkKeys, text } from "../../check.ts";
 import {
+  argumentFor,
   type Captured,
   capture,
   FAULTS_SOURCE,
   type Input,
   loadCompiler,
-  numberArgument,
+  partOfArray,
   type Request,
   type Translation,
   translate,
@@ -17,10 +18,10 @@ import { quirksOf, type Sizes } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { NO_WARNINGS } from "../../layout/index.ts";
 import { compile, compileAsync } from "../compile.ts";
-import { type Kernel, withHiddenArguments } from "../kernel/kernel.ts";
+import { type Kernel, launcherOf, withHiddenArguments } from "../kernel/kernel.ts";
 import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
 import type { KernelArguments } from "../kernel/types.ts";
-import { DeviceArray } from "../memory/array.ts";
+import { DeviceArray, overlap } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import type { Runtime } from "../runtime.ts";
 import { FUNCTION_KEYS, largestGroupFor, requireExtensions, settingsOf } from "./device-limits.ts";
@@ -32,6 +33,8 @@ export interface Variant {
   readonly source: string;
   readonly program: CompiledProgram;
   readonly kernel: Kernel;
+  /** The names of the arrays that it writes. */
+  readonly written: readonly string[];
   /** The most work-items that a group has room for. */
   readonly largestGroup: number;
 }
@@ -94,7 +97,18 @@ export class Variants {
     for (const name of this.#arrays) isWide ||= (args?.[name] as DeviceArray)?.length >= NARROW_SIZES;
     if ((isWide || this.#key !== this.#captured.key) && !this.#isDisposed) this.#select(isWide);
     if (launch?.local !== undefined) this.checkGroup(launch.local);
+    for (const name of this.current.written)
+      for (const other of this.#arrays) if (other !== name) this.#checkApart(args, name, other);
     return this.current.kernel;
+  }
+
+  /** Work-items run in no order, so the result would depend on the device. */
+  #checkApart(args: KernelArguments, written: string, other: string): void {
+    const [a, b] = [args?.[written], args?.[other]];
+    if (!(a instanceof DeviceArray && b instanceof DeviceArray && overlap(a, b))) return;
+    if (a.byteOffset === b.byteOffset && a.byteSize === b.byteSize) return;
+    const problem = `${this.#name} writes ${written}, which partly overlaps ${other}`;
+    throw failure("InvalidArgument", `${problem}. Pass a copy() as ${other}, or views that are apart.`);
   }
 
   checkGroup(sizes: Sizes): void {
@@ -152,40 +166,45 @@ export class Variants {
 
   #variantOf(translation: Translation, program: CompiledProgram): Variant {
     const { faults, device } = this.#runtime;
-    const lengthOf = (name: string) => (args: KernelArguments) => {
-      const array = args[name];
-      if (array instanceof DeviceArray) return array.length;
-      throw invalid(
-        `The argument ${name} of ${translation.name}`,
-        array,
-        "a DeviceArray, such as gpu.array(data) makes",
-      );
-    };
-    const sources: ArgumentSource[] = [
-      ...Object.keys(this.#inputs).flatMap((name) => (this.#arrays.includes(name) ? [name, lengthOf(name)] : [name])),
-      ...translation.numbers.map(
-        ({ position, type }) =>
-          () =>
-            numberArgument(this.#captured.numbers[position] as number, type),
-      ),
-    ];
-    if (translation.sites.length > 0) {
-      const firstSite = faults.sites(translation.sites);
-      const { proof } = translation;
+    const names = Object.keys(this.#inputs);
+    const sources = translation.parameters.map((parameter): ArgumentSource => {
+      const { source } = parameter;
+      if (source.is === "used") return () => argumentFor(parameter, [], this.#captured.numbers);
+      const name = names[source.input] as string;
+      if (source.is === "value" || source.is === "buffer") return name;
+      return (args) => {
+        if (args[name] instanceof DeviceArray) return partOfArray(args[name], source);
+        throw invalid(
+          `The argument ${name} of ${translation.name}`,
+          args[name],
+          "a DeviceArray, such as gpu.array(data) makes",
+        );
+      };
+    });
+    const { sites, proof } = translation;
+    if (sites.length > 0) {
       const proofs = proof && new RangeProofs(proof, sources);
       // Hidden arguments are worked out in order.
-      let isProved = false;
+      let [isProved, isChecked] = [false, true];
       const record: ArgumentSource = (args, launch) => {
         isProved = proofs?.covers(args, launch) === true;
-        return isProved && !proof?.leavesChecks ? null : faults.arm();
+        isChecked = !isProved || proof?.leavesChecks === true;
+        return isChecked ? faults.record : null;
       };
-      sources.push(record, () => firstSite, ...(proofs ? [() => Number(isProved)] : []));
+      const firstSite = () => (isChecked ? launcherOf(kernel).firstSite(sites) : 0);
+      sources.push(record, firstSite, ...(proofs ? [() => Number(isProved)] : []));
     }
+    const more = translation.parameters.map(({ source, isRead }) =>
+      source.is === "buffer" ? { takesOffset: true, isWriteOnly: !isRead } : {},
+    );
+    const kernel = withHiddenArguments(program.kernels[translation.name], sources, more);
+    const written = translation.parameters.flatMap(({ isWritten }, at) => (isWritten ? (sources[at] as string) : []));
     return {
       source: sourceOf(translation),
       program,
+      kernel,
+      written,
       largestGroup: largestGroupFor(device, translation),
-      kernel: withHiddenArguments(program.kernels[translation.name], sources),
     };
   }
 }

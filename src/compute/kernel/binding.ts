@@ -33,7 +33,7 @@ import {
   unwrap,
 } from "../../index.ts";
 import { type ElementType, packOne } from "../../layout/index.ts";
-import { DeviceArray, overlap, plainBuffer } from "../memory/array.ts";
+import { DeviceArray, leaseOf, overlap, plainBuffer } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import type { Runtime } from "../runtime.ts";
 import { checkPointee, type Parameter } from "./parameters.ts";
@@ -51,7 +51,7 @@ function precedesSibling(array: unknown, values: Values): boolean {
     other instanceof DeviceArray &&
     other.byteOffset >= array.byteSize &&
     !other.disposed &&
-    other.buffer === array.buffer;
+    leaseOf(other) === leaseOf(array);
   return values.some(isLater);
 }
 
@@ -205,7 +205,9 @@ export class Binding {
       const fix = parameter.isReadOnly ? "pass its copy()" : "pass its copy(), and then write that back with copyTo()";
       throw invalid(parameter.label, array, `contiguous elements, which this view does not have; ${fix}`);
     }
-    const { buffer, byteOffset, byteSize } = array;
+    const { buffer } = leaseOf(array);
+    if (parameter.takesOffset) return this.#touch(parameter, buffer);
+    const { byteOffset, byteSize } = array;
     const { info } = this.#runtime;
     const fitsConstant = parameter.addressSpace !== "constant" || buffer.size <= info.maxConstantBufferSize;
     const isWhole = byteOffset === 0 && fitsConstant && !precedesSibling(array, values);

@@ -3,7 +3,7 @@ import type { Slot } from "../../core/internal.ts";
 import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unwrap } from "../../index.ts";
 import type { Runtime } from "../runtime.ts";
 import { type ArgumentSource, type Launch, Launcher } from "./launcher.ts";
-import { type Declarations, describeParameters } from "./parameters.ts";
+import { type Declarations, describeParameters, type Parameter } from "./parameters.ts";
 import { type TuneOptions, type Tuning, tune } from "./tune.ts";
 import type { KernelArguments } from "./types.ts";
 
@@ -61,16 +61,20 @@ export function typedKernel(
 
 /**
  * A generated kernel as its user sees it. `sources` has, for each C parameter, the user's name for it or a function that
- * supplies it. Errors speak of the user's names only.
+ * supplies it. Errors speak of the user's names only. `more` adds to what the driver knows of each.
  */
-export function withHiddenArguments(kernel: Kernel, sources: readonly ArgumentSource[]): Kernel {
+export function withHiddenArguments(
+  kernel: Kernel,
+  sources: readonly ArgumentSource[],
+  more: readonly Partial<Parameter>[] = [],
+): Kernel {
   const { runtime, kernel: state, parameters } = launcherOf(kernel);
   const renamed = parameters.map((parameter, index) => {
     const name = sources[index];
     if (typeof name !== "string") return parameter;
     const label = `The argument ${name} of ${state.name}`;
     (state.slots[index] as Slot).label = label;
-    return { ...parameter, name, label };
+    return { ...parameter, ...more[index], name, label };
   });
   return kernelOf(new Launcher(runtime, state.handle, renamed, sources), origins.get(kernel)?.programKey);
 }

@@ -1,4 +1,5 @@
 import { checkKeys, flag } from "../../check.ts";
+import type { Site } from "../../codegen/index.ts";
 import {
   axes,
   hostQueue,
@@ -11,10 +12,13 @@ import {
   planRange,
   type QueueState,
   rangeOf,
+  resourceOf,
   type Sizes,
 } from "../../core/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
 import { type Kernel as KernelHandle, ok } from "../../index.ts";
+import type { Taint } from "../faults.ts";
+import { DeviceArray } from "../memory/array.ts";
 import type { Runtime } from "../runtime.ts";
 import { Binding, type Values } from "./binding.ts";
 import type { Parameter } from "./parameters.ts";
@@ -32,6 +36,8 @@ export interface Launch {
   readonly roundUp?: boolean;
 }
 
+export const MEMORY_KINDS: readonly Parameter["kind"][] = ["pointer", "image", "memory", "pipe"];
+
 const LAUNCH_KEYS = ["global", "local", "offset", "roundUp"] as const;
 
 /** Works out an argument that the caller does not give. `args` has not been checked yet. */
@@ -47,7 +53,11 @@ export class Launcher {
   readonly parameters: readonly Parameter[];
   readonly binding: Binding;
   readonly sources: readonly ArgumentSource[];
+  /** That of the launch that is being made. It is null outside `call`, as when a kernel is tuned. */
+  #check: Taint | undefined | null = null;
   readonly #queue: QueueState;
+  /** The user's parameters that take memory. */
+  readonly #memories: readonly Parameter[];
   readonly #hidden: readonly { readonly index: number; readonly valueFor: HiddenArgument }[];
 
   /** `sources` has one for each parameter. */
@@ -64,6 +74,9 @@ export class Launcher {
     // Using a name as a key makes the engine intern it. It can then be compared with an argument's name by address.
     this.sources = sources.map((name) => (typeof name === "string" ? (Object.keys({ [name]: 0 })[0] as string) : name));
     this.#queue = hostQueue(runtime.queue);
+    this.#memories = parameters.filter(
+      ({ kind, index }) => MEMORY_KINDS.includes(kind) && typeof sources[index] === "string",
+    );
     this.#hidden = sources.flatMap((valueFor, index) => (typeof valueFor === "string" ? [] : { index, valueFor }));
   }
 
@@ -90,9 +103,24 @@ export class Launcher {
 
   /** Launches with arguments by name. */
   call(args: KernelArguments, launch: Launch): void {
-    if (this.#mayGoFast && this.#bindNamedFast(args, launch))
-      launchAsSet(this.#queue, this.kernel, this.#range(launch));
-    else this.#launchAny(this.values(args, launch), launch);
+    const { scheduler, faults } = this.runtime;
+    if (!scheduler.isIdle) this.#catchUp(args);
+    if (faults.isActive) faults.makeRoom(1);
+    this.#check = undefined;
+    try {
+      if (this.#mayGoFast && this.#bindNamedFast(args, launch))
+        launchAsSet(this.#queue, this.kernel, this.#range(launch));
+      else this.#launchAny(this.values(args, launch), launch);
+      if (faults.isActive) this.#trace(args);
+    } finally {
+      this.#check = null;
+    }
+  }
+
+  /** The argument `first_site` of a launch that has checks. */
+  firstSite(sites: readonly Site[]): number {
+    if (this.#check === undefined) this.#check = this.runtime.faults.check(sites);
+    return this.#check?.firstSite ?? 0;
   }
 
   /** Launches with arguments in the order of the parameters. */
@@ -102,6 +130,27 @@ export class Launcher {
     if (this.#mayGoFast) while (count < length && this.binding.bindFast(count, values[count])) count++;
     if (this.#mayGoFast && count === length) launchAsSet(this.#queue, this.kernel, this.#range(launch));
     else this.#launchAny(values, launch);
+  }
+
+  /** Has a scope's calls on the arguments enqueued first. A handle of the functional API may stand for any array. */
+  #catchUp(args: KernelArguments): void {
+    const { scheduler } = this.runtime;
+    for (const { name, isReadOnly } of this.#memories) {
+      const memory = args?.[name];
+      if (memory instanceof DeviceArray) scheduler.beforeUse(memory, !isReadOnly);
+      else if (resourceOf(memory)) scheduler.runAll();
+    }
+  }
+
+  /** Hands faults on from what a launch has read to what it has written. */
+  #trace(args: KernelArguments): void {
+    const { faults } = this.runtime;
+    const reads = this.#memories.map(({ name, isWriteOnly, access }) =>
+      isWriteOnly || access === "writeOnly" ? undefined : (args[name] as object),
+    );
+    const taint = faults.trace(reads, [], this.#check ?? undefined);
+    for (const { name, isReadOnly } of this.#memories)
+      if (!isReadOnly && args[name]) faults.traceSome(args[name] as object, taint);
   }
 
   /** Out of order, a launch must say what it reads and writes. */
@@ -145,9 +194,12 @@ export class Launcher {
     const { binding } = this;
     const range = this.#range(launch);
     try {
-      binding.bind(values, range.group);
-      this.runtime.hazards.run(binding, (options) => ok(launchKernel(this.#queue, this.kernel, range, options)));
-      binding.writeBack();
+      // The copies of unaligned slices cannot wait for a scope's end.
+      this.runtime.scope.run(undefined, () => {
+        binding.bind(values, range.group);
+        this.runtime.hazards.run(binding, (options) => ok(launchKernel(this.#queue, this.kernel, range, options)));
+        binding.writeBack();
+      });
     } finally {
       binding.release();
     }

@@ -19,6 +19,10 @@ export interface Parameter extends KernelParameter {
   readonly isReadOnly: boolean;
   /** Set if `struct()` declared its type. Only arrays of that very struct then fit. */
   readonly struct: Struct | undefined;
+  /** The kernel reads none of what it points to. Only a function kernel knows that. */
+  readonly isWriteOnly?: boolean;
+  /** The next parameter is the array's offset, so any slice is passed as its whole buffer. */
+  readonly takesOffset?: boolean;
   /** How messages name it. */
   readonly label: string;
 }

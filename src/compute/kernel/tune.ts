@@ -22,7 +22,7 @@ import { DeviceArray } from "../memory/array.ts";
 import { DeviceImage } from "../memory/image.ts";
 import { cacheKey } from "../program/disk-cache.ts";
 import { localBytes, type Values } from "./binding.ts";
-import type { Launch, Launcher } from "./launcher.ts";
+import { type Launch, type Launcher, MEMORY_KINDS } from "./launcher.ts";
 import type { KernelArguments } from "./types.ts";
 
 /** Options of `kernel.tune`. */
@@ -94,7 +94,7 @@ function withCopies(
   };
   for (const { kind, index, isReadOnly, label } of parameters) {
     const value = values[index];
-    if (isReadOnly || value === null || copies.has(value) || !["pointer", "image", "memory", "pipe"].includes(kind)) {
+    if (isReadOnly || value === null || copies.has(value) || !MEMORY_KINDS.includes(kind)) {
       continue;
     }
     if (value instanceof DeviceArray) copy(value);
@@ -105,7 +105,8 @@ function withCopies(
   const reset = (): void => {
     for (const restore of resets) restore();
   };
-  return [values.map((value) => copies.get(value) ?? value), reset];
+  const isOffsetOfCopy = (index: number) => parameters[index - 1]?.takesOffset && copies.has(values[index - 1]);
+  return [values.map((value, index) => copies.get(value) ?? (isOffsetOfCopy(index) ? 0 : value)), reset];
 }
 
 function timeOnce({ runtime, kernel, binding }: Launcher, queue: QueueState, values: Values, range: NDRange): number {
@@ -127,7 +128,8 @@ function measure(
   request: RangeRequest,
   candidates: readonly (readonly number[])[],
 ): Tuning["timings"] {
-  const { context, device } = launcher.runtime;
+  const { context, device, scheduler } = launcher.runtime;
+  scheduler.runAll();
   using owned = new DisposableStack();
   const queue = hostQueue(owned.use(unwrap(createQueue(context, device, { profiling: true }))));
   const [scratch, reset] = withCopies(launcher, values, owned);
@@ -178,7 +180,7 @@ export function tune(
   const stored = key && !isForced ? cache?.get(key) : undefined;
   const timings: Tuning["timings"] = stored
     ? JSON.parse(new TextDecoder().decode(stored))
-    : measure(launcher, values, request, candidates);
+    : launcher.runtime.scope.run(undefined, () => measure(launcher, values, request, candidates));
   if (key && !stored) cache?.set(key, Buffer.from(JSON.stringify(timings)));
   const { local } = timings[0] as Tuning["timings"][number];
   kernel.tunedGroups = new Map(kernel.tunedGroups).set(tuningKey(request), [...local]);

@@ -3,8 +3,6 @@ import { type BufferState, MAX_PATTERN_BYTES } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
   type Buffer,
-  copyBuffer,
-  fillBuffer,
   readBuffer,
   readBufferAsync,
   type TypedArray,
@@ -39,6 +37,7 @@ import {
   type View,
   viewsOverlap,
 } from "../../layout/index.ts";
+import { COPY, FILL } from "../../plan/index.ts";
 import type { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";
@@ -91,13 +90,17 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 
   static readonly [INTERNALS] = {
-    allocateArray<Type extends ElementType>(
+    /** An array for a call to write. It gets its memory when the call runs, if it needs any. */
+    pendingArray<Type extends ElementType>(
       gpu: ComputeDevice,
       runtime: Runtime,
       element: Element,
       shape: Shape,
     ): DeviceArray<Type> {
-      const lease = new Lease(gpu, runtime, lengthOf(shape) * element.byteSize);
+      const byteSize = lengthOf(shape) * element.byteSize;
+      runtime.live().pool.checkSize(byteSize);
+      const lease = new Lease(gpu, runtime, byteSize);
+      lease.moveTo(runtime.openScope);
       return new DeviceArray(lease, element, rowMajorView(shape, element.byteSize), true);
     },
     /** Makes a view's disposal free the memory, for one that is handed out in place of its array. */
@@ -156,12 +159,8 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
 
   /** The core buffer under it, which may be larger. It belongs to the pool: use it only while the array lives. */
   get buffer(): Buffer {
-    if (!this.disposed) return this.#lease.buffer;
-    this.#lease.runtime.live();
-    throw failure(
-      "InvalidArgument",
-      `${this} cannot be used. Dispose of an array after the last use of it and of its views, and return it from a scope that it must outlive.`,
-    );
+    this.#live().scheduler.beforeUse(this, true);
+    return this.#lease.buffer;
   }
 
   get disposed(): boolean {
@@ -179,14 +178,16 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   ): Promise<ContentsOf<Type> | ViewOf<Type>>;
   async read(first?: unknown, second?: unknown): Promise<unknown> {
     const hasInto = first !== undefined && first !== null && (second !== undefined || !isRecord(first));
-    void this.buffer;
-    const { runtime } = this.#lease;
+    const runtime = this.#live();
+    const { faults, scheduler } = runtime;
     const { signal } = runtime.waitOptions((hasInto ? second : (first ?? second)) ?? {});
     const view = this.#destination(hasInto ? first : undefined);
-    await runtime.faults.after(() => {
-      using gathered = this.#isContiguous ? undefined : this.copy();
-      return (gathered ?? this).#transferAsync("reads", readBufferAsync, view, signal);
-    });
+    const source = this.#isContiguous ? this : this.copy();
+    const start = () =>
+      faults.guard(faults.taintOf(source), () => source.#transferAsync("reads", readBufferAsync, view, signal), view);
+    const reading = Promise.try(() => scheduler.read(source.#lease, start));
+    if (source !== this) source.dispose();
+    await reading;
     return hasInto ? view : this.#element.decode(view);
   }
 
@@ -195,10 +196,13 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   readSync(into: ViewOf<Type> | HostArray<Type> | ArrayBuffer): ViewOf<Type>;
   readSync(into?: unknown, ...extra: unknown[]): unknown {
     noMore("readSync", extra, "To read a part, read a slice()");
+    const { faults, scheduler } = this.#live();
     const view = this.#destination(into);
     using gathered = this.#isContiguous ? undefined : this.copy();
-    (gathered ?? this).#transfer("reads", readBuffer, view);
-    this.#lease.runtime.faults.checkSync();
+    const source = gathered ?? this;
+    scheduler.beforeRead(source.#lease);
+    source.#transfer("reads", readBuffer, view);
+    faults.guardSync(faults.taintOf(source), view);
     return into === undefined ? this.#element.decode(view) : view;
   }
 
@@ -223,7 +227,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     noMore("write", extra, "To write a part, write to a slice()");
     const view = this.#hostView("data", data);
     using packed = this.#writable().#isContiguous ? undefined : this.#emptyLike();
-    (packed ?? this).#transfer("writes", writeBuffer, view);
+    (packed ?? this).#overwritten().#transfer("writes", writeBuffer, view);
     packed?.copyTo(this);
     return this;
   }
@@ -233,7 +237,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     const { signal } = this.#writable().#lease.runtime.waitOptions(options);
     const view = this.#hostView("data", data);
     using packed = this.#isContiguous ? undefined : this.#emptyLike();
-    const written = (packed ?? this).#transferAsync("writes", writeBufferAsync, view, signal);
+    const written = (packed ?? this).#overwritten().#transferAsync("writes", writeBufferAsync, view, signal);
     packed?.copyTo(this);
     await written;
   }
@@ -241,19 +245,17 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   /** Sets every element to one value. */
   fill(value: InputOf<Type>, ...extra: []): this {
     noMore("fill", extra, "To fill a part, fill a slice(start, end)");
-    const { buffer, length, byteOffset } = this.#writable();
-    const { gpu, runtime } = this.#lease;
+    const { gpu, runtime } = this.#writable().#lease;
     const pattern = this.#element.encodeOne("value", value);
-    const offset = byteOffset / pattern.byteLength;
     // OpenCL fills with patterns whose size is a power of two only.
-    const isPattern = MAX_PATTERN_BYTES % pattern.byteLength === 0;
-    if (isPattern && this.#isContiguous && Number.isInteger(offset)) {
-      runtime.hazards.run({ writes: [buffer] }, (options) =>
-        fillBuffer(runtime.queue, buffer, pattern, { ...options, offset, count: length }),
-      );
-    } else if (length > 0) {
+    if (MAX_PATTERN_BYTES % pattern.byteLength === 0 && this.byteOffset % pattern.byteLength === 0) {
+      runtime.scheduler.submit(FILL, {}, { reads: [], writes: [this], numbers: [pattern, pattern[0]] });
+    } else if (this.#length > 0) {
       using one = allocateArray<Type>(gpu, runtime, this.#element, []);
-      (isPattern ? one.fill(value) : one.write(pattern as DataOf<Type>)).broadcastTo(this.#view.shape).copyTo(this);
+      one
+        .write(pattern as DataOf<Type>)
+        .broadcastTo(this.#view.shape)
+        .copyTo(this);
     }
     return this;
   }
@@ -282,18 +284,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
       throw failure("InvalidArgument", "target is on another opened device. Read this array, and write to that one.");
     }
     requireShape(["target", target.#view.shape], ["this array", this.#view.shape]);
-    const [from, to] = [this.buffer, target.#writable().buffer];
-    const { runtime } = this.#lease;
-    if (overlap(this, target)) {
-      using apart = this.copy();
-      return apart.copyTo(target);
-    }
-    if (this.#isContiguous && target.#isContiguous) {
-      const range = { sourceByteOffset: this.byteOffset, targetByteOffset: target.byteOffset, byteSize: this.byteSize };
-      runtime.hazards.run({ reads: [from], writes: [to] }, (options) =>
-        copyBuffer(runtime.queue, from, to, { ...options, ...range }),
-      );
-    } else runtime.copyStrided([from, this.#view], [to, target.#view]);
+    this.#live().scheduler.submit(COPY, {}, { reads: [this], writes: [target.#writable()] });
     return target;
   }
 
@@ -363,24 +354,41 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     return this.toString();
   }
 
+  /** The runtime of an array that can still be used. */
+  #live(): Runtime {
+    if (!this.disposed) return this.#lease.runtime;
+    this.#lease.runtime.live();
+    throw failure(
+      "InvalidArgument",
+      `${this} cannot be used. Dispose of an array after the last use of it and of its views, and return it from a scope that it must outlive.`,
+    );
+  }
+
+  /** Comes before the host writes it. */
+  #overwritten(): this {
+    const { scheduler, faults } = this.#lease.runtime;
+    scheduler.beforeUse(this, true);
+    faults.trace([], [this]);
+    return this;
+  }
+
   #with<Other extends ElementType = Type>(view: View, element = this.#element): DeviceArray<Other> {
-    void this.buffer;
+    this.#live();
     return new DeviceArray(this.#lease, element, view, false);
   }
 
   #emptyLike(): DeviceArray<Type> {
-    void this.buffer;
-    return allocateArray(this.gpu, this.#lease.runtime, this.#element, this.#view.shape);
+    return pendingArray(this.gpu, this.#live(), this.#element, this.#view.shape);
   }
 
   #writable(): this {
-    void this.buffer;
+    this.#live();
     if (this.#isContiguous || !repeatsElements(this.#view)) return this;
     throw failure("InvalidArgument", `${this} is broadcast, so it cannot be written. Write to a copy() of it.`);
   }
 
   #transfer(access: Access, transfer: typeof readBuffer, view: TypedArray): void {
-    const { buffer } = this;
+    const { buffer } = this.#lease;
     const { hazards, queue } = this.#lease.runtime;
     const offset = this.byteOffset / view.BYTES_PER_ELEMENT;
     hazards.run({ [access]: [buffer] }, (options) => transfer(queue, buffer, view, { ...options, offset }));
@@ -392,7 +400,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     view: TypedArray,
     signal: WaitOptions["signal"],
   ): Promise<void> {
-    const { buffer } = this;
+    const { buffer } = this.#lease;
     const { runtime } = this.#lease;
     const offset = this.byteOffset / view.BYTES_PER_ELEMENT;
     return runtime.hazards
@@ -429,7 +437,24 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 }
 
-export const { allocateArray, asOwner, leaseOf, viewOf, plainBuffer } = DeviceArray[INTERNALS];
+export const { pendingArray, asOwner, leaseOf, viewOf, plainBuffer } = DeviceArray[INTERNALS];
+
+/** An array that has its memory at once. */
+export function allocateArray<Type extends ElementType>(
+  gpu: ComputeDevice,
+  runtime: Runtime,
+  element: Element,
+  shape: Shape,
+): DeviceArray<Type> {
+  const array = pendingArray<Type>(gpu, runtime, element, shape);
+  try {
+    runtime.scheduler.place(leaseOf(array));
+    return array;
+  } catch (error) {
+    array.dispose();
+    throw error;
+  }
+}
 
 export function sameType(a: ElementType, b: ElementType): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));

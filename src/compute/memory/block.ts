@@ -30,7 +30,8 @@ export class Block implements Heir {
     return this.weak.deref()?.tenant as Lease | undefined;
   }
 
-  lend(lease: Lease): BufferState {
+  /** Scratch memory has no lease. */
+  lend(lease?: Lease): BufferState {
     const state = this.spare as BufferState;
     this.spare = undefined;
     state.tenant = lease;
@@ -52,8 +53,6 @@ export class Block implements Heir {
   /** Has the block returned when `scope` ends, or by no scope. */
   moveTo(scope: Scope | undefined): void {
     this.#scope?.blocks.delete(this);
-    // Work that a scope started may go on after the scope has ended.
-    while (scope?.hasEnded) scope = scope.parent;
     this.#scope = scope;
     scope?.blocks.add(this);
   }

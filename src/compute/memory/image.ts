@@ -85,40 +85,43 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   /** Reads into memory of the same length, which for a host array is at bus speed. */
   read(into: Pixels<Type> | ArrayBuffer | undefined, options?: WaitOptions): Promise<PixelsOf<Type>>;
   async read(...args: unknown[]): Promise<unknown> {
-    const { hazards, queue } = this.#runtime;
+    const { hazards, queue, faults } = this.#runtime;
     // By way of an array, because the functional API reads images only by blocking.
     using flat = this.gpu.empty(this.#scalar.name, this.#length);
     const { buffer } = flat;
     hazards.run({ reads: [this.image], writes: [buffer] }, (events) =>
       copyImageToBuffer(queue, this.image, buffer, events),
     );
+    faults.trace([this], [flat]);
     return await flat.read(...(args as []));
   }
 
   /** `read`, blocking until the pixels are there. */
   readSync(into?: Pixels<Type>, ...extra: []): PixelsOf<Type> {
     noMore("readSync", extra, "To read a part, use readImage of the functional API");
-    const { hazards, queue } = this.#runtime.live();
+    const { hazards, queue, faults } = this.#runtime.live();
     const pixels = into === undefined ? new this.#scalar.array(this.#length) : this.#channels("into", into);
     hazards.run({ reads: [this.image] }, (options) => readImage(queue, this.image, pixels, options));
-    this.#runtime.faults.checkSync();
+    faults.guardSync(faults.taintOf(this), pixels);
     return pixels as PixelsOf<Type>;
   }
 
   /** Replaces every pixel, and blocks until that is done. */
   write(data: TypedArray | HostArray, ...extra: []): this {
     noMore("write", extra, "To write a part, use writeImage of the functional API");
-    const { hazards, queue } = this.#runtime.live();
+    const { hazards, queue, faults } = this.#runtime.live();
     const pixels = this.#channels("data", data);
     hazards.run({ writes: [this.image] }, (options) => writeImage(queue, this.image, pixels, options));
+    faults.trace([], [this]);
     return this;
   }
 
   /** Paints every pixel in one color, as a kernel would write it. */
   fill(color: readonly [red: number, green: number, blue: number, alpha: number], ...extra: []): this {
     noMore("fill", extra, "Give the color as one list. To fill a part, use fillImage of the functional API");
-    const { hazards, queue } = this.#runtime.live();
+    const { hazards, queue, faults } = this.#runtime.live();
     hazards.run({ writes: [this.image] }, (options) => fillImage(queue, this.image, color, options));
+    faults.trace([], [this]);
     return this;
   }
 
@@ -132,10 +135,11 @@ export class DeviceImage<Type extends ChannelType = ChannelType> implements Disp
   copyTo(target: DeviceImage<Type>, ...extra: []): DeviceImage<Type> {
     noMore("copyTo", extra, "To copy a part, use copyImage of the functional API");
     if (!(target instanceof DeviceImage)) throw invalid("target", target, "a DeviceImage");
-    const { hazards, queue } = this.#runtime.live();
+    const { hazards, queue, faults } = this.#runtime.live();
     hazards.run({ reads: [this.image], writes: [target.image] }, (options) =>
       copyImage(queue, this.image, target.image, options),
     );
+    faults.trace([this], [target]);
     return target;
   }
 

@@ -49,7 +49,7 @@ const SPARE_ALLOWANCE = 2 ** 26;
 /** Eight sizes to each power of two. */
 function blockSize(byteSize: number): number {
   if (byteSize <= SMALLEST_BLOCK) return SMALLEST_BLOCK;
-  const step = 2 ** (Math.floor(Math.log2(byteSize)) - 3);
+  const step = byteSize < 2 ** 31 ? 1 << (28 - Math.clz32(byteSize)) : 2 ** (Math.floor(Math.log2(byteSize)) - 3);
   return Math.ceil(byteSize / step) * step;
 }
 
@@ -92,6 +92,19 @@ export class Pool implements MemoryPool {
     counts.usedBytes += block.size;
     counts.peakUsedBytes = Math.max(counts.peakUsedBytes, counts.usedBytes);
     return block;
+  }
+
+  /** Blocks are up to an eighth larger than what is asked for. */
+  hasRoomFor(byteSize: number): boolean {
+    return this.#counts.usedBytes + 1.125 * byteSize <= this.#byteLimit;
+  }
+
+  /** Refuses a size that no block can have. */
+  checkSize(byteSize: number): void {
+    const { maxMemAllocSize } = this.#info;
+    if (byteSize > maxMemAllocSize) {
+      throw this.#noRoom(byteSize, `the device allocates at most ${maxMemAllocSize} bytes at once`);
+    }
   }
 
   give(block: Block): void {
@@ -168,10 +181,7 @@ export class Pool implements MemoryPool {
 
   /** A forgotten array's block, or else a new one. */
   #find(byteSize: number): Block {
-    const { maxMemAllocSize } = this.#info;
-    if (byteSize > maxMemAllocSize) {
-      throw this.#noRoom(byteSize, `the device allocates at most ${maxMemAllocSize} bytes at once`);
-    }
+    this.checkSize(byteSize);
     if (this.#counts.usedBytes + Math.max(1, byteSize) > this.#byteLimit) collectForgotten();
     else this.#collectIfDue();
     const size = this.#sizeFor(byteSize);

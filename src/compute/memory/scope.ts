@@ -1,14 +1,24 @@
-// `gpu.scope`: disposes the arrays that a function made, except those that it returns.
+// `gpu.scope`: holds back the calls that a function makes, so that they can be fused, and then disposes the arrays that
+// it made, except those that it returns.
 
+import { Batch } from "../execute/batch.ts";
+import type { Taint } from "../faults.ts";
 import type { Runtime } from "../runtime.ts";
 import { asOwner, DeviceArray, leaseOf } from "./array.ts";
 import type { Block } from "./block.ts";
+import type { Lease } from "./lease.ts";
 
 export interface Scope {
   readonly parent: Scope | undefined;
   /** The blocks of the arrays that were made inside, and that are still alive. */
   readonly blocks: Set<Block>;
+  /** The same arrays, before they have blocks. */
+  readonly unplaced: Set<Lease>;
+  /** It shares its parent's, unless it is a `prepare`. */
+  readonly batch: Batch;
   hasEnded: boolean;
+  /** The first of its calls that could not run. */
+  failure: Taint | undefined;
 }
 
 /** The arrays in a value, however deep in lists, objects, maps and sets. */
@@ -26,30 +36,53 @@ function arraysIn(result: unknown): DeviceArray[] {
   return arrays;
 }
 
-function end(scope: Scope, result?: unknown): void {
+function leasesIn({ blocks, unplaced }: Scope): Lease[] {
+  const leases = [...unplaced];
+  for (const { lease, weak } of blocks) {
+    if (lease === undefined) weak.finalize();
+    else leases.push(lease);
+  }
+  return leases;
+}
+
+/** Disposes all but the arrays in `result`, starts the calls, and gives the leases that are left. */
+function end(scope: Scope, result?: unknown): Lease[] {
   scope.hasEnded = true;
+  let heir = scope.parent;
+  while (heir?.hasEnded) heir = heir.parent;
   const returned = arraysIn(result);
   // Most scopes return one array, and grouping it would take as long as the rest of a small call.
-  const kept = returned.length > 1 ? Map.groupBy(returned, leaseOf) : undefined;
-  for (const block of scope.blocks) {
-    const { lease } = block;
-    if (lease === undefined) {
-      block.weak.finalize();
-      continue;
-    }
-    const arrays = kept ? (kept.get(lease) ?? []) : returned.filter((array) => leaseOf(array) === lease);
+  const grouped = returned.length > 1 ? Map.groupBy(returned, leaseOf) : undefined;
+  const kept = leasesIn(scope).filter((lease) => {
+    const arrays = grouped ? (grouped.get(lease) ?? []) : returned.filter((array) => leaseOf(array) === lease);
     if (arrays.length === 0) lease.return();
-    else block.moveTo(scope.parent);
+    else lease.moveTo(heir);
     // The caller has only this view, and so no other way to free the memory.
     if (arrays.length === 1) asOwner(arrays[0] as DeviceArray);
-  }
+    return arrays.length > 0;
+  });
+  scope.batch.flush(heir?.batch === scope.batch ? returned.map(leaseOf) : undefined);
+  return kept;
+}
+
+/** Throws for a call that could not run, as it would have outside a scope. */
+function requireSuccess(runtime: Runtime, { failure }: Scope, kept: readonly Lease[]): void {
+  if (failure === undefined || failure.isReported) return;
+  for (const lease of kept) lease.return();
+  throw runtime.faults.report(failure);
+}
+
+function begin(runtime: Runtime, isPatient: boolean): Scope {
+  const parent = runtime.openScope;
+  const batch = isPatient || parent === undefined ? new Batch(runtime, isPatient) : parent.batch;
+  return { parent, blocks: new Set(), unplaced: new Set(), batch, hasEnded: false, failure: undefined };
 }
 
 /** If `work` gives a promise, the scope lasts until that settles. */
 export function inScope<T>(runtime: Runtime, work: () => T): T {
-  const scope: Scope = { parent: runtime.scope.current, blocks: new Set(), hasEnded: false };
+  const scope = begin(runtime, false);
   const succeed = <Result>(result: Result): Result => {
-    end(scope, result);
+    requireSuccess(runtime, scope, end(scope, result));
     return result;
   };
   const fail = (error: unknown): never => {
@@ -63,4 +96,15 @@ export function inScope<T>(runtime: Runtime, work: () => T): T {
     return fail(error);
   }
   return result instanceof Promise ? (result.then(succeed, fail) as T) : succeed(result);
+}
+
+/** A scope whose calls wait until their programs have been built on other threads. */
+export async function prepare<T>(runtime: Runtime, work: () => T): Promise<Awaited<T>> {
+  const scope = begin(runtime, true);
+  const [outcome] = await Promise.allSettled([runtime.scope.run(scope, async () => work())]);
+  const kept = end(scope, outcome.status === "fulfilled" ? outcome.value : undefined);
+  await scope.batch.ready();
+  if (outcome.status === "rejected") throw outcome.reason;
+  requireSuccess(runtime.live(), scope, kept);
+  return outcome.value as Awaited<T>;
 }

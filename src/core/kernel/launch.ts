@@ -161,7 +161,7 @@ export function enqueueKernel<WithEvent extends boolean = false>(
     let target = queueStateOf(queue);
     let state = kernelStateOf(kernel);
     // The general lookups are slower, so they are left to word the errors.
-    if (target?.released !== false || target.onDevice) target = hostQueue(queue);
+    if (target?.released !== false || target.onDevice || target.beforeUse) target = hostQueue(queue);
     if (state?.context !== target.context || state.released)
       state = target.context.member(KernelState, "kernel", kernel);
     if (options !== undefined) commandOptions(options, "offset", "roundUp");

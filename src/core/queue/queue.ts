@@ -92,6 +92,8 @@ export class QueueState extends Resource {
   wasGated = false;
   /** Is given an event for every command, and releases it. */
   observer: ((label: string, event: Event) => void) | undefined;
+  /** Is called before each use through `handle`, by an owner that holds commands back. The owner uses `aliasOf` it. */
+  beforeUse: (() => void) | undefined;
   readonly context: ContextState;
   readonly device: DeviceState;
 
@@ -142,7 +144,13 @@ export class QueueState extends Resource {
 export function hostQueue(value: unknown): QueueState {
   const queue = live(QueueState, "queue", value);
   if (queue.onDevice) throw invalid("queue", value, "a host queue; only kernels use an on-device queue");
+  if (value === queue.handle) queue.beforeUse?.();
   return queue;
+}
+
+/** A second handle, which does not call `beforeUse`. */
+export function aliasOf(queue: Queue): Queue {
+  return new Queue(hostQueue(queue));
 }
 
 const defaultQueues = new WeakMap<ContextState, Map<DeviceState, QueueState>>();

@@ -2,7 +2,7 @@ import { checkKeys, hostView } from "../../check.ts";
 import { failure, type OpenCLError } from "../../errors.ts";
 import {
   type Address,
-  adviseHugePages,
+  adviseFilling,
   bytesOf,
   CL,
   call,
@@ -99,7 +99,7 @@ class Transfer {
     const letGo = this.#gate || this.#command.gates.length > 0 ? outlastingWorker(this.#buffer.address) : () => {};
     this.#lease = new Native(this.#buffer.address, letGo, [queue.native, this.#buffer.native]);
     if (this.#mapping) this.#lease.keep(this.#mapping.native);
-    else if (this.#direction === "read") adviseHugePages(this.#host as Uint8Array);
+    else if (this.#direction === "read") adviseFilling(this.#host as Uint8Array);
   }
 
   get done(): boolean {

@@ -2,7 +2,7 @@
 
 import {
   type Address,
-  adviseHugePages,
+  adviseFilling,
   bytesOf,
   CL,
   call,
@@ -44,7 +44,7 @@ export function transferThrough<WithEvent extends boolean>(
   const { queue } = command;
   const name = TRANSFER_CALLS[direction];
   const host = bytesOf(view);
-  if (direction === "read") adviseHugePages(host);
+  if (direction === "read") adviseFilling(host);
   const ownCell = wordCells(1);
   /** The events of the chunks that are under way, oldest first. */
   const events: Address[] = [];

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { fft, ifft, irfft, rfft } from "../../../src/algorithms/fft/fft.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { expectRefusal, setUp } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 import { KINDS, Spectra, TRANSFORMS } from "./spectra.ts";
 
 const { open, simulated } = setUp();
@@ -139,7 +139,7 @@ describe("plans and tables", () => {
     return spectra.check();
   });
 
-  test.skipIf(simulated)("prepare transforms in place once, however often it starts again", async () => {
+  test.skipIf(simulated)("prepare transforms in place once, though it needs several programs", async () => {
     const fresh = openSerial();
     const spectra = new Spectra(fresh, "float");
     const z = spectra.signal([LONG_PRIME, 4]);
@@ -148,7 +148,7 @@ describe("plans and tables", () => {
       runs++;
       fft(z.array, { axes: [0, 1], out: z.array });
     });
-    expect(runs).toBe(3);
+    expect(runs).toBe(1);
     spectra.expectClose(z.array, `np.fft.fft2(${z.python})`, "prepared");
     await spectra.check();
   });

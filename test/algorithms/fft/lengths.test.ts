@@ -2,10 +2,10 @@
 // sample, and tile.test.ts checks their layout for all the rest.
 
 import { describe, expect, test } from "bun:test";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { runtimeOf } from "../../../src/compute/device.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { setUp, sourcesUsedBy } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 import { KINDS, Spectra } from "./spectra.ts";
 
 const { gpu, open, simulated, has } = setUp();
@@ -79,9 +79,9 @@ describe("a GPU's kernels", () => {
     const { programs } = runtimeOf(cramped);
     const get = programs.get.bind(programs);
     programs.get = (source) => {
-      const program = get(source);
-      Object.defineProperty(program.kernels.fft_pass, "maxWorkGroupSize", { value: most });
-      return program;
+      const entry = get(source);
+      Object.defineProperty(entry.program.kernels.fft_pass, "maxWorkGroupSize", { value: most });
+      return entry;
     };
     return expectAll(cramped, "float", [["fft", [100, 6]]]);
   });

@@ -8,14 +8,14 @@ const ACCESSES = [
   { isAcross: false, isRagged: true },
   { isAcross: true, isRagged: false },
 ];
-const ROOMS = [256, 64, 32].flatMap((group) =>
+const RESOURCES = [256, 64, 32].flatMap((group) =>
   [32, 48].flatMap((kibibytes) => [8, 16].map((pointBytes) => ({ group, localBytes: kibibytes * 1024, pointBytes }))),
 );
 
-test.each(ROOMS)("every size has a tile that fits %j", (room) => {
-  const misfits = smoothUpTo(capacityOf(room)).flatMap((size) =>
+test.each(RESOURCES)("every size has a tile that fits %j", (resources) => {
+  const misfits = smoothUpTo(capacityOf(resources)).flatMap((size) =>
     ACCESSES.flatMap((access) => {
-      const { stages, lines, items, pitch } = tileFor(size, access, room);
+      const { stages, lines, items, pitch } = tileFor(size, access, resources);
       const ends = stages.map(({ radix, span, gap }) => (size / (span * radix)) * (span * radix + gap));
       const held = stages.map(({ radix }) => radix * Math.ceil(size / radix / items));
       const fits =
@@ -23,8 +23,8 @@ test.each(ROOMS)("every size has a tile that fits %j", (room) => {
         Math.max(...ends) <= pitch &&
         Math.max(...held) <= 32 &&
         lines * items > 1 &&
-        lines * items <= room.group &&
-        lines * pitch * room.pointBytes < room.localBytes;
+        lines * items <= resources.group &&
+        lines * pitch * resources.pointBytes < resources.localBytes;
       return fits ? [] : [{ size, ...access }];
     }),
   );

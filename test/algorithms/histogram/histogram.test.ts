@@ -1,9 +1,9 @@
 import { describe, test } from "bun:test";
 import { histogram } from "../../../src/algorithms/index.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { SCALARS } from "../../../src/layout/elements.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, targets, simulated, has, lengths, open } = setUp();
 const small = open();
@@ -119,7 +119,7 @@ test.each(FLOATS)("an end that is not given comes from the %s data", async (type
   await np.check();
 });
 
-test.each(FLOATS)("%s data without a range that can be divided is an error at the next wait", async (type) => {
+test.each(FLOATS)("%s data without a range that can be divided is an error when the counts are read", async (type) => {
   const greatest = { half: 6e4, float: 3e38, double: 1e308 }[type];
   for (const [values, message] of [
     [[1, NaN, 2], /NaN or an infinity.*Pass min and max/],
@@ -215,6 +215,14 @@ test("a float range includes both ends and leaves out NaN, and `out` is overwrit
   using x = gpu.array(new Float32Array([9, -1, -0.5, -0, 0.25, 1 - 2 ** -24, 1, -1.5, NaN, Infinity]));
   const out = gpu.array(new Uint32Array([7, 7, 7, 7]));
   await expectElements(histogram(x.slice(1), { bins: 4, min: -1, max: 1, out }), [1, 1, 2, 2]);
+});
+
+test("calls that wait in a scope each keep their own range", async () => {
+  using x = gpu.array(new Float32Array([1, 2, 2, 4, 7]));
+  const [low, wide, open] = gpu.scope(() => [3, 9, undefined].map((max) => histogram(x, { bins: 3, min: 0.5, max })));
+  await expectElements(low, [1, 2, 0]);
+  await expectElements(wide, [3, 1, 1]);
+  await expectElements(open, [3, 1, 1]);
 });
 
 test("refuses what does not fit", async () => {

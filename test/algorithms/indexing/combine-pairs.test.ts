@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { combinePairs } from "../../../src/algorithms/indexing/combine-pairs.ts";
-import { OPERATIONS } from "../../../src/algorithms/indexing/operations.ts";
-import { setTarget } from "../../../src/algorithms/shared/target.ts";
+import { PAIRS } from "../../../src/algorithms/indexing/groups.ts";
+import { OPERATORS } from "../../../src/algorithms/indexing/operators.ts";
+import { submit } from "../../../src/compute/internal.ts";
 import { arrayOf, sample, setUp } from "../support.ts";
+import { setTarget } from "../targets.ts";
 import { withoutWideAtomics } from "./support.ts";
 
 const { targets, simulated, open } = setUp();
@@ -19,12 +20,17 @@ function totalsOf(keys, values) {
   return totals;
 }
 
+function addPairs(keys, values, list) {
+  const combination = { operator: OPERATORS.add(keys.gpu, list.values.type), isSum: true, isChecked: false };
+  submit(keys.gpu, PAIRS, combination, { reads: [keys, values], writes: [list.keys, list.values, list.length] });
+}
+
 /** Checks that the pairs add up as the rows do, and gives their number. */
 function expectSameTotals(gpu, labels, amounts) {
   return gpu.scope(async () => {
     const [keys, values] = [gpu.array(labels), gpu.array(amounts)];
     const list = { keys: keys.copy(), values: values.copy(), length: gpu.zeros("uint", 1) };
-    combinePairs({ keys, values, operator: OPERATIONS.add(gpu, values.type), isSum: true }, list);
+    addPairs(keys, values, list);
     const count = await list.length.item();
     const actual = totalsOf(await list.keys.slice(0, count).read(), await list.values.read());
     const expected = totalsOf(labels, amounts);
@@ -34,7 +40,7 @@ function expectSameTotals(gpu, labels, amounts) {
   });
 }
 
-describe.each([...targets, ["narrow", narrow]])("combinePairs, %s target", (_, gpu) => {
+describe.each([...targets, ["narrow", narrow]])("combining pairs, %s target", (_, gpu) => {
   test.each([
     ["one row", 1, (key) => key, 1],
     ["few keys", MANY, (key) => key % 3, MANY / 4],
@@ -51,7 +57,7 @@ describe.each([...targets, ["narrow", narrow]])("combinePairs, %s target", (_, g
     await gpu.scope(async () => {
       const keys = gpu.array(labels.subarray(0, simulated ? 7000 : undefined));
       const list = { keys: keys.copy(), values: gpu.zeros("uint", keys.length), length: gpu.zeros("uint", 1) };
-      combinePairs({ keys, operator: OPERATIONS.add(gpu, "uint"), isSum: true }, list);
+      addPairs(keys, undefined, list);
       expect(await list.length.item()).toBe(keys.length);
       expect(new Set(await list.values.read())).toEqual(new Set([1]));
       expect((await list.keys.read()).sort()).toEqual((await keys.read()).sort());

@@ -40,6 +40,16 @@ test.each(targets)("joins many contiguous arrays, whatever their alignment, %s t
   await np.check();
 });
 
+test.each(targets)("joins more arrays than one operation takes, %s target", async (_, gpu) => {
+  const values = Int32Array.from({ length: 600 }, (_, at) => at);
+  using x = gpu.array(values, { shape: [300, 2, 1] });
+  const columns = Array.from({ length: 300 }, (_, at) => x.at(at));
+  await expectElements(
+    concat(columns, { axis: 1 }),
+    values.toSorted((a, b) => (a % 2) - (b % 2) || a - b),
+  );
+});
+
 test("takes elements of any type, and an array twice", async () => {
   using x = gpu.array("int2", [[1, 2]]);
   await expectElements(concat([x, x]), [1, 2, 1, 2]);

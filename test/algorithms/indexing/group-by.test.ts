@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { reduceByKey, unique } from "../../../src/algorithms/indexing/group-by.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { expectElements, expectRefusal, setUp } from "../support.ts";
+import { arrayOf, CONTEXTS, errorOf, expectElements, expectRefusal, setUp } from "../support.ts";
 
 const { gpu, targets, simulated, open } = setUp();
 
@@ -61,13 +61,53 @@ test.each(targets)("unique counts -0 and 0 as one, and all NaNs, %s target", asy
   await expectElements(found.counts, [1, 2, 2, 3]);
 });
 
-test("the input may go before the result is awaited, and no scratch memory stays", async () => {
-  using gpu = open({ pool: true });
-  const x = gpu.array("int", [3, -1, 3, 2]);
-  const distinct = unique(x);
-  x.fill(0).dispose();
-  await expectElements(await distinct, [-1, 2, 3]);
-  expect(gpu.pool.stats().usedBytes).toBe(0);
+test.each(CONTEXTS)(
+  "the input may go before the result is awaited, and no scratch memory stays, %s",
+  async (_, within) => {
+    using gpu = open({ pool: true });
+    const [distinct, counted, totals] = await within(gpu, () => {
+      const x = gpu.array("int", [3, -1, 3, 2]);
+      const results = [unique(x), unique(x.slice(1), { counts: true }), reduceByKey(x, x)];
+      x.fill(0).dispose();
+      return Promise.all(results);
+    });
+    for (const keys of [distinct, counted.values, totals.keys]) await expectElements(keys, [-1, 2, 3]);
+    await expectElements(counted.counts, [1, 1, 1]);
+    await expectElements(totals.values, [-1n, 2n, 6n]);
+    expect(gpu.pool.stats().usedBytes).toBe(0);
+  },
+);
+
+test.each(targets)("a total that 64 bits do not hold is an error, whose advice works, %s target", (_, gpu) =>
+  gpu.scope(async () => {
+    const keys = gpu.array("int", [1, 0, 1, 1, 1]);
+    for (const [type, quarter] of [
+      ["long", -(2n ** 61n)],
+      ["ulong", 2n ** 62n - 1n],
+    ]) {
+      const values = gpu.empty(type, 5).fill(quarter);
+      await expectElements((await reduceByKey(keys, values)).values, [quarter, 4n * quarter]);
+      const [oneKey, total] = [gpu.zeros("int", 5), 5n * quarter];
+      const { message } = await errorOf(() => reduceByKey(oneKey, values));
+      expect(message).toContain(`in reduceByKey is more than the type ${type} holds`);
+      const [rounding, wrapping] = Array.from(message.matchAll(/type: "(\w+)"/g), ([, type]) => ({ type }));
+      await expectElements((await reduceByKey(oneKey, values, rounding)).values, [Number(total)]);
+      await expectElements((await reduceByKey(oneKey, values, wrapping)).values, arrayOf(type, [total]));
+    }
+  }),
+);
+
+test("the least long twice is an overflow too", async () => {
+  using values = gpu.empty("long", 2).fill(-(2n ** 63n));
+  await expectRefusal(() => reduceByKey(values, values), /more than the type long holds/);
+});
+
+test("the caller's operator wraps only into a type that is named", async () => {
+  using bytes = gpu.empty("uchar", 3).fill(100);
+  const adding = { op: (a, b) => a + b, identity: 0 };
+  await expectRefusal(() => reduceByKey(bytes, bytes, adding), /outside the range of uchar/);
+  using groups = await reduceByKey(bytes, bytes, { ...adding, type: "uchar" });
+  expect(await groups.values.item()).toBe(44);
 });
 
 test("a signal ends the wait", async () => {

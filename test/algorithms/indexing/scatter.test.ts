@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { scatter } from "../../../src/algorithms/indexing/scatter.ts";
-import { setTarget } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { arrayOf, expectElements, expectRefusal, memoryOf, sample, setUp } from "../support.ts";
+import { setTarget } from "../targets.ts";
 import { withoutWideAtomics } from "./support.ts";
 
 const { gpu, targets, simulated, has, open } = setUp();
@@ -28,7 +28,7 @@ describe.each([...targets, ["narrow", narrow]])("scatter, %s target", (_, gpu) =
     await expectElements(target, expected);
   });
 
-  test.each(["set", "add"])("%s skips an index that is out of range, and throws at the next wait", async (op) => {
+  test.each(["set", "add"])("%s skips an index that is out of range, and the target's read throws", async (op) => {
     using whole = gpu.zeros("float", 5);
     for (const stray of [3, -4]) {
       using indices = gpu.array("int", [stray, -1]);
@@ -38,7 +38,7 @@ describe.each([...targets, ["narrow", narrow]])("scatter, %s target", (_, gpu) =
         () => whole.read(),
         `index ${stray} is out of range for target in scatter, whose length is 3`,
       );
-      expect(await whole.toList()).toEqual([0, 0, 0, 1, 0]);
+      expect(memoryOf(whole)).toEqual([0, 0, 0, 1, 0]);
     }
   });
 });

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { take } from "../../../src/algorithms/indexing/take.ts";
-import { setTarget } from "../../../src/algorithms/shared/target.ts";
 import { struct } from "../../../src/layout/struct.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { expectElements, expectRefusal, sample, setUp, sourcesUsedBy } from "../support.ts";
+import { expectElements, expectRefusal, memoryOf, sample, setUp, sourcesUsedBy } from "../support.ts";
+import { setTarget } from "../targets.ts";
 
 const { gpu, targets, lengths, open } = setUp();
 const narrow = open();
@@ -23,13 +23,19 @@ describe.each([...targets, ["narrow", narrow]])("take, %s target", (_, gpu) => {
     }
   });
 
-  test("skips an index that is out of range, and throws at the next wait", async () => {
-    using x = gpu.array("float", [1, 2, 3]);
+  test("takes zeros for an index that is out of range, and only the result's read throws", async () => {
+    using x = gpu.array("float", [1, 2, 3, 4, 5, 6, 7, 8, 9]);
     for (const stray of [3, -4]) {
       using indices = gpu.array("int", [2, stray, -3]);
-      using out = take(x, indices, { out: gpu.zeros("float", 3) });
-      await expectRefusal(() => gpu.finish(), `index ${stray} is out of range for x in take, whose length is 3`);
-      expect(await out.toList()).toEqual([3, 0, 1]);
+      using out = take(x.slice(0, 3), indices, { out: gpu.empty("float", 3).fill(7) });
+      using rows = take(x.reshape([3, 3]), indices, { axis: 0, out: gpu.empty("float", [3, 3]).fill(7) });
+      expect(await x.item(0)).toBe(1);
+      await expectRefusal(() => out.read(), `index ${stray} is out of range for x in take, whose length is 3`);
+      await expectRefusal(() => rows.read(), /axis 0 of x in take/);
+      expect([memoryOf(out), memoryOf(rows)]).toEqual([
+        [3, 0, 1],
+        [7, 8, 9, 0, 0, 0, 1, 2, 3],
+      ]);
     }
   });
 });

@@ -132,3 +132,23 @@ test("refuses what does not fit", async () => {
   await expectRefusal(() => map({ x }, "x", { out: x.slice(1) }), /\[4\] and out has \[3\]/);
   await expectRefusal(() => map({ x: x.slice(0, 3) }, "x", { out: x.slice(1) }), /out overlaps an input/);
 });
+
+test("an expression's result does not wrap into a type that the caller did not name", async () => {
+  const cases = [
+    ["uchar", 200, "x + 100", 300n],
+    ["int", 100_000, "x * x", 10n ** 10n],
+    ["uint", 1, "x - 2", -1n],
+    ["int", 2, "x * 3000000000l", 6n * 10n ** 9n],
+  ];
+  for (const [type, value, expression, exact] of cases) {
+    const x = gpu.array(type, [value]);
+    await expectRefusal(() => map({ x }, expression).item(), /Pass \{ type: "long" \} to keep it/);
+    expect(await map({ x }, expression, { type: "long" }).item()).toBe(exact);
+    expect(await map({ x }, expression, { type }).item()).toBe(
+      Number((type === "int" ? BigInt.asIntN : BigInt.asUintN)(8 * x.byteSize, exact)),
+    );
+  }
+  expect(await map({ h: gpu.array("half", [1]), n: gpu.array("long", [70_000n]) }, "h + n").read()).toEqual(
+    Float32Array.of(70_001),
+  );
+});

@@ -1,16 +1,16 @@
 import { describe, expect, test } from "bun:test";
 import { matmul, transpose } from "../../../src/algorithms/index.ts";
-import { imitateCapability, tensorCoresOf } from "../../../src/algorithms/matrix/tensor-cores.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
+import { tensorCoresOf } from "../../../src/algorithms/matrix/tensor-cores.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { setTarget, TARGETS, targetOf } from "../targets.ts";
 
 const { gpu, targets, simulated, has, open } = setUp();
 
 // On NVIDIA's larger GPUs, also the kernels of a consumer card, and of one without tensor cores.
-for (const capability of [86, 75].filter((lesser) => lesser < (tensorCoresOf(gpu)?.capability ?? 0))) {
+for (const capability of [86, 75].filter((lesser) => lesser < targetOf(gpu).capability)) {
   const lesser = open();
-  imitateCapability(lesser, capability);
+  setTarget(lesser, { ...targetOf(gpu), capability });
   targets.push([`capability ${capability}`, lesser]);
 }
 
@@ -57,7 +57,7 @@ describe.each(targets)("%s target", (_, gpu) => {
 
   test.skipIf(simulated)("matmul fills a large device, and sums a long k", async () => {
     await checkProduct(gpu, "float", { m: 1537, n: 1539, k: 19 });
-    if (tensorCoresOf(gpu))
+    if (tensorCoresOf(targetOf(gpu)))
       await checkProduct(gpu, "double", { m: 67, n: 35, k: 1100, transposeA: true, transposeB: true });
     await checkProduct(gpu, WIDEST, { m: 1540, n: 1536, k: 20 });
     await checkProduct(gpu, "float", { m: 5, n: 3, k: 70_000, transposeB: true });
@@ -92,7 +92,7 @@ describe.each(targets)("%s target", (_, gpu) => {
     [
       [{ m: 72, n: 136, k: 200 }],
       [{ m: 67, n: 33, k: 131, transposeA: true, transposeB: true }],
-      ...(tensorCoresOf(gpu)
+      ...(tensorCoresOf(targetOf(gpu))
         ? [
             [{ m: 2048, n: 2056, k: 136, transposeB: true }],
             [{ m: 1544, n: 1280, k: 72, transposeA: true }],

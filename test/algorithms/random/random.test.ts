@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { random } from "../../../src/algorithms/index.ts";
 import philoxSource from "../../../src/algorithms/random/philox.cl" with { type: "text" };
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import common from "../../../src/codegen/common.cl" with { type: "text" };
 import { expectElements, expectRefusal, setUp } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, targets, simulated, has, open } = setUp();
 const small = open();

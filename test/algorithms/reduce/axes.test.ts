@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { argmax, argmin, dot, max, mean, min, reduce, sum } from "../../../src/algorithms/index.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectRefusal, setUp, sourcesUsedBy } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, targets, simulated, open } = setUp();
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { argmax, argmin, dot, max, min, reduce, sum } from "../../../src/algorithms/index.ts";
+import { argmax, argmin, dot, map, max, min, reduce, sum } from "../../../src/algorithms/index.ts";
 import { arrayOf, expectRefusal, sample, setUp } from "../support.ts";
 
 const { gpu, targets, simulated, has, lengths, open } = setUp();
@@ -53,7 +53,36 @@ test("integers widen before they multiply, and a sum is never rounded", async ()
   expect(await dot(x, x, { type: "long" })).toBe(2n ** 61n + 9n);
   expect(await sum(x.slice(0, 3), { type: "char" })).toBe(-3);
   using wide = gpu.array(new BigUint64Array([2n ** 63n, 2n ** 63n, 5n]));
-  expect(await sum(wide)).toBe(5n);
+  expect([await sum(wide), await sum(wide, { type: "ulong" })]).toEqual([2n ** 64n + 5n, 5n]);
+});
+
+test("a total never wraps into a type that the caller did not name, and each error's advice works", async () => {
+  const x = gpu.array("int", [-(2 ** 31), -(2 ** 31), -(2 ** 31), -(2 ** 31), 1]);
+  const large = gpu.array("long", [2n ** 62n, 2n ** 62n, -1n]);
+  const calls = [
+    [(options) => dot(x, x, options), 2 ** 64],
+    [(options) => dot(x, x, { axis: 0, ...options }).item(), 2 ** 64],
+    [(options) => dot(large, large, options), 2 ** 125],
+    [(options) => sum(large.slice(0, 2), { axis: 0, ...options }).item(), 2 ** 63],
+    [(options) => reduce({ x }, { map: "(long)x * x", ...options }), 2 ** 64],
+  ];
+  for (const [call, expected] of calls) {
+    await expectRefusal(() => call({}), /\{ type: "double" \}/);
+    if (gpu.info.extensions.includes("cl_khr_fp64")) expect(await call({ type: "double" })).toBe(expected);
+  }
+  expect(await sum(large, { axis: 0 }).item()).toBe(2n ** 63n - 1n);
+  expect(await sum(map({ large }, "-large - 1"))).toBe(-(2n ** 63n) - 2n);
+});
+
+test("reduce without op adds in the type that sum does", async () => {
+  const [bytes, halves] = [gpu.empty("uchar", 1000).fill(100), gpu.array("half", [300, 300])];
+  expect(await reduce(bytes, { map: (x) => (x > 0 ? 1 : 0) })).toBe(1000);
+  expect(await reduce({ bytes }, { map: ({ bytes }) => 1 - bytes * bytes })).toBe(-9_999_000);
+  expect(await reduce(bytes, { map: "i % 2 ? x : -1", axis: 0 }).item()).toBe(49_500n);
+  for (const square of ["x * x", (x) => x * x])
+    expect(await reduce(halves, { map: square, axis: 0 }).item()).toBe(180_000);
+  await expectRefusal(() => reduce(bytes, { op: "a + b", identity: 0 }), /does not fit the type uchar/);
+  expect(await reduce(bytes, { op: "a + b", identity: 0, type: "long" })).toBe(100_000n);
 });
 
 test("reduce takes an operator, a map and a type", async () => {

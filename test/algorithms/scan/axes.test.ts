@@ -2,10 +2,10 @@
 
 import { describe, expect, test } from "bun:test";
 import { scan } from "../../../src/algorithms/index.ts";
-import { postsFor } from "../../../src/algorithms/scan/posts.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
+import { runtimeOf } from "../../../src/compute/internal.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { canLookBack, expectElements, expectRefusal, setUp } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, simulated, open } = setUp();
 
@@ -96,7 +96,7 @@ test.if(canLookBack).each([100, 0])("segments end the look-back, with %i spins",
   await numpy.check();
 });
 
-test.if(canLookBack && !simulated)("earlier scans' posts are never taken for this one's", async () => {
+test.if(canLookBack && !simulated)("earlier scans' statuses are never taken for this one's", async () => {
   const gpu = withTarget({ maxSpins: 100 });
   const expectRamp = async (length, step) => {
     using x = gpu.empty("int", length).fill(step);
@@ -106,8 +106,8 @@ test.if(canLookBack && !simulated)("earlier scans' posts are never taken for thi
     );
   };
   await expectRamp(5000, 1);
-  await expectRamp(600_000, 2); // the posts need more room
-  postsFor(gpu, 1).epoch = 2 ** 32 - 8;
+  await expectRamp(600_000, 2); // the statuses need more room
+  runtimeOf(gpu).states.next("tile statuses", 1).epoch = 2 ** 32 - 8;
   for (const step of [3, 4, 5]) await expectRamp(5000, step); // the epochs run out
 });
 

@@ -2,10 +2,10 @@
 
 import { describe, expect, test } from "bun:test";
 import { filter } from "../../../src/algorithms/index.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { struct } from "../../../src/layout/struct.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { anyBits, errorOf, expectElements, expectRefusal, setUp } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, open } = setUp();
 const small = open();

@@ -1,8 +1,8 @@
-import { describe, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { filter } from "../../../src/algorithms/index.ts";
-import { expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { CONTEXTS, expectElements, expectRefusal, sample, setUp } from "../support.ts";
 
-const { gpu, targets, simulated, lengths } = setUp({ lookBack: true });
+const { gpu, targets, simulated, lengths, open } = setUp({ lookBack: true });
 
 const above = (x, least, options = {}) => filter(x, "x > least", { with: { least }, ...options });
 
@@ -40,12 +40,19 @@ test("writes to the start of `out`, and no further", async () => {
   await expectElements(out, [1, 2, 7, 7]);
 });
 
-test("reads its input before it returns the promise", async () => {
-  const x = gpu.array(new Float32Array([1, -1, 2]));
-  const pending = above(x, 0);
-  x.fill(5);
-  x.dispose();
-  await expectElements(await pending, [1, 2]);
+test.each(CONTEXTS)("its input may go before the result is awaited, %s", async (_, within) => {
+  const gpu = open({ pool: true });
+  // A short result moves to an array of its own size.
+  for (const length of [3, 300]) {
+    const kept = await within(gpu, () => {
+      const x = gpu.array(Float32Array.from({ length }, (_, i) => [1, -1, 2][i] ?? 0));
+      const pending = above(x, 0);
+      x.fill(5).dispose();
+      return pending;
+    });
+    await expectElements(kept, [1, 2]);
+  }
+  expect(gpu.pool.stats().usedBytes).toBe(0);
 });
 
 test("refuses what does not fit", async () => {

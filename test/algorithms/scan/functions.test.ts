@@ -2,9 +2,9 @@
 
 import { describe, expect, test } from "bun:test";
 import { filter, scan } from "../../../src/algorithms/index.ts";
-import { setTarget, TARGETS } from "../../../src/algorithms/shared/target.ts";
 import { struct } from "../../../src/layout/struct.ts";
 import { canLookBack, errorOf, expectElements, expectRefusal, sample, setUp, sourcesUsedBy } from "../support.ts";
+import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, open } = setUp();
 const small = open();
@@ -67,6 +67,15 @@ test("a stray index in a condition rejects the filter", async () => {
   using x = gpu.array("int", [0, 1, 9]);
   const error = await errorOf(() => filter(x, (x, { table }) => table[x] > 0, { lookup: { table: x } }));
   expect(error.message).toMatch(/table.*9|9.*table/s);
+});
+
+test("an `out` that a faulty filter has written can be used again", async () => {
+  using table = gpu.array("int", [0, 1]);
+  using out = gpu.zeros("int", 3);
+  const chosen = (x) => filter(gpu.array("int", x), (x, { table }) => table[x] > 0, { lookup: { table }, out });
+  await expectRefusal(() => chosen([1, 0, 9]), /index 9/);
+  await expectRefusal(() => out.read(), /index 9/);
+  await expectElements(await chosen([1, 0, 1]), [1, 1]);
 });
 
 test("refuses a function's options beside OpenCL C, and an `out` that is looked up", async () => {

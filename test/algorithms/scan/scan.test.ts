@@ -21,13 +21,13 @@ const low = (value) => BigInt.asUintN(32, value);
 const compose = (a, b) => (low((a >> 32n) * (b >> 32n)) << 32n) | low(low(a) * (b >> 32n) + b);
 
 describe.each(targets)("scan, %s target", (_, gpu) => {
-  test("integer sums are exact and wrap, at every length", async () => {
+  test("integer sums are exact, and wrap in a named type, at every length", async () => {
     for (const n of simulated ? lengths(3840, 8192) : lengths(3840, 7936, 8192, 33 * 3840, 33 * 7936)) {
       const values = sample("int", n);
       using x = gpu.array(values);
       const exclusive = n % 2 === 0;
       await expectElements(
-        scan(x, { exclusive }),
+        scan(x, { exclusive, type: "int" }),
         scanned(values, (a, b) => (a + b) | 0, 0, exclusive),
       );
     }
@@ -58,7 +58,7 @@ test("float sums stay close to doubles", async () => {
   );
 });
 
-test("widens to `type`, and keeps to a narrow one", async () => {
+test("works in `type`, however narrow", async () => {
   const values = sample("uchar", 9001);
   using x = gpu.array(values);
   await expectElements(
@@ -66,7 +66,7 @@ test("widens to `type`, and keeps to a narrow one", async () => {
     scanned(values, (a, b) => a + b, 0),
   );
   await expectElements(
-    scan(x),
+    scan(x, { type: "uchar" }),
     scanned(values, (a, b) => (a + b) % 256, 0),
   );
 });
@@ -75,6 +75,7 @@ test("refuses what does not fit", async () => {
   using x = gpu.zeros("int", 4);
   await expectRefusal(() => scan(x, { op: "a * b" }), /identity is undefined/);
   await expectRefusal(() => scan(x, { identity: 1 }), /op is undefined/);
+  await expectRefusal(() => scan(x, { name: 1 }), /name is 1/);
   await expectRefusal(() => scan(x, { exclusive: 1 }), /true or false/);
   await expectRefusal(() => scan(x, { type: "uint", out: x }), /out\.type is "int"; expected "uint"/);
   await expectRefusal(() => scan(x.slice(1), { out: x.slice(0, 3) }), /overlaps/);

@@ -13,6 +13,14 @@ expectTypeOf(scan(price, { axis: 1, keys: id })).toEqualTypeOf<DeviceArray<"floa
 expectTypeOf(scan(price, { op: (a, b) => Math.min(a, b), identity: Infinity })).toEqualTypeOf<DeviceArray<"float">>();
 expectTypeOf(scan(count, { op: (a, b) => a * b * 2n, identity: 1, type: "long" })).toEqualTypeOf<DeviceArray<"long">>();
 expectTypeOf(scan(count, { op: (a, b) => a + b + 0n, identity: 0, out: id })).toEqualTypeOf<DeviceArray<"long">>();
+declare const bytes: DeviceArray<"uchar">;
+declare const shorts: DeviceArray<"short">;
+declare const halves: DeviceArray<"half">;
+expectTypeOf(scan(bytes)).toEqualTypeOf<DeviceArray<"uint">>();
+expectTypeOf(scan(shorts, { axis: 0, name: "offsets" })).toEqualTypeOf<DeviceArray<"int">>();
+expectTypeOf(scan(halves)).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(scan(bytes, { out: bytes })).toEqualTypeOf<DeviceArray<"uchar">>();
+expectTypeOf(scan(bytes, { op: "max(a, b)", identity: 0 })).toEqualTypeOf<DeviceArray<"uchar">>();
 expectTypeOf(random(gpu, "half", [2, 3])).toEqualTypeOf<DeviceArray<"half">>();
 
 type Kept<Type extends "float" | "long" | "uint" | "float2"> = Promise<DeviceArray<Type>>;

@@ -66,7 +66,7 @@ test.each([
       await import(`${root}/compute/index.ts`),
       await import(`${root}/algorithms/index.ts`),
     ];
-    const { TARGETS, setTarget } = await import(`${root}/algorithms/shared/target.ts`);
+    const { TARGETS, setTarget } = await import(`${root}/../test/algorithms/targets.ts`);
     const gpu = open({ cache: false });
     setTarget(gpu, TARGETS.portable);
     return sum(map({ x: gpu.zeros("int", 9001) }, "x + i"));

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { argsort, sort, sortByKey } from "../../../src/algorithms/index.ts";
-import { setTarget, targetOf } from "../../../src/algorithms/shared/target.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { anyBits, arrayOf, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { setTarget, targetOf } from "../targets.ts";
 import { byRow, order, pick } from "./support.ts";
 
 const { gpu, targets, simulated, lengths, open } = setUp();

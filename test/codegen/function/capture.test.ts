@@ -55,7 +55,7 @@ test("in an object, only what the function reaches for counts", () => {
   const all = { ...Array(100).fill(1), text: "a" };
   all.self = all;
   const reaching = (body) => translated({}, `() => ${body}`, { uses: () => ({ all }) });
-  expect(reaching("all[7] + all.self[99]").numbers).toHaveLength(2);
+  expect(reaching("all[7] + all.self[99]").parameters).toHaveLength(2);
   expectRefused(() => reaching("all.text"), "text in uses");
   expectRefused(() => reaching("all.self.self.self.self[0]"), "self in uses");
   expectRefused(

@@ -185,6 +185,7 @@ describe("whole numbers", () => {
       "{ let count = 0; const next = () => count++; const a = new Array(4).fill(7); a[next()] = next(); return a[0] * 10 + a[1] + count; }",
       "{ const grid = [[0, 0], [0, 0]]; grid[1][i & 1] = 2; grid[x & 1][y & 1] += 5; return grid[1][0] + grid.length; }",
       "{ const a = new Uint8Array([x, y, 300]); a[1] += 200; return Math.max(...a) + new Int32Array(3).fill(x)[i % 3]; }",
+      "{ let s = 0; for (let k = 0; k < 2; k++) { const a = new Int16Array(200); s += a[i % 200] + a[199]; a[i % 200] = x; a[199] = y; s += a[x & 127]; } return s; }",
       "{ let v; if (x > y) v = 1; else v = 2; found: { if (x < 0) break found; v += 10; } return v; }",
       "{ const adder = (a) => (b) => a + b; return adder(x)(y); }",
       "{ const seen = [false, false]; seen[x & 1] = y > 0; return seen[1]; }",

@@ -54,10 +54,13 @@ export function runAll(gpu, types, columns, jobs) {
     }
   });
   const calls = translations.map(
-    ({ refusal, name, captured, numbers, sites, outputs: [{ type } = {}] = [] }, index) => {
+    ({ refusal, name, captured, parameters, sites, outputs: [{ type } = {}] = [] }, index) => {
       if (refusal) return "";
-      const given = numbers.map(({ position, type }) => literal(captured.numbers[position], type));
-      const args = [...names.map((each) => `${each}[i]`), "i", ...given, ...(sites.length > 0 ? ["&checks"] : [])];
+      const inputs = [...names.map((each) => `${each}[i]`), "i"];
+      const args = parameters.map(
+        ({ source, type }) => inputs[source.input] ?? literal(captured.numbers[source.position], type),
+      );
+      if (sites.length > 0) args.push("&checks");
       return `case ${index}: ((global ${type}*)(out + ${index * length}))[i] = ${name}(${args.join(", ")}); break;`;
     },
   );

@@ -27,6 +27,13 @@ test.each([
   ["bun --hot", () => bun("--hot", "main.ts")],
   ["bun test --coverage", () => bun("test", "--coverage", "./main.test.ts")],
   [
+    "a minified bundle that keeps names",
+    async () => {
+      await bun("build", "--target=bun", "--minify", "--keep-names", "main.ts", "--outfile", "bundle.js");
+      return bun("bundle.js");
+    },
+  ],
+  [
     "a compiled, minified executable of bytecode",
     async () => {
       await bun("build", "--compile", "--minify", "--bytecode", "main.ts", "--outfile", "app");

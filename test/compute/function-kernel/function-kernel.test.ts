@@ -31,14 +31,34 @@ describe("saxpy", () => {
     expect(y.readSync()[1]).toBe(2);
   });
 
-  test("a stray index touches nothing, is thrown by the next wait, and leaves the device working", async () => {
+  test("a stray index touches nothing, is thrown by finish and by reads, and leaves the device working", async () => {
     const { x, y } = arrays(16);
     saxpy({ a: 1, x, y: y.slice(0, 8) }, { global: 8 });
     saxpy({ a: 1, x, y: y.slice(0, 8) }, { global: 9 });
     await expect(gpu.finish()).rejects.toThrow(
       "The index 8 is out of range for y in the kernel saxpy, whose length is 8",
     );
-    expect(contents(y)).toEqual(counting(16).map((i) => (i < 8 ? 2 * i : 0)));
+    expectRefused(() => y.readSync(), "The index 8");
+    expect(contents(y.slice(8))).toEqual(Array(8).fill(0));
+  });
+
+  test("slices may start anywhere, also when it is tuned, but may not partly overlap one that is written", () => {
+    const { x, y } = arrays(300);
+    const args = { a: 1, x: x.slice(1, 4), y: y.slice(295, 298) };
+    saxpy.tune(args, { global: 3, candidates: [1] });
+    saxpy(args, { global: 3 });
+    expect(contents(y.slice(294))).toEqual([0, 1, 2, 3, 0, 0]);
+    for (const shift of [1, 256]) {
+      const [from, to] = [x.slice(0, 290), x.slice(shift, 300)];
+      expectRefused(
+        () => saxpy({ a: 1, x: from, y: to }, { global: 4 }),
+        "writes y, which partly overlaps x",
+        "copy() as x",
+      );
+      saxpy({ a: 0, x: from.copy(), y: to }, { global: 4 });
+    }
+    saxpy({ a: 1, x, y: x }, { global: 300 });
+    expect(contents(x.slice(-1))).toEqual([598]);
   });
 
   test("whether a launch is checked follows every size that changes", () => {

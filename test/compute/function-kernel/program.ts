@@ -1,10 +1,13 @@
 // Run by builds.test.ts under each of Bun's ways to rewrite code.
 
 import { open } from "../../../src/compute/index.ts";
+import * as outside from "./outside.ts";
 
-const ROUNDS = 3;
 const STEPS = [1, 10, 100];
-const half = (value: number): number => value * (1 / 2);
+enum Sign {
+  None,
+  Some,
+}
 
 export async function run(gain: number): Promise<number[]> {
   await using gpu = open({ cache: false });
@@ -16,18 +19,20 @@ export async function run(gain: number): Promise<number[]> {
       const value = x[item.x] as number;
       let least = Infinity;
       let total = 0;
-      if (value < 0) return;
-      for (let round = 0; round < ROUNDS; round++) {
+      const totals = new Array<number>(2).fill(0);
+      if (value < Sign.None) return;
+      for (let round = 0; round < outside.ROUNDS; round++) {
         function stepped(by: number): number {
           return value * by + round;
         }
         total += stepped(STEPS[round] as number);
-        least = Math.min(least, half(total));
+        least = Math.min(least, outside.half(total));
+        totals[Sign.Some] = total;
       }
-      out[item.x] = total * gain + least;
+      out[item.x] = (totals[Sign.Some] as number) * gain + least;
       if (item.x === 1) console.log(`100% "${value}"`, [total, least], 5n);
     },
-    { uses: () => ({ ROUNDS, STEPS, half, gain }) },
+    { uses: () => ({ outside, Sign, STEPS, gain }) },
   );
   const out = gpu.zeros("float", 3);
   kernel({ x: gpu.array("int", [-1, 3, 4]), out }, { global: 3 });

@@ -76,6 +76,17 @@ test("a long scope gives up what it has forgotten, and still disposes the rest",
   expect([stored?.disposed, returned.readSync()[0], gpu.pool.stats().usedBytes]).toEqual([true, 7, BYTES]);
 });
 
+test("so does a scope whose calls have yet to run", () => {
+  using gpu = openTight();
+  using last = gpu.scope(() => {
+    let x = gpu.zeros("int", LENGTH).fill(3);
+    for (let turn = 0; turn < 100; turn++) x = x.copy();
+    gpu.finishSync();
+    return x;
+  });
+  expect(last.readSync()[0]).toBe(3);
+});
+
 test("whatever can still reach an array's memory keeps it", () => {
   using gpu = openTight({ arrays: 12 });
   const { add } = gpu.compile(ADD).kernels;

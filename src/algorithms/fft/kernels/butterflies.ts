@@ -1,7 +1,7 @@
 // Writes the butterflies: transforms of 1 to 16 points, as straight-line OpenCL C with its constants worked out.
 
 import { primeFactors, range, rootOfUnity } from "../numbers.ts";
-import type { Precision } from "../plan/step.ts";
+import type { Precision } from "../steps/step.ts";
 
 export function literal(value: number, precision: Precision): string {
   return precision === "float" ? `${value.toExponential(8)}f` : value.toExponential();

@@ -1,4 +1,4 @@
-// How a kernel finds its lines, and reads and writes their points. plan/step.ts says what each parameter means.
+// How a kernel finds its lines, and reads and writes their points. steps/step.ts says what each parameter means.
 // Offsets and strides are in bytes.
 
 #define STEP_PARAMETERS                                                                                          \

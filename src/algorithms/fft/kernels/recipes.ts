@@ -4,7 +4,7 @@
 
 import type { Defines, Recipe } from "../../../codegen/index.ts";
 import { range } from "../numbers.ts";
-import { FACTORS, FORMS, type Form, PACKINGS, type Packing, type Precision } from "../plan/step.ts";
+import { FACTORS, FORMS, type Form, PACKINGS, type Packing, type Precision } from "../steps/step.ts";
 import bluestein from "./bluestein.cl" with { type: "text" };
 import { butterflySource, literal } from "./butterflies.ts";
 import complex from "./complex.cl" with { type: "text" };

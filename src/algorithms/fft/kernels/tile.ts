@@ -1,11 +1,11 @@
 // Lays a pass out on a GPU's work-group: how many lines it takes, how many work-items share each, and where the points
 // lie in local memory between stages.
 
-import { powerOfTwoUpTo } from "../../shared/target.ts";
+import { powerOfTwoUpTo } from "../../../plan/index.ts";
 import { parallelRadices } from "./radices.ts";
 
 /** What a work-group has to work with. */
-export interface Room {
+export interface Resources {
   readonly group: number;
   readonly localBytes: number;
   readonly pointBytes: number;
@@ -46,7 +46,7 @@ const POINTS_PER_ITEM = 16;
 const SHARE_FOR_POINTS = 0.8;
 
 /** The most points that a group should hold. */
-export function capacityOf({ group, localBytes, pointBytes }: Room): number {
+export function capacityOf({ group, localBytes, pointBytes }: Resources): number {
   return Math.min(group * POINTS_PER_ITEM, powerOfTwoUpTo((SHARE_FOR_POINTS * localBytes) / pointBytes));
 }
 
@@ -62,8 +62,8 @@ function gapAfter(radix: number, span: number, banks: number): number {
   return 8 * gap <= span * radix ? gap : 0;
 }
 
-export function tileFor(size: number, { isAcross, isRagged }: Access, room: Room): Tile {
-  const { group, localBytes, pointBytes } = room;
+export function tileFor(size: number, { isAcross, isRagged }: Access, resources: Resources): Tile {
+  const { group, localBytes, pointBytes } = resources;
   const banks = BANK_BYTES / pointBytes;
   const leastItems = isAcross ? 1 : (isRagged ? BANK_BYTES : SECTOR_BYTES) / pointBytes;
   let span = 1;
@@ -87,5 +87,5 @@ export function tileFor(size: number, { isAcross, isRagged }: Access, room: Room
   };
   const filling = Math.max(1, Math.floor(group / butterflies));
   if (!isAcross) return withLines(filling);
-  return withLines(powerOfTwoUpTo(Math.min(Math.max(filling, banks), capacityOf(room) / size)));
+  return withLines(powerOfTwoUpTo(Math.min(Math.max(filling, banks), capacityOf(resources) / size)));
 }

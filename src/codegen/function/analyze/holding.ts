@@ -71,7 +71,7 @@ export function findHoldings(
     expressionsIn(contents).forEach(visit);
   // The operations come first, since an argument's uses are only settled once theirs are.
   if (hasChanged) return true;
-  for (const each of parameters) {
+  for (const { owner: each } of parameters) {
     if (!("isMutable" in each) || each.site === undefined || holdings.has(each.site)) continue;
     if (isBetterAsReal(each, reals)) holdings.set(each.site, "real");
   }

@@ -5,7 +5,7 @@ import type { Expression, Range, Statement, Tree, Variable } from "../tree.ts";
 import { findRanges, type RangeFindings, type RangeOptions } from "./ranges.ts";
 
 function wholeParameters(tree: Tree): number[] {
-  return tree.parameters.flatMap((each, position) =>
+  return tree.parameters.flatMap(({ owner: each }, position) =>
     "isMutable" in each && each.type.kind === "whole" ? position : [],
   );
 }
@@ -16,7 +16,7 @@ function findInLaunch(tree: Tree, options: RangeOptions, bounds: LaunchBounds): 
     if (interval) known.set(key, [BigInt(interval[0]), BigInt(interval[1])]);
   };
   for (const [index, position] of wholeParameters(tree).entries())
-    add(tree.parameters[position] as Variable, bounds.parameters[index]);
+    add(tree.parameters[position]?.owner as Variable, bounds.parameters[index]);
   for (const axis of [0, 1, 2]) {
     add(`get_global_id(${axis})`, bounds.globalIds[axis]);
     add(`get_global_size(${axis})`, bounds.globalSizes[axis]);

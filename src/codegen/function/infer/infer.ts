@@ -106,7 +106,10 @@ export class Inference {
     const [body, [results, outputs]] = context.collect(node, (): [Tree["results"], Output[]] => {
       const args = this.#request.inputs.map((input, index) => {
         const parameter = node.params[index];
-        return inputs.value(input, parameter?.type === "Identifier" ? parameter.name : input.kind);
+        const value = inputs.value(input, parameter?.type === "Identifier" ? parameter.name : input.kind);
+        // An index that nobody asks for would cost the kernel a counter.
+        if (parameter === undefined && input.kind === "index") inputs.parameters.pop();
+        return value;
       });
       const extra = node.params.slice(args.length).find(({ type }) => type !== "AssignmentPattern");
       if (extra) throw refusal(extra, `it is called with only ${args.length} arguments. Remove this parameter.`);
@@ -124,6 +127,6 @@ export class Inference {
     });
     const { parameters } = inputs;
     const { precision } = this.facts;
-    return [{ precision, parameters, usedNumbers: uses.positions, hoisted: context.hoisted, body, results }, outputs];
+    return [{ precision, parameters, hoisted: context.hoisted, body, results }, outputs];
   }
 }

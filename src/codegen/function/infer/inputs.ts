@@ -1,6 +1,7 @@
 // Makes values of a function's parameters.
 
 import type { ScalarName } from "../../../layout/index.ts";
+import type { Source } from "../../code.ts";
 import type { NumberClass } from "../capture.ts";
 import { refusal } from "../refusal.ts";
 import { kindOfScalar, rangeOfScalar, storedType } from "../stored.ts";
@@ -13,6 +14,7 @@ import {
   type Range,
   read,
   type Stored,
+  type TreeParameter,
   type Variable,
 } from "../tree.ts";
 import { localArray } from "./arrays.ts";
@@ -39,9 +41,10 @@ const INTEGERS: Readonly<Record<Exclude<NumberClass, "real">, readonly [ScalarNa
 
 /** Collects the C parameters, in order. */
 export class Inputs {
-  readonly parameters: (Variable | Memory)[] = [];
+  readonly parameters: TreeParameter[] = [];
   readonly #context: Context;
   readonly #isWide: boolean;
+  #inputs = 0;
 
   constructor(context: Context, { wide = false }: Request) {
     this.#context = context;
@@ -50,13 +53,15 @@ export class Inputs {
 
   value(input: Input, name: string): Value {
     const most = this.#isWide ? MOST_WHOLE : MOST_INT;
+    const position = input.kind === "record" || input.kind === "macro" || input.kind === "item" ? -1 : this.#inputs++;
+    const source = { is: "value", input: position } as const;
     switch (input.kind) {
       case "value": {
         const type = storedType(
           typeof input.type === "string" ? (input.type.replace("half", "float") as ScalarName) : input.type,
         );
-        if (type.is !== "scalar") return this.#memory(name, "private", type, false);
-        return this.#scalar({
+        if (type.is !== "scalar") return this.#memory({ name, space: "private", type, isWritable: false }, source);
+        return this.#scalar(source, {
           name,
           type: { kind: kindOfScalar(type.name) },
           declared: type.name,
@@ -64,9 +69,9 @@ export class Inputs {
         });
       }
       case "index":
-        return this.#scalar({ name, type: WHOLE, declared: this.#isWide ? "long" : "int", range: [0n, most] });
+        return this.#scalar(source, { name, type: WHOLE, declared: this.#isWide ? "long" : "int", range: [0n, most] });
       case "number":
-        return this.number(name, input.class, `parameter ${this.parameters.length}`);
+        return this.number(name, input.class, source);
       case "array": {
         const length: Variable = {
           name: `${name}Length`,
@@ -76,8 +81,12 @@ export class Inputs {
           range: [0n, most],
         };
         const type: Stored = { is: "array", element: storedType(input.type), length: read(length) };
-        const array = this.#memory(name, "global", type, input.writable ?? false);
-        this.parameters.push(length);
+        const memory = { name, space: "global", type, isWritable: input.writable ?? false } as const;
+        const array = this.#memory(memory, { is: "buffer", input: position });
+        this.parameters.push(
+          { owner: memory, source: { is: "offset", input: position } },
+          { owner: length, source: { is: "length", input: position } },
+        );
         return array;
       }
       case "record":
@@ -90,24 +99,25 @@ export class Inputs {
   }
 
   /** A caller's plain number. A whole one that only meets reals is taken as a real, so that a fraction changes no code. */
-  number(name: string, numberClass: NumberClass, site: string): Expression {
+  number(name: string, numberClass: NumberClass, source: Source): Expression {
+    const site = JSON.stringify(source);
     const { holdings, loosened } = this.#context.facts;
     if (holdings.get(site) === "real") loosened.add(site);
-    if (numberClass === "real" || loosened.has(site)) return this.#scalar({ name, type: REAL, isArgument: true });
+    if (numberClass === "real" || loosened.has(site))
+      return this.#scalar(source, { name, type: REAL, isArgument: true });
     const kind = numberClass === "int" || numberClass === "whole" ? "whole" : "bigint";
     const [declared, range = rangeOfScalar(declared)] = INTEGERS[numberClass];
-    return this.#scalar({ name, type: { kind }, declared, range, site, isArgument: true });
+    return this.#scalar(source, { name, type: { kind }, declared, range, site, isArgument: true });
   }
 
-  #scalar(parameter: Omit<Variable, "isMutable">): Expression {
+  #scalar(source: Source, parameter: Omit<Variable, "isMutable">): Expression {
     const variable = { ...parameter, isMutable: false };
-    this.parameters.push(variable);
+    this.parameters.push({ owner: variable, source });
     return read(variable);
   }
 
-  #memory(name: string, space: Memory["space"], type: Stored, isWritable: boolean): Value {
-    const memory = { name, space, type, isWritable };
-    this.parameters.push(memory);
+  #memory(memory: Memory, source: Source): Value {
+    this.parameters.push({ owner: memory, source });
     return placeOf(memory);
   }
 

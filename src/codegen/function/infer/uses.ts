@@ -68,8 +68,6 @@ function table(name: string, entries: ArrayLike<unknown>): Value {
 }
 
 export class UsedValues {
-  /** In `Captured.numbers`, of those that have become parameters. */
-  readonly positions: number[] = [];
   readonly #context: Context;
   readonly #inputs: Inputs;
   readonly #captured: Captured;
@@ -111,12 +109,10 @@ export class UsedValues {
       case "number": {
         const { position } = used;
         this.#context.spend("usedNumbers", 1, node);
-        const number = this.#inputs.number(
-          name,
-          classOfNumber(this.#captured.numbers[position] as number),
-          `number ${position}`,
-        );
-        this.positions.push(position);
+        const number = this.#inputs.number(name, classOfNumber(this.#captured.numbers[position] as number), {
+          is: "used",
+          position,
+        });
         this.#numbers.set(variableOf(number), position);
         return number;
       }

@@ -15,6 +15,8 @@ export interface Code {
   readonly type: CType;
   /** Higher binds tighter. */
   readonly level: number;
+  /** Of an infix operator. */
+  readonly parts?: readonly [left: string, operator: string, right: string];
   /** The value of an integer literal, which is written afresh in place of being cast. */
   readonly literal?: bigint;
   /** If this is a cast that loses no bits, the code before the cast. Casting back then gives that, and not two casts. */
@@ -57,7 +59,8 @@ export function infix(a: Code, operator: string, b: Code, type: CType): Code {
   const level = LEVELS[operator] as number;
   const least = BITWISE.has(operator) ? UNARY : operator === "||" ? 6 : level;
   const left = a.level === level && level !== 10 ? a.text : bracketed(a, Math.max(least, level + 1));
-  return { text: `${left} ${operator} ${bracketed(b, Math.max(least, level + 1))}`, type, level };
+  const right = bracketed(b, Math.max(least, level + 1));
+  return { text: `${left} ${operator} ${right}`, type, level, parts: [left, operator, right] };
 }
 
 export function conditional(condition: Code, a: Code, b: Code): Code {

@@ -23,6 +23,7 @@ export function atomicText(
   { name, place, operands, result }: Extract<Statement, { is: "atomic" }>,
 ): string {
   const { text, check } = access(writer, place, expressionCode);
+  rootOf(place).memory.isRead = true;
   const type = writer.typeName(place.type) as CType;
   const values = operands.map((operand) => cast(expressionCode(writer, operand), type));
   const call = called(atomicFunction(writer, name, rootOf(place).memory.space, type), [`&${text}`, ...values], type);
@@ -36,7 +37,7 @@ function escaped(text: string): string {
   return text
     .replaceAll("\0", "")
     .replaceAll("%", "%%")
-    .replace(/[^ -~]|["\\?]/gu, (character) => Array.from(Buffer.from(character), octal).join(""));
+    .replace(/[^ -~]|["\\?$]/gu, (character) => Array.from(Buffer.from(character), octal).join(""));
 }
 
 const FORMATS: Partial<Record<CType, string>> = {

@@ -1,7 +1,14 @@
 // The C functions that give JavaScript's answers where C's operators and OpenCL's functions give others. A program gets
 // those that it uses. `$` stands for the type that one is made for, and ends its name.
 
+import { ATOMICS_SOURCE } from "../../atomics.ts";
 import { INT128 } from "./code.ts";
+
+/** Adds a helper to the program, and gives the name to call it by. The type is by default that of its caller. */
+type Use = (helper: string, type?: string) => string;
+/** One that needs others gets their names from `use`. */
+type Template = string | ((use: Use, type: string) => string);
+type Templates = Readonly<Record<string, Template>>;
 
 const inline = (heading: string, ...lines: string[]): string =>
   lines.length === 1
@@ -9,28 +16,32 @@ const inline = (heading: string, ...lines: string[]): string =>
     : `static inline ${heading} {\n  ${lines.join("\n  ")}\n}`;
 
 /** PoCL's own are several times slower than the processor's one instruction, and make 0 of a NaN that is a constant. */
-const rounding = (name: string) => (type: string) =>
-  inline(
-    `${type} js_${name}_${type}(${type} x)`,
-    "#if defined(__SSE4_1__) || defined(__aarch64__)",
-    `return __builtin_${name}${type === "float" ? "f" : ""}(x);`,
-    "#else",
-    `return ${name}(x);`,
-    "#endif",
-  );
+const rounding =
+  (name: string): Template =>
+  (_, type) =>
+    inline(
+      `${type} js_${name}_${type}(${type} x)`,
+      "#if defined(__SSE4_1__) || defined(__aarch64__)",
+      `return __builtin_${name}${type === "float" ? "f" : ""}(x);`,
+      "#else",
+      `return ${name}(x);`,
+      "#endif",
+    );
 
-const OF_REALS = {
+const OF_REALS: Templates = {
   js_floor: rounding("floor"),
   js_ceil: rounding("ceil"),
   js_trunc: rounding("trunc"),
-  js_round: inline(
-    "$ js_round_$($ x)",
-    "const $ below = js_floor_$(x);",
-    "return copysign(x - below >= 0.5f ? below + 1 : below, x);",
-  ),
+  js_round: (use) =>
+    inline(
+      "$ js_round_$($ x)",
+      `const $ below = ${use("js_floor")}(x);`,
+      "return copysign(x - below >= 0.5f ? below + 1 : below, x);",
+    ),
   js_sign: inline("$ js_sign_$($ x)", "return x > 0 ? 1 : x < 0 ? -1 : x;"),
-  js_max: inline("$ js_max_$($ a, $ b)", "return a > b || a != a || (a == b && signbit(b)) ? a : b;"),
-  js_min: inline("$ js_min_$($ a, $ b)", "return a < b || a != a || (a == b && signbit(a)) ? a : b;"),
+  // With || and &&, these have branches that keep PoCL from using vector instructions.
+  js_max: inline("$ js_max_$($ a, $ b)", "return (a > b) | (a != a) | ((a == b) & (signbit(b) != 0)) ? a : b;"),
+  js_min: inline("$ js_min_$($ a, $ b)", "return (a < b) | (a != a) | ((a == b) & (signbit(a) != 0)) ? a : b;"),
   // Rusticl cannot store a half in private memory, so this rounds to the spacing of halves by itself.
   js_f16round: inline(
     "$ js_f16round_$($ x)",
@@ -49,27 +60,30 @@ const OF_REALS = {
     "return isfinite(better) ? better : near;",
   ),
   // For doubles, whose quotient is the nearest, and so at most one too large. fmod() takes a step for each bit.
-  js_modulo: inline(
-    "$ js_modulo_$($ a, $ b)",
-    "const $ size = fabs(b), times = js_trunc_$(fabs(a) / size), rest = fma(-times, size, fabs(a));",
-    "return times < 0x1p52f && isfinite(b) ? copysign(rest < 0 ? rest + size : rest, a) : fmod(a, b);",
-  ),
+  js_modulo: (use) =>
+    inline(
+      "$ js_modulo_$($ a, $ b)",
+      `const $ size = fabs(b), times = ${use("js_trunc")}(fabs(a) / size), rest = fma(-times, size, fabs(a));`,
+      "return times < 0x1p52f && isfinite(b) ? copysign(rest < 0 ? rest + size : rest, a) : fmod(a, b);",
+    ),
   js_as_remainder: inline("$ js_as_remainder_$($ rest, $ a, $ b)", "return b == 0 ? NAN : copysign(rest, a);"),
   js_as_quotient: inline("$ js_as_quotient_$($ whole, $ a, $ b)", "return b == 0 ? a / b : copysign(whole, a * b);"),
-  js_is_integer: inline("bool js_is_integer_$($ x)", "return isfinite(x) && x == js_trunc_$(x);"),
-  js_is_safe_integer: inline("bool js_is_safe_integer_$($ x)", "return fabs(x) < 0x1p53f && x == js_trunc_$(x);"),
-  js_pow: inline(
-    "$ js_pow_$($ base, $ exponent)",
-    "if (fabs(base) == 1 && !isfinite(exponent)) return NAN;",
-    "const bool is_whole = base == js_trunc_$(base) && fabs(exponent) <= 127;",
-    "if (exponent != js_trunc_$(exponent) || !(is_whole || (sizeof($) == 8 && exponent >= 0 && exponent <= 1000))) {",
-    "  return pow(base, exponent);",
-    "}",
-    "// pow() need not be exact, even for small whole numbers. This is also how the engine does it.",
-    "$ product = 1;",
-    "for (int n = fabs(exponent); n > 0; n /= 2, base *= base) product *= n % 2 ? base : 1;",
-    "return exponent < 0 ? 1 / product : product;",
-  ),
+  js_is_integer: (use) => inline("bool js_is_integer_$($ x)", `return isfinite(x) && x == ${use("js_trunc")}(x);`),
+  js_is_safe_integer: (use) =>
+    inline("bool js_is_safe_integer_$($ x)", `return fabs(x) < 0x1p53f && x == ${use("js_trunc")}(x);`),
+  js_pow: (use) =>
+    inline(
+      "$ js_pow_$($ base, $ exponent)",
+      "if (fabs(base) == 1 && !isfinite(exponent)) return NAN;",
+      `const bool is_whole = base == ${use("js_trunc")}(base) && fabs(exponent) <= 127;`,
+      `if (exponent != ${use("js_trunc")}(exponent) || !(is_whole || (sizeof($) == 8 && exponent >= 0 && exponent <= 1000))) {`,
+      "  return pow(base, exponent);",
+      "}",
+      "// pow() need not be exact, even for small whole numbers. This is also how the engine does it.",
+      "$ product = 1;",
+      "for (int n = fabs(exponent); n > 0; n /= 2, base *= base) product *= n % 2 ? base : 1;",
+      "return exponent < 0 ? 1 / product : product;",
+    ),
   js_whole: inline(
     "long js_whole_$($ x, js_checks* checks, uint site)",
     "return js_check(fabs(x) <= 0x1p53f, checks, site) ? x : 0;",
@@ -84,12 +98,13 @@ const OF_REALS = {
     "js_check(x.y == 0, checks, site);",
     "return x.x;",
   ),
-  js_split: inline(
-    "$3 js_split_$(ulong bits, bool is_signed)",
-    "const $ nearest = is_signed ? ($)(long)bits : ($)bits;",
-    "const long rest = bits - js_low_bits_$(nearest);",
-    "return ($3)(nearest, ($)rest, ($)(rest - (long)($)rest));",
-  ),
+  js_split: (use) =>
+    inline(
+      "$3 js_split_$(ulong bits, bool is_signed)",
+      "const $ nearest = is_signed ? ($)(long)bits : ($)bits;",
+      `const long rest = bits - ${use("js_low_bits")}(nearest);`,
+      "return ($3)(nearest, ($)rest, ($)(rest - (long)($)rest));",
+    ),
   // Rounding to the nearest keeps the order of any two numbers that it does not make equal.
   js_order: inline(
     "$ js_order_$($3 a, $3 b)",
@@ -104,14 +119,15 @@ const OF_REALS = {
 };
 
 /** A processor traps on a division by zero, and on the least integer over -1. An unsigned type has no -1. */
-const OF_INTEGERS = {
+const OF_INTEGERS: Templates = {
   js_divide: inline("$ js_divide_$($ a, $ b)", "return b == 0 ? 0 : b < 0 && b == -1 ? ($)(0UL - a) : a / b;"),
   js_remainder: inline("$ js_remainder_$($ a, $ b)", "return b == 0 || (b < 0 && b == -1) ? 0 : a % b;"),
-  js_floor_divide: inline(
-    "$ js_floor_divide_$($ a, $ b)",
-    "const $ rest = js_remainder_$(a, b);",
-    "return js_divide_$(a, b) - (rest != 0 && (rest < 0) != (b < 0));",
-  ),
+  js_floor_divide: (use) =>
+    inline(
+      "$ js_floor_divide_$($ a, $ b)",
+      `const $ rest = ${use("js_remainder")}(a, b);`,
+      `return ${use("js_divide")}(a, b) - (rest != 0 && (rest < 0) != (b < 0));`,
+    ),
   js_power: inline(
     "ulong js_power_$(ulong base, ulong exponent)",
     "ulong product = 1;",
@@ -122,30 +138,39 @@ const OF_INTEGERS = {
     "$ js_safe_$($ x, js_checks* checks, uint site)",
     "return js_check((ulong)x + (1UL << 53) <= 1UL << 54, checks, site) ? x : 0;",
   ),
-  js_safe_product: inline(
-    "$ js_safe_product_$($ a, $ b, js_checks* checks, uint site)",
-    "const bool fits = js_check(fabs((float)a * (float)b) < 0x1p62f, checks, site);",
-    "return js_safe_$(fits ? (ulong)a * b : 0, checks, site);",
-  ),
-  js_safe_power: inline(
-    "$ js_safe_power_$($ a, $ b, js_checks* checks, uint site)",
-    "const bool fits = js_check(pow(fabs((float)a), (float)b) < 0x1p62f, checks, site);",
-    "return js_safe_$(fits ? js_power_ulong(a, b) : 0, checks, site);",
-  ),
+  js_safe_product: (use) =>
+    inline(
+      "$ js_safe_product_$($ a, $ b, js_checks* checks, uint site)",
+      "const bool fits = js_check(fabs((float)a * (float)b) < 0x1p62f, checks, site);",
+      `return ${use("js_safe")}(fits ? (ulong)a * b : 0, checks, site);`,
+    ),
+  js_safe_power: (use) =>
+    inline(
+      "$ js_safe_power_$($ a, $ b, js_checks* checks, uint site)",
+      "const bool fits = js_check(pow(fabs((float)a), (float)b) < 0x1p62f, checks, site);",
+      `return ${use("js_safe")}(fits ? ${use("js_power", "ulong")}(a, b) : 0, checks, site);`,
+    ),
   js_inside: inline(
     "bool js_inside_$($ index, $ length, js_checks* checks, uint site)",
     "if (__builtin_expect((u$)index < (u$)length, 1) || !checks) return true;",
     "if (!checks->failed) report_fault(checks->record, checks->first_site + site, index, length);",
     "return js_check(false, checks, site);",
   ),
+  // Between barriers, NVIDIA's compiler makes slower loops of all that could follow an atomic. So this only notes.
+  js_inside_noting: inline(
+    "bool js_inside_noting_$($ index, $ length, js_checks* checks, uint site)",
+    "const bool is_inside = (u$)index < (u$)length;",
+    "if (!is_inside && !checks->failed) checks->stray = (long2)(index, length);",
+    "return js_check(is_inside, checks, site);",
+  ),
 };
 
 /** Integers of 128 bits in two's complement, with the low half in `x`. */
-const OF_INT128 = {
+const OF_INT128: Templates = {
   js_extend: inline("$ js_extend_$(long a)", "return ($)((ulong)a, (ulong)(a >> 63));"),
   js_add: inline("$ js_add_$($ a, $ b)", "return ($)(a.x + b.x, a.y + b.y + (a.x + b.x < a.x));"),
   js_negate: inline("$ js_negate_$($ a)", "return ($)(-a.x, ~a.y + (a.x == 0));"),
-  js_subtract: inline("$ js_subtract_$($ a, $ b)", "return js_add_$(a, js_negate_$(b));"),
+  js_subtract: (use) => inline("$ js_subtract_$($ a, $ b)", `return ${use("js_add")}(a, ${use("js_negate")}(b));`),
   js_multiply: inline("$ js_multiply_$($ a, $ b)", "return ($)(a.x * b.x, mul_hi(a.x, b.x) + a.x * b.y + a.y * b.x);"),
   js_compare: inline(
     "int js_compare_$($ a, $ b, bool is_signed)",
@@ -162,79 +187,81 @@ const OF_INT128 = {
     "if (n > -64) return ($)(a.x >> -n | a.y << (64 + n), a.y >> -n | sign << (64 + n));",
     "return ($)(n == -128 ? sign : n == -64 ? a.y : a.y >> (-n - 64) | sign << (128 + n), sign);",
   ),
-  js_long_division: inline(
-    "$ js_long_division_$($ a, $ b, bool is_signed, bool wants_rest)",
-    "const bool a_negative = is_signed && (long)a.y < 0, b_negative = is_signed && (long)b.y < 0;",
-    "if (a_negative) a = js_negate_$(a);",
-    "if (b_negative) b = js_negate_$(b);",
-    "$ rest = 0;",
-    "if ((b.x | b.y) == 0) return rest;",
-    "if ((a.y | b.y) == 0) {",
-    "  rest.x = a.x % b.x;",
-    "  a.x /= b.x;",
-    "} else {",
-    "  for (int bit = 0; bit < 128; bit++) {",
-    "    rest = ($)(rest.x << 1 | a.y >> 63, rest.y << 1 | rest.x >> 63);",
-    "    const bool goes = js_compare_$(rest, b, false) >= 0;",
-    "    a = ($)(a.x << 1 | goes, a.y << 1 | a.x >> 63);",
-    "    if (goes) rest = js_subtract_$(rest, b);",
-    "  }",
-    "}",
-    "if (wants_rest) return a_negative ? js_negate_$(rest) : rest;",
-    "return a_negative != b_negative ? js_negate_$(a) : a;",
-  ),
-  js_long_power: inline(
-    "$ js_long_power_$($ base, ulong exponent)",
-    "$ product = ($)(1UL, 0UL);",
-    "for (; exponent > 0; exponent /= 2, base = js_multiply_$(base, base)) {",
-    "  if (exponent % 2) product = js_multiply_$(product, base);",
-    "}",
-    "return product;",
-  ),
+  js_long_division: (use) =>
+    inline(
+      "$ js_long_division_$($ a, $ b, bool is_signed, bool wants_rest)",
+      "const bool a_negative = is_signed && (long)a.y < 0, b_negative = is_signed && (long)b.y < 0;",
+      `if (a_negative) a = ${use("js_negate")}(a);`,
+      `if (b_negative) b = ${use("js_negate")}(b);`,
+      "$ rest = 0;",
+      "if ((b.x | b.y) == 0) return rest;",
+      "if ((a.y | b.y) == 0) {",
+      "  rest.x = a.x % b.x;",
+      "  a.x /= b.x;",
+      "} else {",
+      "  for (int bit = 0; bit < 128; bit++) {",
+      // Written with shifts alone, these become an instruction that Oclgrind lacks.
+      "    rest = ($)(rest.x << 1 | mul_hi(a.y, 2ul), rest.y << 1 | mul_hi(rest.x, 2ul));",
+      `    const bool goes = ${use("js_compare")}(rest, b, false) >= 0;`,
+      "    a = ($)(a.x << 1 | goes, a.y << 1 | mul_hi(a.x, 2ul));",
+      `    if (goes) rest = ${use("js_subtract")}(rest, b);`,
+      "  }",
+      "}",
+      `if (wants_rest) return a_negative ? ${use("js_negate")}(rest) : rest;`,
+      `return a_negative != b_negative ? ${use("js_negate")}(a) : a;`,
+    ),
+  js_long_power: (use) =>
+    inline(
+      "$ js_long_power_$($ base, ulong exponent)",
+      "$ product = ($)(1UL, 0UL);",
+      `for (; exponent > 0; exponent /= 2, base = ${use("js_multiply")}(base, base)) {`,
+      `  if (exponent % 2) product = ${use("js_multiply")}(product, base);`,
+      "}",
+      "return product;",
+    ),
   // The top 64 bits round as the whole would, if their last says whether any below it are set.
-  js_split_wide: inline(
-    `$3 js_split_wide_$(${INT128} a, bool is_signed)`,
-    "const bool negative = is_signed && (long)a.y < 0;",
-    `if (negative) a = js_negate_${INT128}(a);`,
-    "const int below = 64 - clz(a.y);",
-    "const ulong top = below == 0 ? a.x : a.y << (64 - below) | a.x >> 1 >> (below - 1) | (a.x << (64 - below) != 0);",
-    "return ldexp(js_split_$(top, false), below) * (negative ? -1 : 1);",
-  ),
+  js_split_wide: (use) =>
+    inline(
+      `$3 js_split_wide_$(${INT128} a, bool is_signed)`,
+      "const bool negative = is_signed && (long)a.y < 0;",
+      `if (negative) a = ${use("js_negate", INT128)}(a);`,
+      "const int below = 64 - clz(a.y);",
+      "const ulong top = below == 0 ? a.x : a.y << (64 - below) | a.x >> 1 >> (below - 1) | (a.x << (64 - below) != 0);",
+      `return ldexp(${use("js_split")}(top, false), below) * (negative ? -1 : 1);`,
+    ),
 };
 
-/** OpenCL 1.2 adds only integers atomically, so this swaps in the sum if nobody else has changed the element. */
-function atomicAdd(space: string, type: string, bits: string, swap: string): string {
-  return inline(
-    `${type} js_atomic_add_${space}_${type}(volatile ${space} ${type}* element, ${type} value)`,
-    `${bits} expected, seen = 0;`,
-    "do {",
-    "  expected = seen;",
-    `  seen = ${swap}((volatile ${space} ${bits}*)element, expected, as_${bits}(as_${type}(expected) + value));`,
-    "} while (seen != expected);",
-    `return as_${type}(seen);`,
-  );
-}
+/** OpenCL 1.2 adds only integers atomically. */
+const atomicAdd =
+  (space: string): Template =>
+  (use, type) => {
+    const word = type === "float" ? "uint" : "ulong";
+    use("js_atomics", "macros");
+    return inline(
+      `$ js_atomic_add_${space}_$(volatile ${space} $* element, $ value)`,
+      "$ old;",
+      `ADD_BY_REPLACING($, ${word}, (volatile ${space} ${word}*)element, value, old)`,
+      "return old;",
+    );
+  };
 
-const TEMPLATES: Readonly<Record<string, string | ((type: string) => string)>> = {
-  ...OF_REALS,
-  ...OF_INTEGERS,
-  ...OF_INT128,
-  ...Object.fromEntries(
-    ["global", "local"].map((space) => [
-      `js_atomic_add_${space}`,
-      (type: string) =>
-        type === "float"
-          ? atomicAdd(space, type, "uint", "atomic_cmpxchg")
-          : atomicAdd(space, type, "ulong", "atom_cmpxchg"),
-    ]),
-  ),
-  js_ptx_add: inline(
-    "float js_ptx_add_$(global float* element, float value)",
-    "float old;",
-    'asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f"(old) : "l"(element), "f"(value) : "memory");',
-    "return old;",
-  ),
+const ATOMIC: Templates = {
+  js_atomics: ATOMICS_SOURCE,
+  js_atomic_add_global: atomicAdd("global"),
+  js_atomic_add_local: atomicAdd("local"),
+  js_ptx_add(use) {
+    use("js_atomics", "macros");
+    return inline(
+      "float js_ptx_add_$(global float* element, float value)",
+      "float old;",
+      "if (DWARFS_SUBNORMALS(value)) FETCH_AND_ADD_NATIVELY(element, value, old)",
+      "else ADD_BY_REPLACING(float, uint, (volatile global uint*)element, value, old)",
+      "return old;",
+    );
+  },
 };
+
+const TEMPLATES: Templates = { ...OF_REALS, ...OF_INTEGERS, ...OF_INT128, ...ATOMIC };
 
 /** The helpers of one translation, each after those that it calls. */
 export class Helpers {
@@ -244,12 +271,14 @@ export class Helpers {
   use(helper: string, type: string): string {
     const name = `${helper}_${type}`;
     if (this.definitions.has(name)) return name;
-    const template = TEMPLATES[helper] as (typeof TEMPLATES)[string];
-    const text = typeof template === "string" ? template.replaceAll("$", type) : template(type);
-    for (const [called, other, otherType] of text.matchAll(/\b(js_\w+)_([a-z0-9]+)(?=\()/g)) {
-      if (called !== name) this.use(other as string, otherType as string);
-    }
-    this.definitions.set(name, text);
+    const template = TEMPLATES[helper] as Template;
+    const use: Use = (other, otherType = type) => this.use(other, otherType);
+    this.definitions.set(name, (typeof template === "string" ? template : template(use, type)).replaceAll("$", type));
     return name;
+  }
+
+  /** `use`, for a function that may also be one of OpenCL's. */
+  nameOf(name: string, type: string): string {
+    return Object.hasOwn(TEMPLATES, name) ? this.use(name, type) : name;
   }
 }

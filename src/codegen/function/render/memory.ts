@@ -44,7 +44,7 @@ function indexCheck(
   if (!check) return undefined;
   const type = fits(union(indices, lengths), INT) ? "int" : "long";
   return called(
-    writer.helpers.use("js_inside", type),
+    writer.helpers.use(writer.job.hasBarriers ? "js_inside_noting" : "js_inside", type),
     [render(writer, index), render(writer, length), ...check],
     "bool",
   );
@@ -76,6 +76,7 @@ export function access(writer: Writer, given: Place, render: Render): Access {
 /** A stray read gives zeros. */
 export function load(writer: Writer, place: Place, render: Render): Code {
   const { text, check, half } = access(writer, place, render);
+  rootOf(place).memory.isRead = true;
   const type = writer.typeName(place.type) as CType;
   const value = half ? called("vload_half", half, "float") : primary(text, type);
   const zero =
@@ -109,6 +110,7 @@ export function storeText(writer: Writer, place: Place, value: Contents, render:
   const { text, check, half } = access(writer, place, render);
   // A struct goes from place to place, since a temporary for each work-item could overflow a CPU's stack.
   const from = value.is === "place" ? access(writer, value, render) : undefined;
+  if (value.is === "place") rootOf(value).memory.isRead = true;
   const given = from?.text ?? contentsText(writer, value, place.type, render);
   const write = half ? called("vstore_half_rte", [given, ...half], "bool").text : `${text} = ${given}`;
   const checks = [from?.check, check].flatMap((each) => each?.text ?? []);
@@ -125,4 +127,20 @@ export function declaration(writer: Writer, memory: Memory, value: Contents | un
       ? ""
       : " = {0}";
   return `${qualifier}${writer.typeName(memory.type)} ${declarator}${start};`;
+}
+
+/** Rusticl takes long to compile an initializer for more elements than this. */
+const MOST_INITIALIZED = 128;
+
+/** Declares a work-item's own memory. Only a typed array can be without a value, and starts as zeros. */
+export function allocationLines(writer: Writer, memory: Memory, value: Contents | undefined, render: Render): string[] {
+  const length = fixedLength(memory.type) ?? 0;
+  if (value || length <= MOST_INITIALIZED) return [declaration(writer, memory, value, render)];
+  // There, a loop over single elements would take twice as long to run as the initializer.
+  const [type, vectors] = [writer.typeName(memory.type), Math.ceil(length / 16)];
+  const [name, at] = [writer.nameOf(memory), writer.names.of({}, "at")];
+  return [
+    `${type} ${name}[${16 * vectors}];`,
+    `for (int ${at} = 0; ${at} < ${vectors}; ${at}++) vstore16((${type}16)0, ${at}, ${name});`,
+  ];
 }

@@ -6,7 +6,7 @@ const TAKEN = new Set(
   generic global goto i386 if imaginary inline kernel linux local main pipe private register restrict return signed
   sizeof static struct sun switch true typedef typeof uniform union unix unsigned void volatile while
   abs acos acosh asin asinh atan atan2 atanh barrier cbrt ceil clz cos cosh exp expm1 fabs faults checks unproved proved clamp ldexp pow floor fmod hypot isfinite
-  isnan log log10 log1p log2 max min printf rotate rsqrt sin sinh sqrt tan tanh trunc emit`.split(/\s+/),
+  isnan log log10 log1p log2 max min printf rotate rsqrt sin sinh sqrt tan tanh trunc vstore16 emit`.split(/\s+/),
 );
 const TYPE_NAME = /^(u?(char|short|int|long)|half|float|double|bool|quad)\d*(x\d+)?$/;
 

@@ -94,7 +94,7 @@ function calculated(writer: Writer, real: Expression, type: Precision, render: R
   if (type === "float" && name === "/" && first.op === "constant" && first.value === 1 && nameOf(second) === "sqrt")
     if (writer.precisionOf(second) === type) return called("rsqrt", codes(second.operands), type);
   if (name === "js_modulo" && type === "float") return called("fmod", codes(), type);
-  if (real.op === "call") return called(name.startsWith("js_") ? writer.helpers.use(name, type) : name, codes(), type);
+  if (real.op === "call") return called(writer.helpers.nameOf(name, type), codes(), type);
   const [a, b] = codes();
   if (name === "*" && type === "double") writer.multipliesDoubles = true;
   return name === "negate" ? prefixed("-", a) : infix(a, name, b, type);

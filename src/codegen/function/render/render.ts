@@ -1,15 +1,20 @@
 // Puts a whole translation together: what the function needs, its heading, and its body.
 
-import type { NumericName, Struct } from "../../../layout/index.ts";
+import { failure } from "../../../errors.ts";
+import { type Struct, sameStruct } from "../../../layout/index.ts";
+import { type Parameter, parameterType, withNested } from "../../code.ts";
+import { costOf } from "../analyze/cost.ts";
 import { byteSizeOf, innermost, scalarsIn, storedType } from "../stored.ts";
 import type { Output, Translation } from "../translate.ts";
 import {
+  type Contents,
   type Expression,
   flattened,
   type Memory,
   type Statement,
   type Stored,
   type Tree,
+  type TreeParameter,
   type Variable,
 } from "../tree.ts";
 import { expressionCode } from "./expressions.ts";
@@ -22,7 +27,8 @@ const isMemory = (parameter: Variable | Memory): parameter is Memory => "space" 
 
 /** The type of all that the function has in memory, but for device arrays of halves, which need no extension. */
 function storedTypes({ parameters, results }: Tree, statements: readonly Statement[]): Stored[] {
-  const given = parameters.filter(isMemory).map(({ type }) => innermost(type));
+  const owners = parameters.map(({ owner }) => owner);
+  const given = owners.filter(isMemory).map(({ type }) => innermost(type));
   const returned = results.flatMap(({ type }) => (type === "boolean" ? [] : [type]));
   const made = statements.flatMap((each) =>
     each.is === "allocate" && each.memory.isCopy !== false
@@ -31,20 +37,36 @@ function storedTypes({ parameters, results }: Tree, statements: readonly Stateme
         ? each.type
         : [],
   );
-  const plain = parameters.flatMap((each): Stored[] =>
+  const plain = owners.flatMap((each): Stored[] =>
     !isMemory(each) && each.declared ? [storedType(each.declared)] : [],
   );
   return [...given.filter((type) => type.is !== "scalar" || type.name !== "half"), ...plain, ...returned, ...made];
 }
 
-function parameterText(writer: Writer, parameter: Variable | Memory): string {
-  const name = writer.nameOf(parameter);
-  if (!isMemory(parameter)) return `${writer.typeOf(parameter)} ${name}`;
-  const type = writer.typeName(parameter.type);
-  if (parameter.space === "local") return `local ${type}* ${name}`;
-  return parameter.space === "global"
-    ? `global ${parameter.isWritten ? "" : "const "}${type}* ${name}`
-    : `${type} ${name}`;
+function parameterOf(writer: Writer, { owner, source }: TreeParameter): Parameter {
+  if (!isMemory(owner)) return { type: writer.typeOf(owner), source };
+  if (source.is === "offset") return { type: "long", source };
+  return { type: writer.typeName(owner.type), source, isRead: owner.isRead, isWritten: owner.isWritten };
+}
+
+function nameOf(writer: Writer, parameter: TreeParameter): string {
+  const name = writer.nameOf(parameter.owner);
+  return parameter.source.is === "offset" ? writer.names.of(parameter, `${name}Offset`) : name;
+}
+
+const parameterText = (writer: Writer, parameter: TreeParameter): string =>
+  `${parameterType(parameterOf(writer, parameter))} ${nameOf(writer, parameter)}`;
+
+/** Moves each array's pointer from the start of its buffer to its first element. */
+function offsetLines(writer: Writer, { parameters }: Tree): string[] {
+  return parameters.flatMap((parameter, at) => {
+    if (parameter.source.is !== "offset") return [];
+    const [name, type] = [
+      writer.nameOf(parameter.owner),
+      parameterType(parameterOf(writer, parameters[at - 1] as TreeParameter)),
+    ];
+    return `${name} = (${type})((global char*)${name} + ${nameOf(writer, parameter)});`;
+  });
 }
 
 /** The C function's type, any struct that it takes to return several outputs, and its last line. */
@@ -71,11 +93,12 @@ function returnOf(
  */
 function checkedKernel(writer: Writer, tree: Tree, locals: readonly string[], body: readonly string[]): string[] {
   const work = `${writer.name}_work_item`;
-  const given = [...tree.parameters, ...tree.hoisted.flatMap(({ memory }) => (memory.space === "local" ? memory : []))];
-  const texts = given.map((parameter) => parameterText(writer, parameter));
-  const call = (unproved: string) =>
-    `${work}(${given.map((each) => `${writer.nameOf(each)}, `).join("")}&checks, ${unproved});`;
-  const own = [...texts.slice(0, tree.parameters.length), "global uint* faults", "uint first_site"];
+  const shared = tree.hoisted.flatMap(({ memory }) => (memory.space === "local" ? memory : []));
+  const own = tree.parameters.map((parameter) => parameterText(writer, parameter));
+  const texts = [...own, ...shared.map((memory) => `local ${writer.typeName(memory.type)}* ${writer.nameOf(memory)}`)];
+  const names = [...tree.parameters.map((each) => nameOf(writer, each)), ...shared.map((each) => writer.nameOf(each))];
+  const call = (unproved: string) => `${work}(${[...names, "&checks", unproved].join(", ")});`;
+  own.push("global uint* faults", "uint first_site");
   return [
     definition(
       `static inline __attribute__((always_inline)) void ${work}`,
@@ -86,7 +109,7 @@ function checkedKernel(writer: Writer, tree: Tree, locals: readonly string[], bo
       ...locals,
       "js_checks checks = {faults, first_site, 0};",
       ...(writer.skipsChecks ? [`if (proved) ${call("0")}`, `else ${call("&checks")}`] : [call("&checks")]),
-      ...(writer.sites.some((site) => "message" in site) ? ["js_report(checks);"] : []),
+      ...(writer.job.hasBarriers || writer.sites.some((site) => "message" in site) ? ["js_report(checks);"] : []),
     ]),
   ];
 }
@@ -104,10 +127,27 @@ function bodyOf(writer: Writer, tree: Tree): [lines: string[], type: string, typ
   }
   // JavaScript rounds a product before it adds to it.
   return [
-    [...(writer.multipliesDoubles ? ["#pragma OPENCL FP_CONTRACT OFF"] : []), ...lines, ...returns],
+    [
+      ...(writer.multipliesDoubles ? ["#pragma OPENCL FP_CONTRACT OFF"] : []),
+      ...offsetLines(writer, tree),
+      ...lines,
+      ...returns,
+    ],
     type,
     typedef,
   ];
+}
+
+function requireOwnNames(structs: Iterable<Struct>): void {
+  for (const [name, [first, ...others]] of Map.groupBy(structs, (struct) => struct.name)) {
+    if (others.every((other) => sameStruct(other, first as Struct))) continue;
+    throw failure("InvalidArgument", `A function uses two different structs named ${name}. Give one another name.`);
+  }
+}
+
+function bitsOf(result: Contents | undefined): number | undefined {
+  const range = result?.is === "scalar" ? result.range : undefined;
+  return range && Math.max(...range.map((end) => (end < 0n ? -end : end).toString(2).length));
 }
 
 export function render(tree: Tree, job: Job): [Translation, Writer] {
@@ -115,8 +155,13 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
   const statements = flattened([...tree.hoisted, ...tree.body]);
   const types = storedTypes(tree, statements);
   const structs = new Set(types.flatMap((type): Struct[] => (type.is === "struct" ? [type.struct] : [])));
+  requireOwnNames(withNested(structs));
   const typedefs = [...structs].map((struct) => struct.declaration.trim());
-  const writer = new Writer(tree, job, typedefs.join().match(/(?<=typedef struct )\w+/g) ?? []);
+  const writer = new Writer(
+    tree,
+    job,
+    Array.from(withNested(structs), ({ name }) => name),
+  );
   for (const scalar of types.flatMap(scalarsIn)) writer.needScalar(scalar);
 
   const parameters = tree.parameters.map((parameter) => parameterText(writer, parameter));
@@ -153,23 +198,15 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
           : 0),
       0,
     );
-  const firstUsed = tree.parameters.length - tree.usedNumbers.length;
-  const isLength = (position: number) => (tree.parameters[position - 1] as Memory | undefined)?.space === "global";
-  const typeOf = (parameter: Variable | Memory) =>
-    isMemory(parameter) ? writer.typeName(parameter.type) : writer.typeOf(parameter);
   const translation = {
     name: writer.name,
     resultType: type,
     source: `${sections.filter(Boolean).join("\n\n")}\n`,
-    inputTypes: tree.parameters
-      .slice(0, firstUsed)
-      .filter((_, position) => !isLength(position))
-      .map(typeOf),
-    numbers: tree.usedNumbers.map((position, at) => ({
-      position,
-      type: typeOf(tree.parameters[firstUsed + at] as Variable) as NumericName,
-    })),
-    outputs,
+    parameters: tree.parameters.map((parameter) => parameterOf(writer, parameter)),
+    structs: [...structs],
+    cost: costOf(tree),
+    prints: statements.some(({ is }) => is === "print"),
+    outputs: outputs.map((output, at) => ({ ...output, bits: bitsOf(tree.results[at]?.value) })),
     sites: writer.sites,
     extensions: [...writer.extensions],
     localBytes: bytesIn("local"),

@@ -8,7 +8,7 @@ import { atomicText, printText } from "./effects.ts";
 import { expressionCode } from "./expressions.ts";
 import { asHeld } from "./integers.ts";
 import { indent } from "./lines.ts";
-import { contentsText, declaration, storeText } from "./memory.ts";
+import { allocationLines, contentsText, storeText } from "./memory.ts";
 import { fitLines } from "./risks.ts";
 import type { Writer } from "./writer.ts";
 
@@ -24,19 +24,14 @@ type Setting = Extract<Statement, { is: "declare" | "assign" }>;
 /** Without its semicolon. Undefined if nothing uses the variable. */
 function settingText(writer: Writer, { is, variable, value }: Setting): string | undefined {
   if (!variable.need) return undefined;
-  const text = value ? asHeld(writer, variable, value, expressionCode).text : "0";
+  const code = value && asHeld(writer, variable, value, expressionCode);
+  const text = code?.text ?? "0";
   const name = writer.nameOf(variable);
   if (is === "declare") return `${variable.isMutable ? "" : "const "}${writer.typeOf(variable)} ${name} = ${text}`;
-  const [first, second] = value?.operands ?? [];
-  const isStep =
-    first?.op === "variable" &&
-    first.variable === variable &&
-    second &&
-    /^[-+*]$/.test(value.op) &&
-    text.startsWith(`${name} ${value.op} `);
-  if (!isStep) return `${name} = ${text}`;
-  const step = text.slice(name.length + 3);
-  return step === "1" && value.op !== "*" ? `${name}${value.op}${value.op}` : `${name} ${value.op}= ${step}`;
+  const step = code?.parts?.[0] === name && /^[-+*]$/.test(code.parts[1]) ? code.parts : undefined;
+  if (step === undefined) return `${name} = ${text}`;
+  const [, operator, by] = step;
+  return by === "1" && operator !== "*" ? `${name}${operator}${operator}` : `${name} ${operator}= ${by}`;
 }
 
 export class StatementWriter {
@@ -143,7 +138,7 @@ export class StatementWriter {
         return [`${settingText(writer, statement)};`];
       case "allocate":
         if (statement.memory.aliasOf && !statement.memory.isCopy) return [];
-        return [declaration(writer, statement.memory, statement.value, expressionCode)];
+        return allocationLines(writer, statement.memory, statement.value, expressionCode);
       case "store":
         return [storeText(writer, statement.place, statement.value, expressionCode)];
       case "if":
@@ -152,8 +147,7 @@ export class StatementWriter {
         return this.#switch(statement, landings);
       case "group": {
         const lines = this.block(statement.body, landings);
-        const comment =
-          statement.comment && lines.length > 1 ? [`// ${statement.comment.replace(/[^\w$]/g, "_")}()`] : [];
+        const comment = statement.comment && lines.length > 1 ? [`// ${statement.comment.replace(/\W/g, "_")}()`] : [];
         return [...comment, ...lines, ...this.#label(statement.exit)];
       }
       case "jump": {

@@ -52,13 +52,13 @@ describe("kinds", () => {
   });
 
   test("a half is a float to the function, and needs no extension", () => {
-    const { inputTypes, resultType, outputs, extensions } = translated(
+    const { parameters, resultType, outputs, extensions } = translated(
       { h: "half", all: "half[]" },
       "({ h, all }) => h + all[0]",
       { fallback: "half" },
     );
-    expect([inputTypes, resultType, outputs[0].type, extensions]).toEqual([
-      ["float", "half", "int"],
+    expect([parameters.map(({ type }) => type), resultType, outputs[0].type, extensions]).toEqual([
+      ["float", "half", "long", "long"],
       "float",
       "half",
       [],
@@ -97,13 +97,17 @@ describe("numbers from outside", () => {
   test.each(["list[gain]", "(n - gain) & 7", "n === gain", "n % gain", "(n * gain) | 0"])(
     "%s takes a whole gain as an integer",
     (body) => {
-      expect([2, 2 ** 40].map((gain) => withGain(body, gain).numbers[0].type)).toEqual(["int", "long"]);
+      expect([2, 2 ** 40].map((gain) => withGain(body, gain).parameters.at(-1).type)).toEqual(["int", "long"]);
     },
   );
 
   test("a plain number among the inputs is treated alike", () => {
     const types = { a: { kind: "number", class: classOfNumber(2) }, b: { kind: "number", class: "int" } };
-    expect(translated(types, "({ a, b }, i) => a * Math.sin(i & b)").inputTypes).toEqual(["double", "int", "int"]);
+    expect(translated(types, "({ a, b }, i) => a * Math.sin(i & b)").parameters.map(({ type }) => type)).toEqual([
+      "double",
+      "int",
+      "int",
+    ]);
   });
 });
 

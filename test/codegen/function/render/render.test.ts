@@ -17,7 +17,7 @@ test("the C reads as a person would write it", () => {
       return Math.sqrt(sum);
     }`,
   );
-  expect(source).toBe(`static inline float f(float x, int terms, int index) {
+  expect(source).toBe(`static inline float f(float x, int terms) {
   float result = 0;
   float sum = 0.0f;
   for (int k = 0; k < terms; k++) {

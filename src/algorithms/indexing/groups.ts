@@ -1,0 +1,167 @@
+// The work under `unique` and `reduceByKey`. One pass over the rows combines as many as it can (combine-pairs.ts). The
+// pairs that it leaves are sorted, each run of equal keys is scanned, and the last pair of each run is kept.
+
+import { asOwner, newArray, runtimeOf, submit } from "../../compute/internal.ts";
+import type { ScalarName } from "../../layout/index.ts";
+import {
+  applied,
+  argument,
+  combining,
+  counter,
+  defineOperation,
+  type Given,
+  isSerial,
+  load,
+  type Operator,
+  type Planner,
+  type ScalarOperand,
+  type Value,
+} from "../../plan/index.ts";
+import { map } from "../map/map.ts";
+import { type Compaction, type Move, planCompaction, receiveCount } from "../scan/compact.ts";
+import { overflowSite, planScan, type Scanning } from "../scan/plan.ts";
+import type { ScalarArray } from "../shared/array-checks.ts";
+import { ownCode } from "../shared/own-code.ts";
+import { bitsOf, sizeOf } from "../shared/scalars.ts";
+import { planSort } from "../sort/plan.ts";
+import { canonical, planPairs, type Rows } from "./combine-pairs.ts";
+
+/** How the values of a key are combined. */
+interface Combination extends Pick<Rows, "isSum" | "isChecked"> {
+  readonly operator: Operator;
+}
+
+export interface Grouping extends Combination {
+  readonly name: string;
+  readonly keys: ScalarArray;
+  /** Without these, each row's value is 1. */
+  readonly values?: ScalarArray;
+  /** The operator's. */
+  readonly numbers: readonly unknown[];
+  /** Of the groups' values. Without it, there are none. */
+  readonly type: ScalarName | undefined;
+  readonly signal: AbortSignal | undefined;
+}
+
+export interface Groups {
+  readonly keys: ScalarArray;
+  readonly values?: ScalarArray | undefined;
+}
+
+/** A GPU sorts this many bytes of keys sooner than the host would learn what combining them left. */
+const FEW_KEY_BYTES = 2 ** 24;
+/** Copying the distinct keys out of their scratch array takes a command, which is worth it only to free more than this. */
+const MOST_WASTED_BYTES = 2 ** 17;
+
+/** The rows are read before the first wait. */
+export async function groupBy(grouping: Grouping): Promise<Groups> {
+  const { name, operator, isSum, isChecked, numbers, type, signal } = grouping;
+  const { gpu, type: keyType, length: rows, byteSize } = grouping.keys;
+  using ownKeys = new DisposableStack();
+  const keys = ownKeys.use(newArray(gpu, keyType, [rows]));
+  // One more, for `runLengths`.
+  using values = type && newArray(gpu, type, [rows + 1]);
+
+  const isListed = rows > 0 && (isSerial(runtimeOf(gpu).target) || byteSize > FEW_KEY_BYTES);
+  let [reads, count] = [[grouping.keys, grouping.values], rows];
+  if (isListed) {
+    using length = newArray(gpu, "uint", [1]);
+    const call = { reads, writes: [keys, values, length], numbers: [...numbers], name };
+    submit(gpu, PAIRS, { operator, isSum, isChecked }, call);
+    count = (await length.read({ signal }))[0] as number;
+  }
+  // If no two rows were combined, each counts 1. A key's count is then the length of its run.
+  const countsRuns = values !== undefined && grouping.values === undefined && count === rows;
+  const writes = [keys.slice(0, count), countsRuns ? values.slice(1) : values?.slice(0, count)];
+  if (isListed) reads = countsRuns ? writes.slice(0, 1) : writes;
+  const call = { reads, writes, numbers: [...numbers], name };
+  const groups = await receiveCount(GROUPS, { operator, isSum, isChecked, isListed }, call, signal);
+
+  using onFailure = new DisposableStack();
+  const wastesLittle = byteSize - groups * sizeOf(keyType) <= MOST_WASTED_BYTES;
+  const distinct = onFailure.use(wastesLittle ? asOwner(keys.slice(0, groups)) : keys.slice(0, groups).copy());
+  if (wastesLittle) ownKeys.move();
+  const ofGroups = countsRuns ? runLengths(values, groups, name) : values?.slice(0, groups).copy();
+  onFailure.move();
+  return { keys: distinct, values: ofGroups };
+}
+
+/** From its second element on, `ends` has the index of the last row of each run. */
+function runLengths(ends: ScalarArray, runs: number, name: string): ScalarArray {
+  const inputs = { end: ends.slice(1, runs + 1), before: ends.slice(0, runs) };
+  return map(inputs, "i == 0 ? end + 1 : end - before", { type: "uint", name });
+}
+
+type Columns = [keys: ScalarOperand, values: ScalarOperand | undefined];
+
+function rowsOf(given: Given<Columns, unknown>, { operator, isSum, isChecked }: Combination): Rows {
+  const [keys, values] = given.reads;
+  return { keys, values, operator: combining(operator, given), isSum, isChecked };
+}
+
+/** Writes a list of pairs, and its length. */
+export const PAIRS = defineOperation(
+  "pairs",
+  (given: Given<Columns, [...Columns, ScalarOperand]>, combination: Combination) => {
+    const [rows, [keys, values, length]] = [rowsOf(given, combination), given.writes];
+    return {
+      plan: (planner) => planPairs(planner, rows, { keys, values, length }),
+      hasEffects: combination.operator.code.prints,
+    };
+  },
+);
+
+/**
+ * Writes each distinct key, with its total, or if there are no values to read, with the index of its last row. It
+ * reads the caller's rows, or if they are `isListed`, the list that PAIRS wrote.
+ */
+const GROUPS = defineOperation(
+  "groups",
+  (given: Given<Columns, Columns>, combination: Combination & { isListed: boolean }) => {
+    const delivery = { slots: given.number(), slot: given.number() };
+    const [rows, [keys, values]] = [rowsOf(given, combination), given.writes];
+    const overflow = rows.isChecked
+      ? given.check([overflowSite(given.target, "reduceByKey", rows.operator.type as ScalarName)])
+      : undefined;
+    const plan = (planner: Planner): void => {
+      const list = { keys, values: rows.values && values };
+      const isReady = combination.isListed || (rows.values === undefined && rows.keys.isContiguous);
+      if (!isReady) planPairs(planner, rows, list);
+      const pairs = isReady ? { ...rows, keys: rows.keys.reshape(keys.length) } : { ...rows, ...list };
+      planGroups(planner, pairs, [keys, values], { overflow, delivery });
+    };
+    return { plan, hasEffects: true };
+  },
+);
+
+function planGroups(
+  planner: Planner,
+  pairs: Rows,
+  [keys, values]: Columns,
+  { overflow, delivery }: Pick<Scanning, "overflow"> & Pick<Compaction, "delivery">,
+): void {
+  const { type, shape, length } = keys;
+  // One more, so that the last key has a next one to be compared with.
+  const padded = planner.allocate(type, length + 1);
+  const sorted = padded.slice(0, length);
+  const terms = pairs.values && planner.allocate(pairs.values.type, length);
+  const totals = terms && overflow ? planner.allocate(terms.type, length) : terms;
+  planSort(planner, pairs, { keys: sorted, values: terms });
+  if (terms && totals) planScan(planner, terms, totals, pairs.operator, { keys: sorted.as(bitsOf(type)), overflow });
+  const moves: Move[] = [{ from: sorted, to: keys }, ...(values ? [{ from: totals, to: values }] : [])];
+  planCompaction(planner, { shape, condition: endOfRun(sorted, padded.slice(1)), moves, delivery });
+}
+
+/** Whether a key is the last of its run. The sort has put both zeros side by side, and all NaNs. */
+function endOfRun(keys: ScalarOperand, next: ScalarOperand): Value {
+  const { type, shape, length } = keys;
+  const bits = bitsOf(type);
+  const text = `(${canonical(type, "key")}) != (${canonical(type, "next")}) || i == last`;
+  const code = ownCode({ key: bits, next: bits, i: "long", last: "long" }, "bool", text);
+  return applied(code, [
+    load(keys.as(bits), shape),
+    load(next.as(bits), shape),
+    counter([1]),
+    argument("long", length - 1),
+  ]);
+}

@@ -1,0 +1,113 @@
+// Chooses how a product is made: with which kernel, and in how many slices of k.
+
+import { isSerial, type Operand, share, type Target } from "../../plan/index.ts";
+import { type FloatName, sizeOf } from "../shared/scalars.ts";
+import { choosePlainTile, chooseTensorTile, type Sizes, type Tile, tilesOver } from "./matmul-tiles.ts";
+
+export type Matrix = Operand<FloatName>;
+
+/** How a matrix lies in memory, as far as that decides the code. See operands.cl. */
+export interface MatrixLayout {
+  readonly bytes: number;
+  /** Its nearest neighbours in memory are neighbours in k. */
+  readonly alongK: boolean;
+  /** They have no gaps. */
+  readonly dense: boolean;
+  /** How many of them move as one, because they come in whole, aligned runs of that many. */
+  readonly piece: number;
+}
+
+export interface Method {
+  /** Of the sums. */
+  readonly type: "float" | "double";
+  readonly layouts: readonly [a: MatrixLayout, b: MatrixLayout];
+  /** On a CPU, the panels of matmul-serial.cl or its dot products. On a GPU, tiles or a work-item for each element. */
+  readonly kernel: "panels" | "dots" | "tiles" | "elements";
+  readonly tile?: Tile;
+}
+
+/** Up to either of these, dot products beat packing on PoCL. */
+const DOT_LIMITS = { m: 8, n: 4 };
+/** Up to these, a tile would be mostly empty. */
+const SMALL_LIMITS = { side: 16, k: 64 };
+/** The most that one instruction of a GPU moves, and so all that alignment can matter for. */
+const PIECE_BYTES = 16;
+/** A slice of k is a multiple of this, which every tile's depth divides. */
+const SLICE_UNIT = 128;
+/** A running sum of more products than this starts to lose the later ones, so a longer k is added in slices. */
+const LONGEST_CHAIN = 4096;
+/**
+ * With fewer tiles for each compute unit than `least`, k is sliced until there are `groups`, or slices are `k` long. A
+ * thin product only waits for memory, which takes more groups to hide.
+ */
+const LOADS = {
+  thin: { least: 2, groups: 4, k: 128 },
+  plain: { least: 0.5, groups: 4, k: 128 },
+  tensor: { least: 0.5, groups: 2, k: 512 },
+};
+
+/** `kAxis` is -1 or -2. `piece` is what the kernel would like to move as one. */
+function layoutOf({ view }: Matrix, kAxis: number, piece: number): MatrixLayout {
+  const { shape, strides, byteOffset, elementBytes: bytes } = view;
+  const spacing = (axis: number) =>
+    shape.at(axis) === 1 ? Infinity : Math.abs(strides.at(axis) as number) || Infinity;
+  const sideAxis = -3 - kAxis;
+  const near = shape.length + (spacing(kAxis) <= spacing(sideAxis) ? kAxis : sideAxis);
+  const dense = strides[near] === 1 || shape[near] === 1;
+  const inPieces = shape.every((size, axis) =>
+    axis === near ? size % piece === 0 : size === 1 || (strides[axis] as number) % piece === 0,
+  );
+  const aligned = dense && inPieces && byteOffset % Math.min(piece * bytes, PIECE_BYTES) === 0;
+  return { bytes, alongK: near === shape.length + kAxis, dense, piece: aligned ? piece : 1 };
+}
+
+/** For a product of the type `result`. The panels of tensor cores must take less than `localBytes`. */
+export function methodFor(
+  target: Target,
+  { a, b, sizes }: { readonly a: Matrix; readonly b: Matrix; readonly sizes: Sizes },
+  result: FloatName,
+  localBytes: number,
+): Method {
+  const { m, n, k } = sizes;
+  const type = [a.type, b.type, result].includes("double") ? "double" : "float";
+  const layoutsWith = (piece: number) => [layoutOf(a, -1, piece), layoutOf(b, -2, piece)] as const;
+  if (isSerial(target)) {
+    const layouts = layoutsWith(1);
+    const asDots = layouts.every(({ alongK }) => alongK) && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n);
+    return { type, layouts, kernel: asDots ? "dots" : "panels" };
+  }
+  if (Math.max(m, n) <= SMALL_LIMITS.side && k <= SMALL_LIMITS.k)
+    return { type, layouts: layoutsWith(1), kernel: "elements" };
+
+  // Tensor cores add halves in floats, and anything else in doubles.
+  if (a.type === b.type && (a.type !== "half" || type === "float")) {
+    const layouts = layoutsWith(PIECE_BYTES / sizeOf(a.type));
+    const inPieces = layouts.every(({ piece }) => piece > 1);
+    const tile = chooseTensorTile(target, sizes, a.type, inPieces, localBytes);
+    if (tile) return { type: a.type === "half" ? "float" : "double", layouts, kernel: "tiles", tile };
+  }
+  return { type, layouts: layoutsWith(4), kernel: "tiles", tile: choosePlainTile(target, sizes, type) };
+}
+
+const MOST_AS_TOTALS = 2 ** 21;
+
+/** Whether dot products beat a thin product's few tiles, which would only wait for memory, one panel after another. */
+export function isFewAndThin(target: Target, sizes: Sizes, method: Method): boolean {
+  const { m, n, k, batches } = sizes;
+  const isThin = method.tile !== undefined && method.tile.speed === undefined;
+  return isThin && m * n * k * batches <= MOST_AS_TOTALS && slicing(target, sizes, method).slices > 1;
+}
+
+/** How many slices k is added in, and how long each is. */
+export function slicing({ info }: Target, sizes: Sizes, { tile }: Method): { slices: number; sliceK: number } {
+  const { m, n, k } = sizes;
+  // Too few tiles would leave most compute units idle, so several groups then share the k of each.
+  const tiles = tile ? tilesOver(sizes, tile) : Infinity;
+  const load = LOADS[tile?.stages ? "tensor" : tile?.speed ? "plain" : "thin"];
+  const wanted = Math.floor(Math.min((load.groups * info.maxComputeUnits) / tiles, k / load.k));
+  const forSpeed = tiles <= load.least * info.maxComputeUnits ? wanted : 1;
+  // Slices are longer for a large result, so that theirs take at most a quarter of the room of an operand.
+  const forAccuracy = Math.ceil(k / Math.max(LONGEST_CHAIN, 4 * Math.min(m, n)));
+  const { groups, run } = share(k, SLICE_UNIT, Math.max(forSpeed, forAccuracy));
+  return { slices: groups, sliceK: run };
+}

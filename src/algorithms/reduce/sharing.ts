@@ -1,0 +1,63 @@
+// How the work of a reduction is shared among work-groups. reduce.cl says what the numbers mean.
+
+import { powerOfTwoFrom, powerOfTwoUpTo, share, type Target, type Walked } from "../../plan/index.ts";
+
+export interface Sharing {
+  readonly width: number;
+  readonly parts: number;
+  readonly run: number;
+  /** The groups for one part. */
+  readonly blocks: number;
+}
+
+/** The most columns whose totals a work-item of a CPU keeps. */
+export const WIDEST = 1024;
+/** The elements that make a work-item of a CPU worth starting. */
+export const SERIAL_WORK = 16384;
+/** The groups for each compute unit that keep it busy. A CPU's are many, so that its chains of additions stay short. */
+const GROUPS = { serial: 1024, parallel: 8 };
+/** On a GPU, the fewest steps for a work-item before a result is made in parts, and the most before others help. */
+const [FEWEST_STEPS, MOST_STEPS] = [8, 16];
+/** Neighbours across a group that fill whole lines of the cache. */
+const COALESCED = 32;
+
+/** `steps` are shared in runs of a multiple of `unit`, as far as it takes to have `wanted` groups. */
+function sharedAs(width: number, blocks: number, steps: number, unit: number, wanted: number): Sharing {
+  const { groups: parts, run } = share(steps, unit, Math.max(1, Math.floor(wanted / blocks)));
+  return { width, blocks, parts, run };
+}
+
+export function shareRows({ rows, columns, pack }: Walked, { group, info }: Target): Sharing {
+  const packs = Math.floor(columns / pack);
+  if (group === 1) {
+    const width = Math.ceil(SERIAL_WORK / Math.max(columns, 1));
+    return sharedAs(width, Math.ceil(rows / width), packs, SERIAL_WORK / pack, GROUPS.serial * info.maxComputeUnits);
+  }
+  const wanted = GROUPS.parallel * info.maxComputeUnits;
+  const toFillDevice = Math.min(packs, (wanted * group) / 4 / rows);
+  const width = Math.min(group, powerOfTwoUpTo(Math.max(packs / MOST_STEPS, Math.min(packs / 2, 8), toFillDevice)));
+  return sharedAs(width, Math.ceil((rows * width) / group), packs, width * FEWEST_STEPS, wanted);
+}
+
+export function shareColumns({ rows, columns, pack }: Walked, { group, info }: Target): Sharing {
+  if (group === 1) {
+    const width = Math.min(columns, WIDEST);
+    const leastRows = Math.max(256, Math.ceil(SERIAL_WORK / width));
+    return sharedAs(width, Math.ceil(columns / width), rows, leastRows, GROUPS.serial * info.maxComputeUnits);
+  }
+  const packs = columns / pack;
+  const width = widthFor(packs, rows, group);
+  return sharedAs(
+    width,
+    Math.ceil(packs / width),
+    rows,
+    (group / width) * FEWEST_STEPS,
+    GROUPS.parallel * info.maxComputeUnits,
+  );
+}
+
+/** The width of a group that folds `depth` values for each of `across` results. */
+export function widthFor(across: number, depth: number, group: number): number {
+  if (group === 1) return Math.ceil(SERIAL_WORK / depth);
+  return Math.min(group, powerOfTwoFrom(across), Math.max(COALESCED, group / powerOfTwoUpTo(depth / FEWEST_STEPS)));
+}

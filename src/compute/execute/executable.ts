@@ -1,0 +1,239 @@
+// The executor. It plans an operation, links the schedule to built kernels, and runs it on the buffers of a call. It
+// alone has scratch memory, tables and the state that lasts between launches.
+
+import type { BufferState } from "../../core/internal.ts";
+import { type Buffer, copyBuffer, createBuffer, createBufferFrom, fillBuffer, type TypedArray } from "../../index.ts";
+import {
+  type Argument,
+  type Description,
+  type HostTable,
+  Input,
+  type Launch,
+  launchesIn,
+  Offset,
+  type Operand,
+  Planner,
+  planOperation,
+  type Schedule,
+  type Step,
+  Storage,
+} from "../../plan/index.ts";
+import { attempt } from "../../result.ts";
+import { launcherOf } from "../kernel/kernel.ts";
+import type { Block } from "../memory/block.ts";
+import type { Lease } from "../memory/lease.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Buffers } from "./call.ts";
+
+/** Far enough from 0 that no view of a buffer reaches it. */
+const SOMEWHERE = 2 ** 40;
+
+/** What a planner is told of a view's offset, if the first view of its buffer starts at `base`. See `Operand.view`. */
+export function plannedOffset(base: number, byteOffset: number): number {
+  return base === 0 ? byteOffset : byteOffset - base + (base % 16) + SOMEWHERE;
+}
+
+/** What the symbols of a schedule stand for in one run. */
+interface Frame {
+  readonly buffers: Buffer[];
+  readonly bases: readonly number[];
+  readonly inputs: unknown[];
+  readonly scratch: [Block, BufferState][];
+  readonly name: string;
+}
+
+type Command = (frame: Frame) => void;
+
+function byteOffsetOf({ bases }: Frame, { index }: Storage, planned: number): number {
+  return planned - plannedOffset(bases[index] ?? 0, 0);
+}
+
+function resolved(frame: Frame, symbol: Storage | Offset | Input): unknown {
+  if (symbol instanceof Storage) return frame.buffers[symbol.index];
+  if (symbol instanceof Offset) return byteOffsetOf(frame, symbol.storage, symbol.bytes) / symbol.unit;
+  return symbol.plus === 0 ? frame.inputs[symbol.index] : (frame.inputs[symbol.index] as number) + symbol.plus;
+}
+
+function placeOf(frame: Frame, { storage, view }: Operand): [Buffer, byteOffset: number] {
+  return [frame.buffers[storage.index] as Buffer, byteOffsetOf(frame, storage, view.byteOffset)];
+}
+
+function linkLaunch(
+  runtime: Runtime,
+  { source, kernel, group, groups, named, rest }: Launch,
+  isAlone: boolean,
+): Command {
+  const { programs, profiler } = runtime;
+  const entry = programs.get(source);
+  const launcher = launcherOf(entry.program.kernels[kernel]);
+  let next = 0;
+  const given = launcher.parameters.map(({ name }) =>
+    next > 0 || named[name] === undefined ? rest[next++] : named[name],
+  );
+  const isSymbol = (each: Argument | undefined) =>
+    each instanceof Storage || each instanceof Offset || each instanceof Input;
+  const symbols = [...given.keys()].filter((index) => isSymbol(given[index]));
+  const sizes =
+    typeof groups === "number"
+      ? { global: groups * group, local: group }
+      : {
+          global: groups.with(0, (groups[0] as number) * group),
+          local: groups.map((_, axis) => (axis === 0 ? group : 1)),
+        };
+  return (frame) => {
+    const values: unknown[] = given.slice();
+    for (const index of symbols) values[index] = resolved(frame, given[index] as Input);
+    programs.noteUse(entry);
+    if (profiler === undefined) launcher.dispatch(values, sizes);
+    else profiler.naming(isAlone ? frame.name : `${frame.name} (${kernel})`, () => launcher.dispatch(values, sizes));
+  };
+}
+
+function uploaded(runtime: Runtime, contents: HostTable["contents"]): Buffer {
+  return runtime.own(createBufferFrom(runtime.context, contents(), "readOnly"));
+}
+
+function linkTable(runtime: Runtime, { storage, key, contents }: Extract<Step, { is: "table" }>): Command {
+  const commands = typeof contents === "function" ? [] : link(runtime, contents.schedule);
+  const make = (name: string): Buffer => {
+    if (typeof contents === "function") return uploaded(runtime, contents);
+    using onFailure = new DisposableStack();
+    const table = onFailure.use(runtime.own(createBuffer(runtime.context, contents.byteSize)));
+    runCommands(commands, { buffers: [table], bases: [], inputs: [], scratch: [], name });
+    onFailure.move();
+    return table;
+  };
+  return (frame) => {
+    frame.buffers[storage.index] = runtime.tables.get(key, () => make(frame.name));
+  };
+}
+
+function linkStep(runtime: Runtime, step: Step, isAlone: boolean): Command {
+  const { pool, hazards, queue } = runtime;
+  switch (step.is) {
+    case "launch":
+      return linkLaunch(runtime, step, isAlone);
+    case "table":
+      return linkTable(runtime, step);
+    case "inputTable":
+      return ({ buffers, inputs }) => {
+        const { key, contents } = inputs[step.input.index] as HostTable;
+        buffers[step.storage.index] = runtime.tables.get(key, () => uploaded(runtime, contents));
+      };
+    case "allocate":
+      return ({ buffers, scratch }) => {
+        const block = pool.take(step.byteSize);
+        const state = block.lend();
+        scratch.push([block, state]);
+        buffers[step.storage.index] = state.handle;
+      };
+    case "state":
+      return ({ buffers, inputs }) => {
+        const { buffer, epoch } = runtime.states.next(step.name, step.byteSize, step.epochStep);
+        buffers[step.storage.index] = buffer;
+        if (step.epoch) inputs[step.epoch.index] = epoch;
+      };
+    case "fill":
+      return (frame) => {
+        const [buffer, byteOffset] = placeOf(frame, step.to);
+        const pattern = (step.pattern instanceof Input ? resolved(frame, step.pattern) : step.pattern) as TypedArray;
+        const range = { offset: byteOffset / pattern.byteLength, count: step.to.length };
+        hazards.run({ writes: [buffer] }, (options) => fillBuffer(queue, buffer, pattern, { ...options, ...range }));
+      };
+    case "copy":
+      return (frame) => {
+        const [[from, sourceByteOffset], [to, targetByteOffset]] = [placeOf(frame, step.from), placeOf(frame, step.to)];
+        const range = { sourceByteOffset, targetByteOffset, byteSize: step.to.byteSize };
+        hazards.run({ reads: [from], writes: [to] }, (options) =>
+          copyBuffer(queue, from, to, { ...options, ...range }),
+        );
+      };
+  }
+}
+
+function link(runtime: Runtime, { steps }: Schedule): Command[] {
+  const isAlone = steps.filter(({ is }) => is === "launch").length === 1;
+  return steps.map((step) => linkStep(runtime, step, isAlone));
+}
+
+function runCommands(commands: readonly Command[], frame: Frame): void {
+  try {
+    for (const command of commands) command(frame);
+  } finally {
+    for (const [block, state] of frame.scratch) block.return(state);
+  }
+}
+
+export class Executable {
+  /** How many a call brings. */
+  readonly inputs: number;
+  readonly #runtime: Runtime;
+  readonly #description: Description;
+  readonly #used: readonly number[];
+  readonly #storages: number;
+  #schedule: Schedule | undefined;
+  #commands: Command[] | undefined;
+  /** `programs.evictions` when it was linked. */
+  #linkedAt = -1;
+
+  /** A call brings so many buffers and inputs. `used` are the buffers that this reads or writes. */
+  constructor(runtime: Runtime, description: Description, used: readonly number[], storages: number, inputs: number) {
+    this.#runtime = runtime;
+    this.#description = description;
+    this.#used = used;
+    this.#storages = storages;
+    this.inputs = inputs;
+  }
+
+  /** The sources that it needs next. Once those are built it may need others, if they turn out not to suit the device. */
+  missing(): string[] {
+    const { programs } = this.#runtime;
+    if (this.#linkedAt === programs.evictions) return [];
+    for (;;) {
+      const launches = launchesIn(this.#plan());
+      const missing = launches.map(({ source }) => source).filter((source) => !programs.knows(source));
+      if (missing.length > 0 || this.#suitsDevice(launches)) return missing;
+    }
+  }
+
+  /** Builds what is missing. */
+  link(): Command[] {
+    const { programs } = this.#runtime;
+    while (this.#linkedAt !== programs.evictions) {
+      const schedule = this.#plan();
+      if (!this.#suitsDevice(launchesIn(schedule))) continue;
+      this.#commands = link(this.#runtime, schedule);
+      this.#linkedAt = programs.evictions;
+    }
+    return this.#commands as Command[];
+  }
+
+  builds(): boolean {
+    return this.#linkedAt === this.#runtime.programs.evictions || attempt(() => this.link()).ok;
+  }
+
+  run({ leases, bases }: Buffers, inputs: unknown[], name: string): void {
+    const commands = this.link();
+    const buffers = new Array<Buffer>(this.#storages);
+    for (const index of this.#used) buffers[index] = (leases[index] as Lease).buffer;
+    runCommands(commands, { buffers, bases, inputs, scratch: [], name });
+    this.#runtime.tables.trim();
+  }
+
+  #plan(): Schedule {
+    if (this.#schedule) return this.#schedule;
+    const { target, programs } = this.#runtime;
+    const planner = new Planner(target, programs.groupLimits, this.#storages, this.inputs);
+    planOperation(planner, this.#description);
+    this.#schedule = planner.finish();
+    return this.#schedule;
+  }
+
+  /** If a kernel does not build, or not for its group, the planner is to be asked again, and will then know. */
+  #suitsDevice(launches: readonly Launch[]): boolean {
+    const { programs } = this.#runtime;
+    const suits = launches.every(({ source, group, knownLimit }) => programs.groupLimit(source, group) === knownLimit);
+    if (!suits) this.#schedule = undefined;
+    return suits;
+  }
+}

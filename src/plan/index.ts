@@ -1,0 +1,62 @@
+// What to run, worked out without a driver: operations as values, their fusion, and schedules over symbolic buffers.
+
+export { combining, type Operator } from "./combine.ts";
+export {
+  applied,
+  appliedOver,
+  argument,
+  type BoundOperator,
+  type Calculation,
+  counter,
+  type Load,
+  load,
+  loadsIn,
+  mayNotBuild,
+  operandsOf,
+  type Placed,
+  type Product,
+  partOf,
+  placed,
+  rewritten,
+  type Total,
+  totalsIn,
+  type Value,
+  valuesIn,
+  variesAlong,
+  walkedAxes,
+} from "./formula.ts";
+export { FormulaWriter, type Piece } from "./formula-source.ts";
+export { fuse, type Stage, type Visibility } from "./fusion/fuse.ts";
+export { type Split, splitAxes } from "./fusion/split.ts";
+export { planCopy, planFill } from "./kernels/copy.ts";
+export { planCalculation } from "./kernels/lower.ts";
+export { COPY, FILL, isCalculable } from "./moves.ts";
+export { type Argument, Input, Offset, Operand, overlaps, type ScalarOperand, Storage } from "./operand.ts";
+export {
+  type Check,
+  type Description,
+  defineOperation,
+  describe,
+  type Given,
+  type Operation,
+  type OperationKind,
+  planOperation,
+} from "./operation.ts";
+export { type GroupLimits, Planner } from "./planner.ts";
+export { formatSchedule, type HostTable, type Launch, launchesIn, type Schedule, type Step } from "./schedule.ts";
+export {
+  type Device,
+  hasDoubles,
+  isSerial,
+  localBytesOf,
+  powerOfTwoFrom,
+  powerOfTwoUpTo,
+  share,
+  smallerTarget,
+  TARGETS,
+  type Target,
+  targetFor,
+  valueType,
+} from "./target.ts";
+export { type Program, template } from "./template.ts";
+export { type Walked, type WalkedArray, type WalkRequest, walk } from "./walk.ts";
