@@ -18,6 +18,7 @@ const SUITES: Record<string, string> = {
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
   fusion: "programs of several calls in a scope, against torch.compile, jax.jit and the same calls alone",
+  axes: "stencils by get with a border, and pad, against the same",
   scans: "scan, filter and histogram by layout, against the same",
   sorting: "sort, argsort and topK by shape and axis, against the same",
   indexing: "take, scatter, group-by and their kin, against the same",

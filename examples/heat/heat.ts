@@ -13,11 +13,11 @@ export const RATE = 0.2;
 /** Makes the kernel once, and gives a function that simulates any plate with it. */
 export function createHeatSimulation(gpu: ComputeDevice) {
   const diffuse = gpu.kernel(
-    { width: "int", height: "int", now: "float[]", next: "float[]" },
-    ({ width, height, now, next }, { x, y }) => {
-      if (x === 0 || y === 0 || x === width - 1 || y === height - 1) return;
-      const i = y * width + x;
-      next[i] = now[i]! + RATE * (now[i - 1]! + now[i + 1]! + now[i - width]! + now[i + width]! - 4 * now[i]!);
+    { now: "float[]", next: "float[]" },
+    ({ now, next }, { x, y }) => {
+      if (x === 0 || y === 0 || x === now.shape[1] - 1 || y === now.shape[0] - 1) return;
+      const around = now.get(y, x - 1) + now.get(y, x + 1) + now.get(y - 1, x) + now.get(y + 1, x);
+      next.set(y, x, now.get(y, x) + RATE * (around - 4 * now.get(y, x)));
     },
     { name: "diffuse", uses: () => ({ RATE }) },
   );
@@ -25,10 +25,10 @@ export function createHeatSimulation(gpu: ComputeDevice) {
   return ({ width, height, cells }: Plate, steps: number) =>
     gpu.scope(() => {
       // Work-items run in no fixed order, so a step must not write the array that it reads.
-      let now = gpu.array(cells);
+      let now = gpu.array(cells, { shape: [height, width] });
       let next = now.copy();
       for (let step = 0; step < steps; step++) {
-        diffuse({ width, height, now, next }, { global: [width, height] });
+        diffuse({ now, next }, { global: [width, height] });
         [now, next] = [next, now];
       }
       return now.read();

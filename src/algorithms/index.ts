@@ -3,6 +3,7 @@ export { type HistogramOptions, histogram } from "./histogram/histogram.ts";
 export { type CastOptions, cast } from "./indexing/cast.ts";
 export { type ConcatOptions, concat } from "./indexing/concat.ts";
 export { type Counted, type ReduceByKeyOptions, reduceByKey, type UniqueOptions, unique } from "./indexing/group-by.ts";
+export { type PadOptions, pad } from "./indexing/pad.ts";
 export { type ArangeOptions, arange, type LinspaceOptions, linspace } from "./indexing/ranges.ts";
 export { type ScatterOptions, scatter } from "./indexing/scatter.ts";
 export { type SearchSortedOptions, searchSorted } from "./indexing/search-sorted.ts";

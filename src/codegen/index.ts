@@ -2,6 +2,7 @@
 
 export { assemble, type Defines, defineLines, type Files } from "./assemble.ts";
 export { ATOMICS_SOURCE } from "./atomics.ts";
+export { BORDERS_SOURCE, type Border, checkBorder } from "./borders.ts";
 export {
   argumentFor,
   type Code,
@@ -19,7 +20,17 @@ export {
 export { type Expression, type ExpressionInput, expressionCode, expressionFunction } from "./expression.ts";
 export { FAULTS_SOURCE, type Site } from "./faults.ts";
 export { numberArgument } from "./function/arguments.ts";
-export { type Captured, capture, classOfNumber, deviceFunction, type Uses } from "./function/capture.ts";
+export {
+  type Captured,
+  capture,
+  classOfNumber,
+  deviceFunction,
+  NUMBER_CLASSES,
+  type NumberClass,
+  type Uses,
+} from "./function/capture.ts";
+export { NARROW_SIZES } from "./function/limits.ts";
+export { TableArgument } from "./function/tables.ts";
 export {
   type Input,
   type Interval,
@@ -33,7 +44,8 @@ export {
   type Wanted,
 } from "./function/translate.ts";
 export type { Precision } from "./function/tree.ts";
-export type { Elements, ReadonlyElements, Storable, WorkItem } from "./function/types.ts";
+export type { Elements, Index, ReadonlyElements, Storable, WorkItem } from "./function/types.ts";
+export { PHILOX_SOURCE, type SeedOptions, seedAndStream } from "./philox.ts";
 export { type Recipe, templateSource } from "./template.ts";
 export {
   asValueOf,

@@ -1,6 +1,13 @@
 // An opened device, its arrays and its typed kernels. Failures are thrown, as the same errors that core returns.
 
-export { deviceFunction, type Elements, type ReadonlyElements, type WorkItem } from "../codegen/index.ts";
+export {
+  type Border,
+  deviceFunction,
+  type Elements,
+  type Index,
+  type ReadonlyElements,
+  type WorkItem,
+} from "../codegen/index.ts";
 export type { Sizes } from "../core/internal.ts";
 export {
   type ElementType,

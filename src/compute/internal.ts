@@ -6,9 +6,12 @@ export { faultError } from "./faults.ts";
 export {
   FUNCTION_KEYS,
   type FunctionOptions,
+  isWide,
   largestGroupFor,
+  requireElements,
   requireExtensions,
   settingsOf,
+  stridedRankOf,
 } from "./function-kernel/device-limits.ts";
 export { asOwner, leaseOf, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";

@@ -33,6 +33,9 @@ export interface Piece {
   readonly use: (results: string[]) => string[];
 }
 
+const indented = (lines: readonly string[]): string[] =>
+  lines.map((line) => (line.startsWith("#") ? line : `  ${line}`));
+
 export class FormulaWriter {
   /** The same only for formulas with the same source. */
   key = "";
@@ -50,6 +53,8 @@ export class FormulaWriter {
   /** For each track, the parameters with its strides along the axes of inner totals. */
   readonly #innerStrides = new Map<Value, Map<number, string>>();
   readonly #innerTotals: Total[] = [];
+  /** The calls that are known to be in their interior, in the code that is being written. */
+  #interior: readonly Applied[] = [];
 
   constructor(device: Device, shape: readonly number[]) {
     this.#device = device;
@@ -129,18 +134,75 @@ export class FormulaWriter {
       (value): value is Load => isPack === true && value.is === "load" && !this.unpacked.has(value),
     );
     for (const value of packed) texts.set(value, `${this.loads.get(value)}_pack[lane]`);
-    const statements = this.#statements(results, texts, isPack ? "here" : "place");
     const checked = needed.filter((value): value is Applied => value.is === "applied" && value.check !== undefined);
     const before = checked.map((value) => `js_checks ${this.#nameOf(value)}_all = ${this.#checksOf(value)};`);
     const after = checked.map((value) => `js_report(${this.#nameOf(value)}_all);`);
-    const ending = use(results.map((result) => texts.get(result) as string));
-    if (!isPack) return inline(heading, ...before, ...statements, ...after, ...ending);
     const loads = packed.flatMap((value) => {
       const name = this.loads.get(value);
       return [`${this.typeOf(value)} ${name}_pack[PACK];`, `load_pack_${name}(${name}_pack, place);`];
     });
-    const lane = ["const Place here = further(place, lane ARGUMENTS);", ...statements, ...ending];
-    return inline(heading, ...loads, ...before, ...forEachLane("{"), ...lane.map((line) => `  ${line}`), "}", ...after);
+    const stencils = needed.filter((value): value is Applied => this.#hasInterior(value));
+    const body = (interior: readonly Applied[]): string[] => {
+      this.#interior = interior;
+      const own = new Map(texts);
+      const statements = this.#statements(results, own, isPack ? "here" : "place");
+      const ending = use(results.map((result) => own.get(result) as string));
+      if (!isPack) return [...statements, ...after, ...ending];
+      // Few packs are near an edge, so their code is kept short. A CPU's compiler finds a stencil's neighbours only in a loop.
+      const [unrolled, loop] = forEachLane("{") as [string, string];
+      const inInterior = ["#if GROUP == 1", "#pragma nounroll", "#else", unrolled, "#endif"];
+      return [
+        ...(stencils.length === 0 ? [unrolled] : interior.length > 0 ? inInterior : ["#pragma nounroll"]),
+        loop,
+        ...indented(["const Place here = further(place, lane ARGUMENTS);", ...statements, ...ending]),
+        "}",
+        ...after,
+      ];
+    };
+    if (stencils.length === 0) return inline(heading, ...loads, ...before, ...body([]));
+    // An index moves steadily along a pack, so its ends tell.
+    const ends = isPack ? ["place", "further(place, PACK - 1 ARGUMENTS)"] : ["place"];
+    const isInterior = stencils.flatMap((value) => ends.map((end) => this.#isInterior(value, end))).join(" & ");
+    return inline(
+      heading,
+      ...loads,
+      ...before,
+      `if (${isInterior}) {`,
+      ...indented(body(stencils)),
+      "} else {",
+      ...indented(body([])),
+      "}",
+    );
+  }
+
+  #limitsOf({ code, operands }: Applied): Value[] {
+    return (code.interior ?? []).map((position) => operands[position] as Value);
+  }
+
+  #hasInterior(value: Value): boolean {
+    return (
+      value.is === "applied" &&
+      value.code.interior !== undefined &&
+      this.#limitsOf(value).every((limit) => !this.#innerStrides.get(limit)?.size)
+    );
+  }
+
+  #isInterior(value: Applied, place: string): string {
+    const limits = this.#limitsOf(value).map((limit) =>
+      limit.is === "counter" ? this.#count(limit, place) : this.#parameterNames.get(limit),
+    );
+    return `${this.#codes.get(value.code)}_is_interior(${limits.join(", ")})`;
+  }
+
+  /** A lane's count as the pack's plus a step, from which a compiler sees that neighbours read neighbours. */
+  #asInt(value: Counter, text: string | undefined): string {
+    const first = `(${this.#count(value, "place")})`;
+    return `(int)${first} + (int)(${text} - ${first})`;
+  }
+
+  #count(value: Counter, place: string): string {
+    const first = this.#parameterNames.get(value);
+    return `${place}.${this.counters.get(value)}${first ? ` + ${first}` : ""}`;
   }
 
   #nameOf(value: Value): string {
@@ -205,8 +267,14 @@ export class FormulaWriter {
     const operands = operandsOf(value).map((operand) => texts.get(operand));
     if (value.is === "part") return [`${start} ${operands[0]}.${value.field};`];
     if (value.is === "applied") {
+      const nearEdge = value.code.interior ? [String(!this.#interior.includes(value))] : [];
+      const args = value.operands.map((operand, at) =>
+        place === "here" && value.code.parameters[at]?.type === "int" && operand.is === "counter"
+          ? this.#asInt(operand, operands[at])
+          : operands[at],
+      );
       const call = (...more: string[]) =>
-        `${start} ${this.#codes.get(value.code)}(${[...operands, ...more].join(", ")});`;
+        `${start} ${this.#codes.get(value.code)}(${[...args, ...more, ...nearEdge].join(", ")});`;
       if (value.check === undefined) return [call()];
       // Each call has checks of its own, so that no lane depends on another.
       const checks = `js_checks ${name}_checks = ${this.#checksOf(value)};`;
@@ -216,10 +284,7 @@ export class FormulaWriter {
       this.#innerStrides.get(value) ?? [],
       ([axis, stride]) => ` + step${axis} * ${stride}`,
     ).join("");
-    if (value.is === "counter") {
-      const first = this.#parameterNames.get(value);
-      return [`${start} ${place}.${this.counters.get(value)}${first ? ` + ${first}` : ""}${steps};`];
-    }
+    if (value.is === "counter") return [`${start} ${this.#count(value, place)}${steps};`];
     const track = this.loads.get(value as Load);
     if (steps === "") return [`${start} load_${track}(${place});`];
     return [

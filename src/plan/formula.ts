@@ -3,6 +3,7 @@
 // operations is putting one's formula in place of the other's load.
 
 import { argumentFor, type Code, parameterType, takesNumber, UNNAMED } from "../codegen/index.ts";
+import { failure } from "../errors.ts";
 import { broadcastStrides, rowMajorStrides, type Shape } from "../layout/index.ts";
 import type { Argument, Input, Operand } from "./operand.ts";
 import type { Given } from "./operation.ts";
@@ -107,6 +108,12 @@ export function partOf(whole: Value, field: string, type: string): Value {
   return { is: "part", operands: [whole], field, type };
 }
 
+function axisOf({ strides }: Counter, axis: number): Counter {
+  if (axis < strides.length) return counter(strides.map((_, each) => Number(each === axis)));
+  const problem = `The function's index names ${axis + 1} axes or more, but there are ${strides.length}`;
+  throw failure("InvalidArgument", `${problem}. Name one for each axis, or reshape() the inputs.`);
+}
+
 /** A call of a code. `inputs` has a value for each element or index, an operand for each lookup, and a gap for a scalar. */
 export function applied(
   code: Code,
@@ -120,9 +127,11 @@ export function applied(
     return { buffer: storage, byteOffset: (input as Operand).offset(), length, shape, strides };
   });
   const operands = code.parameters.map((parameter): Value => {
-    if (takesNumber(code, parameter)) return argument(parameter.type, given?.number() as Input);
-    if (parameter.source.is === "value") return inputs[parameter.source.input] as Value;
-    return argument(parameterType(parameter), argumentFor(parameter, arrays, []) as Argument);
+    if (takesNumber(code, parameter)) return argument(parameterType(parameter), given?.number() as Input);
+    const { source } = parameter;
+    if (source.is === "value") return inputs[source.input] as Value;
+    if (source.is === "axis") return axisOf(inputs[source.input] as Counter, source.axis);
+    return argument(parameterType(parameter), argumentFor(parameter, arrays) as Argument);
   });
   return {
     is: "applied",

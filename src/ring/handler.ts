@@ -6,11 +6,12 @@ import {
   capture,
   FAULTS_SOURCE,
   type Input,
+  NARROW_SIZES,
   type numberArgument,
   type Site,
   translate,
 } from "../codegen/index.ts";
-import { FUNCTION_KEYS, largestGroupFor, requireExtensions, settingsOf } from "../compute/internal.ts";
+import { FUNCTION_KEYS, largestGroupFor, requireElements, requireExtensions, settingsOf } from "../compute/internal.ts";
 import { failure, invalid } from "../errors.ts";
 import { checkIdentifier, cleanSource, NUMERIC_TYPES, type NumericName } from "../layout/index.ts";
 import type { Plan, RingOptions } from "./options.ts";
@@ -46,6 +47,7 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
   const fields: Record<string, Input> = Object.fromEntries(
     state.map(([name, { type }]) => [name, { kind: "array", type, writable: true }]),
   );
+  for (const [name, array] of state) requireElements(name, array, options);
   if (Object.hasOwn(fields, "emit")) throw invalid("A name in state", "emit", "another, since emit adds a reply");
   if (maxReplies > 0) fields.emit = { kind: "macro", name: "emit", argument: reply.type };
   const translation = translate(captured, {
@@ -55,8 +57,9 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
       { kind: "record", fields },
     ],
     result: { kind: "nothing" },
-    wide: state.some(([, { length }]) => length >= 2 ** 31),
+    wide: state.some(([, { length }]) => length >= NARROW_SIZES),
     ...settingsOf(gpu.info, options),
+    hasFixedUses: true,
     extraParameters: "private ring_outbox* ring_replies",
   });
   const { source, parameters, sites, extensions } = translation;
@@ -79,7 +82,7 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
   const args = parameters.map((parameter) => {
     const { type, source } = parameter;
     if (source.is === "value") return converted("message", message.name, type);
-    const value = argumentFor(parameter, inputs, captured.numbers);
+    const value = argumentFor(parameter, inputs, { captured, options: {} });
     if (source.is === "buffer" || source.is === "offset") return value;
     return `ring_constant_${constants.push({ type, value } as Handler["constants"][number]) - 1}`;
   });

@@ -1,13 +1,20 @@
 import { callable, checkKeys, isRecord } from "../../check.ts";
-import { type Code, valueTypeName } from "../../codegen/index.ts";
+import { type Code, type Index, valueTypeName } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import { ComputeDevice, newArray, overlap, submit, viewOf } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { checkShape, type ElementType, isStruct, requireBroadcast, type ScalarName } from "../../layout/index.ts";
+import {
+  checkShape,
+  type ElementType,
+  isStruct,
+  requireBroadcast,
+  type ScalarName,
+  type ValueOf,
+} from "../../layout/index.ts";
 import { appliedOver, defineOperation, type Operand, partOf, placed, type Given as Symbols } from "../../plan/index.ts";
 import { checkApart, checkElements, checkWritable } from "../shared/array-checks.ts";
 import { checkFunctionOptions, type Formula, formula } from "../shared/formula.ts";
-import { type Arrays, LOOKUP_KEYS } from "../shared/function.ts";
+import { type Arrays, LOOKUP_KEYS, type ParameterForm } from "../shared/function.ts";
 import {
   type CheckedInputs,
   checkInputs,
@@ -47,9 +54,29 @@ export function map<
   Lookup extends Arrays = NoArrays,
 >(
   inputs: Given,
-  calculate: (values: Seen<Given, Lookup>, i: number) => Result,
+  calculate: (values: Seen<Given, Lookup>, i: Index) => Result,
   options?: MapFunctionOptions<Type, Out, Lookup>,
 ): NoInfer<Mapped<Result, Type, Out, Given & Lookup>>;
+/**
+ * Calls a function for each element of one array. With `lookup`, those arrays come before the index.
+ *
+ * @example map(x, (x) => x * x)
+ */
+export function map<
+  Element extends ElementType,
+  Result extends Returned,
+  const Type extends Asked | undefined = undefined,
+  Out extends DeviceArray | Arrays | undefined = undefined,
+  Lookup extends Arrays = NoArrays,
+>(
+  x: DeviceArray<Element>,
+  calculate: (
+    x: ValueOf<Element>,
+    indexOrLookup: [keyof Lookup] extends [never] ? Index : Seen<unknown, Lookup>,
+    i: [keyof Lookup] extends [never] ? never : Index,
+  ) => Result,
+  options?: MapFunctionOptions<Type, Out, Lookup>,
+): NoInfer<Mapped<Result, Type, Out, { x: DeviceArray<Element> } & Lookup>>;
 /**
  * Makes an array of a length or a shape from the index alone. It holds floats, unless `type` says otherwise.
  *
@@ -63,7 +90,7 @@ export function map<
 >(
   gpu: ComputeDevice,
   shape: number | readonly number[],
-  calculate: (i: number, lookup: Seen<unknown, Lookup>) => Result,
+  calculate: (i: Index, lookup: Seen<unknown, Lookup>) => Result,
   options?: MapFunctionOptions<Type, Out, Lookup>,
 ): NoInfer<Mapped<Result, Type, Out, StructsIn<Lookup>>>;
 /**
@@ -77,10 +104,24 @@ export function map<Given extends Inputs, Type extends ScalarName = WidestOf<Giv
   expression: string,
   options?: MapOptions<Type>,
 ): DeviceArray<NoInfer<Type>>;
+/** An expression over one array, which it calls `x`. */
+export function map<Element extends ScalarName, Type extends ScalarName = Element>(
+  x: DeviceArray<Element>,
+  expression: string,
+  options?: MapOptions<Type>,
+): DeviceArray<NoInfer<Type>>;
 export function map(first: unknown, second: unknown, third?: unknown, fourth: unknown = {}): unknown {
-  if (!(first instanceof ComputeDevice)) return mapInputs(checkInputs(first), second, (third ?? {}) as Options);
-  const inputs = { gpu: first, shape: checkShape("shape", second), entries: [], arrays: [] };
-  return mapInputs(inputs, callable("The function after the shape", third), fourth as Options);
+  if (first instanceof ComputeDevice) {
+    const inputs = { gpu: first, shape: checkShape("shape", second), entries: [], arrays: [] };
+    return mapInputs(inputs, "index", callable("The function after the shape", third), fourth as Options);
+  }
+  const isAlone = first instanceof DeviceArray || ArrayBuffer.isView(first);
+  return mapInputs(
+    checkInputs(isAlone ? { x: first } : first),
+    isAlone ? "element" : "record",
+    second,
+    (third ?? {}) as Options,
+  );
 }
 
 /** The type of each array in `out`, in the form that the option `type` has. */
@@ -94,7 +135,7 @@ function typesOf(out: unknown): ElementType | Record<string, ElementType> | unde
 
 const isByName = (types: unknown): boolean => isRecord(types) && !isStruct(types);
 
-function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unknown {
+function mapInputs(inputs: CheckedInputs, parameters: ParameterForm, given: unknown, options: Options): unknown {
   const { type, out } = checkKeys("options", options, KEYS);
   checkFunctionOptions(options, given);
   const ofOut = typesOf(typeof given === "function" || out === undefined ? out : checkElements("out", out));
@@ -106,7 +147,7 @@ function mapInputs(inputs: CheckedInputs, given: unknown, options: Options): unk
     type: asked,
     anyResult: true,
     options,
-    parameters: inputs.arrays.length > 0 ? "record" : "index",
+    parameters,
   });
 
   const areSeveral = mapping.outputs[0]?.name !== undefined;

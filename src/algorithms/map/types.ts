@@ -30,9 +30,12 @@ export interface MapFunctionOptions<
   readonly out?: Out;
 }
 
-type OneType<Value, Scalar> = Value extends readonly unknown[]
-  ? Extract<`${Extract<Scalar, ScalarName>}${Value["length"]}`, NumericName>
-  : Scalar;
+/** An `Index` is both a number and a tuple. As a result it is the number. */
+type OneType<Value, Scalar> = Value extends number
+  ? Scalar
+  : Value extends readonly unknown[]
+    ? Extract<`${Extract<Scalar, ScalarName>}${Value["length"]}`, NumericName>
+    : Scalar;
 
 type ArrayOf<Type> = DeviceArray<Extract<Type, ElementType>>;
 

@@ -1,16 +1,16 @@
-// Block b of the stream is philox(b, stream, seed), and gives elements b * DRAWS onwards. Each element is
+// js_block b of the stream is js_philox(b, stream, seed), and gives elements b * DRAWS onwards. Each element is
 // `base` plus a draw scaled by `spread`, in type REAL, and never more than `most`.
 
 #define DRAWS (16 / DRAW_BYTES)
 
-INLINE ulong wide_word(const Block* block, uint k) { return upsample(block->words[2 * k + 1], block->words[2 * k]); }
+INLINE ulong wide_word(const js_block* block, uint k) { return upsample(block->words[2 * k + 1], block->words[2 * k]); }
 
 // The random bits of the block's element k.
-INLINE BITS bits_of(const Block* block, uint k) { return sizeof(BITS) == 8 ? wide_word(block, k) : block->words[k]; }
+INLINE BITS bits_of(const js_block* block, uint k) { return sizeof(BITS) == 8 ? wide_word(block, k) : block->words[k]; }
 
 #if METHOD_NORMAL
 
-INLINE void draw_all(T* values, Block block, REAL base, REAL spread, REAL most) {
+INLINE void draw_all(T* values, js_block block, REAL base, REAL spread, REAL most) {
 #pragma unroll
   for (uint k = 0; k < DRAWS; k += 2) {
     const VECTOR(REAL, 2) pair = normal_pair(bits_of(&block, k), bits_of(&block, k + 1));
@@ -21,7 +21,7 @@ INLINE void draw_all(T* values, Block block, REAL base, REAL spread, REAL most) 
 
 #else
 
-INLINE T draw(const Block* block, uint k, REAL base, REAL spread, REAL most) {
+INLINE T draw(const js_block* block, uint k, REAL base, REAL spread, REAL most) {
 #if METHOD_BITS
   return bits_of(block, k);
 #elif METHOD_RANGE && DRAW_BYTES == 8
@@ -36,7 +36,7 @@ INLINE T draw(const Block* block, uint k, REAL base, REAL spread, REAL most) {
 #endif
 }
 
-INLINE void draw_all(T* values, Block block, REAL base, REAL spread, REAL most) {
+INLINE void draw_all(T* values, js_block block, REAL base, REAL spread, REAL most) {
 #pragma unroll
   for (uint k = 0; k < DRAWS; k++) values[k] = draw(&block, k, base, spread, most);
 }
@@ -57,7 +57,7 @@ kernel GROUPED void generate(INDEX count, ulong seed, ulong stream, REAL base, R
       T values[UNIT];
 #pragma unroll
       for (uint done = 0; done < UNIT; done += DRAWS) {
-        draw_all(values + done, philox((first + unit * UNIT + done) / DRAWS, stream, seed), base, spread, most);
+        draw_all(values + done, js_philox((first + unit * UNIT + done) / DRAWS, stream, seed), base, spread, most);
       }
 #pragma unroll
       for (uint k = 0; k < UNIT; k += PACK) store_pack_out(further(line, unit * UNIT + k ARGUMENTS), values + k);
@@ -66,7 +66,7 @@ kernel GROUPED void generate(INDEX count, ulong seed, ulong stream, REAL base, R
     const INDEX end = min(count, first + TILE);
     for (INDEX column = first + local_id() * DRAWS; column < end; column += GROUP * DRAWS) {
       T values[DRAWS];
-      draw_all(values, philox(column / DRAWS, stream, seed), base, spread, most);
+      draw_all(values, js_philox(column / DRAWS, stream, seed), base, spread, most);
 #pragma unroll
       for (uint k = 0; k < DRAWS; k++) {
         if (column + k < end) store_out(at_column(origin, column + k ARGUMENTS), values[k]);

@@ -1,5 +1,5 @@
 import { checkKeys, noMore } from "../../check.ts";
-import type { Defines } from "../../codegen/index.ts";
+import { type Defines, PHILOX_SOURCE, type SeedOptions, seedAndStream } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { type ComputeDevice, checkDevice, submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
@@ -16,15 +16,10 @@ import {
 import { withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, bitsOf, type FloatName, isFloat, scalarValue, sizeOf, wider } from "../shared/scalars.ts";
 import normal from "./normal.cl" with { type: "text" };
-import philox from "./philox.cl" with { type: "text" };
 import source from "./random.cl" with { type: "text" };
 
 /** Options of `random`. */
-export interface RandomOptions<Type extends ScalarName> {
-  /** Up to 64 bits. A seed gives the same elements on every device. The default is a new one for each call. */
-  readonly seed?: number | bigint;
-  /** Up to 64 bits that choose among a seed's independent sequences, such as a step number. The default is 0. */
-  readonly stream?: number | bigint;
+export interface RandomOptions<Type extends ScalarName> extends SeedOptions {
   /** The default is `"uniform"`. Only floating types can be `"normal"`. */
   readonly distribution?: "uniform" | (Type extends FloatName ? "normal" : never);
   /** Uniform: the least value. The default is 0, but an integer type with neither bound takes its whole range. */
@@ -62,8 +57,7 @@ export function random<Type extends ScalarName>(
   arithmeticType(gpu, "type", type);
   const sizes = checkShape("shape", shape);
   const [method, ...range] = drawFor(type, options);
-  const { seed = crypto.getRandomValues(new BigUint64Array(1))[0], stream = 0 } = options;
-  const numbers = [scalarValue("seed", seed, "ulong"), scalarValue("stream", stream, "ulong"), ...range];
+  const numbers = [...seedAndStream(options), ...range];
   return withOutput(options.out, { gpu, type, shape: sizes }, (out) =>
     submit(gpu, RANDOM, { method }, { reads: [], writes: [out], numbers }),
   );
@@ -87,7 +81,7 @@ const itemsFor = (group: number): number => (group === 1 ? 8192 : 64);
 
 const randomProgram = template(({ method, type }: { method: Method; type: ScalarName }, target) => ({
   defines: { T: valueType(target, type), ...definesOf(method, type), ITEMS: itemsFor(target.group) },
-  files: { "philox.cl": philox, "normal.cl": method === "normal" ? normal : "", "random.cl": source },
+  files: { "philox.cl": PHILOX_SOURCE, "normal.cl": method === "normal" ? normal : "", "random.cl": source },
 }));
 
 const RANDOM = defineOperation(

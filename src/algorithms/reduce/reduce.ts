@@ -1,5 +1,5 @@
 import { checkKeys } from "../../check.ts";
-import type { Storable } from "../../codegen/index.ts";
+import type { Index, Storable } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import type { WaitOptions } from "../../index.ts";
 import type { ElementType, ScalarName, ValueOf } from "../../layout/index.ts";
@@ -28,7 +28,7 @@ export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapp
   readonly type?: Type;
 }
 
-type Mapping<Values> = string | ((values: Values, i: number) => Storable<ScalarName>);
+type Mapping<Values> = string | ((values: Values, i: Index) => Storable<ScalarName>);
 
 type OfArray<Element extends ElementType, Type extends ScalarName> = ReduceOptions<
   Type,

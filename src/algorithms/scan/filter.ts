@@ -1,5 +1,5 @@
 import { checkKeys, flag, isRecord, noMore } from "../../check.ts";
-import type { Code } from "../../codegen/index.ts";
+import type { Code, Index } from "../../codegen/index.ts";
 import { DeviceArray } from "../../compute/index.ts";
 import { asOwner, newArray, overlap } from "../../compute/internal.ts";
 import { failure, invalid, show } from "../../errors.ts";
@@ -50,9 +50,9 @@ type Condition<Given, Others, Lookup extends Arrays> =
   | string
   | ([Given] extends [DeviceArray<infer Type>]
       ? keyof (Others & Lookup) extends never
-        ? (x: ValueOf<Type>, i: number) => unknown
-        : (x: ValueOf<Type>, others: Seen<Others, Lookup>, i: number) => unknown
-      : (row: Seen<Given & Others, Lookup>, i: number) => unknown);
+        ? (x: ValueOf<Type>, i: Index) => unknown
+        : (x: ValueOf<Type>, others: Seen<Others, Lookup>, i: Index) => unknown
+      : (row: Seen<Given & Others, Lookup>, i: Index) => unknown);
 
 type Options = CommonOptions<unknown, object, Arrays> & { readonly indices?: boolean };
 type NamedArray = readonly [name: string, array: DeviceArray];

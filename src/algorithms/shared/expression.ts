@@ -69,6 +69,7 @@ function scalarInput(
 }
 
 export function typedScalar(gpu: ComputeDevice, name: string, given: unknown): [ScalarName, number | bigint] {
+  if (Array.isArray(given)) checkArray(name, given);
   const [only, ...more] = typeof given === "object" && given !== null ? Object.entries(given) : [];
   if (only === undefined || more.length > 0) {
     throw invalid(name, given, "a DeviceArray, a number, a bigint or a typed scalar such as { uint: 7 }");

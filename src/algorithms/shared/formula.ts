@@ -77,7 +77,8 @@ export function scalarResult({ outputs }: Formula): ScalarName {
 
 /** Refuses the options of a function when there is none among `given`. */
 export function checkFunctionOptions(options: LookupOptions<Arrays>, ...given: unknown[]): void {
-  if ((options.uses ?? options.precision ?? options.checked ?? options.lookup) === undefined) return;
+  const { uses, precision, checked, lookup, border, seed, stream } = options;
+  if ((uses ?? precision ?? checked ?? lookup ?? border ?? seed ?? stream) === undefined) return;
   if (given.some((code) => typeof code === "function")) return;
   for (const key of LOOKUP_KEYS) {
     if (options[key] !== undefined)

@@ -10,8 +10,12 @@ import {
   classOfNumber,
   type Input,
   makeCode,
+  NARROW_SIZES,
+  NUMBER_CLASSES,
+  type NumberClass,
   type Request,
   type Role,
+  type SeedOptions,
   structAlias,
   type Translation,
   takesNumber,
@@ -21,9 +25,18 @@ import {
   withStructAliases,
 } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { FUNCTION_KEYS, type FunctionOptions, requireExtensions, settingsOf } from "../../compute/internal.ts";
+import {
+  elementOf,
+  FUNCTION_KEYS,
+  type FunctionOptions,
+  isWide,
+  requireElements,
+  requireExtensions,
+  settingsOf,
+  stridedRankOf,
+} from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { type ElementType, lengthOf, NUMERIC_TYPES, type ScalarName, typeKey } from "../../layout/index.ts";
+import { type ElementType, isScalar, lengthOf, NUMERIC_TYPES, type ScalarName, typeKey } from "../../layout/index.ts";
 import { type Key, Memo } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
 import { typedScalar } from "./expression.ts";
@@ -36,12 +49,12 @@ export type Arrays = { readonly [name: string]: DeviceArray };
 export { FUNCTION_KEYS, type FunctionOptions };
 
 /** Options of an algorithm whose function is called at each index. */
-export interface LookupOptions<Lookup extends Arrays> extends FunctionOptions {
-  /** Contiguous arrays that the function gets whole, beside the inputs, and may read at any index. */
+export interface LookupOptions<Lookup extends Arrays> extends FunctionOptions, SeedOptions {
+  /** Arrays that the function gets whole, beside the inputs, and may read at any index. */
   readonly lookup?: Lookup | undefined;
 }
 
-export const LOOKUP_KEYS = [...FUNCTION_KEYS, "lookup"] as const;
+export const LOOKUP_KEYS = [...FUNCTION_KEYS, "lookup", "seed", "stream"] as const;
 
 /** A function's code, and the numbers of one call. */
 export interface Translated {
@@ -61,13 +74,18 @@ const translations = new Memo<Remembered>();
 function translated(
   gpu: ComputeDevice,
   captured: Captured,
-  options: FunctionOptions,
+  options: FunctionOptions & SeedOptions,
   key: Key<Remembered>,
   scalars: readonly unknown[],
   describe: () => [Omit<Request, "name">, readonly Role[]],
 ): Translated {
   const settings = settingsOf(gpu.info, options);
-  const whole = key.and(captured.key).and(settings.checked).and(settings.precision).and(settings.lacksDoubles);
+  const whole = key
+    .and(captured.key)
+    .and(settings.checked)
+    .and(settings.precision)
+    .and(settings.lacksDoubles)
+    .and(Object.is(settings.border, -0) ? "-0" : settings.border);
   const { code, outputs, extensions } = whole.remember(() => {
     const [request, roles] = describe();
     const translation = translate(captured, { ...request, ...settings, name: NAME });
@@ -76,7 +94,7 @@ function translated(
   requireExtensions(gpu.info, captured.label, extensions);
   const numbers: unknown[] = [];
   for (const parameter of code.parameters)
-    if (takesNumber(code, parameter)) numbers.push(argumentFor(parameter, scalars, captured.numbers));
+    if (takesNumber(code, parameter)) numbers.push(argumentFor(parameter, scalars, { captured, options }));
   return { code, numbers, outputs };
 }
 
@@ -84,7 +102,7 @@ function translated(
 const NAME = "js_unnamed_formula";
 
 function codeOf(translation: Translation, roles: readonly Role[]): Code {
-  const { structs, parameters, resultType, outputs, sites, cost, prints } = translation;
+  const { structs, parameters, resultType, outputs, sites, cost, prints, interior } = translation;
   const aliased = (type: string) => structs.filter(({ name }) => name === type).map(structAlias)[0] ?? type;
   const source = withStructAliases(translation.source, structs);
   return makeCode({
@@ -95,6 +113,7 @@ function codeOf(translation: Translation, roles: readonly Role[]): Code {
     sites,
     cost,
     prints,
+    interior,
   });
 }
 
@@ -120,7 +139,6 @@ export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown): 
   if (!isRecord(lookup)) throw invalid("lookup", lookup, "an object of arrays, such as { table }");
   return Object.entries(lookup as object).map(([name, given]) => {
     const array = checkElements(`lookup.${name}`, given, { gpu });
-    if (!array.isContiguous) throw invalid(`lookup.${name}`, array, "a contiguous array; pass a copy() of this view");
     if (entries.some(([other]) => other === name)) throw invalid("A name in lookup", name, "one that no input has");
     return [name, array];
   });
@@ -154,20 +172,70 @@ export interface FunctionRequest {
   readonly lookups: readonly (readonly [name: string, DeviceArray])[];
 }
 
-/** What the compiler is told of one input. A scalar's value is added to `scalars`, and a gap for an array. */
-function inputFor(
-  gpu: ComputeDevice,
-  name: string,
-  given: unknown,
-  scalars: unknown[],
-): Input & { readonly type?: ElementType } {
+/** An input of more numbers belongs in an array. */
+const MOST_NUMBERS = 16;
+
+/** The typed scalar or vector that an input is, such as `{ uint: 7 }` or `{ float2: [1, 2] }`. */
+function typedValue(gpu: ComputeDevice, name: string, given: object): [ElementType, unknown] | undefined {
+  const [[type = "", value] = [], ...more] = Object.entries(given);
+  if (more.length > 0 || !NUMERIC_TYPES.has(type)) return undefined;
+  if (isScalar(type)) return typedScalar(gpu, name, given);
+  const { encodeOne, valuesOf } = elementOf(type);
+  return [type as ElementType, valuesOf(encodeOne(name, value))[0]];
+}
+
+/** What the compiler is told of one input. Each number in it is added to `scalars`, and a gap for an array. */
+function inputFor(gpu: ComputeDevice, name: string, given: unknown, scalars: unknown[], depth = 0): Input {
   if (typeof given === "number" || typeof given === "bigint") {
     scalars.push(given);
-    return { kind: "number", class: classOfNumber(given) };
+    return NUMBERS[classOfNumber(given)];
   }
-  const [type, value] = given instanceof DeviceArray ? [given.type] : typedScalar(gpu, name, given);
-  scalars.push(value);
-  return { kind: "value", type };
+  const [type, value] =
+    given instanceof DeviceArray && depth === 0
+      ? [given.type]
+      : (isRecord(given) && typedValue(gpu, name, given as object)) || [];
+  if (type !== undefined) {
+    scalars.push(value);
+    return { kind: "value", type };
+  }
+  const first = scalars.length;
+  const partOf = (key: string | number, part: unknown): Input => {
+    const input = inputFor(
+      gpu,
+      typeof key === "number" ? `${name}[${key}]` : `${name}.${key}`,
+      part,
+      scalars,
+      depth + 1,
+    );
+    if (scalars.length - first <= MOST_NUMBERS) return input;
+    throw invalid(
+      name,
+      given,
+      `at most ${MOST_NUMBERS} numbers; pass more as gpu.array(values), in lookup if the function indexes them`,
+    );
+  };
+  if (depth < 4 && Array.isArray(given))
+    return { kind: "tuple", items: Array.from(given, (item, at) => partOf(at, item)) };
+  if (depth < 4 && isRecord(given))
+    return {
+      kind: "record",
+      fields: Object.fromEntries(Object.entries(given as object).map(([key, part]) => [key, partOf(key, part)])),
+    };
+  throw invalid(
+    name,
+    given,
+    `${depth === 0 ? "a DeviceArray, " : ""}a number, a bigint, a typed scalar such as { uint: 7 }, or a list or an object of numbers`,
+  );
+}
+
+const NUMBERS = Object.fromEntries(NUMBER_CLASSES.map((name) => [name, { kind: "number", class: name }])) as Record<
+  NumberClass,
+  Input
+>;
+
+function keyOf(input: Input): unknown {
+  if (input.kind === "value") return typeKey(input.type);
+  return input.kind === "number" ? input : JSON.stringify(input);
 }
 
 /** A function that is called at each index of some inputs. */
@@ -175,31 +243,31 @@ export function functionFormula(
   inputs: CheckedInputs,
   fn: unknown,
   request: FunctionRequest,
-  options: FunctionOptions,
+  options: FunctionOptions & SeedOptions,
 ): Translated {
   const { gpu, entries, shape } = inputs;
   const { label, parameters, result, lookups } = request;
-  const wide = lengthOf(shape) >= 2 ** 31 || lookups.some(([, { length }]) => length >= 2 ** 31);
+  const wide = lengthOf(shape) >= NARROW_SIZES || lookups.some(([, array]) => isWide(array));
   const scalars: unknown[] = [];
   let key = translations.key().and(label).and(parameters).andEach(request.resultKey).and(wide);
 
-  const described: Input[] = [];
+  const named: (readonly [string, Input])[] = [];
   for (const [name, given] of entries) {
     const input = inputFor(gpu, name, given, scalars);
-    described.push(input);
+    named.push([name, input]);
     key = key
       .and(name)
       .and(given instanceof DeviceArray)
-      .and(input.kind === "number" ? input.class : "")
-      .and(typeKey(input.type));
+      .and(keyOf(input));
   }
-  for (const [name, { type }] of lookups) key = key.and(name).and("lookup").and(typeKey(type));
+  for (const [name, array] of lookups) {
+    if (lengthOf(shape) > 0) requireElements(`lookup.${name}`, array, options);
+    const [{ type }, stridedRank] = [array, stridedRankOf(array)];
+    named.push([name, { kind: "array", type, stridedRank }]);
+    key = key.and(name).and("lookup").and(typeKey(type)).and(stridedRank);
+  }
 
   return translated(gpu, capture(label, fn, options.uses), options, key, scalars, () => {
-    const named = [
-      ...entries.map(([name], at) => [name, described[at] as Input] as const),
-      ...lookups.map(([name, { type }]) => [name, { kind: "array", type } as Input] as const),
-    ];
     const alone = named.splice(0, parameters === "element" ? 1 : 0).map(([, input]) => input);
     // An object lists keys that are numbers first, which would put the fields out of step with the arguments.
     for (const [name] of named) if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");

@@ -24,15 +24,27 @@ export type TypedScalar = { [Type in ScalarName]: { readonly [Key in Type]: numb
 export type Inputs = { readonly [name: string]: DeviceArray<ScalarName> | number | bigint | TypedScalar };
 
 /** The values that a function may be given. Its arrays may hold vectors and structs too. */
-export type FunctionInputs = { readonly [name: string]: DeviceArray | number | bigint | TypedScalar };
+export type FunctionInputs = { readonly [name: string]: DeviceArray | Numbers };
+
+/** A number, a typed scalar or vector, or a few numbers in lists and objects. A tuple's place here keeps tsc from widening it. */
+type Numbers =
+  number | bigint | readonly [Numbers, ...Numbers[]] | readonly Numbers[] | { readonly [name: string]: Numbers };
+
+type SeenInput<Given> = Given extends DeviceArray<infer Type> ? ValueOf<Type> : SeenNumbers<Given>;
+
+type SeenNumbers<Given> = Given extends number | bigint
+  ? Given extends bigint
+    ? bigint
+    : number
+  : Given extends readonly unknown[]
+    ? { readonly [Key in keyof Given]: SeenNumbers<Given[Key]> }
+    : [keyof Given] extends [NumericName]
+      ? ValueOf<keyof Given>
+      : { readonly [Key in keyof Given]: SeenNumbers<Given[Key]> };
 
 /** What a function sees of its inputs at one index, and of the arrays in `lookup`. */
 export type Seen<Given, Lookup = unknown> = {
-  readonly [Name in keyof Given]: Given[Name] extends DeviceArray<infer Type>
-    ? ValueOf<Type>
-    : Given[Name] extends bigint | { readonly long: unknown } | { readonly ulong: unknown }
-      ? bigint
-      : number;
+  readonly [Name in keyof Given]: SeenInput<Given[Name]>;
 } & { readonly [Name in keyof Lookup]: Lookup[Name] extends DeviceArray<infer Type> ? ReadonlyElements<Type> : never };
 
 type TypesOf<Given> = {
@@ -67,10 +79,13 @@ export function checkInputs(inputs: unknown): CheckedInputs {
   for (const name of isRecord(inputs) ? Object.keys(inputs as object) : []) {
     const value = (inputs as Record<string, unknown>)[name];
     entries.push([name, value]);
-    if (!(value instanceof DeviceArray || ArrayBuffer.isView(value) || Array.isArray(value))) continue;
+    if (!(value instanceof DeviceArray || ArrayBuffer.isView(value))) continue;
     const array = checkElements(name, value, { gpu: arrays[0]?.gpu });
     arrays.push(array);
     shapes.push([name, viewOf(array).shape]);
+  }
+  if (arrays[0] === undefined) {
+    for (const [name, value] of entries) if (Array.isArray(value)) checkElements(name, value);
   }
   if (arrays[0] === undefined) throw invalid("inputs", inputs, "an object with a DeviceArray in it, such as { x }");
   return { gpu: arrays[0].gpu, shape: broadcastShapes(shapes), entries, arrays };

@@ -20,6 +20,8 @@ function real({ x }: { x: number }): number {
 }
 
 const GROUP = 16;
+/** What the seed 1 gives on every device. */
+const DICE = [3, 2, 2, 1];
 
 export const FUNCTION_CHECKS = {
   functions: {
@@ -37,6 +39,15 @@ export const FUNCTION_CHECKS = {
       const x = gpu.array("int", values);
       const expected = values.map((x, i) => whole({ x }, i));
       await trial.expect("whole numbers", map({ x }, whole, { type: "int" }), expected);
+
+      const [grid, lookup] = [x.reshape([20, GROUP]), { a: x.reshape([20, GROUP]).permute() }];
+      const diagonally = values.map((_, i) =>
+        at(values, ((i - (i % GROUP) + GROUP) % x.length) + Math.abs((i % GROUP) - 1)),
+      );
+      const wrapped = map(grid, (_, { a }, [y, x]) => a.get(Math.abs(x - 1), y + 1), { lookup, border: "wrap" });
+      await trial.expect("a border", wrapped, diagonally);
+      const dice = map(gpu, 4, () => Math.floor(Math.random() * 6), { seed: 1, type: "int" });
+      await trial.expect("Math.random", dice, DICE);
 
       const tally = gpu.kernel({ x: "int[]", counts: "uint[]", sums: "float[]" }, ({ x, counts, sums }, item) => {
         const tile = item.localArray("int", 16);

@@ -1,4 +1,4 @@
-import { concat, map, reduceByKey, scatter, searchSorted, take, unique } from "../../algorithms/index.ts";
+import { concat, map, pad, reduceByKey, scatter, searchSorted, take, unique } from "../../algorithms/index.ts";
 import { ascending, at, range, total } from "./plain.ts";
 import type { Check } from "./trial.ts";
 
@@ -61,6 +61,17 @@ export const INDEXING_CHECKS = {
       const [[x, values], keys] = [trial.input(), trial.numbers(trial.length, 7)];
       const expected = range(7).map((key) => total(values.filter((_, i) => keys[i] === key)));
       await trial.expect("the sums of 7 keys", (await reduceByKey(trial.gpu.array("int", keys), x)).values, expected);
+    },
+  },
+  pad: {
+    types: ["float"],
+    async run(trial) {
+      const [x, values] = trial.input();
+      await trial.expect("mirrored", pad(x, 1, { border: "mirror" }), [
+        at(values, 1),
+        ...values,
+        at(values, x.length - 2),
+      ]);
     },
   },
   concat: {

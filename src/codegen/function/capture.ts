@@ -5,12 +5,15 @@ import { callable } from "../../check.ts";
 import { invalid, type OpenCLError } from "../../errors.ts";
 import { isStruct, type Struct } from "../../layout/index.ts";
 import { LIMITS } from "./limits.ts";
+import { formOf, isTable, type TableForm } from "./tables.ts";
 
 /** Gives what a function needs from outside itself, as in `() => ({ gelu, gain })`. */
 export type Uses = () => Readonly<Record<string, unknown>>;
 
 /** All that the generated code may assume about a number that arrives as an argument. */
-export type NumberClass = "int" | "whole" | "real" | "bigint" | "negativeBigint" | "largeBigint";
+export type NumberClass = (typeof NUMBER_CLASSES)[number];
+
+export const NUMBER_CLASSES = ["int", "whole", "real", "bigint", "negativeBigint", "largeBigint"] as const;
 
 /** An object in `uses`, or the one that `uses` itself gives. */
 export interface UsedObject {
@@ -33,7 +36,14 @@ export type Used =
   /** One of `Captured.numbers`. */
   | { readonly is: "number"; readonly position: number }
   | { readonly is: "boolean"; readonly value: boolean }
-  | { readonly is: "table"; readonly table: ArrayLike<unknown> }
+  /** Its numbers are part of the code, unless it is one of `Captured.tables`, or a list of some of `numbers`. */
+  | {
+      readonly is: "table";
+      readonly table: ArrayLike<unknown>;
+      readonly form: TableForm;
+      readonly position?: number;
+      readonly items?: readonly Used[];
+    }
   | { readonly is: "struct"; readonly struct: Struct }
   /** An enum or a module has much that a device cannot take, which is an error only if the function reaches for it. */
   | { readonly is: "unusable"; readonly error: () => OpenCLError };
@@ -44,6 +54,8 @@ export interface Captured {
   readonly function: UsedFunction;
   /** The present numbers in `uses`, those of objects and helpers included. */
   readonly numbers: readonly (number | bigint)[];
+  /** The arrays in `uses` that go to the device in buffers. */
+  readonly tables: readonly ArrayLike<unknown>[];
   /** Short, and equal for two captures only if one translation serves both. */
   readonly key: string;
 }
@@ -103,29 +115,13 @@ function isPlainObject(value: unknown): value is Record<string, unknown> {
   return prototype === Object.prototype || prototype === null || Reflect.get(value, Symbol.toStringTag) === "Module";
 }
 
-export function isTable(value: unknown): value is ArrayLike<unknown> {
-  return Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView));
-}
+/** A table of more numbers than the first goes in a buffer. So does any, once `uses` has given as many as the second. */
+const [SMALL_TABLE, ROOM_FOR_TABLES] = [16, 32];
 
-/** Undefined for a table that is too large, or that holds anything but numbers. */
-function tableKey(table: ArrayLike<unknown>, depth = 1, room = { left: LIMITS.tableNumbers }): string | undefined {
-  if (table.length > room.left || depth > LIMITS.usesDepth) return undefined;
-  if (!Array.isArray(table)) {
-    room.left -= table.length;
-    return `${table.constructor.name}${Bun.hash(table as Uint8Array)}`;
-  }
-  let key = "[";
-  for (const entry of table) {
-    if (!isTable(entry) || entry.length === 0) room.left--;
-    if (typeof entry === "number") key += Object.is(entry, -0) ? "-0," : `${entry},`;
-    else if (typeof entry === "bigint") key += `${entry}n,`;
-    else {
-      const row = isTable(entry) ? tableKey(entry, depth + 1, room) : undefined;
-      if (row === undefined) return undefined;
-      key += row;
-    }
-  }
-  return `${key}]`;
+function textOfTable(table: ArrayLike<unknown>): string {
+  const textOf = (entry: unknown) =>
+    isTable(entry) ? textOfTable(entry) : Object.is(entry, -0) ? "-0" : `${entry}${(typeof entry)[0]}`;
+  return `[${Array.from(table, textOf)}]`;
 }
 
 const AS_ARRAY = "A DeviceArray goes in the option lookup, or among a kernel's parameters";
@@ -135,6 +131,7 @@ const KINDS = `a number, a bigint, a boolean, a function, an array of numbers, o
 class Snapshot {
   key = "";
   readonly numbers: (number | bigint)[] = [];
+  readonly tables: ArrayLike<unknown>[] = [];
   /** Helpers may share a helper, or name each other. Each is taken once. */
   #helpers: Map<object, [UsedFunction, order: number]> | undefined;
 
@@ -192,11 +189,24 @@ class Snapshot {
       return { is: "struct", struct: value };
     }
     if (isPlainObject(value) && depth < LIMITS.usesDepth) return this.#object(value, depth + 1);
-    const key = isTable(value) ? tableKey(value) : undefined;
-    if (key === undefined)
-      return { is: "unusable", error: () => invalid(`${name} in uses`, value, isTable(value) ? TABLE : KINDS) };
-    this.key += `#${Bun.hash(key)}`;
-    return { is: "table", table: value as ArrayLike<unknown> };
+    const form = isTable(value) ? formOf(value) : undefined;
+    if (form) return this.#table(name, value as ArrayLike<unknown>, form);
+    return { is: "unusable", error: () => invalid(`${name} in uses`, value, isTable(value) ? TABLE : KINDS) };
+  }
+
+  #table(name: string, table: ArrayLike<unknown>, form: TableForm): Used {
+    const { count, shape, holds, isFrozen } = form;
+    if (!isFrozen && count <= SMALL_TABLE && (count === 0 || this.numbers.length + count <= ROOM_FOR_TABLES)) {
+      this.key += "[";
+      const items = Array.from(table, (item) => this.#value(name, item, 0));
+      this.key += "]";
+      return { is: "table", table, form, items };
+    }
+    const isInBuffer = !isFrozen && shape !== undefined && holds !== undefined;
+    this.key += isInBuffer ? `[${shape} ${holds}]` : `#${Bun.hash(textOfTable(table))}`;
+    return isInBuffer
+      ? { is: "table", table, form, position: this.tables.push(table) - 1 }
+      : { is: "table", table, form };
   }
 }
 
@@ -204,9 +214,9 @@ export function capture(label: string, fn: unknown, uses?: Uses): Captured {
   if (typeof fn !== "function") throw invalid(label, fn, "a function");
   const snapshot = new Snapshot();
   const used = snapshot.function(fn, uses);
-  let { key, numbers } = snapshot;
+  let { key, numbers, tables } = snapshot;
   if (numbers.length > 0) for (const position of intern(used.text).sizes) key += `=${numbers[position]}`;
-  return { label, function: used, numbers, key };
+  return { label, function: used, numbers, tables, key };
 }
 
 /** Notes that the code depends on the value of one of `numbers`. Later captures have that value in their key. */

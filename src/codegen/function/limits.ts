@@ -19,3 +19,6 @@ export const LIMITS = {
   /** Of objects within objects in `uses`. */
   usesDepth: 4,
 } as const;
+
+/** From this size on, a function's indices are `wide`. Less stays below 2^31 when it is rounded up, or a little is added. */
+export const NARROW_SIZES: number = 2 ** 31 - 2 ** 16;

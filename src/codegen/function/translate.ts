@@ -2,6 +2,7 @@
 // that comes back. compile.ts lists the stages. They and acorn are loaded when the first function is translated.
 
 import type { ElementType, Struct } from "../../layout/index.ts";
+import type { Border } from "../borders.ts";
 import type { Parameter } from "../code.ts";
 import type { Site } from "../faults.ts";
 import { type Captured, capture, type NumberClass } from "./capture.ts";
@@ -11,12 +12,19 @@ import type { Precision } from "./tree.ts";
 export type Input =
   /** One C parameter of this type. A `half` arrives as a `float`, and a vector of them as one of floats. */
   | { readonly kind: "value"; readonly type: ElementType }
-  /** A whole number from 0: an `int`, or a `long` if the request is `wide`. */
+  /** A whole number from 0: an `int`, or a `long` if the request is `wide`. An array pattern gets one for each axis. */
   | { readonly kind: "index" }
   /** A caller's plain number or bigint. Its C type depends on how it is used. */
   | { readonly kind: "number"; readonly class: NumberClass }
-  /** A `global` pointer, and then its offset and its length as longs. */
-  | { readonly kind: "array"; readonly type: ElementType; readonly writable?: boolean }
+  /** A `global` pointer, and then its offset and its length as longs. A view that is not contiguous says how many axes it has. */
+  | {
+      readonly kind: "array";
+      readonly type: ElementType;
+      readonly writable?: boolean;
+      readonly stridedRank?: number | undefined;
+    }
+  /** The C parameters of its items, in order. */
+  | { readonly kind: "tuple"; readonly items: readonly Input[] }
   /** The C parameters of its fields, in order. */
   | { readonly kind: "record"; readonly fields: Readonly<Record<string, Input>> }
   /** No C parameter. Calling it writes the statement `name(argument);`. */
@@ -55,6 +63,10 @@ export interface Request {
   readonly wide?: boolean;
   /** `false` leaves out the checks of indices and of numbers. */
   readonly checked?: boolean;
+  /** What `get` and `sample` find outside an array. Without it, a fault. */
+  readonly border?: Border | undefined;
+  /** `uses` is called only once, so its tables are part of the code. */
+  readonly hasFixedUses?: boolean;
   /** Of all reals. Without it, they are floats only in arithmetic on data that a float holds. */
   readonly precision?: Precision | undefined;
   /** The device has no doubles. Reals are then floats, and a whole number that a float cannot hold is a fault. */
@@ -112,6 +124,8 @@ export interface Translation {
   /** About how many instructions a call takes. */
   readonly cost: number;
   readonly prints: boolean;
+  /** See `Code`. */
+  readonly interior: readonly number[] | undefined;
   /** The C type that the function returns. */
   readonly resultType: string;
   readonly outputs: readonly Output[];

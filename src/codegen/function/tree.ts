@@ -30,6 +30,8 @@ export interface Findings {
   hasNarrowData?: boolean;
   /** It may hold digits of a whole number past 2^24, which no such data has been combined with. */
   isWide?: boolean;
+  /** It comes from `Math.random`. */
+  isDrawn?: boolean;
   /** Of a real, where a function has both types. */
   precision?: Precision | undefined;
 }
@@ -46,16 +48,31 @@ export interface Variable extends Findings {
   readonly declared?: ScalarName | undefined;
   /** A caller's plain number, and not an element of data. */
   readonly isArgument?: boolean;
+  /** The index at which the function is called, or one of its axes. */
+  readonly isIndex?: boolean;
 }
 
 /** The type of what lies in memory. */
 export type Stored =
-  | { readonly is: "scalar"; readonly name: ScalarName }
+  /** A store to a Uint8ClampedArray clamps, where any other wraps. */
+  | { readonly is: "scalar"; readonly name: ScalarName; readonly clamps?: boolean }
   /** An element of a plain array. One variable stands for them all, and gives their type. */
   | { readonly is: "inferred"; readonly elements: Variable }
   | { readonly is: "vector"; readonly scalar: ScalarName; readonly width: number }
   | { readonly is: "struct"; readonly struct: Struct }
-  | { readonly is: "array"; readonly element: Stored; readonly length: Expression };
+  /** With `isView`, it is the bytes of a typed array of another type. */
+  | { readonly is: "array"; readonly element: Stored; readonly length: Expression; readonly isView?: boolean };
+
+/** How an array on the device lies. Each of these numbers becomes a parameter when it is first asked for. */
+export interface Axes {
+  /** The number of axes of a view that is not contiguous. */
+  readonly stridedRank: number | undefined;
+  rank(): Expression;
+  size(axis: number): Expression;
+  stride(axis: number): Expression;
+  /** Has the array refused unless it has so many axes. It gives false if another number has been asked for. */
+  fixRank(rank: number): boolean;
+}
 
 export interface Memory {
   /** An array that the function makes has none, until it is given to a constant. */
@@ -63,6 +80,10 @@ export interface Memory {
   readonly space: "global" | "local" | "private" | "constant";
   readonly type: Stored;
   readonly isWritable: boolean;
+  readonly axes?: Axes;
+  readonly isTypedArray?: boolean;
+  /** It is a Float64Array, even if it holds floats. */
+  readonly wasDouble?: boolean;
   isRead?: boolean;
   isWritten?: boolean;
   /** Where the function made it, for an array that it may change. */
@@ -75,8 +96,15 @@ export interface Memory {
   isCopy?: boolean;
 }
 
+/** An index that must be from 0 up to a length. */
+export interface Bounded {
+  readonly index: Expression;
+  readonly length: Expression;
+}
+
+/** With `checks`, those are made in place of the index's own. */
 export type Step =
-  { readonly field: string } | { readonly index: Expression; readonly length: Expression; readonly of: Stored };
+  { readonly field: string } | (Bounded & { readonly of: Stored; readonly checks?: readonly Bounded[] });
 
 /** A memory, or a part of it. */
 export interface Place {
@@ -101,6 +129,10 @@ export type Operator =
   | ("!" | "&&" | "||" | "select")
   /** The first operand, which is a remainder or a rounded quotient of the other two. It has their risks. */
   | "divided"
+  /** `a * b + c`, for the place of an element. It is right only if `a` is within its axis. */
+  | "mad"
+  /** Of an index and the size of its axis: whether it is within that, and where the function's border leads it. */
+  | ("inside" | "border")
   /** To the kind of the expression, from that of its operand. */
   | "convert";
 
@@ -195,6 +227,8 @@ export type Statement =
     }
   /** A fault, unless the value is within the range of the type that it is about to be stored as. */
   | { readonly is: "fit"; readonly value: Expression; readonly type: ScalarName; readonly name: string }
+  /** The next random number. */
+  | { readonly is: "random"; readonly result: Variable }
   | { readonly is: "barrier"; readonly node: Node }
   | { readonly is: "print"; readonly pieces: readonly (string | Expression)[] }
   | { readonly is: "macro"; readonly name: string; readonly type: Stored; readonly value: Contents };
@@ -212,6 +246,8 @@ export interface Tree {
   readonly parameters: readonly TreeParameter[];
   /** Constant tables and local arrays, which C wants declared ahead of the body. */
   readonly hoisted: readonly Extract<Statement, { is: "allocate" }>[];
+  /** The parameters of `Math.random`. A kernel has no index, but its work-item. */
+  readonly generator: { readonly key: Variable; readonly index: Variable | undefined } | undefined;
   readonly body: Statement[];
   readonly results: readonly { readonly type: Stored | "boolean"; readonly value: Contents }[];
 }
@@ -304,7 +340,8 @@ export function resolved(place: Place): Place {
 export function expressionsIn(contents: Contents): readonly Expression[] {
   if (contents.is === "scalar") return [contents];
   if (contents.is === "parts") return contents.parts.flatMap(expressionsIn);
-  return contents.path.flatMap((step) => ("index" in step ? [step.index, step.length] : []));
+  const indices = contents.path.flatMap((step): Bounded[] => ("index" in step ? [step, ...(step.checks ?? [])] : []));
+  return indices.flatMap(({ index, length }) => [index, length]);
 }
 
 /** The lists of statements directly inside a statement, in the order in which they run. */

@@ -2,17 +2,39 @@
 
 import type { ElementType, InputOf, ScalarName, ValueOf } from "../../layout/index.ts";
 
-/** An array on the device, as a function that may only read it sees it. */
-export interface ReadonlyElements<Type extends ElementType> {
-  readonly [index: number]: ValueOf<Type>;
+/** A number for each axis. Only as many can be used as there are axes. */
+export type PerAxis = readonly [number, number, number, number, number, number, number, number];
+
+/** The index at which a function is called: a number in row-major order, or in a pattern such as `[y, x]`, its axes. */
+export type Index = number & PerAxis;
+
+interface Readable<Type extends ElementType> {
   readonly length: number;
+  readonly shape: Omit<PerAxis, "length"> & { readonly length: number };
+  /** The element at an index for each axis. Outside the array, the option `border` says what it is. */
+  get(...indices: number[]): ValueOf<Type>;
+  /** Interpolates linearly between the elements around a point. */
+  sample(...coordinates: number[]): ValueOf<Type>;
+}
+
+interface Writable<Type extends ElementType> extends Readable<Type> {
+  /** Takes an index for each axis, and then the value. */
+  set(...args: [...indices: number[], value: Storable<Type>]): void;
+}
+
+/** An array on the device, as a function that may only read it sees it. An index in brackets counts in row-major order. */
+export interface ReadonlyElements<Type extends ElementType> extends Readable<Type> {
+  readonly [index: number]: ValueOf<Type>;
 }
 
 /** What a function may give for an element of this type. A boolean is stored as 0 or 1. */
 export type Storable<Type extends ElementType> = Type extends ScalarName ? number | bigint | boolean : InputOf<Type>;
 
 /** An array on the device, as a function sees it. One of integers has the type that `Atomics` accepts. */
-export type Elements<Type extends ElementType> = Type extends keyof AtomicArrays
+export type Elements<Type extends ElementType> = Writable<Type> & LocalElements<Type>;
+
+/** An array that has only one axis. */
+export type LocalElements<Type extends ElementType> = Type extends keyof AtomicArrays
   ? AtomicArrays[Type]
   : { [index: number]: ValueOf<Type>; readonly length: number };
 
@@ -42,7 +64,7 @@ export interface WorkItem extends Axes {
   /** Waits for the whole work-group, whose writes are then visible. Every work-item of the group must reach it. */
   barrier(): void;
   /** An array that the work-group shares. Its elements are undefined until they are written. */
-  localArray<const Type extends ElementType>(type: Type, length: number): Elements<Type>;
+  localArray<const Type extends ElementType>(type: Type, length: number): LocalElements<Type>;
   /** `Atomics.add`, which tsc allows only for integers, for floats too. Gives the element's old value. */
   atomicAdd(array: { [index: number]: number }, index: number, value: number): number;
 }

@@ -1,6 +1,7 @@
 // The executor. It plans an operation, links the schedule to built kernels, and runs it on the buffers of a call. It
 // alone has scratch memory, tables and the state that lasts between launches.
 
+import { TableArgument } from "../../codegen/index.ts";
 import type { BufferState } from "../../core/internal.ts";
 import { type Buffer, copyBuffer, createBuffer, createBufferFrom, fillBuffer, type TypedArray } from "../../index.ts";
 import {
@@ -51,7 +52,8 @@ function byteOffsetOf({ bases }: Frame, { index }: Storage, planned: number): nu
 function resolved(frame: Frame, symbol: Storage | Offset | Input): unknown {
   if (symbol instanceof Storage) return frame.buffers[symbol.index];
   if (symbol instanceof Offset) return byteOffsetOf(frame, symbol.storage, symbol.bytes) / symbol.unit;
-  return symbol.plus === 0 ? frame.inputs[symbol.index] : (frame.inputs[symbol.index] as number) + symbol.plus;
+  const input = frame.inputs[symbol.index];
+  return symbol.plus === 0 ? input : (input as number) + symbol.plus;
 }
 
 function placeOf(frame: Frame, { storage, view }: Operand): [Buffer, byteOffset: number] {
@@ -82,7 +84,10 @@ function linkLaunch(
         };
   return (frame) => {
     const values: unknown[] = given.slice();
-    for (const index of symbols) values[index] = resolved(frame, given[index] as Input);
+    for (const index of symbols) {
+      const value = resolved(frame, given[index] as Input);
+      values[index] = value instanceof TableArgument ? bufferOf(runtime, value) : value;
+    }
     programs.noteUse(entry);
     if (profiler === undefined) launcher.dispatch(values, sizes);
     else profiler.naming(isAlone ? frame.name : `${frame.name} (${kernel})`, () => launcher.dispatch(values, sizes));
@@ -91,6 +96,11 @@ function linkLaunch(
 
 function uploaded(runtime: Runtime, contents: HostTable["contents"]): Buffer {
   return runtime.own(createBufferFrom(runtime.context, contents(), "readOnly"));
+}
+
+/** It stays usable until the tables are trimmed. */
+export function bufferOf(runtime: Runtime, { key, contents }: TableArgument): Buffer {
+  return runtime.tables.get(key, () => uploaded(runtime, () => contents));
 }
 
 function linkTable(runtime: Runtime, { storage, key, contents }: Extract<Step, { is: "table" }>): Command {

@@ -13,11 +13,11 @@ type Forward<Result> = (args: KernelArguments, launch: Launch, ...extra: unknown
 
 function kernelOf<Parameters extends KernelParameters>(variants: Variants): FunctionKernel<Parameters> {
   const call: Forward<void> = (args, launch, extra) =>
-    (variants.kernelFor(args, launch) as Forward<void>)(args, launch, extra);
+    (variants.kernelFor(args, launch) as Forward<void>)(args, variants.withoutSeeds(launch), extra);
   const tune = (args: KernelArguments, options: TuneOptions, ...extra: unknown[]) => {
     const kernel = variants.kernelFor(args, options);
     if (Array.isArray(options?.candidates)) for (const sizes of options.candidates) variants.checkGroup(sizes);
-    return (kernel.tune as Forward<unknown>)(args, options, ...extra);
+    return (kernel.tune as Forward<unknown>)(args, variants.withoutSeeds(options), ...extra);
   };
   const dispose = () => variants.dispose();
   const current = (key: keyof Kernel) => ({ get: () => variants.current.kernel[key], enumerable: true });

@@ -1,8 +1,9 @@
 // The types of `gpu.kernel`: from the description of the parameters, those of the function and of the launch.
 
-import type { Elements, WorkItem } from "../../codegen/index.ts";
+import type { Elements, SeedOptions, WorkItem } from "../../codegen/index.ts";
 import type { ElementType, InputOf, NumericName, ValueOf } from "../../layout/index.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import type { Launch } from "../kernel/launcher.ts";
 import type { DeviceArray } from "../memory/array.ts";
 import type { FunctionOptions } from "./device-limits.ts";
 
@@ -35,7 +36,7 @@ type ArgumentsFor<Parameters> = {
 };
 
 /** Options of `kernel` and `kernelAsync`. */
-export interface FunctionKernelOptions extends FunctionOptions {
+export interface FunctionKernelOptions extends FunctionOptions, SeedOptions {
   /** For errors and profiles. The default is the function's own name. */
   readonly name?: string;
 }
@@ -44,6 +45,8 @@ export interface FunctionKernelOptions extends FunctionOptions {
 export interface FunctionKernel<Parameters extends KernelParameters = KernelParameters>
   extends Kernel<ArgumentsFor<Parameters>>,
     Disposable {
+  /** A launch may have its own `seed` and `stream`, for `Math.random`. */
+  (args: ArgumentsFor<Parameters>, launch: Launch & SeedOptions): void;
   /** The OpenCL C that it became. */
   readonly source: string;
   dispose(): void;

@@ -1,5 +1,5 @@
 // The programs behind a kernel that was written as a function. There is nearly always one. Another is built when a
-// launch needs other code: its indices pass 31 bits, or something in `uses` has changed, other than a number's value.
+// launch needs other code: its indices pass 31 bits, a view has gaps, or something in `uses` has changed, other than numbers.
 
 import { checkKeys, text } from "../../check.ts";
 import {
@@ -9,22 +9,35 @@ import {
   FAULTS_SOURCE,
   type Input,
   loadCompiler,
+  NARROW_SIZES,
+  type Parameter,
   partOfArray,
   type Request,
+  type SeedOptions,
+  TableArgument,
   type Translation,
   translate,
 } from "../../codegen/index.ts";
 import { quirksOf, type Sizes } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
-import { NO_WARNINGS } from "../../layout/index.ts";
+import { NO_WARNINGS, repeatsElements, sameView } from "../../layout/index.ts";
 import { compile, compileAsync } from "../compile.ts";
+import { bufferOf } from "../execute/executable.ts";
 import { type Kernel, launcherOf, withHiddenArguments } from "../kernel/kernel.ts";
 import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
 import type { KernelArguments } from "../kernel/types.ts";
-import { DeviceArray, overlap } from "../memory/array.ts";
+import { DeviceArray, overlap, viewOf } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import type { Runtime } from "../runtime.ts";
-import { FUNCTION_KEYS, largestGroupFor, requireExtensions, settingsOf } from "./device-limits.ts";
+import {
+  FUNCTION_KEYS,
+  isWide,
+  largestGroupFor,
+  requireElements,
+  requireExtensions,
+  settingsOf,
+  stridedRankOf,
+} from "./device-limits.ts";
 import { inputsOf } from "./parameters.ts";
 import { RangeProofs } from "./range-proofs.ts";
 import type { FunctionKernelOptions } from "./types.ts";
@@ -39,10 +52,13 @@ export interface Variant {
   readonly largestGroup: number;
 }
 
-/** Sizes below this stay below 2^31 when they are rounded up to whole work-groups. */
-const NARROW_SIZES = 2 ** 31 - 2 ** 16;
-/** A table that changes at every launch would otherwise keep a program for each. */
+/** A size in `uses` that changes at every launch would otherwise keep a program for each. */
 const MOST_VARIANTS = 32;
+
+/** The number of axes of each argument that is not contiguous. */
+type Views = Readonly<Record<string, number>>;
+
+const NO_VIEWS: Views = {};
 
 function largest(sizes: unknown): number {
   if (typeof sizes === "number") return sizes;
@@ -52,7 +68,10 @@ function largest(sizes: unknown): number {
 export class Variants {
   /** That of the last launch. */
   current!: Variant;
+  /** For the launch that is being made. */
+  seeds: SeedOptions;
   readonly #runtime: Runtime;
+  readonly #options: FunctionKernelOptions;
   readonly #fn: unknown;
   readonly #name: string;
   readonly #uses: FunctionKernelOptions["uses"];
@@ -68,23 +87,24 @@ export class Variants {
     this.#runtime = runtime.live();
     this.#inputs = inputsOf(parameters);
     this.#arrays = Object.keys(this.#inputs).filter((name) => this.#inputs[name]?.kind === "array");
-    const { name, uses } = checkKeys("options", options, ["name", ...FUNCTION_KEYS]);
+    const { name, uses } = checkKeys("options", options, ["name", "seed", "stream", ...FUNCTION_KEYS]);
     if (typeof fn !== "function") throw invalid("The second argument", fn, "a function. For OpenCL C, use compile");
     this.#fn = fn;
     this.#name = text("name", name ?? fn.name) || "anonymous";
     this.#uses = uses;
+    this.#options = this.seeds = { ...options };
     this.#settings = settingsOf(runtime.info, options);
     this.#captured = capture(`the kernel ${this.#name}`, fn, uses);
   }
 
   buildFirst(): this {
-    this.#select(false);
+    this.#select(false, NO_VIEWS);
     return this;
   }
 
   async buildFirstAsync(): Promise<this> {
     await loadCompiler();
-    const translation = this.#translate(false);
+    const translation = this.#translate(false, NO_VIEWS);
     const program = await compileAsync(this.#runtime, NO_WARNINGS + sourceOf(translation));
     this.#byKey.set(this.#captured.key, this.#variantOf(translation, program));
     return this.buildFirst();
@@ -93,22 +113,57 @@ export class Variants {
   /** The kernel for a launch that is about to be made. It checks the arguments itself, so junk passes here. */
   kernelFor(args: KernelArguments, launch: Launch): Kernel {
     if (this.#captured.function.uses.length > 0) this.#captured = capture(this.#captured.label, this.#fn, this.#uses);
-    let isWide = largest(launch?.global) + largest(launch?.offset) >= NARROW_SIZES;
-    for (const name of this.#arrays) isWide ||= (args?.[name] as DeviceArray)?.length >= NARROW_SIZES;
-    if ((isWide || this.#key !== this.#captured.key) && !this.#isDisposed) this.#select(isWide);
+    let wide = largest(launch?.global) + largest(launch?.offset) >= NARROW_SIZES;
+    let views = NO_VIEWS;
+    for (const name of this.#arrays) {
+      const array = args?.[name];
+      if (!(array instanceof DeviceArray)) continue;
+      wide ||= isWide(array);
+      if (!array.isContiguous) views = { ...views, [name]: stridedRankOf(array) as number };
+      if (array.length === 0 && ![launch?.global].flat().includes(0)) requireElements(name, array, this.#options);
+    }
+    if ((wide || views !== NO_VIEWS || this.#key !== this.#captured.key) && !this.#isDisposed)
+      this.#select(wide, views);
     if (launch?.local !== undefined) this.checkGroup(launch.local);
-    for (const name of this.current.written)
-      for (const other of this.#arrays) if (other !== name) this.#checkApart(args, name, other);
+    for (const name of this.current.written) this.#checkWritten(args, name);
     return this.current.kernel;
   }
 
-  /** Work-items run in no order, so the result would depend on the device. */
-  #checkApart(args: KernelArguments, written: string, other: string): void {
-    const [a, b] = [args?.[written], args?.[other]];
-    if (!(a instanceof DeviceArray && b instanceof DeviceArray && overlap(a, b))) return;
-    if (a.byteOffset === b.byteOffset && a.byteSize === b.byteSize) return;
-    const problem = `${this.#name} writes ${written}, which partly overlaps ${other}`;
-    throw failure("InvalidArgument", `${problem}. Pass a copy() as ${other}, or views that are apart.`);
+  /** A launch's own seed and stream come before the kernel's. It gives the rest of the launch. */
+  withoutSeeds<Sizes extends object>(launch: Sizes & SeedOptions): Sizes {
+    this.seeds = this.#options;
+    if (typeof launch !== "object" || launch === null || !("seed" in launch || "stream" in launch)) return launch;
+    const { seed = this.#options.seed, stream = this.#options.stream, ...sizes } = launch;
+    this.seeds = { seed, stream };
+    return sizes as Sizes;
+  }
+
+  /** Work-items run in no order, so with two names for an element the result would depend on the device. */
+  #checkWritten(args: KernelArguments, name: string): void {
+    const array = args?.[name];
+    if (!(array instanceof DeviceArray)) return;
+    if (!array.isContiguous && repeatsElements(viewOf(array))) {
+      throw failure("InvalidArgument", `${this.#name} writes ${name}, which repeats elements. Pass a copy() of it.`);
+    }
+    for (const otherName of this.#arrays) {
+      const other = args[otherName];
+      if (
+        other === array ||
+        !(other instanceof DeviceArray) ||
+        !overlap(array, other) ||
+        sameView(viewOf(array), viewOf(other))
+      )
+        continue;
+      if (
+        array.isContiguous &&
+        other.isContiguous &&
+        array.byteOffset === other.byteOffset &&
+        array.byteSize === other.byteSize
+      )
+        continue;
+      const problem = `${this.#name} writes ${name}, which partly overlaps ${otherName}`;
+      throw failure("InvalidArgument", `${problem}. Pass a copy() as ${otherName}, or views that are apart.`);
+    }
   }
 
   checkGroup(sizes: Sizes): void {
@@ -129,11 +184,12 @@ export class Variants {
     if (!this.#byKey.values().some((each) => each.program === program)) program.dispose();
   }
 
-  #select(isWide: boolean): void {
-    const key = isWide ? `wide ${this.#captured.key}` : this.#captured.key;
+  #select(wide: boolean, views: Views): void {
+    const key =
+      wide || views !== NO_VIEWS ? `${wide} ${JSON.stringify(views)} ${this.#captured.key}` : this.#captured.key;
     let variant = this.#byKey.get(key);
     if (variant === undefined) {
-      const translation = this.#translate(isWide);
+      const translation = this.#translate(wide, views);
       const source = sourceOf(translation);
       if (this.#byKey.size >= MOST_VARIANTS) this.#forgetOldest();
       // A number that turns from whole to real seldom changes the C.
@@ -145,11 +201,15 @@ export class Variants {
     this.#key = key;
   }
 
-  #translate(wide: boolean): Translation {
+  #translate(wide: boolean, views: Views): Translation {
+    const fields = Object.entries(this.#inputs).map(([name, input]) => [
+      name,
+      Object.hasOwn(views, name) ? { ...input, stridedRank: views[name] } : input,
+    ]);
     const { info, device } = this.#runtime;
     const translation = translate(this.#captured, {
       name: this.#name,
-      inputs: [{ kind: "record", fields: this.#inputs }, { kind: "item" }],
+      inputs: [{ kind: "record", fields: Object.fromEntries(fields) }, { kind: "item" }],
       result: { kind: "nothing" },
       isKernel: true,
       ...this.#settings,
@@ -164,14 +224,22 @@ export class Variants {
     return translation;
   }
 
+  #hiddenArgument(parameter: Parameter): unknown {
+    const value = argumentFor(parameter, [], { captured: this.#captured, options: this.seeds });
+    if (!(value instanceof TableArgument)) return value;
+    // It comes first, and drops only tables far older than the launch's others.
+    this.#runtime.tables.trim();
+    return bufferOf(this.#runtime, value);
+  }
+
   #variantOf(translation: Translation, program: CompiledProgram): Variant {
     const { faults, device } = this.#runtime;
     const names = Object.keys(this.#inputs);
     const sources = translation.parameters.map((parameter): ArgumentSource => {
       const { source } = parameter;
-      if (source.is === "used") return () => argumentFor(parameter, [], this.#captured.numbers);
+      if (!("input" in source)) return () => this.#hiddenArgument(parameter);
       const name = names[source.input] as string;
-      if (source.is === "value" || source.is === "buffer") return name;
+      if (source.is === "value" || source.is === "axis" || source.is === "buffer") return name;
       return (args) => {
         if (args[name] instanceof DeviceArray) return partOfArray(args[name], source);
         throw invalid(

@@ -201,7 +201,7 @@ export class Binding {
       throw invalid(parameter.label, array, "an array of the device that compiled the kernel");
     }
     checkPointee(parameter, array);
-    if (!array.isContiguous) {
+    if (!array.isContiguous && !parameter.takesOffset) {
       const fix = parameter.isReadOnly ? "pass its copy()" : "pass its copy(), and then write that back with copyTo()";
       throw invalid(parameter.label, array, `contiguous elements, which this view does not have; ${fix}`);
     }

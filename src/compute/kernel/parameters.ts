@@ -21,7 +21,7 @@ export interface Parameter extends KernelParameter {
   readonly struct: Struct | undefined;
   /** The kernel reads none of what it points to. Only a function kernel knows that. */
   readonly isWriteOnly?: boolean;
-  /** The next parameter is the array's offset, so any slice is passed as its whole buffer. */
+  /** The next parameter is the array's offset, so any view is passed as its whole buffer. */
   readonly takesOffset?: boolean;
   /** How messages name it. */
   readonly label: string;

@@ -97,6 +97,8 @@ function withCopies(
     if (isReadOnly || value === null || copies.has(value) || !MEMORY_KINDS.includes(kind)) {
       continue;
     }
+    if (value instanceof DeviceArray && !value.isContiguous)
+      throw invalid(label, value, "contiguous elements to tune on; pass its copy()");
     if (value instanceof DeviceArray) copy(value);
     else if (value instanceof DeviceImage) copy(value);
     else if (typeof sources[index] === "string")

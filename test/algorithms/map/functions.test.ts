@@ -96,7 +96,6 @@ test("refuses what does not fit, and keeps no memory", async () => {
   const both = ({ x }) => ({ a: x, b: x });
   await expectRefusal(() => map({ x }, ({ x }) => x / 2), /type/);
   await expectRefusal(() => map({ x }, "x", { uses: () => ({}) }), /uses.*for a function/);
-  await expectRefusal(() => map({ x }, ({ t }) => t[0], { lookup: { t: x.permute() } }), /contiguous/);
   await expectRefusal(() => map({ x }, ({ t }) => t[0], { lookup: { t: x }, out: x }), /overlaps/);
   await expectRefusal(() => map({ x }, ({ x }) => x, { lookup: { x } }), /no input has/);
   await expectRefusal(() => map({ x }, both, { out: x }), /an object with some of "a", "b"/);

@@ -119,7 +119,7 @@ test("refuses what does not fit", async () => {
   const gone = gpu.zeros("int", 4);
   gone.dispose();
   await expectRefusal(() => map({ x, gone }, "x"), /gone is .*disposed/);
-  await expectRefusal(() => map(x, "x"), /such as \{ x \}/);
+  await expectRefusal(() => map(new Int32Array(4), "x"), /expected a DeviceArray/);
   await expectRefusal(() => map({ a: 1 }, "a"), /with a DeviceArray/);
   await expectRefusal(() => map({ x, "a) {": 1 }, "x"), /C identifier/);
   await expectRefusal(() => map({ x, half: 1 }, "x"), /does not reserve/);

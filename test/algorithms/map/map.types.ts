@@ -58,3 +58,16 @@ expectTypeOf(await x.read(undefined, { signal: AbortSignal.abort() })).toEqualTy
 map({ x }, ({ y }) => y);
 // @ts-expect-error A 64-bit element is a bigint.
 map({ big }, ({ big }) => big * 2);
+
+expectTypeOf(map(x, (x, [row, column]) => x * row + column)).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(map(z, ([re, im]) => ({ re, im })).im).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(map(id, "x + 1")).toEqualTypeOf<DeviceArray<"int">>();
+map(id, (id, { x }, i) => x.get(id, i) + x.sample(0.5) + x.shape[1], { lookup: { x }, border: "nearest" });
+map({ x, centre: [1, 2], light: { power: 2, at: { float2: [0, 0] } } }, ({ centre, light }) => {
+  expectTypeOf(centre[1]).toEqualTypeOf<number>();
+  return light.at[1] * light.power;
+});
+// @ts-expect-error A border has SciPy's name.
+map(x, (x) => x, { border: "edge" });
+// @ts-expect-error A lookup is only read.
+map(gpu, 1, (i, { x }) => x.set(i, 0), { lookup: { x } });

@@ -1,9 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { random } from "../../../src/algorithms/index.ts";
-import philoxSource from "../../../src/algorithms/random/philox.cl" with { type: "text" };
 import common from "../../../src/codegen/common.cl" with { type: "text" };
+import philoxSource from "../../../src/codegen/philox.cl" with { type: "text" };
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 import { setTarget, TARGETS } from "../targets.ts";
+import { halves, philox } from "./philox.ts";
 
 const { gpu, targets, simulated, has, open } = setUp();
 const small = open();
@@ -24,19 +25,7 @@ const KNOWN_ANSWERS = [
   ],
 ];
 
-const word = (value) => BigInt.asUintN(32, value);
-
-function philox([a, b, c, d], [low, high]) {
-  for (let round = 0n; round < 10n; round++) {
-    const [left, right] = [a * 0xd2511f53n, c * 0xcd9e8d57n];
-    const keys = [low + round * 0x9e3779b9n, high + round * 0xbb67ae85n];
-    [a, b, c, d] = [(right >> 32n) ^ b ^ keys[0], right, (left >> 32n) ^ d ^ keys[1], left].map(word);
-  }
-  return [a, b, c, d];
-}
-
 const SOURCE = { seed: 0x0123456789abcdefn, stream: 0xfedcba9876543210n };
-const halves = (value) => [word(value), value >> 32n];
 const WORDS = Array.from({ length: 4100 }, (_, block) =>
   philox([BigInt(block), 0n, ...halves(SOURCE.stream)], halves(SOURCE.seed)),
 ).flat();
@@ -50,7 +39,7 @@ const draws = (length, words) =>
 test("Philox gives the published answers, here and on the device", async () => {
   const { answer } = gpu.compile(`${common}${philoxSource}
     kernel void answer(global const ulong* in, global uint* out) {
-      const Block block = philox(in[0], in[1], in[2]);
+      const js_block block = js_philox(in[0], in[1], in[2]);
       for (int k = 0; k < 4; k++) out[k] = block.words[k];
     }`).kernels;
   for (const [counter, key, expected] of KNOWN_ANSWERS) {

@@ -23,16 +23,21 @@ test("a number's value is an argument, and only its class is in the key", () => 
   ]);
   expect(keyOf(1)).toBe(keyOf(2));
   expect(keyOf({ gain: 0.5 })).toBe(keyOf({ gain: 1.5 }));
-  expect(capture("f", Math.abs, () => ({ a: 1, more: { b: 2n }, table: [9], c: 0.5 })).numbers).toEqual([1, 2n, 0.5]);
+  expect(capture("f", Math.abs, () => ({ a: 1, more: { b: 2n }, table: [9], c: 0.5 })).numbers).toEqual([
+    1,
+    2n,
+    9,
+    0.5,
+  ]);
+  expect(keyOf([1, 2])).toBe(keyOf([3, 4]));
+  expect(keyOf(new Float32Array(100))).toBe(keyOf(new Float32Array(100).fill(0.5)));
 });
 
 test("all else that decides the code is in the key", () => {
-  const values = [true, false, [1], [1n], [2], [[1]], [0], [-0], Int8Array.of(1), Uint8Array.of(1), { a: 1 }, { b: 1 }];
+  const frozen = [[1], [1n], [2], [0], [-0]].map(Object.freeze);
+  const large = [new Int8Array(20), new Uint8Array(20), new Uint8Array(21), Array(20).fill(0.5)];
+  const values = [true, false, [1], [1n], [0.5], [[1]], [1, 1], ...frozen, ...large, { a: 1 }, { b: 1 }];
   expect(new Set([...values, (x) => x, (x) => -x].map(keyOf)).size).toBe(values.length + 2);
-  const table = Float32Array.of(1, 2);
-  const before = keyOf(table);
-  table[1] = 3;
-  expect(keyOf(table)).not.toBe(before);
 });
 
 test("a number that sizes an array is in the key once that is known", () => {

@@ -220,3 +220,38 @@ test("bigints are exact past 64 bits on the way to a result", () => {
     ),
   ).toEqual([]);
 });
+
+test("map, reduce and forEach of small arrays", () => {
+  const columns = pairsOf(Int32Array, [0, 1, -7, 300, 2 ** 20]);
+  const bodies = [
+    "[x, y, 3].map((v, k) => v * 2 + k)[i % 3]",
+    "[x, y, i].reduce((a, b) => a - b)",
+    "[x, y].reduce((a, b, k, all) => a + b * all[1 - k], 5)",
+    "[x, y, 4].reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [0, 0])[i & 1]",
+    "[[x, 1], [y, 2]].map(([a, b]) => ({ sum: a + b }))[1].sum",
+    "{ let total = 0; [x, y].forEach((v) => { if (v < 0) return; total = total * 3 + v; }); return total; }",
+    "{ const a = [x, y, 1]; a.forEach((v, k) => { a[(k + 1) % 3] += v; }); return a[0]; }",
+    "{ const a = [x, y], b = a.map((v) => v); b[0] = 9; return a[0] + b[0]; }",
+    "Uint8Array.of(x, y).map((v) => v + 200)[i & 1]",
+    "[x, y].map((v) => v / 2).map((v) => Math.floor(v)).reduce((a, b) => a + b, 0)",
+    "{ let s = 0; for (let k = 0; k < 3; k++) s = [s, x, k].reduce((a, b) => (a + b) | 0); return s; }",
+    "[x, y].map((a) => [1, 2].reduce((s, b) => s + a * b, 0)).reduce((a, b) => a - b)",
+    "[].reduce((a, b) => a + b, x)",
+  ];
+  expect(differences("int", columns, "long", bodies)).toEqual([]);
+});
+
+test("a Uint8ClampedArray rounds to even and clamps, and a view of a buffer shows a number's bits", () => {
+  const columns = pairsOf(Float32Array, [...SPECIAL.slice(0, -1), 2.5, 254.5, 255.5, 127.49]);
+  const bodies = [
+    "Uint8ClampedArray.of(x)[0]",
+    "Uint8ClampedArray.of(NaN, x - x)[i & 1]",
+    "{ const a = new Uint8ClampedArray(2); a[i & 1] = x; a[0] += 100; a[1]--; return a[0] + a[1]; }",
+    "new Uint8ClampedArray([i - 9, 7]).map((v) => v * 1.5)[0]",
+    "new Uint32Array(Float32Array.of(x).buffer)[0]",
+    "new Int8Array(Float32Array.of(x, y).buffer)[i & 7]",
+    "{ const f = Float32Array.of(x), bits = new Int32Array(f.buffer); bits[0] ^= 1 << 31; return f[0] > 1; }",
+    "{ const bytes = new Uint8Array(4), all = new Uint32Array(bytes.buffer); all[0] = 77 * i; bytes[3] = 9; return all[0]; }",
+  ];
+  expect(differences("float", columns, "long", bodies)).toEqual([]);
+});

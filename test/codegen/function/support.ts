@@ -47,7 +47,7 @@ export function runAll(gpu, types, columns, jobs) {
   const lacksDoubles = !gpu.info.extensions.includes("cl_khr_fp64");
   const translations = jobs.map(({ fn, ...options }, index) => {
     try {
-      return translated(types, fn, { ...options, lacksDoubles, name: `f${index}` });
+      return translated(types, fn, { ...options, lacksDoubles, hasFixedUses: true, name: `f${index}` });
     } catch (refusal) {
       if (refusal.kind !== "InvalidArgument") throw refusal;
       return { refusal, source: "" };

@@ -89,11 +89,7 @@ describe("saxpy", () => {
       "DeviceArray",
     );
     expectRefused(() => saxpy({ a: 1, x: gpu.zeros("int", 4), y }, { global: 4 }), "argument x of saxpy");
-    expectRefused(
-      () => saxpy({ a: 1, x: x.slice(0, 4, { step: 2 }), y }, { global: 2 }),
-      "argument x of saxpy",
-      "contiguous",
-    );
+    expectRefused(() => saxpy({ a: 1, x, y: y.slice(0, 1).broadcastTo([4]) }, { global: 4 }), "repeats elements");
     expectRefused(() => saxpy(null, { global: 4 }), "first argument");
     expectRefused(() => saxpy({ a: 1, x, y }), "second argument");
   });
@@ -115,9 +111,9 @@ test("three dimensions, with every id and size; names that C reserves", async ()
   );
 });
 
-test("a changed number in uses takes effect and builds nothing; a changed table takes effect too", () => {
+test("a changed number or table in uses takes effect and builds nothing", () => {
   let gain = 2;
-  const table = [1, 2];
+  const table = [0.5, 1.5];
   const scaled = deviceFunction(
     (value) => value * gain,
     () => ({ gain }),
@@ -125,22 +121,22 @@ test("a changed number in uses takes effect and builds nothing; a changed table 
   using kernel = gpu.kernel(
     { out: "float[]" },
     ({ out }, { x }) => {
-      out[x] = scaled(table[x]);
+      out[x] = scaled(out[x] + table[x]);
     },
     { uses: () => ({ scaled, table }) },
   );
   const out = gpu.zeros("float", 2);
   const run = () => {
-    kernel({ out }, { global: 2 });
+    kernel({ out: out.fill(0) }, { global: 2 });
     return contents(out);
   };
   const first = kernel.kernel;
-  expect(run()).toEqual([2, 4]);
+  expect(run()).toEqual([1, 3]);
   gain = 0.25;
-  expect(run()).toEqual([0.25, 0.5]);
+  expect(run()).toEqual([0.125, 0.375]);
+  table[1] = 8.5;
+  expect(run()).toEqual([0.125, 2.125]);
   expect(kernel.kernel).toBe(first);
-  table[1] = 8;
-  expect(run()).toEqual([0.25, 2]);
 });
 
 test("local arrays and barriers, after a loop whose length differs between work-items", () => {
@@ -296,4 +292,30 @@ test("mistakes are refused before the driver sees them", async () => {
     "Make them shorter",
   );
   await expect(gpu.kernelAsync({}, async () => {})).rejects.toThrow("Remove the async");
+});
+
+test("a kernel reads and writes any view by its axes, or flat", () => {
+  using shift = gpu.kernel(
+    { from: "int[]", to: "int[]" },
+    ({ from, to }, { x, y }) => to.set(y, x, from.get(y, x + 1) + 10 * from[y * to.shape[1]]),
+    { border: "wrap" },
+  );
+  const from = gpu.array("int", counting(6), { shape: [2, 3] });
+  const whole = gpu.zeros("int", [3, 4]);
+  shift({ from: from.permute(), to: whole.slice(-1, undefined, { axis: 1, step: -2 }) }, { global: [2, 3] });
+  expect(contents(whole)).toEqual([0, 0, 0, 3, 0, 11, 0, 14, 0, 22, 0, 25]);
+  const to = gpu.zeros("int", [2, 3]);
+  shift({ from, to }, { global: [3, 2] });
+  expect(contents(to)).toEqual([1, 2, 0, 34, 35, 33]);
+
+  expectRefused(() => shift({ from: from.reshape(6), to }, { global: [3, 2] }), "from in the kernel", "2 axes");
+  shift({ from, to: to.reshape([3, 2]) }, { global: [3, 2] });
+  expectRefused(() => gpu.finishSync(), "The index 2 is out of range", "axis 1 of to");
+});
+
+test("atomics reach the elements of a view", () => {
+  using count = gpu.kernel({ bins: "int[]" }, ({ bins }, { x }) => void Atomics.add(bins, x % 2, 1));
+  const whole = gpu.zeros("int", [2, 2]);
+  count({ bins: whole.at(1, { axis: 1 }) }, { global: 7 });
+  expect(contents(whole)).toEqual([0, 4, 0, 3]);
 });

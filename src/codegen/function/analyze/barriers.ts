@@ -56,6 +56,7 @@ export function checkBarriers({ body }: Tree, budget: Budget): boolean {
         if (differs) varying.add(statement.variable);
         return;
       case "atomic":
+      case "random":
         varying.add(statement.result);
         return;
       case "allocate":

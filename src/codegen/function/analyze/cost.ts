@@ -3,7 +3,7 @@
 import { blocksIn, type Contents, expressionsIn, operandsOf, type Statement, type Tree } from "../tree.ts";
 import { roleOf } from "./reals.ts";
 
-const COSTS = { load: 4, division: 6, call: 12 };
+const COSTS = { load: 4, division: 6, call: 12, random: 60 };
 /** Taken for a loop whose turns are not known to be fewer. */
 const MANY_TURNS = 256n;
 
@@ -21,6 +21,7 @@ function costOfBlock(statements: readonly Statement[]): number {
   let cost = 0;
   for (const statement of statements) {
     const once = [...operandsOf(statement).map(costOfContents), ...blocksIn(statement).map(costOfBlock)];
+    if (statement.is === "random") once.push(COSTS.random);
     const turns = statement.is === "loop" ? (statement.mostTurns ?? MANY_TURNS) : 1n;
     cost += once.reduce((a, b) => a + b, 0) * Number(turns < MANY_TURNS ? turns : MANY_TURNS);
   }

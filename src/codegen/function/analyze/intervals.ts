@@ -103,6 +103,9 @@ export const RESULTS: Readonly<Partial<Record<Operator, (a: Range, b: Range) => 
   "^": sameBits,
   "<<": shiftedLeft,
   ">>": (a, b) => shiftedLeft(a, [-b[1], -b[0]]),
+  // The second operand is a size or a stride, whose range spans all of an array.
+  mad: (_, b) => [-b[1], b[1]],
+  border: (_, b) => [0n, b[1] - 1n],
   clz: () => [0n, 32n],
 };
 

@@ -18,5 +18,7 @@ export const AS_INTEGER = 64;
 export const AS_INDEX = 128;
 /** It is an operand of arithmetic, so NaN is not the same as the 0 that `| 0` makes of it. */
 export const AS_OPERAND = 256;
+/** It is rounded to a whole number, perhaps after some sums and products. */
+export const ROUNDED = 512;
 
 export const WHOLE_USES: number = LOW_BITS | AS_INTEGER | AS_INDEX;

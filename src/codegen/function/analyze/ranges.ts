@@ -118,7 +118,13 @@ class RangeAnalysis {
   #visit(contents: Contents): void {
     if (contents.is === "scalar") this.#evaluate(contents);
     else if (contents.is === "parts") for (const part of contents.parts) this.#visit(part);
-    else for (const step of contents.path) if ("index" in step) this.#index(step.index, step.length);
+    else {
+      for (const step of contents.path) {
+        if (!("index" in step)) continue;
+        if (step.checks) for (const each of [step.index, step.length]) this.#evaluate(each);
+        for (const { index, length } of step.checks ?? [step]) this.#index(index, length);
+      }
+    }
   }
 
   #index(index: Expression, length: Expression): void {

@@ -18,12 +18,12 @@ import {
   variableSetBy,
 } from "../tree.ts";
 import { FLOAT_SAFE, fits } from "./intervals.ts";
-import { DIGITS, STEP } from "./needs.ts";
+import { DIGITS, ROUNDED, STEP } from "./needs.ts";
 
 const HOLDERS = new Set(
   "variable load constant convert select negate fabs js_min js_max js_as_remainder js_as_quotient".split(" "),
 );
-const EXACT = new Set("js_floor js_ceil js_trunc js_round js_sign js_fround js_f16round js_as_half".split(" "));
+const EXACT = new Set("rint js_floor js_ceil js_trunc js_round js_sign js_fround js_f16round js_as_half".split(" "));
 
 /** A holder gives one of its operands. An exact function's result fits the type of its operands. Arithmetic rounds. */
 export function roleOf(real: Expression): "holder" | "exact" | "arithmetic" {
@@ -41,10 +41,13 @@ export function sourcesOf(expression: Expression): readonly Expression[] {
 
 const isNarrow = ({ hasNarrowData, isWide }: Findings): boolean => hasNarrowData === true && !isWide;
 
+/** In floats, `Math.floor(10 + Math.random() * n)` would favour some numbers, and now and then reach `10 + n`. */
+const picksAtRandom = ({ isDrawn, need = 0 }: Findings): boolean => isDrawn === true && (need & ROUNDED) !== 0;
+
 /** Whether some arithmetic must be in double. Whole numbers stay exact wherever their digits matter. */
 export function needsDoubles(arithmetic: Expression): boolean {
   const { op, operands, isWhole, need = 0 } = arithmetic;
-  if (!operands.some(isNarrow)) return true;
+  if (!operands.some(isNarrow) || picksAtRandom(arithmetic)) return true;
   return isWhole ? (need & DIGITS) !== 0 : op === "/" && (need & STEP) !== 0 && operands.every(isWholeValued);
 }
 
@@ -55,7 +58,7 @@ function dataTypeOf(expression: Expression): ScalarName | undefined {
 }
 
 /** Sets a finding on every expression, from its operands, and raises it on the variables that they are assigned to. */
-function spread<Key extends "hasNarrowData" | "isWide" | "precision">(
+function spread<Key extends "hasNarrowData" | "isWide" | "isDrawn" | "precision">(
   { hoisted, body, results }: Tree,
   budget: Budget,
   key: Key,
@@ -97,6 +100,11 @@ export function findSources(tree: Tree, budget: Budget): void {
     const sources = sourcesOf(expression);
     return sources.some(({ isWide }) => isWide) && !(roleOf(expression) === "arithmetic" && sources.some(isNarrow));
   });
+  if (tree.generator === undefined) return;
+  spread(tree, budget, "isDrawn", true, (expression) => {
+    const sources: readonly Findings[] = [variableOf(expression) ?? sourcesOf(expression)].flat();
+    return expression.kind === "real" && !expression.isWhole && sources.some(({ isDrawn }) => isDrawn);
+  });
 }
 
 /** The type that holds all the digits of a real. */
@@ -113,6 +121,8 @@ function exactPrecision(real: Expression): Precision {
 
 /** Chooses the type of each real. The needs must be known. */
 export function findPrecisions(tree: Tree, budget: Budget): void {
+  for (const statement of flattened(tree.body))
+    if (statement.is === "random" && picksAtRandom(statement.result)) statement.result.precision = "double";
   const precisionOf = (real: Expression): Precision => {
     if (roleOf(real) === "arithmetic") return needsDoubles(real) ? "double" : "float";
     return roleOf(real) === "exact" || (real.need ?? 0) & DIGITS ? exactPrecision(real) : "float";

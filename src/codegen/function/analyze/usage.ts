@@ -19,7 +19,19 @@ import {
   variableSetBy,
 } from "../tree.ts";
 import { fits, OPPOSITES, SHIFT_COUNTS } from "./intervals.ts";
-import { AS_INDEX, AS_INTEGER, AS_OPERAND, AS_REAL, DIGITS, LOW_BITS, SIGN, STEP, VALUE, WHOLE_USES } from "./needs.ts";
+import {
+  AS_INDEX,
+  AS_INTEGER,
+  AS_OPERAND,
+  AS_REAL,
+  DIGITS,
+  LOW_BITS,
+  ROUNDED,
+  SIGN,
+  STEP,
+  VALUE,
+  WHOLE_USES,
+} from "./needs.ts";
 import { needsDoubles, roleOf, sourcesOf } from "./reals.ts";
 
 const MODULAR = new Set<Expression["op"]>(["+", "-", "*", "negate", "&", "|", "^", "select"]);
@@ -67,10 +79,11 @@ function needInInteger(expression: Expression, position: number, need: number): 
   const { op, kind, operands } = expression;
   const operand = operands[position] as Expression;
   if (op === "wrap") {
-    if (operand.kind === "real") return LOW_BITS | VALUE | DIGITS | STEP;
+    if (operand.kind === "real") return LOW_BITS | VALUE | DIGITS | STEP | ROUNDED;
     return kind === "whole" || operand.kind === "bigint" ? LOW_BITS : EXACTLY;
   }
   if (op === "convert") return operand.kind === "real" ? EXACTLY | AS_INDEX : EXACTLY;
+  if (op === "mad" || op === "border") return EXACTLY | AS_INDEX;
   if (op === "divided" && position === 0) return VALUE;
   if (op === "select") return need;
   if (isModular(expression) && !TRANSPARENT.has(op)) return op === "<<" && position === 1 ? EXACTLY : need & ~SIGN;
@@ -90,11 +103,12 @@ function needInReal(real: Expression, operand: Expression, need: number): number
       VALUE |
       DIGITS |
       STEP |
+      ROUNDED |
       (need & SIGN) |
       (real.op === "call" && real.name === "js_modulo" ? wholeUses && AS_INTEGER : 0)
     );
-  const sign = real.op === "call" || real.op === "/" ? SIGN : need & SIGN;
-  return VALUE | AS_OPERAND | sign | wholeUses | (needsDoubles(real) ? DIGITS : 0);
+  const passedOn = real.op === "call" || real.op === "/" ? SIGN : need & (SIGN | ROUNDED);
+  return VALUE | AS_OPERAND | passedOn | wholeUses | (needsDoubles(real) ? DIGITS : 0);
 }
 
 function needOfOperand(expression: Expression, position: number, need: number): number {

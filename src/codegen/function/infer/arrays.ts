@@ -2,10 +2,10 @@
 // reads it at a computed index. Then it needs variables, or memory.
 
 import type { ArrayExpression, Node } from "acorn";
-import { isElementType, type ScalarName } from "../../../layout/index.ts";
+import { isElementType } from "../../../layout/index.ts";
 import { LIMITS } from "../limits.ts";
 import { quote, refusal } from "../refusal.ts";
-import { arrayOf, fixedLength, storedType } from "../stored.ts";
+import { arrayOf, byteSizeOf, fixedLength, innermost, storedType } from "../stored.ts";
 import { constant, type Expression, type Memory, type Place, type Precision, placeOf, type Stored } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { countedLoop } from "./control.ts";
@@ -105,19 +105,44 @@ export function noteChange(
   context.noteChange(site, changes);
 }
 
+type Scalar = Extract<Stored, { is: "scalar" }>;
+
+/** `new Uint32Array(floats.buffer)`, which shows the bits of some numbers as others. */
+function viewOf(context: Context, { memory }: Place, element: Scalar, node: Node): Place {
+  const names = [element, innermost(memory.type) as Scalar].map(({ name }) => name);
+  const length = byteSizeOf(memory.type) / byteSizeOf(element);
+  if (
+    names.includes("half") ||
+    !Number.isInteger(length) ||
+    (context.facts.precision === "float" && (memory.wasDouble || names[0] === "double"))
+  ) {
+    throw refusal(
+      node,
+      `${quote(node)} needs a whole number of elements, no halves, and doubles only where reals are doubles. Use 32-bit types.`,
+    );
+  }
+  return { ...placeOf(memory), type: { is: "array", element, length: constant(length), isView: true } };
+}
+
 /** `new Int32Array(8)` or `new Int32Array([1, 2])`. A Float64Array asks for doubles, as one among the inputs does. */
-export function typedArray(context: Context, scalar: ScalarName, args: readonly Value[], node: Node): Place {
+export function typedArray(context: Context, element: Scalar, args: readonly Value[], node: Node): Place {
   if (args.length !== 1) throw refusal(node, "a new array takes one argument. Give it a length, or an array.");
-  const given = unpack(context, args[0] as Value, node);
+  const [given, wasDouble] = [unpack(context, args[0] as Value, node), element.name === "double"];
+  if (wasDouble) context.facts.precision ??= "double";
+  if (given.is === "bytes") return viewOf(context, given.of, element, node);
   const isList = given.is === "tuple";
   const length = lengthArgument(context, isList ? constant(given.parts.size) : given, node);
   context.spend("privateNumbers", length, node);
-  if (scalar === "double") context.facts.precision ??= "double";
-  const type = arrayOf(
-    { is: "scalar", name: scalar === "double" ? (context.facts.precision as Precision) : scalar },
-    length,
-  );
-  const memory: Memory = { name: undefined, space: "private", type, isWritable: true, site: context.site(node) };
+  const type = arrayOf(wasDouble ? { is: "scalar", name: context.facts.precision as Precision } : element, length);
+  const memory: Memory = {
+    name: undefined,
+    space: "private",
+    type,
+    isWritable: true,
+    isTypedArray: true,
+    wasDouble,
+    site: context.site(node),
+  };
   context.emit({ is: "allocate", memory, value: isList ? toContents(context, given, type, node) : undefined });
   return placeOf(memory);
 }

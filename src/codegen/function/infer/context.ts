@@ -7,6 +7,7 @@ import type { Budget } from "../budget.ts";
 import { LIMITS } from "../limits.ts";
 import type { Declaration } from "../parse/resolve.ts";
 import { refusal } from "../refusal.ts";
+import type { Request } from "../translate.ts";
 import type { Label, Origin, Place, Precision, Statement, Tree, Type, Variable } from "../tree.ts";
 import { Aliases } from "./aliases.ts";
 import type { Slot } from "./slot.ts";
@@ -61,7 +62,7 @@ export interface Mark {
   readonly effects: number;
 }
 
-const EFFECTS = new Set<Statement["is"]>(["assign", "store", "atomic", "barrier"]);
+const EFFECTS = new Set<Statement["is"]>(["assign", "store", "atomic", "random", "barrier"]);
 
 /** Inferring an expression takes about as long as this many steps of an analysis. */
 const STEPS_PER_EXPRESSION = 4;
@@ -72,6 +73,10 @@ export class Context {
   readonly aliases: Aliases;
   /** Gives the present value of a number from `uses`, on which the code then depends. */
   fixedValue: (variable: Variable) => number | undefined = () => undefined;
+  /** Gives `Math.random` its parameters, and tells whether the function has an index for it to go by. */
+  startGenerator: () => boolean = () => false;
+  readonly border: Request["border"];
+  readonly hasFixedUses: boolean;
   readonly hoisted: Tree["hoisted"][number][] = [];
   readonly tables = new Map<Compound["parts"], Place>();
   /** How many functions the function itself has made so far. */
@@ -85,7 +90,9 @@ export class Context {
   readonly #budget: Budget;
   readonly #spent = { expressions: 0, tableNumbers: 0, privateNumbers: 0, usedNumbers: 0 };
 
-  constructor(facts: Facts, budget: Budget, inline: Inline) {
+  constructor(facts: Facts, budget: Budget, inline: Inline, { border, hasFixedUses = false }: Request) {
+    this.border = border;
+    this.hasFixedUses = hasFixedUses;
     this.inline = inline;
     this.facts = facts;
     this.aliases = new Aliases(budget);

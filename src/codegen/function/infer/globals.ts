@@ -11,7 +11,7 @@ import { hold } from "./hold.ts";
 import { BIGINT, BOOLEAN, call, convert, toBoolean, toNumber, toWhole, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
 import { mathMember } from "./math.ts";
 import { unpack } from "./places.ts";
-import { type Builtin, describe, isCompound, NOTHING, plainText, scalar, type Value } from "./values.ts";
+import { type Builtin, describe, isCompound, NOTHING, plainText, scalar, tuple, type Value } from "./values.ts";
 
 function ofOne(translate: (value: Expression, node: Node) => Expression, member?: Builtin["member"]): Builtin {
   const call: Builtin["call"] = (args, node) => {
@@ -115,6 +115,17 @@ const KEEPING_NAMES = namespace((name) => {
   return name === "defineProperty" ? { is: "builtin", call } : undefined;
 });
 
+function typedArrays(element: Parameters<typeof typedArray>[1]): (context: Context) => Builtin {
+  return (context) => ({
+    is: "builtin",
+    call: (args, node) => typedArray(context, element, args, node),
+    member: (name) =>
+      name === "of"
+        ? { is: "builtin", call: (args, node) => typedArray(context, element, [tuple(args)], node) }
+        : undefined,
+  });
+}
+
 const GLOBALS: Readonly<Record<string, (context: Context) => Value>> = {
   undefined: () => NOTHING,
   NaN: () => constant(NaN),
@@ -130,11 +141,9 @@ const GLOBALS: Readonly<Record<string, (context: Context) => Value>> = {
   BigInt: bigint,
   Boolean: () => ofOne(toBoolean),
   Array: (context) => ({ is: "builtin", call: (args, node) => unfilledArray(context, args, node) }),
+  Uint8ClampedArray: typedArrays({ is: "scalar", name: "uchar", clamps: true }),
   ...Object.fromEntries(
-    Object.values(SCALARS).map(({ name, array }) => [
-      array.name,
-      (context: Context): Builtin => ({ is: "builtin", call: (args, node) => typedArray(context, name, args, node) }),
-    ]),
+    Object.values(SCALARS).map(({ name, array }) => [array.name, typedArrays({ is: "scalar", name })]),
   ),
 };
 

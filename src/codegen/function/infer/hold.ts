@@ -55,7 +55,8 @@ export function holdValue(context: Context, value: Value, name: string, node: No
 /** The same place, whatever later happens to the variables in its indices. */
 export function holdIndices(context: Context, place: Place): Place {
   const path = place.path.map((step) =>
-    "index" in step ? { ...step, index: hold(context, step.index, "index") } : step,
+    // The indices that an element's place is made from are held already.
+    "index" in step && !step.checks ? { ...step, index: hold(context, step.index, "index") } : step,
   );
   return { ...place, path };
 }

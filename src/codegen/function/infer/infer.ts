@@ -29,6 +29,7 @@ const USES = { nothing: "effect", condition: "condition", value: "value" } as co
 
 function typesIn(input: Input): ElementType[] {
   if (input.kind === "record") return Object.values(input.fields).flatMap(typesIn);
+  if (input.kind === "tuple") return input.items.flatMap(typesIn);
   return input.kind === "macro" ? [input.argument] : "type" in input ? [input.type] : [];
 }
 
@@ -75,7 +76,7 @@ export class Inference {
     // Other holdings give other types.
     this.facts.types.clear();
     for (;;) {
-      const context = new Context(this.facts, this.#budget, inline);
+      const context = new Context(this.facts, this.#budget, inline, this.#request);
       try {
         const made = this.#pass(context);
         if (context.isStale) continue;
@@ -101,15 +102,13 @@ export class Inference {
   #pass(context: Context): [Tree, Output[]] {
     const node = this.#node;
     const { result } = this.#request;
-    const inputs = new Inputs(context, this.#request);
+    const inputs = new Inputs(context, this.#request, this.#captured.label);
     const uses = new UsedValues(context, inputs, this.#captured, this.#parsed);
     const [body, [results, outputs]] = context.collect(node, (): [Tree["results"], Output[]] => {
       const args = this.#request.inputs.map((input, index) => {
         const parameter = node.params[index];
-        const value = inputs.value(input, parameter?.type === "Identifier" ? parameter.name : input.kind);
-        // An index that nobody asks for would cost the kernel a counter.
-        if (parameter === undefined && input.kind === "index") inputs.parameters.pop();
-        return value;
+        if (input.kind === "index") return inputs.index(parameter);
+        return inputs.value(input, parameter?.type === "Identifier" ? parameter.name : input.kind);
       });
       const extra = node.params.slice(args.length).find(({ type }) => type !== "AssignmentPattern");
       if (extra) throw refusal(extra, `it is called with only ${args.length} arguments. Remove this parameter.`);
@@ -125,8 +124,8 @@ export class Inference {
         all.map(({ name, type }) => ({ name, type })),
       ];
     });
-    const { parameters } = inputs;
+    const { parameters, generator } = inputs;
     const { precision } = this.facts;
-    return [{ precision, parameters, hoisted: context.hoisted, body, results }, outputs];
+    return [{ precision, parameters, generator, hoisted: context.hoisted, body, results }, outputs];
   }
 }

@@ -1,12 +1,17 @@
 // Makes values of a function's parameters.
 
-import type { ScalarName } from "../../../layout/index.ts";
-import type { Source } from "../../code.ts";
+import type { Pattern } from "acorn";
+import { MOST_AXES, type ScalarName } from "../../../layout/index.ts";
+import { remember } from "../../../memo.ts";
+import type { ArraySource, Source } from "../../code.ts";
 import type { NumberClass } from "../capture.ts";
+import { NARROW_SIZES } from "../limits.ts";
 import { refusal } from "../refusal.ts";
-import { kindOfScalar, rangeOfScalar, storedType } from "../stored.ts";
+import { arrayOf, kindOfScalar, rangeOfScalar, storedType } from "../stored.ts";
+import type { TableForm } from "../tables.ts";
 import type { Input, Request } from "../translate.ts";
 import {
+  type Axes,
   type Expression,
   expression,
   type Memory,
@@ -14,19 +19,23 @@ import {
   type Range,
   read,
   type Stored,
+  type Tree,
   type TreeParameter,
   type Variable,
+  variableOf,
 } from "../tree.ts";
 import { localArray } from "./arrays.ts";
 import { atomicsMember } from "./atomics.ts";
 import type { Context } from "./context.ts";
 import { hold, partName } from "./hold.ts";
-import { REAL, WHOLE } from "./kinds.ts";
+import { BIGINT, REAL, WHOLE } from "./kinds.ts";
 import { toContents } from "./places.ts";
-import { type Builtin, NOTHING, object, type Value } from "./values.ts";
+import { type Builtin, NOTHING, object, tuple, type Value } from "./values.ts";
 
 const MOST_WHOLE = 2n ** 53n - 1n;
 const MOST_INT = 2n ** 31n - 1n;
+/** An index or a size that is not `wide` leaves room for a stencil's offsets. */
+const MOST_NARROW = BigInt(NARROW_SIZES);
 /** Far above any device's work-group size. */
 const MOST_LOCAL = 2n ** 16n;
 
@@ -42,18 +51,59 @@ const INTEGERS: Readonly<Record<Exclude<NumberClass, "real">, readonly [ScalarNa
 /** Collects the C parameters, in order. */
 export class Inputs {
   readonly parameters: TreeParameter[] = [];
+  generator: Tree["generator"];
   readonly #context: Context;
+  readonly #label: string;
   readonly #isWide: boolean;
   #inputs = 0;
 
-  constructor(context: Context, { wide = false }: Request) {
+  constructor(context: Context, { wide = false }: Request, label: string) {
+    this.#label = label;
     this.#context = context;
     this.#isWide = wide;
   }
 
-  value(input: Input, name: string): Value {
+  /** The index at which the function is called, as its parameter wants it. One that nobody asks for costs no counter. */
+  index(parameter: Pattern | undefined): Value {
+    const input = this.#inputs++;
+    const [declared, most] = this.#isWide ? (["long", MOST_WHOLE] as const) : (["int", MOST_NARROW] as const);
+    const index = (name: string, source: Source) =>
+      this.#scalar(source, { name, type: WHOLE, declared, range: [0n, most], isIndex: true });
+    this.#offerGenerator(() => variableOf(index("index", { is: "value", input })));
+    if (parameter?.type !== "ArrayPattern")
+      return parameter
+        ? index(parameter.type === "Identifier" ? parameter.name : "index", { is: "value", input })
+        : NOTHING;
+    return tuple(
+      parameter.elements.map((element, axis) =>
+        element ? index(element.type === "Identifier" ? element.name : "axis", { is: "axis", input, axis }) : NOTHING,
+      ),
+    );
+  }
+
+  /** A table from `uses`, in a buffer. Like a caller's numbers, its reals are floats only where those are enough. */
+  table(name: string, { shape = [], holds }: TableForm, position: number): Value {
+    const [declared, range] =
+      holds === "real" ? [] : holds === "whole" ? INTEGERS.whole : [holds, rangeOfScalar(holds as ScalarName)];
+    const type = declared === undefined ? REAL : holds === "whole" ? WHOLE : { kind: kindOfScalar(declared) };
+    const elements: Variable = {
+      name: "element",
+      type,
+      isMutable: false,
+      declared,
+      range,
+      isArgument: declared === undefined,
+    };
+    const stored = shape.reduceRight((element: Stored, length) => arrayOf(element, length), {
+      is: "inferred",
+      elements,
+    });
+    return this.#memory({ name, space: "global", type: stored, isWritable: false }, { is: "table", position });
+  }
+
+  value(input: Exclude<Input, { kind: "index" }>, name: string): Value {
     const most = this.#isWide ? MOST_WHOLE : MOST_INT;
-    const position = input.kind === "record" || input.kind === "macro" || input.kind === "item" ? -1 : this.#inputs++;
+    const position = input.kind === "value" || input.kind === "number" || input.kind === "array" ? this.#inputs++ : -1;
     const source = { is: "value", input: position } as const;
     switch (input.kind) {
       case "value": {
@@ -68,8 +118,6 @@ export class Inputs {
           range: rangeOfScalar(type.name),
         });
       }
-      case "index":
-        return this.#scalar(source, { name, type: WHOLE, declared: this.#isWide ? "long" : "int", range: [0n, most] });
       case "number":
         return this.number(name, input.class, source);
       case "array": {
@@ -81,7 +129,13 @@ export class Inputs {
           range: [0n, most],
         };
         const type: Stored = { is: "array", element: storedType(input.type), length: read(length) };
-        const memory = { name, space: "global", type, isWritable: input.writable ?? false } as const;
+        const memory = {
+          name,
+          space: "global",
+          type,
+          isWritable: input.writable ?? false,
+          axes: this.#axes(name, position, input.stridedRank),
+        } as const;
         const array = this.#memory(memory, { is: "buffer", input: position });
         this.parameters.push(
           { owner: memory, source: { is: "offset", input: position } },
@@ -90,10 +144,16 @@ export class Inputs {
         return array;
       }
       case "record":
-        return { ...object(Object.entries(input.fields).map(([key, field]) => [key, this.value(field, key)])), name };
+        return {
+          ...object(Object.entries(input.fields).map(([key, field]) => [key, this.value(field as never, key)])),
+          name,
+        };
+      case "tuple":
+        return { ...tuple(input.items.map((item, at) => this.value(item as never, partName(name, `${at}`)))), name };
       case "macro":
         return this.#macro(input);
       case "item":
+        this.#offerGenerator(() => undefined);
         return this.#item(most);
     }
   }
@@ -119,6 +179,49 @@ export class Inputs {
   #memory(memory: Memory, source: Source): Value {
     this.parameters.push({ owner: memory, source });
     return placeOf(memory);
+  }
+
+  #axes(name: string, input: number, stridedRank: number | undefined): Axes {
+    const array: NonNullable<ArraySource["array"]> = { label: `${name} in ${this.#label}` };
+    const most = this.#isWide ? MOST_WHOLE : MOST_NARROW;
+    const variables = new Map<string, Variable>();
+    const part = (is: "rank" | "size" | "stride", axis: number, range: Range): Expression => {
+      const parameter = {
+        name: partName(name, is === "rank" ? is : `${is}${axis}`),
+        type: WHOLE,
+        declared: this.#isWide ? "long" : "int",
+        range,
+      } as const;
+      return read(
+        remember(
+          variables,
+          parameter.name,
+          () => variableOf(this.#scalar({ is, input, axis, array }, parameter)) as Variable,
+        ),
+      );
+    };
+    return {
+      stridedRank,
+      rank: () => part("rank", 0, [0n, BigInt(MOST_AXES)]),
+      size: (axis) => part("size", axis, [0n, most]),
+      stride: (axis) => part("stride", axis, [-most, most]),
+      fixRank(rank) {
+        array.rank ??= rank;
+        // It has a parameter even if no index is checked, so that the rank is.
+        this.size(0);
+        return array.rank === rank;
+      },
+    };
+  }
+
+  #offerGenerator(index: () => Variable | undefined): void {
+    this.#context.startGenerator = () => {
+      this.generator ??= {
+        key: variableOf(this.#scalar({ is: "seed" }, { name: "key", type: BIGINT, declared: "ulong" })) as Variable,
+        index: index(),
+      };
+      return true;
+    };
   }
 
   #macro({ name, argument }: Extract<Input, { kind: "macro" }>): Builtin {

@@ -2,9 +2,9 @@
 
 import type { Node } from "acorn";
 import { refusal } from "../refusal.ts";
-import { constant, type Expression, isWholeValued, type Origin, operation } from "../tree.ts";
+import { constant, type Expression, isWholeValued, type Origin, operation, read } from "../tree.ts";
 import type { Context } from "./context.ts";
-import { call, commonType, realType, toNumber, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
+import { call, commonType, REAL, realType, toNumber, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
 import { binary, wholeDivision } from "./operators.ts";
 import { scalar, type Value } from "./values.ts";
 
@@ -71,6 +71,16 @@ const FUNCTIONS: Readonly<Record<string, MathFunction>> = {
   f16round: (_context, args) => call("js_f16round", args, realType(args)),
 };
 
+/** It counts as data that a float holds, so that arithmetic on it is fast. */
+function random(context: Context, node: Node): Expression {
+  if (!context.startGenerator()) {
+    throw refusal(node, "Math.random goes by the index, and this function has none. Call it in map or in a kernel.");
+  }
+  const result = { name: "random", type: REAL, isMutable: false, hasNarrowData: true, isDrawn: true };
+  context.emit({ is: "random", result });
+  return read(result);
+}
+
 const ANY_COUNT = new Set(["min", "max", "hypot"]);
 
 export function mathMember(context: Context, name: string): Value | undefined {
@@ -78,12 +88,9 @@ export function mathMember(context: Context, name: string): Value | undefined {
   const native = Reflect.get(Math, name) as number | ((...args: number[]) => number);
   if (typeof native === "number") return constant(native);
   const call = (values: readonly Value[], node: Node): Value => {
+    if (name === "random") return random(context, node);
     const translate = FUNCTIONS[name];
-    if (translate === undefined) {
-      const advice =
-        name === "random" ? "Fill an array with random(), and pass that as an input." : "Add the numbers in a loop.";
-      throw refusal(node, `a device has no Math.${name}. ${advice}`);
-    }
+    if (translate === undefined) throw refusal(node, `a device has no Math.${name}. Add the numbers in a loop.`);
     if (!ANY_COUNT.has(name) && values.length !== native.length) {
       throw refusal(node, `Math.${name} is given ${values.length} arguments. Give it ${native.length}.`);
     }

@@ -4,7 +4,9 @@ import type { Node } from "acorn";
 import { quote, refusal } from "../refusal.ts";
 import { constant, type Expression, type Place, type Variable } from "../tree.ts";
 import { fill, indexable, noteChange } from "./arrays.ts";
+import { axesMember } from "./axes.ts";
 import type { Context } from "./context.ts";
+import { arrayMethod } from "./methods.ts";
 import { lengthOf, partOf, valueAt } from "./places.ts";
 import { describe, isCompound, type Value } from "./values.ts";
 import { fresh } from "./variables.ts";
@@ -19,13 +21,13 @@ function fixedKey(key: Key): string | undefined {
 function adviceFor(object: Value, key: Key): string {
   if (object.is === "text") return "A device has no strings, except to print with console.log.";
   if (object.is === "scalar" && typeof key !== "string")
-    return "An array on a device is flat here, so write a[y * width + x] for a[y][x].";
+    return "Write a.get(y, x) for a[y][x], and get the axes of an index with a pattern such as [y, x] in its place.";
   if (object.is === "object" || object.is === "namespace" || (object.is === "place" && object.type.is === "struct"))
     return "Name one of its fields.";
   if (object.is !== "tuple" && object.is !== "place") return "See docs/functions.md for what there is.";
   if (typeof key !== "string") return "Correct the index.";
   if (/^[xyzw]$/.test(key)) return `Write [${"xyzw".indexOf(key)}].`;
-  return "It has elements, and a length that cannot change. Write a loop in place of a method.";
+  return "It has elements, and a length that cannot change. Write a loop in place of this method.";
 }
 
 function missing(object: Value, key: Key, node: Node): Error {
@@ -40,11 +42,14 @@ export function findMember(context: Context, object: Value, key: Key, node: Node
   const name = fixedKey(key);
   if (object.is === "builtin") return object.member?.(name ?? "");
   if (object.is === "namespace") return name === undefined ? undefined : object.field(name, node);
+  const method = arrayMethod(context, object, name, (array, index) => member(context, array, constant(index), node));
+  if (method) return method;
   if (object.is === "place") {
     const part = partOf(context, object, key, node);
     if (part) return valueAt(context, part);
+    if (name === "buffer" && object.memory.isTypedArray) return { is: "bytes", of: object };
     if (name === "fill") return { is: "builtin", call: (args, node) => fill(context, object, args, node) };
-    return name === "length" ? lengthOf(object) : undefined;
+    return name === "length" ? lengthOf(object) : axesMember(context, object, name);
   }
   if (object.is === "tuple") {
     if (name === undefined) return findMember(context, indexable(context, object, node), key, node);

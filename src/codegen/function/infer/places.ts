@@ -5,20 +5,24 @@ import { SCALARS, sameStruct } from "../../../layout/index.ts";
 import { quote, refusal } from "../refusal.ts";
 import { elementType, fixedLength, kindOfScalar, partsOf, storedType } from "../stored.ts";
 import {
+  type Axes,
+  type Bounded,
   type Contents,
   constant,
   type Expression,
   expression,
+  operation,
   type Place,
+  read,
   rootOf,
   type Step,
   type Stored,
 } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { hold, holdPlace, touch } from "./hold.ts";
-import { BIGINT, call, convert, REAL, toWhole, WHOLE, wrap } from "./kinds.ts";
+import { BIGINT, call, convert, REAL, toNumber, toWhole, WHOLE, WHOLE_REAL, wrap } from "./kinds.ts";
 import { describe, isCompound, object, scalar, tuple, type Value } from "./values.ts";
-import { admit } from "./variables.ts";
+import { admit, fresh } from "./variables.ts";
 
 /** A checked access writes its index twice, so one that is larger than this gets a name. */
 const LARGEST_INLINE_INDEX = 9;
@@ -34,6 +38,42 @@ export function valueAt(context: Context, place: Place): Value {
 
 export function lengthOf({ type }: Place): Expression | undefined {
   return type.is === "array" ? { ...type.length } : type.is === "vector" ? constant(type.width) : undefined;
+}
+
+/** The element of an array on the device that has these indices, one for each axis. Each must cost nothing to use twice. */
+export function elementAt(array: Place, indices: readonly Expression[], checks: readonly Bounded[]): Place {
+  const [axes, again] = [
+    array.memory.axes as Axes,
+    (index: Expression) => (index.op === "variable" ? read(index.variable) : index),
+  ];
+  const [first, ...others] = indices.map(again) as [Expression, ...Expression[]];
+  const mad = (...operands: Expression[]) => operation("mad", WHOLE, operands);
+  const index =
+    axes.stridedRank === undefined
+      ? others.reduce((rows, index, at) => mad(rows, axes.size(at + 1), index), first)
+      : [first, ...others].reduce((sum, index, axis) => mad(index, axes.stride(axis), sum), constant(0));
+  return {
+    ...array,
+    path: [{ index, length: lengthOf(array) as Expression, of: array.type, checks }],
+    type: elementType(array.type) as Stored,
+  };
+}
+
+/** The index on each axis of the element that is `index` in row-major order. */
+function unravelled(context: Context, { memory }: Place, index: Expression, rank: number): Expression[] {
+  const indices: Expression[] = [];
+  let left = index;
+  for (let axis = rank - 1; axis > 0; axis--) {
+    const divided = (op: "/" | "%") =>
+      hold(
+        context,
+        operation(op, WHOLE, [fresh(context, left) as Expression, (memory.axes as Axes).size(axis)]),
+        "index",
+      );
+    indices.unshift(divided("%"));
+    left = divided("/");
+  }
+  return [left, ...indices];
 }
 
 /** A field or an element. Undefined if there is no such field. */
@@ -56,7 +96,12 @@ export function partOf(context: Context, place: Place, key: string | Expression,
   ) {
     throw refusal(node, `${quote(node)} is out of range, since the length is ${length}. Correct the index.`);
   }
-  const index = whole.size > LARGEST_INLINE_INDEX ? hold(context, whole, "index") : whole;
+  const rank = path.length === 0 ? place.memory.axes?.stridedRank : undefined;
+  const index = whole.size > LARGEST_INLINE_INDEX || rank ? hold(context, whole, "index") : whole;
+  if (rank)
+    return elementAt(place, unravelled(context, place, index, rank), [
+      { index, length: lengthOf(place) as Expression },
+    ]);
   return { ...place, path: [...path, { index, length: lengthOf(place) as Expression, of: type }], type: element };
 }
 
@@ -81,6 +126,13 @@ function isSameStored(a: Stored, b: Stored): boolean {
 /** Each scalar that is stored passes through this, before it is converted. */
 export type StoreCheck = (value: Expression, type: Extract<Stored, { is: "scalar" }>) => Expression;
 
+/** From 0 to 255, with a half going to the even side. NaN stays, to be wrapped to 0. */
+function clamped(value: Expression): Expression {
+  if (value.kind === "whole")
+    return operation("min", WHOLE, [operation("max", WHOLE, [value, constant(0)]), constant(255)]);
+  return call("rint", [call("js_min", [call("js_max", [value, constant(0)]), constant(255)])], WHOLE_REAL);
+}
+
 /** `value` as `type` stores it. Scalars convert as they do for a typed array. */
 export function toContents(context: Context, value: Value, type: Stored, node: Node, check?: StoreCheck): Contents {
   if (type.is === "inferred") return admit(context, type.elements, scalar(value, node), node);
@@ -89,6 +141,7 @@ export function toContents(context: Context, value: Value, type: Stored, node: N
     const { range, byteSize } = SCALARS[type.name];
     if (type.name === "half") return call("js_as_half", [given]);
     if (range === undefined) return convert(given, REAL);
+    if (type.clamps) return wrap(clamped(toNumber(given, node)), 8, false);
     return wrap(given, 8 * byteSize, range[0] < 0, byteSize === 8 ? BIGINT : WHOLE);
   }
   if (value.is === "place" && isSameStored(value.type, type)) {

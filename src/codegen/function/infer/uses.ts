@@ -3,16 +3,9 @@
 
 import type { Function as FunctionNode, Node } from "acorn";
 import { remember } from "../../../memo.ts";
-import {
-  type Captured,
-  classOfNumber,
-  isTable,
-  markAsSize,
-  type Used,
-  type UsedFunction,
-  type UsedObject,
-} from "../capture.ts";
+import { type Captured, classOfNumber, markAsSize, type Used, type UsedFunction, type UsedObject } from "../capture.ts";
 import { parseExport, parseFunction, parseUses } from "../parse/parse.ts";
+import { isTable } from "../tables.ts";
 import { constant, type Variable, variableOf } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { partName } from "./hold.ts";
@@ -132,7 +125,12 @@ export class UsedValues {
       case "boolean":
         return constant(used.value);
       case "table":
-        return table(name, used.table);
+        if (this.#context.hasFixedUses) return table(name, used.table);
+        if (used.items)
+          return { ...tuple(used.items.map((item, at) => this.#valueOf(partName(name, `${at}`), item, node))), name };
+        return used.position === undefined
+          ? table(name, used.table)
+          : this.#inputs.table(name, used.form, used.position);
       case "struct":
         return used;
       case "unusable":

@@ -64,6 +64,8 @@ export type Value =
   /** A string, with the numbers of its template. */
   | { readonly is: "text"; readonly pieces: readonly (string | Expression)[] }
   | { readonly is: "struct"; readonly struct: Struct }
+  /** A typed array's `buffer`. */
+  | { readonly is: "bytes"; readonly of: Place }
   | { readonly is: "nothing" };
 
 export const NOTHING: Value = { is: "nothing" };
@@ -115,9 +117,14 @@ export function describe(value: Value): string {
     case "namespace":
       return "an object from uses";
     default:
-      return { closure: "a function", builtin: "a function", text: "a string", struct: "a type", nothing: "undefined" }[
-        value.is
-      ];
+      return {
+        closure: "a function",
+        builtin: "a function",
+        text: "a string",
+        struct: "a type",
+        bytes: "an ArrayBuffer",
+        nothing: "undefined",
+      }[value.is];
   }
 }
 

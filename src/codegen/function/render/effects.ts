@@ -1,4 +1,4 @@
-// Atomic operations and printing in C.
+// Atomic operations, random numbers and printing in C.
 
 import { type Expression, rootOf, type Statement } from "../tree.ts";
 import { type CType, called, cast, conditional, INT128, primary } from "./code.ts";
@@ -29,6 +29,15 @@ export function atomicText(
   const call = called(atomicFunction(writer, name, rootOf(place).memory.space, type), [`&${text}`, ...values], type);
   if (!result.need) return check ? `if (${check.text}) ${call.text};` : `${call.text};`;
   return `const ${writer.typeOf(result)} ${writer.nameOf(result)} = ${(check ? conditional(check, call, primary("0", type)) : call).text};`;
+}
+
+/** The name of the variable that `Math.random` draws from. */
+export const GENERATOR = "js_draws";
+
+export function randomText(writer: Writer, { result }: Extract<Statement, { is: "random" }>): string {
+  const type = writer.typeOf(result);
+  writer.needScalar(type);
+  return `const ${type} ${writer.nameOf(result)} = ${writer.helpers.use("js_random", type)}(&${GENERATOR});`;
 }
 
 /** For a C string. All but plain characters are written as the octal escapes of their bytes, so text stays text. */

@@ -1,6 +1,7 @@
 // Expressions of the typed tree in C.
 
 import { type Expression, isInteger, type Operation, type Range } from "../tree.ts";
+import { axisOperation } from "./axes.ts";
 import { type Code, called, cast, conditional, infix, integerLiteral, integerType, prefixed, primary } from "./code.ts";
 import { asRead, integerComparison, resize, wrapped } from "./integers.ts";
 import { load } from "./memory.ts";
@@ -8,10 +9,20 @@ import { realComparison, realConstant, realOperation } from "./reals.ts";
 import { checkedInteger } from "./risks.ts";
 import type { Writer } from "./writer.ts";
 
+/** Whether it is what `Math.random` gave, under any name. */
+function isDraw(real: Expression): boolean {
+  if (real.op !== "variable" || !real.isDrawn || real.variable.isMutable) return false;
+  return real.variable.definition === undefined || isDraw(real.variable.definition);
+}
+
 /** What was read from a variable or from memory, as the type of its expression. */
 function asOwnType(writer: Writer, expression: Expression, code: Code): Code {
   if (expression.kind !== "real") return isInteger(expression) ? asRead(expression, code) : code;
-  return cast(code.type === "float3" ? primary(`${code.text}.x`, "float") : code, writer.precisionOf(expression));
+  const type = writer.precisionOf(expression);
+  // It keeps the bits that a float draws, since the nearest float could be 1.
+  if (type === "float" && code.type === "double" && isDraw(expression))
+    return primary(`((int)(${code.text} * 0x1p24) * 0x1p-24f)`, type);
+  return cast(code.type === "float3" ? primary(`${code.text}.x`, "float") : code, type);
 }
 
 function booleanOperation(writer: Writer, expression: Expression): Code {
@@ -56,6 +67,10 @@ export function expressionCode(writer: Writer, expression: Expression): Code {
       );
     case "wrap":
       return wrapped(writer, expression, expressionCode);
+    case "mad":
+    case "inside":
+    case "border":
+      return axisOperation(writer, expression, expressionCode);
   }
   if (kind === "real") return realOperation(writer, expression, expressionCode);
   if (kind === "boolean") return booleanOperation(writer, expression);

@@ -2,6 +2,8 @@
 // those that it uses. `$` stands for the type that one is made for, and ends its name.
 
 import { ATOMICS_SOURCE } from "../../atomics.ts";
+import { BORDERS_SOURCE } from "../../borders.ts";
+import { PHILOX_SOURCE } from "../../philox.ts";
 import { INT128 } from "./code.ts";
 
 /** Adds a helper to the program, and gives the name to call it by. The type is by default that of its caller. */
@@ -261,7 +263,39 @@ const ATOMIC: Templates = {
   },
 };
 
-const TEMPLATES: Templates = { ...OF_REALS, ...OF_INTEGERS, ...OF_INT128, ...ATOMIC };
+/** Each draw has 53 bits, of which a float gets the first 24. The last 21 cost nothing unless a double is drawn. */
+const RANDOM: Templates = {
+  js_generator: `${PHILOX_SOURCE}\ntypedef struct { ulong key, index, plane; uint draws; js_block high, low; } js_generator;`,
+  js_random(use, type) {
+    use("js_generator", "type");
+    // Moving the words down keeps them in registers, as indexing would not.
+    const movedDown = (name: string) =>
+      `from->${name} = (js_block){{${name}.words[1], ${name}.words[2], ${name}.words[3], 0}};`;
+    return inline(
+      "$ js_random_$(js_generator* from)",
+      "if (from->draws % 4 == 0) {",
+      "  const ulong counter = from->plane << 32 | from->draws / 4;",
+      "  from->high = js_philox(from->index, counter, from->key);",
+      "  from->low = js_philox(from->index, counter, ~from->key);",
+      "}",
+      "const js_block high = from->high, low = from->low;",
+      ...["high", "low"].map(movedDown),
+      "from->draws++;",
+      type === "float"
+        ? "return (high.words[0] >> 8) * 0x1p-24f;"
+        : "return ((ulong)high.words[0] << 21 | low.words[0] >> 11) * 0x1p-53;",
+    );
+  },
+};
+
+const TEMPLATES: Templates = {
+  js_borders: BORDERS_SOURCE,
+  ...RANDOM,
+  ...OF_REALS,
+  ...OF_INTEGERS,
+  ...OF_INT128,
+  ...ATOMIC,
+};
 
 /** The helpers of one translation, each after those that it calls. */
 export class Helpers {

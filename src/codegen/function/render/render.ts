@@ -17,6 +17,8 @@ import {
   type TreeParameter,
   type Variable,
 } from "../tree.ts";
+import { interiorOf, NEAR_EDGE } from "./axes.ts";
+import { GENERATOR } from "./effects.ts";
 import { expressionCode } from "./expressions.ts";
 import { definition, wrapped } from "./lines.ts";
 import { contentsText, declaration } from "./memory.ts";
@@ -67,6 +69,15 @@ function offsetLines(writer: Writer, { parameters }: Tree): string[] {
     ];
     return `${name} = (${type})((global char*)${name} + ${nameOf(writer, parameter)});`;
   });
+}
+
+function generatorLines(writer: Writer, { generator }: Tree): string[] {
+  if (generator === undefined) return [];
+  writer.helpers.use("js_generator", "type");
+  const place = generator.index
+    ? `${writer.nameOf(generator.index)}, 0`
+    : "get_global_id(0) + ((ulong)get_global_id(1) << 32), get_global_id(2)";
+  return [`js_generator ${GENERATOR} = {${writer.nameOf(generator.key)}, ${place}};`];
 }
 
 /** The C function's type, any struct that it takes to return several outputs, and its last line. */
@@ -130,6 +141,7 @@ function bodyOf(writer: Writer, tree: Tree): [lines: string[], type: string, typ
     [
       ...(writer.multipliesDoubles ? ["#pragma OPENCL FP_CONTRACT OFF"] : []),
       ...offsetLines(writer, tree),
+      ...generatorLines(writer, tree),
       ...lines,
       ...returns,
     ],
@@ -173,17 +185,26 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
   const [locals, tables] = [declared("local"), declared("constant")];
   const hasChecks = writer.sites.length > 0;
   if (hasChecks) parameters.push("js_checks* checks");
+  const [limits, isInterior] = interiorOf(writer);
+  if (limits.length > 0) parameters.push(`bool ${NEAR_EDGE}`);
   if (request.extraParameters) parameters.push(request.extraParameters);
 
   const guarded = (name: string, text: string) =>
     `#ifndef ${name.toUpperCase()}\n#define ${name.toUpperCase()}\n${text}\n#endif`;
-  const start = `${request.isKernel ? "kernel" : "static inline"} ${type} ${writer.name}`;
+  // Only once it is inlined does a function lose what its interior does not need.
+  const start = `${request.isKernel ? "kernel" : `static inline${limits.length > 0 ? " __attribute__((always_inline))" : ""}`} ${type} ${writer.name}`;
   const sections = [
     Array.from(writer.extensions, (name) => `#pragma OPENCL EXTENSION ${name} : enable`).join("\n"),
     ...typedefs,
     ...Array.from(writer.helpers.definitions, ([name, text]) => (request.isKernel ? text : guarded(name, text))),
     ...tables.map((table) => wrapped(table).join("\n")),
     typedef,
+    limits.length > 0 &&
+      definition(
+        `static inline bool ${writer.name}_is_interior`,
+        limits.map((each) => `${writer.typeOf(each)} ${writer.nameOf(each)}`),
+        [`return ${isInterior};`],
+      ),
     ...(request.isKernel && hasChecks
       ? checkedKernel(writer, tree, locals, body)
       : [definition(start, parameters, body.toSpliced(Number(writer.multipliesDoubles), 0, ...locals))]),
@@ -206,6 +227,8 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
     structs: [...structs],
     cost: costOf(tree),
     prints: statements.some(({ is }) => is === "print"),
+    interior:
+      limits.length > 0 ? limits.map((each) => tree.parameters.findIndex(({ owner }) => owner === each)) : undefined,
     outputs: outputs.map((output, at) => ({ ...output, bits: bitsOf(tree.results[at]?.value) })),
     sites: writer.sites,
     extensions: [...writer.extensions],

@@ -4,7 +4,7 @@ import { union } from "../analyze/intervals.ts";
 import { isWorthUnrolling } from "../analyze/unrolling.ts";
 import { type Label, type Loop, type Range, type Statement, variableSetBy } from "../tree.ts";
 import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
-import { atomicText, printText } from "./effects.ts";
+import { atomicText, printText, randomText } from "./effects.ts";
 import { expressionCode } from "./expressions.ts";
 import { asHeld } from "./integers.ts";
 import { indent } from "./lines.ts";
@@ -155,6 +155,8 @@ export class StatementWriter {
         if (keyword === undefined) this.#jumpedTo.add(statement.to);
         return [`${keyword ?? `goto ${writer.names.of(statement.to, statement.to.name)}`};`];
       }
+      case "random":
+        return [randomText(writer, statement)];
       case "atomic":
         return [atomicText(writer, statement)];
       case "fit":

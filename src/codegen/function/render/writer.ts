@@ -1,6 +1,7 @@
 import { remember } from "../../../memo.ts";
 import type { Site } from "../../faults.ts";
 import type { Reals } from "../analyze/holding.ts";
+import type { Reach } from "../analyze/interior.ts";
 import { DIGITS, STEP } from "../analyze/needs.ts";
 import { isTruncated } from "../analyze/usage.ts";
 import type { Captured } from "../capture.ts";
@@ -54,6 +55,8 @@ export class Writer {
   /** There are checks that such a proof drops, and checks that it does not. */
   skipsChecks = false;
   leavesChecks = false;
+  /** The indices that are within axes of these sizes throughout the function's interior. */
+  readonly interior: (Reach & { readonly size: Variable })[] = [];
   /** Some loop ends only by what it calculates, and so must stop after a fault. */
   hasOpenLoops = false;
   multipliesDoubles = false;
@@ -102,7 +105,7 @@ export class Writer {
         return type.name;
       case "inferred":
         // A table cannot hold a bool on every driver.
-        return type.elements.type.kind === "boolean" ? "char" : this.typeOf(type.elements);
+        return type.elements.type.kind === "boolean" ? "char" : this.typeOf(type.elements).replace("float3", "float");
       case "vector":
         return type.scalar + type.width;
       case "struct":

@@ -117,7 +117,6 @@ test.each([
   ["Date.now()", "A device has Math"],
   ["{ const f = (k) => (k ? f(k - 1) : 0); return f(n); }", "call itself", "Write a loop"],
   ['"a" + n', "no strings"],
-  ["Math.random()", "random()"],
   ["Math.atan2(x)", "Give it 2"],
   ["list[x]", "Round it"],
   ["list[n > 0]", "Number()"],

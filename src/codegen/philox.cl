@@ -2,9 +2,9 @@
 
 typedef struct {
   uint words[4];
-} Block;
+} js_block;
 
-INLINE Block philox(ulong counter_low, ulong counter_high, ulong key) {
+static inline __attribute__((always_inline)) js_block js_philox(ulong counter_low, ulong counter_high, ulong key) {
   uint a = counter_low, b = counter_low >> 32, c = counter_high, d = counter_high >> 32;
   uint key_low = key, key_high = key >> 32;
 #pragma unroll
@@ -17,5 +17,5 @@ INLINE Block philox(ulong counter_low, ulong counter_high, ulong key) {
     key_low += 0x9E3779B9u;
     key_high += 0xBB67AE85u;
   }
-  return (Block){{a, b, c, d}};
+  return (js_block){{a, b, c, d}};
 }
