@@ -13,6 +13,7 @@ const SUITES: Record<string, string> = {
   async: "awaiting a launch, and the cost of waiting",
   compute: "typed launches, the pool and the cache",
   transfers: "ordinary and pinned transfers of every size, and stalls of the event loop",
+  io: "loading files, against cupy.load or NumPy; host memory and stalls of the event loop",
   cache: "the time to a first result, with and without the disk cache",
   startup: "process start to the first sum, cold and warm",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",

@@ -2,7 +2,13 @@ import { expect, test } from "bun:test";
 import ts from "typescript-5";
 
 const root = Bun.fileURLToPath(new URL("..", import.meta.url));
-const entries = ["src/index.ts", "src/compute/index.ts", "src/algorithms/index.ts", "src/ring/index.ts"];
+const entries = [
+  "src/index.ts",
+  "src/compute/index.ts",
+  "src/algorithms/index.ts",
+  "src/io/index.ts",
+  "src/ring/index.ts",
+];
 const { options } = ts.convertCompilerOptionsFromJson(
   (await Bun.file(`${root}tsconfig.json`).json()).compilerOptions,
   root,

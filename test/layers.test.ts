@@ -19,6 +19,8 @@ const IMPORTS = [
   ["ffi/up.ts", "../core/internal.ts", UPWARD],
   ["errors.ts", "./layout/index.ts", UPWARD],
   ["ring/sideways.ts", "../algorithms/index.ts", UPWARD],
+  ["algorithms/up.ts", "../io/index.ts", UPWARD],
+  ["io/deep.ts", "../algorithms/map/map.ts", DEEP],
   ["compute/past-core.ts", "../ffi/index.ts", UPWARD],
   ["core/raw.ts", "bun:ffi", UPWARD],
   ["core/hen.ts", "./egg.ts", CYCLE],
@@ -30,6 +32,7 @@ const IMPORTS = [
   ["layout/down.ts", "../errors.ts"],
   ["compute/down.ts", "../core/internal.ts"],
   ["ring/down.ts", "../index.ts"],
+  ["io/down.ts", "../algorithms/internal.ts"],
   ["cli/down.ts", "../algorithms/index.ts"],
 ];
 

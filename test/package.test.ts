@@ -26,6 +26,7 @@ const ANSWERS = {
   generated: [1.5, 3],
   algorithms: 20,
   functions: [1, 8, -0.5],
+  io: [4, 5],
   ring: 42,
 };
 
@@ -93,8 +94,13 @@ function commitToRepository() {
 }
 
 // In place of the registry's.
-const acornFolder = makeFolder("acorn");
-bun(join(checkout, "node_modules/acorn"), "pm", "pack", "--ignore-scripts", "--destination", acornFolder);
+const overrides = Object.fromEntries(
+  Object.keys(manifest.dependencies).map((name, at) => {
+    const folder = makeFolder(`dependency ${at}`);
+    bun(join(checkout, "node_modules", name), "pm", "pack", "--ignore-scripts", "--destination", folder);
+    return [name, `file:${tarballIn(folder)}`];
+  }),
+);
 
 function createProject(name, dependency) {
   const project = makeFolder(name);
@@ -105,7 +111,7 @@ function createProject(name, dependency) {
   // `bun init` downloads these unless they are listed. The checkout lends its own.
   writeManifest({ devDependencies: { "@types/bun": "*" }, peerDependencies: { typescript: "*" } });
   bun(project, "init", "--yes");
-  writeManifest({ type: "module", overrides: { acorn: `file:${tarballIn(acornFolder)}` } });
+  writeManifest({ type: "module", overrides });
   bun(project, "add", dependency);
   symlinkSync(join(checkout, "node_modules/@types"), join(project, "node_modules/@types"), "junction");
   bun(project, "run", "bun-opencl", "types", "kernels/scale.cl");
@@ -155,13 +161,13 @@ describe.each([
     project = createProject(`from ${source}`, publish());
   });
 
-  test("it has every entry point, and brings no package but acorn", () => {
+  test("it has every entry point, and brings no package but acorn and zip.js", () => {
     const installed = join(project, "node_modules");
     expect(
       readdirSync(installed)
-        .filter((name) => !/^[.@]/.test(name))
+        .filter((name) => !/^(\.|@types$)/.test(name))
         .sort(),
-    ).toEqual(["acorn", "bun-opencl"]);
+    ).toEqual(["@zip.js", "acorn", "bun-opencl"]);
     const files = Object.values({ ...manifest.exports, ...manifest.bin }).map((entry) => entry.default ?? entry);
     expect(files.filter((file) => !existsSync(join(installed, "bun-opencl", file)))).toEqual([]);
   });
@@ -180,6 +186,16 @@ describe.each([
       for (const formula of ["x + 1", ({ x }) => x + 1]) {
         map({ x }, formula);
         console.log(Object.keys(require.cache).some((path) => path.includes("acorn")));
+      }`;
+    expect(bun(project, "-e", script)).toBe("false\ntrue\n");
+  });
+
+  test("zip.js is loaded only for a .npz file", () => {
+    const script = `import { open } from "bun-opencl/compute"; import { save } from "bun-opencl/io";
+      const x = open().array("int", [1]);
+      for (const path of ["x.safetensors", "x.npz"]) {
+        await save(path, { x });
+        console.log(Object.keys(require.cache).some((path) => path.includes("zip.js")));
       }`;
     expect(bun(project, "-e", script)).toBe("false\ntrue\n");
   });
@@ -216,7 +232,10 @@ describe.each([
   ])("a bundle for %s looks for that system's libraries", (system, library) => {
     const bundle = join(scratch, `${system} from ${source}.js`);
     bun(project, "build", "main.ts", "--target=bun", `--define=process.platform="${system}"`, "--outfile", bundle);
-    const { stdout, stderr } = Bun.spawnSync([process.execPath, bundle], { env: { ...env, BUN_OPENCL_LIBRARY: "" } });
+    const { stdout, stderr } = Bun.spawnSync([process.execPath, bundle], {
+      cwd: scratch,
+      env: { ...env, BUN_OPENCL_LIBRARY: "" },
+    });
     if (system === process.platform) expect(JSON.parse(stdout)).toEqual(ANSWERS);
     else expect(stderr.toString().match(/^(?:OpenCLError|error): .*/m)?.[0]).toMatch(library);
   });

@@ -3,7 +3,7 @@ import { median } from "./race.ts";
 import { digits } from "./report.ts";
 
 /** The longest time in milliseconds that a 1 ms timer went without firing, from the call of `work` to its end. */
-async function longestStall(work: () => Promise<unknown>): Promise<number> {
+export async function longestStall(work: () => Promise<unknown>): Promise<number> {
   let longest = 0;
   let last = performance.now();
   const tick = () => {

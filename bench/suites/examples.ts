@@ -2,6 +2,7 @@
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { load } from "bun-opencl/io";
 import { plainBestBrands, randomShop, SPRING } from "../../examples/analytics/plain.ts";
 import { bestBrands } from "../../examples/analytics/query.ts";
 import { plainSolve, springs } from "../../examples/conjugate-gradients/plain.ts";
@@ -20,8 +21,7 @@ import { closedForm, plainEstimate } from "../../examples/pricing/plain.ts";
 import { plainSpectrogram, tune } from "../../examples/spectrogram/plain.ts";
 import { FRAME, HOP, spectrogram } from "../../examples/spectrogram/spectrogram.ts";
 import { forward, HEADS } from "../../examples/transformer/block.ts";
-import { plainForward, untrained } from "../../examples/transformer/plain.ts";
-import { decodeTensors, encodeTensors } from "../../examples/transformer/safetensors.ts";
+import { plainForward, saveTensors, untrained } from "../../examples/transformer/plain.ts";
 import { raceExample, recordMeanSpeed } from "../examples/race.ts";
 import { measureSearch } from "../examples/search.ts";
 import type { Suite } from "../harness/bench.ts";
@@ -46,12 +46,18 @@ export default {
   async transformer(bench) {
     const [tokens, width] = [bench.pick(256, 32), 768];
     const { tensors, input } = untrained(tokens, width);
-    const file = await encodeTensors(tensors).arrayBuffer();
+    using folder = mkdtempDisposableSync(join(tmpdir(), "bun-opencl-bench-"));
+    const path = join(folder.path, "block.safetensors");
+    await saveTensors(bench.gpu, path, tensors);
+    const file = await Bun.file(path).bytes();
     await raceExample(bench, {
       title: `a transformer block, ${tokens} tokens of width ${width}, from the bytes of its weights`,
-      ours: () => forward(bench.gpu, decodeTensors(file), input),
-      plain: () => plainForward(decodeTensors(file), input),
-      twin: { name: "transformer", arguments: { file: new Uint8Array(file), input, heads: HEADS } },
+      async ours() {
+        using weights = await load(bench.gpu, file, { format: "safetensors", type: "half" });
+        return await forward(bench.gpu, weights, input);
+      },
+      plain: () => plainForward(tensors, input),
+      twin: { name: "transformer", arguments: { file, input, heads: HEADS } },
       numbers: asTheyAre,
       tolerance: 1e-3,
     });

@@ -1,13 +1,13 @@
 // One block of GPT-2. The weights stay halves on the device, and the activations are floats.
 import { map, matmul, max, mean, sum } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
-import type { Tensors } from "./safetensors.ts";
 
 export const HEADS = 12;
 export const EPSILON = 1e-5;
 export const gelu = (x: number) => 0.5 * x * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3)));
 
 type Floats = DeviceArray<"float">;
+export type Weights = Record<string, DeviceArray<"half">>;
 type Layer = Record<"weight" | "bias", DeviceArray<"half">>;
 
 const EACH_ROW = { axis: -1, keepDims: true } as const;
@@ -57,13 +57,9 @@ function attend(qkv: Floats): Floats {
 }
 
 /** `input` has a row for each token, and so has the result. */
-export function forward(gpu: ComputeDevice, tensors: Tensors, input: Float32Array): Promise<Float32Array> {
+export function forward(gpu: ComputeDevice, weights: Weights, input: Float32Array): Promise<Float32Array> {
   return gpu.scope(() => {
-    // An upload waits for the commands before it, so they all come first.
-    const weights = new Map(
-      Object.entries(tensors).map(([name, { data, shape }]) => [name, gpu.array(data, { shape })]),
-    );
-    const layer = (name: string) => ({ weight: weights.get(`${name}.weight`)!, bias: weights.get(`${name}.bias`)! });
+    const layer = (name: string) => ({ weight: weights[`${name}.weight`]!, bias: weights[`${name}.bias`]! });
     const x = gpu.array(input, { shape: [-1, layer("ln_1").weight.length] });
 
     const qkv = linear(normalize(x, layer("ln_1")), layer("attn.c_attn"));

@@ -1,7 +1,10 @@
 // Sample weights, and the block in plain Bun to check and to time against.
+import type { ComputeDevice } from "bun-opencl/compute";
+import { save } from "bun-opencl/io";
 import { repeatableRandom } from "../shared/random.ts";
 import { EPSILON, gelu, HEADS } from "./block.ts";
-import type { Tensors } from "./safetensors.ts";
+
+type Tensors = Record<string, { shape: number[]; data: Float16Array }>;
 
 /** Random weights with GPT-2's names and shapes, and random input. */
 export function untrained(tokens: number, width: number): { tensors: Tensors; input: Float32Array } {
@@ -22,6 +25,13 @@ export function untrained(tokens: number, width: number): { tensors: Tensors; in
     tensors[`${name}.bias`] = { shape: [outputs], data: noise(outputs, 0.1) };
   }
   return { tensors, input: new Float32Array(noise(tokens * width, 1)) };
+}
+
+export function saveTensors(gpu: ComputeDevice, path: string, tensors: Tensors): Promise<void> {
+  return gpu.scope(() => {
+    const arrays = Object.entries(tensors).map(([name, { data, shape }]) => [name, gpu.array(data, { shape })]);
+    return save(path, Object.fromEntries(arrays));
+  });
 }
 
 type Row = Float32Array;

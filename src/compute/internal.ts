@@ -13,8 +13,10 @@ export {
   settingsOf,
   stridedRankOf,
 } from "./function-kernel/device-limits.ts";
-export { asOwner, leaseOf, overlap, sameType, viewOf } from "./memory/array.ts";
+export { asOwner, leaseOf, notAnArray, overlap, sameType, viewOf } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
+export { prepare } from "./memory/scope.ts";
+export { Snapshot } from "./memory/snapshot.ts";
 export { moduleDefines } from "./program/defines.ts";
 export {
   type Diagnostic,

@@ -8,6 +8,7 @@ export { ifNothingRuns } from "./drivers/pocl-binary.ts";
 export { deadServerFinder } from "./drivers/pocl-remote.ts";
 export type { Quirks } from "./drivers/quirks.ts";
 export { Slot } from "./kernel/argument-slot.ts";
+export { argumentTooLarge } from "./kernel/arguments.ts";
 export { setBufferFast, setNumberFast, setValueFast } from "./kernel/fast-path.ts";
 export { KernelState } from "./kernel/kernel.ts";
 export { launchAsSet, launchKernel } from "./kernel/launch.ts";

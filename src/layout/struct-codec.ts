@@ -95,9 +95,54 @@ function explain(layout: Layout, path: string, value: unknown): void {
 const codecs = new WeakMap<Layout, Codec>();
 
 function codecOf(layout: ArrayLayout | StructLayout): Codec {
-  const codec = codecs.get(layout) ?? generate(layout);
+  let codec = codecs.get(layout);
+  try {
+    codec ??= generate(layout);
+  } catch (error) {
+    if (!(error instanceof EvalError)) throw error;
+    codec = interpreted(layout);
+  }
   codecs.set(layout, codec);
   return codec;
+}
+
+/** The same codec without generated code, which --disallow-code-generation-from-strings forbids. It is slower. */
+function interpreted(layout: Layout): Codec {
+  if (layout.kind === "numeric" && layout.width === 1) {
+    const { scalar } = layout;
+    const accessor = scalar.array.name.replace("Array", "") as "Int32";
+    const [get, set] = [`get${accessor}`, `set${accessor}`] as const;
+    return {
+      read: (view, at) => view[get](at, true),
+      write(view, at, value) {
+        const stored = toScalar(scalar, value);
+        if (stored !== undefined) view[set](at, stored as number, true);
+        return stored !== undefined;
+      },
+    };
+  }
+  const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+  if (layout.kind === "struct") {
+    const members = layout.members.map(({ name, offset, layout }) => ({ name, offset, ...interpreted(layout) }));
+    return {
+      read: (view, at) => Object.fromEntries(members.map(({ name, offset, read }) => [name, read(view, at + offset)])),
+      write: (view, at, value) =>
+        isObject(value) && members.every(({ name, offset, write }) => write(view, at + offset, value[name])),
+    };
+  }
+  const [length, element] =
+    layout.kind === "array"
+      ? [layout.length, layout.element]
+      : [layout.width, { ...layout, width: 1, byteSize: layout.scalar.byteSize }];
+  const { read, write } = interpreted(element);
+  return {
+    read: (view, at) => Array.from({ length }, (_, i) => read(view, at + i * element.byteSize)),
+    write(view, at, value) {
+      if (!isObject(value) || value.length !== length) return false;
+      for (let i = 0; i < length; i++) if (!write(view, at + i * element.byteSize, value[i])) return false;
+      return true;
+    },
+  };
 }
 
 function generate(layout: ArrayLayout | StructLayout): Codec {

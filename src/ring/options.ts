@@ -127,7 +127,7 @@ function stateOf(gpu: ComputeDevice, state: RingOptions["state"] = {}): Plan["st
       throw invalid(
         `state.${name}`,
         array,
-        "contiguous elements, which this view does not have; give the ring its copy()",
+        "contiguous elements, which this view does not have; give the ring its copy(), and read the results there",
       );
     }
     return [name, array];

@@ -4,6 +4,7 @@ import * as cl from "bun-opencl";
 import { unwrap } from "bun-opencl";
 import { map, scan, sum } from "bun-opencl/algorithms";
 import { type ComputeDevice, open } from "bun-opencl/compute";
+import { load, save } from "bun-opencl/io";
 import { launch } from "bun-opencl/ring";
 import generated from "./kernels/scale.cl.js";
 
@@ -60,6 +61,14 @@ async function throughFunctions(gpu: ComputeDevice): Promise<number[]> {
   return [...(await cubes.read()), ...(await values.read())];
 }
 
+/** So is the library for zip archives. */
+async function throughFiles(gpu: ComputeDevice): Promise<number[]> {
+  using x = gpu.array("int", [4, 5]);
+  await save("x.npz", { x });
+  using arrays = await load(gpu, "x.npz", { names: ["x"], type: "int" });
+  return [...(await arrays.x.read())];
+}
+
 async function throughRing(gpu: ComputeDevice): Promise<number> {
   await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
   await ring.send(41);
@@ -73,6 +82,7 @@ const answers = {
   generated: await throughGeneratedModule(gpu),
   algorithms: await throughAlgorithms(gpu),
   functions: await throughFunctions(gpu),
+  io: await throughFiles(gpu),
   ring: await throughRing(gpu),
 };
 console.log(JSON.stringify(answers));

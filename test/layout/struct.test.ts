@@ -130,3 +130,23 @@ describe("pack and unpack", () => {
     expect(() => Body.unpack(detached)).toThrow("detached");
   });
 });
+
+test("structs pack and unpack in the same way where code generation is forbidden", () => {
+  const script = `
+    import * as fc from "fast-check";
+    import { counting, structs } from "./schemas.ts";
+    for (const type of await fc.sample(structs(), { seed: 1, numRuns: 40 })) {
+      let next = 0;
+      const { value } = counting(type, () => next++);
+      const bytes = type.pack([value, value]);
+      console.log(bytes.toHex(), Bun.deepEquals(type.unpack(bytes), [value, value]));
+      for (const wrong of [null, { ...value, f0: "1" }, { ...value, f0: [] }]) {
+        try { console.log(type.pack([wrong])); } catch ({ message }) { console.log(message); }
+      }
+    }`;
+  const run = (...flags) =>
+    Bun.spawnSync([process.execPath, ...flags, "-e", script], { cwd: import.meta.dir }).stdout.toString();
+  const interpreted = run("--disallow-code-generation-from-strings");
+  expect(interpreted.match(/ true$/gm)).toHaveLength(40);
+  expect(interpreted).toBe(run());
+});

@@ -4,6 +4,9 @@ import { dirname, join } from "node:path";
 
 const PACKAGE = join(import.meta.dir, "../..");
 
+/** Bun's types, and the packages that the docs' recipes use. */
+const LENT = ["bun-types", "csv-parse", "@uwdata", "hyparquet"];
+
 /** The folders of the two compilers that users have. */
 export const COMPILERS = ["typescript", "typescript-5"];
 
@@ -21,7 +24,7 @@ export function makeProject(files: Record<string, string | Uint8Array> = {}) {
   for (const [name, content] of Object.entries(files)) write(name, content);
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(PACKAGE, join(folder, "node_modules/bun-opencl"));
-  symlinkSync(join(PACKAGE, "node_modules/bun-types"), join(folder, "node_modules/bun-types"));
+  for (const name of LENT) symlinkSync(join(PACKAGE, "node_modules", name), join(folder, "node_modules", name));
   return {
     folder,
     write,

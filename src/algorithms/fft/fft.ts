@@ -5,7 +5,7 @@ import { checkKeys, integer } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { submit } from "../../compute/internal.ts";
 import { choices, failure, invalid } from "../../errors.ts";
-import { checkAxes, checkAxis, lengthOf, type Shape, showShape } from "../../layout/index.ts";
+import { checkAxes, checkAxis, isScalar, lengthOf, type Shape, showShape } from "../../layout/index.ts";
 import { defineOperation, type Given, type Operand } from "../../plan/index.ts";
 import { checkElements, withOutput } from "../shared/array-checks.ts";
 import { arithmeticType, type ComplexName } from "../shared/scalars.ts";
@@ -42,11 +42,17 @@ function checkPrecision(kind: Kind, name: string, { gpu, type }: DeviceArray): P
   const types = kind === "rfft" ? ["float", "double"] : ["float2", "double2"];
   const index = types.indexOf(type as string);
   if (index >= 0) return arithmeticType(gpu, name, index === 0 ? "float" : "double") as Precision;
-  const advice =
-    kind === "rfft"
-      ? "fft takes complex numbers, and cast() converts other reals"
-      : 'rfft takes reals, and .as("float2") views pairs of floats as complex numbers';
-  throw invalid(`${name}.type`, type, `"${types.join('" or "')}"; ${advice}`);
+  throw invalid(`${name}.type`, type, `"${types.join('" or "')}"${typeAdvice(kind, type)}`);
+}
+
+function typeAdvice(kind: Kind, type: DeviceArray["type"]): string {
+  if (type === "float2" || type === "double2") return "; fft takes complex numbers";
+  if (!isScalar(type)) return "";
+  if (kind === "rfft") return '; cast(x, "float") converts it';
+  const complex = type === "double" ? "double2" : "float2";
+  const making = `map({ x }, ({ x }) => [x, 0], { type: "${complex}" }) makes reals complex`;
+  if (complex !== `${type}2`) return `; ${making}`;
+  return `; rfft takes reals, ${making}, and x.as("${complex}") views pairs as complex numbers`;
 }
 
 function checkTransformAxes(given: unknown, shape: Shape): number[] {

@@ -1,5 +1,5 @@
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
-import { newArray, overlap, sameType, viewOf } from "../../compute/internal.ts";
+import { newArray, notAnArray, overlap, sameType, viewOf } from "../../compute/internal.ts";
 import { failure, invalid, show } from "../../errors.ts";
 import {
   type ElementType,
@@ -10,6 +10,7 @@ import {
   type Shape,
   sameView,
 } from "../../layout/index.ts";
+import { castAdvice, partAdvice } from "./advice.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
 
@@ -20,16 +21,20 @@ export interface Expected {
   readonly shape?: Shape | undefined;
 }
 
+/** Converting an array that is to be written would have the call write to a copy. */
+const isOut = (name: string): boolean => /^out\b/.test(name);
+
 /** A live device array of any element type. `like` names the array that `expected` was taken from. */
 export function checkElements(name: string, given: unknown, expected: Expected = {}, like = "the result"): DeviceArray {
   const { gpu, type, shape } = expected;
-  if (!(given instanceof DeviceArray)) throw invalid(name, given, "a DeviceArray, such as gpu.array(values) gives");
+  if (!(given instanceof DeviceArray)) throw notAnArray(name, given);
   if (given.disposed) throw invalid(name, given, "an array that is still alive; dispose of it after its last use");
   if (gpu !== undefined && given.gpu !== gpu) {
     throw failure("InvalidArgument", `${name} is on another opened device; every array of a call must be on one.`);
   }
   if (type !== undefined && !sameType(given.type, type)) {
-    throw invalid(`${name}.type`, given.type, `${show(type)}, as ${like} has; cast() converts an array`);
+    const advice = isOut(name) ? "" : castAdvice(given.gpu, given.type, type);
+    throw invalid(`${name}.type`, given.type, `${show(type)}, as ${like} has${advice}`);
   }
   if (shape !== undefined) requireShape([name, viewOf(given).shape], [like, shape]);
   return given;
@@ -39,7 +44,7 @@ export function checkElements(name: string, given: unknown, expected: Expected =
 export function checkArray(name: string, given: unknown, expected?: Expected, like?: string): ScalarArray {
   const { type } = checkElements(name, given, expected, like);
   if (isScalar(type)) return given as ScalarArray;
-  throw invalid(`${name}.type`, type, 'a scalar type; .as("float") or the like views other elements as scalars');
+  throw invalid(`${name}.type`, type, `a scalar type${isOut(name) ? "" : partAdvice(type)}`);
 }
 
 /** `checkElements`, for an array that will be written. */

@@ -6,6 +6,7 @@ import { failure, invalid } from "../../errors.ts";
 import { checkIdentifier, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { Memo } from "../../memo.ts";
 import { hasDoubles, valueType } from "../../plan/index.ts";
+import { scalarAdvice } from "./advice.ts";
 import { checkArray } from "./array-checks.ts";
 import type { CheckedInputs } from "./inputs.ts";
 import { arithmeticType, isFloat, scalarValue, sizeOf, wider } from "./scalars.ts";
@@ -59,11 +60,12 @@ function scalarInput(
   name: string,
   given: unknown,
   around: ScalarName,
+  { returns }: Outcome,
 ): [ScalarName, number | bigint] {
   if (typeof given === "number" || typeof given === "bigint") {
     const least = typeof given === "bigint" ? "long" : isFloat(around) ? "float" : "int";
     const type = least === "long" && isFloat(around) ? least : wider(around, least);
-    return [type, scalarValue(name, given, type, () => `, or a typed scalar such as { float: ${given} }`)];
+    return [type, scalarValue(name, given, type, () => scalarAdvice(given, returns === undefined))];
   }
   return typedScalar(gpu, name, given);
 }
@@ -111,7 +113,7 @@ export function expressionFormula(inputs: CheckedInputs, expression: string, out
   let key = codes.key().and(expression).and(result).and(valueType(gpu, result)).and(isNamed).and(returns);
   for (const [name, given] of entries) {
     const isArray = given instanceof DeviceArray;
-    const [natural, value] = isArray ? [given.type as ScalarName] : scalarInput(gpu, name, given, around);
+    const [natural, value] = isArray ? [given.type as ScalarName] : scalarInput(gpu, name, given, around, outcome);
     const losesDigits =
       natural === "float" && Number.isSafeInteger(given) && Math.abs(given as number) >= FLOAT_WHOLE_LIMIT;
     const held = natural === "half" && around !== "half" ? "float" : valueType(gpu, natural);

@@ -55,7 +55,10 @@ export function bitsOf(type: ScalarName): UnsignedName {
 export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown): ScalarName {
   if (!isScalar(given)) throw invalid(name, given, `one of ${choices(Object.keys(SCALARS))}`);
   if (given === "double" && !hasDoubles(gpu)) {
-    throw failure("Unsupported", `${gpu.info.name} cannot calculate in double: it lacks cl_khr_fp64. Use float.`);
+    // `cast` would be refused too.
+    const fix =
+      "Use float. For an array of doubles, pass gpu.array(new Float32Array(x.readSync()), { shape: x.shape })";
+    throw failure("Unsupported", `${gpu.info.name} cannot calculate in double: it lacks cl_khr_fp64. ${fix}.`);
   }
   return given;
 }

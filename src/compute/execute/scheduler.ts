@@ -6,6 +6,7 @@ import type { OperationKind } from "../../plan/index.ts";
 import { attempt } from "../../result.ts";
 import { type DeviceArray, leaseOf } from "../memory/array.ts";
 import type { Lease } from "../memory/lease.ts";
+import type { Snapshot } from "../memory/snapshot.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Batch } from "./batch.ts";
 import { Call, type CallArguments } from "./call.ts";
@@ -22,6 +23,8 @@ export class Scheduler {
   readonly #queue: QueueState;
   /** Those that are not empty. */
   readonly #batches = new Set<Batch>();
+  /** Those that still share their arrays' memory. */
+  readonly #snapshots = new Set<Snapshot>();
   readonly #runAll = (): void => this.runAll();
 
   constructor(runtime: Runtime) {
@@ -29,8 +32,9 @@ export class Scheduler {
     this.#queue = hostQueue(runtime.queue);
   }
 
+  /** Whether nothing has to come before a use of an array. */
   get isIdle(): boolean {
-    return this.#batches.size === 0;
+    return this.#batches.size === 0 && this.#snapshots.size === 0;
   }
 
   /** The arguments have been checked. */
@@ -44,6 +48,7 @@ export class Scheduler {
     const scope = runtime.openScope;
     const { executable, buildsAtCall } = call.signature;
     if (scope === undefined || (buildsAtCall && !scope.batch.isPatient)) executable.link();
+    if (this.#snapshots.size > 0) for (const array of call.writes) if (array) leaseOf(array).beforeChange();
     if (this.#batches.size > (scope?.batch.isEmpty === false ? 1 : 0)) {
       for (const array of call.reads) if (array) this.beforeUse(array, false, scope?.batch);
       for (const array of call.writes) if (array) this.beforeUse(array, true, scope?.batch);
@@ -62,6 +67,7 @@ export class Scheduler {
   /** Enqueues the calls that must come before a read or a write of an array, other than those of the batch `own`. */
   beforeUse(array: DeviceArray, isWrite: boolean, own?: Batch): void {
     const lease = leaseOf(array);
+    if (isWrite) lease.beforeChange();
     if (lease.pins === 0) return;
     for (const batch of isWrite ? this.#batches : lease.writer ? [lease.writer] : []) {
       if (batch === own || !batch.touches(lease)) continue;
@@ -92,11 +98,17 @@ export class Scheduler {
       for (const batch of this.#batches) batch.flush();
       this.heldBytes = this.promisedBytes = 0;
     }
-    if (!this.isIdle && !attempt(() => lease.buffer).ok) this.runAll();
+    if (!this.isIdle && !attempt(() => lease.buffer).ok) this.#runBatches();
     void lease.buffer;
   }
 
+  /** Comes before what may use any array. */
   runAll(): void {
+    this.#runBatches();
+    for (const snapshot of this.#snapshots) snapshot.preserve();
+  }
+
+  #runBatches(): void {
     for (const batch of this.#batches) {
       batch.flush();
       batch.drain();
@@ -113,7 +125,14 @@ export class Scheduler {
   note(batch: Batch): void {
     if (batch.isEmpty) this.#batches.delete(batch);
     else this.#batches.add(batch);
-    if (this.isIdle) this.heldBytes = this.promisedBytes = 0;
+    if (this.#batches.size === 0) this.heldBytes = this.promisedBytes = 0;
+    this.#queue.beforeUse = this.isIdle ? undefined : this.#runAll;
+  }
+
+  /** Has a snapshot preserved before its array changes, or ends that. */
+  watch(snapshot: Snapshot, isOn: boolean): void {
+    snapshot.lease.snapshots ??= new Set();
+    for (const set of [this.#snapshots, snapshot.lease.snapshots]) set[isOn ? "add" : "delete"](snapshot);
     this.#queue.beforeUse = this.isIdle ? undefined : this.#runAll;
   }
 }

@@ -26,7 +26,7 @@ import { bufferOf } from "../execute/executable.ts";
 import { type Kernel, launcherOf, withHiddenArguments } from "../kernel/kernel.ts";
 import type { ArgumentSource, Launch } from "../kernel/launcher.ts";
 import type { KernelArguments } from "../kernel/types.ts";
-import { DeviceArray, overlap, viewOf } from "../memory/array.ts";
+import { DeviceArray, notAnArray, overlap, viewOf } from "../memory/array.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import type { Runtime } from "../runtime.ts";
 import {
@@ -85,7 +85,7 @@ export class Variants {
 
   constructor(runtime: Runtime, parameters: unknown, fn: unknown, options: FunctionKernelOptions) {
     this.#runtime = runtime.live();
-    this.#inputs = inputsOf(parameters);
+    this.#inputs = inputsOf(parameters, runtime.info);
     this.#arrays = Object.keys(this.#inputs).filter((name) => this.#inputs[name]?.kind === "array");
     const { name, uses } = checkKeys("options", options, ["name", "seed", "stream", ...FUNCTION_KEYS]);
     if (typeof fn !== "function") throw invalid("The second argument", fn, "a function. For OpenCL C, use compile");
@@ -147,22 +147,13 @@ export class Variants {
     }
     for (const otherName of this.#arrays) {
       const other = args[otherName];
-      if (
-        other === array ||
-        !(other instanceof DeviceArray) ||
-        !overlap(array, other) ||
-        sameView(viewOf(array), viewOf(other))
-      )
-        continue;
-      if (
-        array.isContiguous &&
-        other.isContiguous &&
-        array.byteOffset === other.byteOffset &&
-        array.byteSize === other.byteSize
-      )
-        continue;
+      if (!(other instanceof DeviceArray) || !overlap(array, other) || coincide(array, other)) continue;
       const problem = `${this.#name} writes ${name}, which partly overlaps ${otherName}`;
-      throw failure("InvalidArgument", `${problem}. Pass a copy() as ${otherName}, or views that are apart.`);
+      // What it wrote to a copy would be lost.
+      const fix = this.current.written.includes(otherName)
+        ? `It writes ${otherName} too, so pass`
+        : `Pass a copy() as ${otherName}, or`;
+      throw failure("InvalidArgument", `${problem}. ${fix} views that are apart.`);
     }
   }
 
@@ -242,10 +233,10 @@ export class Variants {
       if (source.is === "value" || source.is === "axis" || source.is === "buffer") return name;
       return (args) => {
         if (args[name] instanceof DeviceArray) return partOfArray(args[name], source);
-        throw invalid(
+        throw notAnArray(
           `The argument ${name} of ${translation.name}`,
           args[name],
-          "a DeviceArray, such as gpu.array(data) makes",
+          (this.#inputs[name] as { type: unknown }).type,
         );
       };
     });
@@ -279,4 +270,10 @@ export class Variants {
 
 function sourceOf({ source, sites }: Translation): string {
   return sites.length > 0 ? `${FAULTS_SOURCE}\n${source}` : source;
+}
+
+/** Whether two views of one buffer have the same elements in the same order. */
+function coincide(a: DeviceArray, b: DeviceArray): boolean {
+  if (a.isContiguous && b.isContiguous) return a.byteOffset === b.byteOffset && a.byteSize === b.byteSize;
+  return sameView(viewOf(a), viewOf(b));
 }

@@ -3,6 +3,7 @@
 
 import { integer } from "../../check.ts";
 import {
+  argumentTooLarge,
   bufferStateOf,
   type KernelState,
   resourceOf,
@@ -71,7 +72,7 @@ export function localBytes({ label, byteSize, base }: Parameter, value: unknown,
   if (localSize.length === 0) {
     throw failure(
       "InvalidArgument",
-      `${label} uses localPerItem, which needs a local size. Give one, pass roundUp: true, or tune the kernel first.`,
+      `${label} uses localPerItem, which needs a local size. Give one, tune the kernel first, or pass roundUp: true and skip the extra work-items in the kernel.`,
     );
   }
   return localSize.reduce(
@@ -150,13 +151,24 @@ export class Binding {
             throw invalid(
               label,
               value,
-              `a DeviceArray<${parameter.type ?? parameter.base}>, as gpu.array() makes from host data`,
+              `a DeviceArray<${parameter.type ?? parameter.base}>, as gpu.array(type, values) makes from host data`,
             );
         }
       case "value":
         if (parameter.type) return setArgValue(kernel, index, value as number, parameter.type);
         if (ArrayBuffer.isView(value)) return setArgBytes(kernel, index, value);
-        if (parameter.struct) return setArgBytes(kernel, index, packOne(parameter.struct, parameter.name, value));
+        if (parameter.struct) {
+          const [{ name, byteSize }, limit] = [parameter.struct, this.#runtime.info.maxParameterSize];
+          if (byteSize > limit) {
+            throw argumentTooLarge(
+              label,
+              byteSize,
+              limit,
+              `Make it a global const ${name}*, and pass gpu.array(${name}, [value])`,
+            );
+          }
+          return setArgBytes(kernel, index, packOne(parameter.struct, parameter.name, value));
+        }
         throw invalid(
           label,
           value,

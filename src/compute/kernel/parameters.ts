@@ -97,12 +97,23 @@ export function describeParameters(
   });
 }
 
+/** `as` keeps the values only between a scalar and its vectors, and not those of 3, which have padding. */
+function conversionAdvice({ isReadOnly }: Parameter, given: DeviceArray["type"], wanted: string): string {
+  const [from, to] = [given, wanted].map((type) => NUMERIC_TYPES.get(type as string));
+  if (from === undefined || to === undefined) return "";
+  if (from.width === 1 && to.width === 1) {
+    return `; cast(x, "${wanted}") converts it${isReadOnly ? "" : " to a new array, which the kernel then writes"}`;
+  }
+  const keepsValues = from.scalar === to.scalar && from.width !== 3 && to.width !== 3;
+  return keepsValues ? `; x.as("${wanted}") views the same numbers so` : "";
+}
+
 /** Refuses an array whose elements are not what a pointer parameter points to. */
 export function checkPointee(parameter: Parameter, array: DeviceArray): void {
   const { label, base, type, byteSize, struct, arrayOf } = parameter;
   const given = array.type;
   const expect = (fits: boolean, wanted: string): void => {
-    if (!fits) throw invalid(label, array, `a DeviceArray<${wanted}>; as() views the same bytes as another type`);
+    if (!fits) throw invalid(label, array, `a DeviceArray<${wanted}>${conversionAdvice(parameter, given, wanted)}`);
   };
   if (type !== undefined || struct !== undefined) {
     expect(

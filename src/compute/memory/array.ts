@@ -456,6 +456,14 @@ export function allocateArray<Type extends ElementType>(
   }
 }
 
+/** The error for what should be an array. Only a typed array brings its own element type. */
+export function notAnArray(name: string, given: unknown, type: unknown = "float"): Error {
+  const call = Array.isArray(given)
+    ? `gpu.array(${typeof type === "string" ? `"${type}"` : "type"}, values)`
+    : "gpu.array(values)";
+  return invalid(name, given, `a DeviceArray, such as ${call} gives`);
+}
+
 export function sameType(a: ElementType, b: ElementType): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && sameStruct(a, b));
 }

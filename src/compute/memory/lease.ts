@@ -6,6 +6,7 @@ import type { Mark } from "../faults.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Block } from "./block.ts";
 import type { Scope } from "./scope.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /**
  * The memory that an array and its views share, until the array is disposed or all are forgotten. It borrows a block
@@ -24,6 +25,7 @@ export class Lease {
   writer: Batch | undefined;
   /** The parts that a fault may have touched. */
   marks: Mark[] | undefined;
+  snapshots: Set<Snapshot> | undefined;
   #block: Block | undefined;
   /** The scope that will return it, while it has no block for that to hold. */
   #scope: Scope | undefined;
@@ -56,8 +58,14 @@ export class Lease {
     }
   }
 
+  /** Comes before a write, and before the memory is given up. */
+  beforeChange(): void {
+    if (this.snapshots !== undefined) for (const snapshot of this.snapshots) snapshot.preserve();
+  }
+
   return(): void {
     if (this.returned) return;
+    this.beforeChange();
     this.returned = true;
     this.moveTo(undefined);
     if (this.pins === 0) this.#free();

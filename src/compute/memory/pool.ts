@@ -46,6 +46,9 @@ const SMALLEST_BLOCK = 256;
 /** Spare blocks may always add up to this, and otherwise to as much as was ever in use. */
 const SPARE_ALLOWANCE = 2 ** 26;
 
+/** The advice for an array that would not fit even alone. */
+const SMALLER = "Work in smaller pieces";
+
 /** Eight sizes to each power of two. */
 function blockSize(byteSize: number): number {
   if (byteSize <= SMALLEST_BLOCK) return SMALLEST_BLOCK;
@@ -103,7 +106,7 @@ export class Pool implements MemoryPool {
   checkSize(byteSize: number): void {
     const { maxMemAllocSize } = this.#info;
     if (byteSize > maxMemAllocSize) {
-      throw this.#noRoom(byteSize, `the device allocates at most ${maxMemAllocSize} bytes at once`);
+      throw this.#noRoom(byteSize, `the device allocates at most ${maxMemAllocSize} bytes at once`, SMALLER);
     }
   }
 
@@ -198,7 +201,13 @@ export class Pool implements MemoryPool {
     if (usedBytes + spareBytes + size > this.#byteLimit || spareBytes > Math.max(SPARE_ALLOWANCE, peakUsedBytes)) {
       this.trim();
     }
-    if (usedBytes + size > this.#byteLimit) throw this.#noRoom(size, `the pool's limit is ${this.#byteLimit} bytes`);
+    if (usedBytes + size > this.#byteLimit) {
+      throw this.#noRoom(
+        size,
+        `the pool's limit is ${this.#byteLimit} bytes`,
+        size > this.#byteLimit ? SMALLER : undefined,
+      );
+    }
     const buffer = this.withRoom(() => this.#create(size));
     if (!buffer.ok && buffer.error.kind === "OutOfMemory") throw this.#noRoom(size, "the device is full");
     const block = new Block(this, resourceOf(unwrap(buffer)) as BufferState);
@@ -223,11 +232,8 @@ export class Pool implements MemoryPool {
     return placed;
   }
 
-  #noRoom(size: number, reason: string): OpenCLError {
+  #noRoom(size: number, reason: string, fix = "Dispose of arrays, or work in smaller pieces"): OpenCLError {
     const used = `${this.#counts.usedBytes} bytes are in use`;
-    return failure(
-      "OutOfMemory",
-      `No room for ${size} bytes on ${this.#info.name}: ${reason}, and ${used}. Dispose of arrays, or work in smaller pieces.`,
-    );
+    return failure("OutOfMemory", `No room for ${size} bytes on ${this.#info.name}: ${reason}, and ${used}. ${fix}.`);
   }
 }

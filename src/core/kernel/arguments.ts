@@ -39,7 +39,12 @@ function mismatch(slot: Slot, given: string): OpenCLError {
   const { kind, numeric, parameter, label } = slot;
   let fix = SETTERS[kind];
   if (kind === "value" && numeric) {
-    fix = numeric.width > 1 ? "setArgValue" : numeric.scalar.range ? "setArgInt" : "setArgFloat";
+    fix =
+      numeric.width > 1
+        ? `setArgValue, with no type or with "${numeric.name}"`
+        : numeric.scalar.range
+          ? "setArgInt"
+          : "setArgFloat";
   } else if (kind === "value" && parameter.byteSize) {
     fix = "setArgBytes";
   }
@@ -187,6 +192,11 @@ export function setArgValue(
   });
 }
 
+export function argumentTooLarge(label: string, byteSize: number, limit: number, fix: string): OpenCLError {
+  const problem = `${label} takes ${byteSize} bytes, and the device passes at most ${limit} by value`;
+  return failure("InvalidArgument", `${problem}. ${fix}.`);
+}
+
 /** Sets a struct, or any other value, from its bytes. */
 export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferView): Result<void> {
   return setArgument(arguments, 3, kernel, index, (state, slot) => {
@@ -197,7 +207,10 @@ export function setArgBytes(kernel: Kernel, index: number, bytes: ArrayBufferVie
       throw invalid(slot.label, bytes, `${byteSize} bytes, not ${byteLength}; mind the padding`);
     }
     const limit = leastOf(state.program.builtFor, "maxParameterSize");
-    bind(state, slot, integer("bytes.byteLength", byteLength, 1, limit), bytes, COPIED);
+    if (byteLength > limit) {
+      throw argumentTooLarge(slot.label, byteLength, limit, "Make it a global const pointer, and pass it in a buffer");
+    }
+    bind(state, slot, integer("bytes.byteLength", byteLength, 1), bytes, COPIED);
   });
 }
 

@@ -108,8 +108,10 @@ function roundedUp(global: readonly number[], group: readonly number[]): number[
   return group.map((size, axis) => Math.ceil((global[axis] as number) / size) * size);
 }
 
-function noDivisor(global: readonly number[], group: readonly number[], axis: number): OpenCLError {
-  const fix = `give no local size, or pass roundUp: true and skip the extra work-items in the kernel`;
+/** A kernel that requires its size of group, or has local memory, cannot do without a local size. */
+function noDivisor(kernel: KernelState, limits: Limits, { global, local: group }: Part, axis: number): OpenCLError {
+  const needsGroup = limits.requiredWorkGroupSize[0] !== 0 || kernel.slots.some(({ kind }) => kind === "local");
+  const fix = `${needsGroup ? "" : "give no local size, or "}pass roundUp: true and skip the extra work-items in the kernel`;
   return invalid(`localSize[${axis}]`, group[axis], `a divisor of globalSize[${axis}], ${global[axis]}: ${fix}`);
 }
 
@@ -174,7 +176,7 @@ export function planRange(
     local: group.length > 0 || isEmpty ? group : groupForExactly(kernel, limits, grid, maySplit),
   };
   const uneven = unevenAxis(grid, whole.local);
-  if (uneven >= 0 && !maySplit()) throw noDivisor(grid, whole.local, uneven);
+  if (uneven >= 0 && !maySplit()) throw noDivisor(kernel, limits, whole, uneven);
   const parts = uneven >= 0 ? split(kernel, limits, whole).map(driverSizes) : isEmpty ? [] : [driverSizes(whole)];
   if (!isEmpty) kernel.program.launched.add(kernel.name);
   // NVIDIA runs a kernel whose own arrays take all that it reports, or more, and itself refuses one that cannot run.

@@ -33,7 +33,11 @@ export function seal(label: Label, binary: Uint8Array): Uint8Array {
 
 export function unseal(name: string, sealed: Uint8Array): { label: Label; binary: Uint8Array } {
   if (sealed.length < PREFIX.length || Buffer.compare(sealed.subarray(0, MAGIC.length), MAGIC) !== 0) {
-    throw invalid(name, sealed, "a binary from getProgramBinaries (for another tool's binary, pass { raw: true })");
+    throw invalid(
+      name,
+      sealed,
+      "a binary from getProgramBinaries or binary() (for another tool's, pass { raw: true } to createProgramFromBinaries)",
+    );
   }
   const version = new DataView(sealed.buffer, sealed.byteOffset).getUint16(MAGIC.length, true);
   if (version !== VERSION) {

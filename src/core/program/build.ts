@@ -19,7 +19,15 @@ import type { Device, DeviceState } from "../device/device.ts";
 import { hasParameterlessKernel, learnFromTwin } from "../drivers/nvidia-parameterless-kernel.ts";
 import { live } from "../object/handle.ts";
 import { string } from "../object/info.ts";
-import { deviceArguments, deviceList, idleProgram, type Program, ProgramState, programFromSource } from "./program.ts";
+import {
+  deviceArguments,
+  deviceList,
+  idleProgram,
+  notLinked,
+  type Program,
+  ProgramState,
+  programFromSource,
+} from "./program.ts";
 import { runSteps, runStepsAsync, type Steps } from "./steps.ts";
 
 const BUILD_FAILURES: readonly number[] = [
@@ -74,7 +82,8 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
   const line = checkedOptions(options);
   const origins = product === "object" ? ["source", "il"] : ["source", "il", "binary"];
   if (!origins.includes(state.origin)) throw invalid("program", program, `one created from ${origins.join(" or ")}`);
-  if ([...state.kernels].some((kernel) => !kernel.destroyed)) {
+  // Releasing its kernels would not help a binary, which `reset` refuses.
+  if (state.createAgain && [...state.kernels].some((kernel) => !kernel.destroyed)) {
     throw failure(
       "InvalidArgument",
       `program is ${program}, which has kernels. Release them first, or create another program. ` +
@@ -82,7 +91,7 @@ function prepare(program: Program, devices: readonly Device[], options: string, 
     );
   }
   if (state.isSealed && (state.product === "object" || state.product === "library")) {
-    throw failure("InvalidArgument", `program is ${program}, which is no executable. Pass it to linkProgram.`);
+    throw notLinked(state);
   }
   for (const device of targets) {
     device.require(state.origin === "binary" || device.facts.compilerAvailable, "a compiler");

@@ -227,9 +227,14 @@ export function idleProgram(value: unknown, name = "program"): ProgramState {
   return program;
 }
 
+export function notLinked({ handle }: ProgramState): Error {
+  return failure("InvalidArgument", `program is ${handle}, which is no executable. Pass it to linkProgram.`);
+}
+
 export function builtProgram(value: unknown): ProgramState {
   const program = idleProgram(value);
   if (program.product === "executable") return program;
+  if (program.product !== "none") throw notLinked(program);
   throw failure("InvalidArgument", `program is ${value}, which has no successful build. Call buildProgram first.`);
 }
 

@@ -58,7 +58,7 @@ test("a JavaScript caller gets the checks of the types, and the ranges", () => {
   refused({ b: undefined }, "no argument for b", "ushort b");
   refused({ outt: out }, '"outt"', "long* out");
   refused({ out: out.as("ulong") }, "out of scalars", "DeviceArray<long>");
-  refused({ out: new BigInt64Array(6) }, "gpu.array()");
+  refused({ out: new BigInt64Array(6) }, "gpu.array(type, values)");
   using other = openForTests();
   refused({ out: other.zeros("long", 6) }, "device that compiled");
   const gone = out.copy();

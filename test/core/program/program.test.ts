@@ -124,7 +124,7 @@ describe("compile and link", () => {
   test("objects and headers make an executable, whose arguments are checked", () => {
     const main = compiled(MAIN, headers);
     expect(unwrap(cl.programBuildInfo(main, device)).binaryType).toBe("object");
-    expectInvalid(cl.createKernel(main, "store"), "no successful build");
+    expectInvalid(cl.createKernel(main, "store"), "linkProgram");
     const linked = own(cl.linkProgram(context, [device], [main, compiled(TRIPLE)]));
     expect(stored(linked)).toBe(21);
     expectInvalid(cl.setArgInt(own(cl.createKernel(linked, "store")), 0, 1), "setArgBuffer");

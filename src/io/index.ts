@@ -1,0 +1,7 @@
+// Device arrays from files and to files, in the formats of NumPy and safetensors.
+
+export type { FileFormat } from "./formats/index.ts";
+export { type LoadedArrays, type LoadFileOptions, load } from "./load.ts";
+export { type SaveOptions, save } from "./save.ts";
+export type { FileSource } from "./source.ts";
+export type { StoredType } from "./stored.ts";
