@@ -7,7 +7,9 @@ import {
   scatter,
   searchSorted,
   sort,
+  stack,
   take,
+  takeAlongAxis,
   unique,
 } from "bun-opencl/algorithms";
 import type { ComputeDevice } from "bun-opencl/compute";
@@ -200,6 +202,14 @@ export default arraySuite({
   "take at random, from element 1": gather(LARGE, { torch: 0.9 }, 1),
   "take of rows of 1,024": gatherRows(1024),
   "take of rows of 1,023": gatherRows(1023),
+  takeAlongAxis: arrayRace({
+    inputs: (gpu) => ({
+      x: floats(gpu, 2 ** 25).reshape([-1, 4096]),
+      at: below(gpu, 4096, 2 ** 25).reshape([-1, 4096]),
+    }),
+    ours: ({ x, at }) => takeAlongAxis(x, at),
+    cupy: { expression: "cupy.take_along_axis(x, at, 1)", target: 1 },
+  }),
   "scatter: add into 1,000 keys": addInto([1000, 1000], LARGE, { torch: 5 }),
   "scatter: add into 1,000 keys, from element 1": addInto([1000, 1000], LARGE, { torch: 0.9 }, 1),
   "scatter: add into as many keys as values": addInto(LARGE, LARGE, {}),
@@ -209,6 +219,11 @@ export default arraySuite({
   unique: distinct(LARGE),
   searchSorted: search(LARGE),
   "concat at an odd element": join(LARGE, { torch: 0.9 }),
+  "stack as pairs": arrayRace({
+    inputs: (gpu) => ({ x: floats(gpu, 2 ** 25), y: floats(gpu, 2 ** 25, 2) }),
+    ours: ({ x, y }) => stack([x, y], { axis: -1 }),
+    cupy: { expression: "cupy.stack([x, y], -1)" },
+  }),
   "cast to half": toHalves(LARGE, {}),
   "cast to half, from element 1": toHalves(LARGE, { torch: 0.9 }, 1),
   arange: count(LARGE),

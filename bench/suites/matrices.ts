@@ -1,4 +1,4 @@
-import { cast, matmul, random } from "bun-opencl/algorithms";
+import { cast, einsum, matmul, random } from "bun-opencl/algorithms";
 import { tensorCoresOf } from "../../src/algorithms/matrix/tensor-cores.ts";
 import { runtimeOf } from "../../src/compute/internal.ts";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
@@ -17,6 +17,40 @@ function product(large: Sizes, small: Sizes | undefined, target?: number, type: 
     plain: small && (({ a, b }) => plainProduct(a as Float32Array, b as Float32Array, small)),
     repeats: large[1] * large[2] * large[3] < 2 ** 32 ? 100 : 10,
     tolerance: type === "half" ? 1e-2 : 1e-4,
+  });
+}
+
+/** CuPy's result wraps in the operands' type, so its speed is for less work unless `wraps`. */
+function integerProduct(type: "char" | "int" | "long", wraps = false) {
+  return arrayRace({
+    inputs(gpu) {
+      // Few enough are 1 for a char to hold every sum.
+      const sparse = (seed: number) => cast(random(gpu, "float", [4096, 4096], { seed, max: 1.1 }), type);
+      return { a: sparse(1), b: sparse(2) };
+    },
+    ours: ({ a, b }) => matmul(a, b, wraps ? { type } : {}),
+    cupy: { expression: "a @ b" },
+  });
+}
+
+function complexProduct(m: number, k: number, n: number) {
+  return arrayRace({
+    inputs: (gpu) => ({
+      a: random(gpu, "float", [m, 2 * k], { seed: 1 }),
+      b: random(gpu, "float", [k, 2 * n], { seed: 2 }),
+    }),
+    ours: ({ a, b }) => matmul(a.as("float2"), b.as("float2")).as("float"),
+    cupy: { expression: '(a.view("complex64") @ b.view("complex64")).view("float32")', target: ANY_SHAPE },
+    tolerance: 1e-4,
+  });
+}
+
+function contraction(subscripts: string, a: number[], b: number[]) {
+  return arrayRace({
+    inputs: (gpu) => ({ a: random(gpu, "float", a, { seed: 1 }), b: random(gpu, "float", b, { seed: 2 }) }),
+    ours: ({ a, b }) => einsum(subscripts, a, b),
+    cupy: { expression: `cupy.einsum("${subscripts}", a, b)`, target: 1 },
+    tolerance: 1e-4,
   });
 }
 
@@ -64,6 +98,15 @@ export default arraySuite({
   "a batch of products": product([[256], 256, 64, 256], [[64], 256, 16, 256], ANY_SHAPE),
   "a batch of tiny products": product([[2 ** 20], 4, 4, 4], [[2 ** 18], 4, 4, 4], ANY_SHAPE),
   "halves of odd sizes": product([[], 1023, 1025, 1027], undefined, undefined, "half"),
+  "a product of bytes": integerProduct("char"),
+  "a product of ints": integerProduct("int"),
+  "a product of ints that wraps": integerProduct("int", true),
+  "a product of longs": integerProduct("long"),
+  "a complex product": complexProduct(4096, 4096, 4096),
+  "a complex matrix times a vector": complexProduct(8192, 4096, 1),
+  "einsum of attention's heads": contraction("bqhd,bkhd->bhqk", [4, 1024, 16, 64], [4, 1024, 16, 64]),
+  "einsum that must copy": contraction("ijk,kjl->il", [2048, 64, 64], [64, 64, 2048]),
+  "einsum of tiny matrices": contraction("bij,bj->bi", [2 ** 22, 3, 3], [2 ** 22, 3]),
   // What a GeForce card would run, timed on this one. These come last, since they change the device for good.
   "a large product, without tensor cores": asConsumerCard(product(LARGE, undefined)),
   "odd sizes, without tensor cores": asConsumerCard(product([[], 1023, 1025, 1027], undefined)),

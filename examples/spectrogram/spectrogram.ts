@@ -25,14 +25,11 @@ export const columnsFor = (samples: Int16Array) => Math.floor((samples.length - 
 /** A picture, row by row, in which time runs to the right and frequency upwards. */
 export function spectrogram(gpu: ComputeDevice, samples: Int16Array): Promise<Uint8Array> {
   return gpu.scope(() => {
-    const frames = map(
-      gpu,
-      [columnsFor(samples), FRAME],
-      (i, { sound }) => (sound[Math.floor(i / FRAME) * HOP + (i % FRAME)]! / 32768) * hann(i % FRAME),
-      { lookup: { sound: gpu.array(samples) }, precision: "float", uses: () => ({ FRAME, HOP, hann }) },
-    );
+    const sound = gpu.array(samples).windows(FRAME, { step: HOP });
+    const fade = map(gpu, FRAME, (at) => hann(at), { precision: "float", uses: () => ({ hann }) });
+    const frames = map({ sound, fade }, ({ sound, fade }) => (sound / 32768) * fade);
     // Views turn the spectra on their side, with the highest frequency in the first row.
-    const z = rfft(frames).permute().slice(undefined, undefined, { step: -1 });
+    const z = rfft(frames).permute().flip(0);
     return map({ z }, ({ z }) => shade(z[0], z[1]), { type: "uchar", uses: () => ({ shade }) }).read();
   });
 }

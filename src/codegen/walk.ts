@@ -11,7 +11,7 @@
 // For an array `x` there are also load_x(place) and load_pack_x(values, place), or store_x(place, value) and
 // store_pack_x(place, values). These four take no ARGUMENTS. For an array of halves, store_x also takes a double.
 
-import type { ElementType, WalkForm } from "../layout/index.ts";
+import { type ElementType, isScalar, type WalkForm } from "../layout/index.ts";
 import { defineLines } from "./assemble.ts";
 import { structAlias } from "./code.ts";
 
@@ -115,7 +115,9 @@ export function walkSource(
     inline("Place at_column(Place place, INDEX column PARAMETERS)", ...unravel(columns, "column")),
     inline("Place further(Place place, INDEX count PARAMETERS)", ...move(last, "count"), "return place;"),
     inline("INDEX left_in_line(INDEX column, INDEX end PARAMETERS)", `return ${inLine};`),
-    ...tracks.flatMap((track, index) => ACCESSORS[track.role](track, form, form.steps[index] === "1")),
+    ...tracks.flatMap((track, index) =>
+      ACCESSORS[track.role](track, form, form.steps[index] === "1" && isScalar(track.stored)),
+    ),
   ].join("\n");
 }
 

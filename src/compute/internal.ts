@@ -13,7 +13,7 @@ export {
   settingsOf,
   stridedRankOf,
 } from "./function-kernel/device-limits.ts";
-export { asOwner, leaseOf, notAnArray, overlap, sameType, viewOf } from "./memory/array.ts";
+export { asOwner, leaseOf, notAnArray, overlap, sameType, viewOf, withView } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
 export { prepare } from "./memory/scope.ts";
 export { Snapshot } from "./memory/snapshot.ts";

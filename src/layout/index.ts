@@ -67,6 +67,7 @@ export type { InputOf, ValueOf } from "./values.ts";
 export {
   broadcastStrides,
   byteRange,
+  diagonalOf,
   isContiguous,
   mergeAxes,
   permuted,
@@ -79,5 +80,6 @@ export {
   sliced,
   type View,
   viewsOverlap,
+  windowed,
 } from "./view.ts";
 export { planWalk, type Track, type Walk, type WalkForm } from "./walk.ts";

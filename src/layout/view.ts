@@ -1,4 +1,4 @@
-// A view says where an array's elements lie in a block of memory. Slicing, permuting, reshaping and broadcasting only
+// A view says where an array's elements lie in a block of memory. Slicing, permuting, reshaping and the like only
 // change that description, and move nothing.
 
 import { integer } from "../check.ts";
@@ -27,9 +27,22 @@ export function isContiguous({ shape, strides }: View): boolean {
   return true;
 }
 
-/** Whether several indices stand for one element, as after broadcasting. Such a view cannot be written. */
+/**
+ * Whether several indices may stand for one element, as in a broadcast or in windows that overlap. Such a view cannot be
+ * written. It can err only by saying yes, for a slice of such windows.
+ */
 export function repeatsElements({ shape, strides }: View): boolean {
-  return strides.some((stride, axis) => stride === 0 && (shape[axis] as number) > 1) && !shape.includes(0);
+  // No two indices meet if a step along each axis goes past all that the axes with shorter steps reach together.
+  for (let axis = 0; axis < shape.length; axis++) {
+    const step = Math.abs(strides[axis] as number);
+    let reach = 0;
+    for (let other = 0; other < shape.length; other++) {
+      const its = Math.abs(strides[other] as number);
+      if (other !== axis && its <= step) reach += its * ((shape[other] as number) - 1);
+    }
+    if (step <= reach && shape[axis] !== 1) return !shape.includes(0);
+  }
+  return false;
 }
 
 /** The view from index `first` of `axis`, with `size` indices that are `step` apart. */
@@ -45,16 +58,19 @@ function narrowed(view: View, axis: number, first: number, size: number, step: n
   };
 }
 
-/** As Python's `start:end:step`. An end that is left out is as far as the step's direction goes. */
-export function sliced(view: View, axis: number, start: unknown, end: unknown, step: number): View {
+/**
+ * As Python's `start:end:step`. An end that is left out is as far as the step's direction goes. Errors put `suffix`
+ * after the names of the ends.
+ */
+export function sliced(view: View, axis: number, start: unknown, end: unknown, step: number, suffix = ""): View {
   const size = view.shape[axis] as number;
   const [least, most] = step > 0 ? [0, size] : [-1, size - 1];
   const position = (name: string, given: unknown): number => {
     const index = integer(name, given, Number.MIN_SAFE_INTEGER);
     return index < 0 ? Math.max(least, size + index) : Math.min(index, most);
   };
-  const first = start === undefined ? (step > 0 ? least : most) : position("start", start);
-  const last = end === undefined ? (step > 0 ? most : least) : position("end", end);
+  const first = start === undefined ? (step > 0 ? least : most) : position(`start${suffix}`, start);
+  const last = end === undefined ? (step > 0 ? most : least) : position(`end${suffix}`, end);
   return narrowed(view, axis, first, Math.max(0, Math.ceil((last - first) / step)), step);
 }
 
@@ -67,6 +83,24 @@ export function picked(view: View, axis: number, name: string, index: unknown): 
   }
   const one = narrowed(view, axis, ((index as number) + size) % size, 1, 1);
   return { ...one, shape: one.shape.toSpliced(axis, 1), strides: one.strides.toSpliced(axis, 1) };
+}
+
+/** The elements `[i, i + offset]` of two axes, as a last axis in place of both. */
+export function diagonalOf(view: View, rowAxis: number, columnAxis: number, offset: number): View {
+  const below = sliced(view, rowAxis, Math.max(0, -offset), undefined, 1);
+  const corner = sliced(below, columnAxis, Math.max(0, offset), undefined, 1);
+  const joined = (values: readonly number[], join: (row: number, column: number) => number) => [
+    ...values.filter((_, axis) => axis !== rowAxis && axis !== columnAxis),
+    join(values[rowAxis] as number, values[columnAxis] as number),
+  ];
+  return { ...corner, shape: joined(corner.shape, Math.min), strides: joined(corner.strides, (a, b) => a + b) };
+}
+
+/** Every `step`th run of `size` indices of an axis. That axis then counts the runs, and a new last one goes along each. */
+export function windowed(view: View, axis: number, size: number, step: number): View {
+  const count = Math.floor(((view.shape[axis] as number) - size) / step) + 1;
+  const { shape, strides } = narrowed(view, axis, 0, count, step);
+  return { ...view, shape: [...shape, size], strides: [...strides, view.strides[axis] as number] };
 }
 
 /** The view whose axis `k` is this one's axis `order[k]`. */

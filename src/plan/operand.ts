@@ -125,6 +125,12 @@ export class Operand<Type extends ElementType = ElementType> {
     return this.with(permuted(this.view, axes));
   }
 
+  /** With its last two axes swapped. */
+  transposed(): Operand<Type> {
+    const axes = [...this.shape.keys()];
+    return this.permute([...axes.slice(0, -2), ...axes.slice(-2).reverse()]);
+  }
+
   broadcastTo(shape: Shape): Operand<Type> {
     return this.with({ ...this.view, shape, strides: broadcastStrides(this.view, shape) });
   }

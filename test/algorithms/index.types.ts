@@ -25,8 +25,8 @@ expectTypeOf(reduce({ ints, longs }, { map: "", op: "", identity: 0 })).toEqualT
 
 // @ts-expect-error The types differ.
 dot(floats, ints);
-// @ts-expect-error Only floating types multiply.
-matmul(ints, ints);
+// @ts-expect-error Only scalars and complex numbers multiply.
+matmul(vectors, ints);
 // @ts-expect-error Elements are scalars.
 sum(vectors);
 // @ts-expect-error Several inputs need a map.

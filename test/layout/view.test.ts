@@ -1,6 +1,15 @@
 import { expect, test } from "bun:test";
 import { lengthOf } from "../../src/layout/shape.ts";
-import { permuted, reshaped, rowMajorView, sliced, viewsOverlap } from "../../src/layout/view.ts";
+import {
+  diagonalOf,
+  permuted,
+  repeatsElements,
+  reshaped,
+  rowMajorView,
+  sliced,
+  viewsOverlap,
+  windowed,
+} from "../../src/layout/view.ts";
 import { NumPy } from "../support/numpy.ts";
 
 const random = new NumPy();
@@ -12,12 +21,36 @@ function placesOf({ shape, strides, byteOffset, elementBytes }) {
   return shape.reduce(along, [byteOffset]);
 }
 
-function anyView() {
+function anySlice() {
   const end = () => random.choose([undefined, undefined, random.below(13) - 6]);
   let view = rowMajorView([4, 6, 4], 4);
   for (const axis of [0, 1, 2]) view = sliced(view, axis, end(), end(), random.choose([1, 1, 1, 2, -1]));
   return random.below(3) ? view : permuted(view, random.shuffled([0, 1, 2]));
 }
+
+function anyView() {
+  const view = anySlice();
+  const [axis, other] = random.shuffled([0, 1, 2]);
+  return random.choose([
+    () => view,
+    () => diagonalOf(view, axis, other, random.below(5) - 2),
+    () => windowed(view, axis, random.below(view.shape[axis] + 1), 1 + random.below(3)),
+  ])();
+}
+
+test("a view is said to repeat elements just if it does", () => {
+  const repeats = (view) => new Set(placesOf(view)).size < lengthOf(view.shape);
+  let found = 0;
+  for (let round = 0; round < 3000; round++) {
+    const view = anyView();
+    found += Number(repeats(view));
+    expect(repeatsElements(view)).toBe(repeats(view));
+    // A part of windows may be taken to repeat when it does not, but never the other way round.
+    const part = sliced(view, random.below(view.shape.length), undefined, undefined, 2);
+    if (repeats(part)) expect(repeatsElements(part)).toBe(true);
+  }
+  expect(found).toBeGreaterThan(30);
+});
 
 test("views that are said to be apart share no element", () => {
   let apart = 0;
@@ -30,9 +63,10 @@ test("views that are said to be apart share no element", () => {
   expect(apart).toBeGreaterThan(1000);
 });
 
-test("different columns, and even and odd elements, are apart", () => {
+test("different columns, different diagonals, and even and odd elements are apart", () => {
   const [matrix, flat] = [rowMajorView([5, 4], 4), rowMajorView([9], 4)];
   expect(viewsOverlap(sliced(matrix, 1, 0, 2, 1), sliced(matrix, 1, 2, 4, 1))).toBe(false);
+  expect(viewsOverlap(diagonalOf(matrix, 0, 1, 0), diagonalOf(matrix, 0, 1, 1))).toBe(false);
   expect(viewsOverlap(sliced(flat, 0, 0, 9, 2), sliced(flat, 0, 1, 9, 2))).toBe(false);
 });
 

@@ -5,6 +5,7 @@ import {
   argmax,
   cast,
   concat,
+  einsum,
   map,
   matmul,
   max,
@@ -14,7 +15,9 @@ import {
   sort,
   sum,
   take,
+  takeAlongAxis,
 } from "../../src/algorithms/index.ts";
+import { repeatsElements } from "../../src/layout/index.ts";
 
 /** Each keeps its results small and whole. */
 const UNARY = [
@@ -79,13 +82,16 @@ function viewOf({ below, pick }, x) {
     () => x.slice(x.shape[axis] > 1 ? 1 : 0, undefined, { axis }),
     () => x.slice(undefined, undefined, { axis, step: pick([-1, 2]) }),
     () => x.at(below(x.shape[axis]), { axis }),
+    () => x.flip(),
+    () => (x.shape.length > 1 ? x.diagonal({ offset: below(2) * Math.sign(x.shape[1] - 1) }) : x),
+    () => (x.length < 2000 ? x.windows(1 + below(Math.min(x.shape[axis], 4)), { axis, step: pick([1, 1, 2, 3]) }) : x),
     () => (x.isContiguous ? x.reshape(pick([[-1], [-1, 1], x.shape.toReversed()])) : x),
     () => (x.length < 500 ? x.broadcastTo([2, ...x.shape]) : x),
   ])();
 }
 
 const bounded = (x) => map({ x }, ({ x }) => x % 13, { type: "float" });
-const isWritable = (x) => x.strides.every((stride, axis) => stride !== 0 || x.shape[axis] === 1);
+const isWritable = (x) => !repeatsElements(x);
 
 function unary({ pick, recent }) {
   return map({ x: recent() }, pick(UNARY), { type: pick(TYPES) });
@@ -127,6 +133,7 @@ const STEPS = Object.entries({
   "rows again": rows,
   view: (context) => map({ x: viewOf(context, context.recent()) }, "x + 1"),
   "view of a view": (context) => viewOf(context, viewOf(context, context.recent())).copy(),
+  "total of a view": (context) => total(context, viewOf(context, context.recent()), false),
   total: (context) => total(context, context.recent(), context.below(2) === 0),
   neighbours({ recent }) {
     const x = recent();
@@ -151,10 +158,24 @@ const STEPS = Object.entries({
     const axis = below(x.shape.length);
     return take(x, map({ at: arange(gpu, "int", 1 + below(20)), size: x.shape[axis] }, "at * 7 % size"), { axis });
   },
+  "take along an axis"({ recent, below }) {
+    const x = recent();
+    if (x.shape.length === 0) return undefined;
+    const axis = below(x.shape.length);
+    return takeAlongAxis(x, argmax(x.flip(), { axis, keepDims: true }), { axis });
+  },
+  contraction({ recent, pick }) {
+    const given = recent();
+    if (given.shape.length === 0 || given.length > 5000) return undefined;
+    const x = cast(bounded(given), pick(["float", "int", "char"]));
+    const result = pick([() => einsum("...i,...i->...", x, x.flip()), () => einsum("i...,i...,j...->j...", x, x, x)])();
+    return bounded(cast(result, "float"));
+  },
   product({ recent, pick }) {
     const x = bounded(recent());
     if (x.shape.length !== 2) return x;
-    const product = matmul(x, x.permute());
+    const whole = (type) => cast(matmul(cast(x, type), cast(x.permute(), type)), "float");
+    const product = pick([() => matmul(x, x.permute()), () => whole(pick(["int", "char"]))])();
     return pick([() => bounded(product), () => bounded(map({ product, y: x.at(0, { axis: 1 }) }, "product - y"))])();
   },
   unfusible({ recent, pick }) {

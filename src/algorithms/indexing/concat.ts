@@ -1,11 +1,13 @@
-import { checkKeys, listOf } from "../../check.ts";
+import { checkKeys, integer, listOf } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { submit } from "../../compute/internal.ts";
+import { invalid } from "../../errors.ts";
 import {
   checkAxis,
   type ElementType,
   isContiguous,
   lengthOf,
+  MOST_AXES,
   mergeAxes,
   type NamedShape,
   shapeError,
@@ -24,9 +26,9 @@ import {
 import { checkApart, checkElements, withOutput } from "../shared/array-checks.ts";
 import source from "./concat.cl" with { type: "text" };
 
-/** Options of `concat`. */
+/** Options of `concat` and `stack`. */
 export interface ConcatOptions<Type extends ElementType> {
-  /** The axis to join along. The default is 0. */
+  /** The axis of the result to join along. The default is 0. */
   readonly axis?: number | undefined;
   /** Where to write, apart from the arrays. */
   readonly out?: DeviceArray<Type>;
@@ -58,6 +60,27 @@ export function concat<Type extends ElementType>(
       submit(gpu, CONCAT, { axis }, { reads: parts.slice(first, first + MOST_PARTS), writes: [to] });
     }
   });
+}
+
+/**
+ * Arrays of one type and shape, joined along a new axis.
+ *
+ * @example stack([x, y], { axis: -1 }) // pairs of coordinates
+ */
+export function stack<Type extends ElementType>(
+  arrays: readonly DeviceArray<Type>[],
+  options: ConcatOptions<NoInfer<Type>> = {},
+): DeviceArray<Type> {
+  const [{ shape }] = listOf("arrays", arrays, (array, name) => checkElements(name, array), 1) as [DeviceArray];
+  for (const [at, array] of arrays.entries()) checkElements(`arrays[${at}]`, array, { shape }, "arrays[0]");
+  if (shape.length === MOST_AXES) throw invalid("arrays[0].shape", shape, `fewer than ${MOST_AXES} axes, to gain one`);
+  const { axis: given = 0 } = checkKeys("options", options, ["axis", "out"]);
+  const axis = integer("axis", given, -shape.length - 1, shape.length);
+  const widened = shape.toSpliced(axis < 0 ? axis + shape.length + 1 : axis, 0, 1);
+  return concat(
+    arrays.map((array) => array.reshape(widened)),
+    options,
+  );
 }
 
 const CONCAT = defineOperation(

@@ -1,11 +1,20 @@
 // What `take` reads and `scatter` writes: the elements of an array at some indices of one axis. The selection has the
 // array's shape, with the shape of the indices in place of that axis. selection.cl is the kernels' side of this.
+// For `takeAlongAxis` the indices have the array's other axes too, and so differ from one line along the axis to the next.
 
 import { type Defines, FAULTS_SOURCE, type Site } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { viewOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
-import { checkAxis, MOST_AXES, mergeAxes, type ScalarName, type Shape, shapeError } from "../../layout/index.ts";
+import {
+  broadcastStrides,
+  checkAxis,
+  MOST_AXES,
+  mergeAxes,
+  type ScalarName,
+  type Shape,
+  shapeError,
+} from "../../layout/index.ts";
 import {
   type Check,
   combining,
@@ -48,6 +57,12 @@ function replaced(outer: readonly number[], axis: number | undefined, inner: rea
   return axis === undefined ? inner : outer.toSpliced(axis, 1, ...inner);
 }
 
+export function checkIndices({ gpu }: DeviceArray, given: unknown): DeviceArray {
+  const indices = checkArray("indices", given, { gpu });
+  if (!isFloat(indices.type)) return indices;
+  throw invalid("indices.type", indices.type, 'an integer type; cast(indices, "int") converts');
+}
+
 /** Checks a caller's indices and axis. */
 export function checkSelection(
   name: string,
@@ -55,10 +70,7 @@ export function checkSelection(
   given: unknown,
   along: unknown,
 ): Pick<Selection, "axis" | "shape"> {
-  const indices = checkArray("indices", given, { gpu: array.gpu });
-  if (isFloat(indices.type))
-    throw invalid("indices.type", indices.type, 'an integer type; cast(indices, "int") converts');
-  const [outer, inner] = [viewOf(array).shape, viewOf(indices).shape];
+  const [outer, inner] = [viewOf(array).shape, viewOf(checkIndices(array, given)).shape];
   const axis = along === undefined ? undefined : checkAxis("axis", along, outer);
   const shape = replaced(outer, axis, inner);
   if (shape.length <= MOST_AXES) return { axis, shape };
@@ -85,6 +97,22 @@ export function select(array: Operand, indices: ScalarOperand, axis: number | un
     length: axis === undefined ? array.length : (array.shape[axis] as number),
     sizes: indexed.sizes,
     strides: indexed.strides[0] as number[],
+  };
+}
+
+/** `shape` is what the indices broadcast to, and but for `axis`, the array too. */
+export function selectAlong(
+  array: Operand,
+  indices: ScalarOperand,
+  axis: number,
+  shape: Shape,
+  check: Check,
+): Selection {
+  return {
+    ...select(array, indices, axis, check),
+    shape,
+    originStrides: broadcastStrides(array.view, shape).with(axis, 0),
+    indexStrides: broadcastStrides(indices.view, shape),
   };
 }
 

@@ -1,12 +1,13 @@
 import { checkKeys } from "../../check.ts";
 import type { Site } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { submit } from "../../compute/internal.ts";
-import type { ElementType, ScalarName } from "../../layout/index.ts";
+import { submit, viewOf } from "../../compute/internal.ts";
+import { checkAxis, type ElementType, type ScalarName, type Shape, shapeError } from "../../layout/index.ts";
 import {
   applied,
   argument,
   counter,
+  type Description,
   defineOperation,
   type Given,
   isCalculable,
@@ -20,7 +21,15 @@ import {
 import { checkApart, checkElements, withOutput } from "../shared/array-checks.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { planMove } from "./move.ts";
-import { checkSelection, type IndexName, type Selection, select, straySite } from "./selection.ts";
+import {
+  checkIndices,
+  checkSelection,
+  type IndexName,
+  type Selection,
+  select,
+  selectAlong,
+  straySite,
+} from "./selection.ts";
 
 /** Options of `take`. */
 export interface TakeOptions<Type extends ElementType> {
@@ -50,21 +59,74 @@ export function take<Type extends ElementType>(
   });
 }
 
+/** Options of `takeAlongAxis`. */
+export interface TakeAlongAxisOptions<Type extends ElementType> {
+  /** The axis that the indices count along. The default is the last. */
+  readonly axis?: number | undefined;
+  /** Where to write, apart from the inputs. */
+  readonly out?: DeviceArray<Type>;
+}
+
+/**
+ * `take`, with indices of its own for each line of `x` along the axis. `indices` has as many axes as `x`, and the two
+ * broadcast along the others.
+ *
+ * @example takeAlongAxis(names, argsort(scores))
+ */
+export function takeAlongAxis<Type extends ElementType>(
+  x: DeviceArray<Type>,
+  indices: DeviceArray<IndexName>,
+  options: TakeAlongAxisOptions<NoInfer<Type>> = {},
+): DeviceArray<Type> {
+  const { gpu, type, shape } = checkElements("x", x);
+  const { axis: given = -1 } = checkKeys("options", options, ["axis", "out"]);
+  const axis = checkAxis("axis", given, shape);
+  const result = shapeAlong(axis, shape, viewOf(checkIndices(x, indices)).shape);
+  return withOutput(options.out, { gpu, type, shape: result }, (out) => {
+    checkApart(out, [x, indices]);
+    submit(gpu, TAKE_ALONG_AXIS, { axis }, { reads: [x, indices], writes: [out] });
+  });
+}
+
+function shapeAlong(axis: number, shape: Shape, indexShape: Shape): Shape {
+  const mismatch = (problem: string) => shapeError(["x", shape], ["indices", indexShape], problem);
+  if (indexShape.length !== shape.length) {
+    throw mismatch("they must have the same number of axes. reshape() the indices, or reduce with keepDims");
+  }
+  return indexShape.map((size, at) => {
+    const own = shape[at] as number;
+    if (at === axis || own === size || own === 1) return size;
+    if (size === 1) return own;
+    throw mismatch(`on axis ${at} the sizes are ${own} and ${size}. They must be equal, or one must be 1`);
+  });
+}
+
 type Operands = Given<[x: Operand, indices: ScalarOperand], [Operand]>;
 
 const TAKE = defineOperation("take", (given: Operands, { axis }: Pick<Selection, "axis">) => {
-  const [[x, indices], [out]] = [given.reads, given.writes];
   const sites = [straySite("x in take", axis)];
-  const selection = select(x, indices, axis, given.check(sites));
+  return taking(given, select(...given.reads, axis, given.check(sites)), sites);
+});
+
+const TAKE_ALONG_AXIS = defineOperation("takeAlongAxis", (given: Operands, { axis }: { axis: number }) => {
+  const sites = [straySite("x in takeAlongAxis", axis)];
+  return taking(given, selectAlong(...given.reads, axis, given.writes[0].shape, given.check(sites)), sites);
+});
+
+function taking(
+  { target, reads: [x], writes: [out] }: Operands,
+  selection: Selection,
+  sites: readonly Site[],
+): Description {
   const { shape } = selection;
   return {
     calculation:
-      isCalculable(given.target, x.type) && selection.length > 0
-        ? { shape, results: [selected(given.target, selection, x.type, sites)], outputs: [placed(out, shape)] }
+      isCalculable(target, x.type) && selection.length > 0
+        ? { shape, results: [selected(target, selection, x.type, sites)], outputs: [placed(out, shape)] }
         : undefined,
     plan: (planner) => planMove(planner, selection, "take", out),
   };
-});
+}
 
 /**
  * An element of the selection, as a formula. A stray index loads the first element and then drops it, since a branch

@@ -32,9 +32,18 @@ const layoutDefines = (name: string, { bytes, alongK, dense, piece }: MatrixLayo
 });
 
 export const productProgram = template(
-  ({ type, layouts, kernel, tile, epilogueLoads }: Method & { epilogueLoads: boolean }, { group, capability }) => {
+  (
+    { type, word, layouts, kernel, tile, epilogueLoads }: Method & { epilogueLoads: boolean },
+    { group, capability },
+  ) => {
     const recipe = (files: Files, defines?: Defines): Recipe => ({
-      defines: { T: type, ...layoutDefines("A", layouts[0]), ...layoutDefines("B", layouts[1]), ...defines },
+      defines: {
+        T: type,
+        WORD: word,
+        ...layoutDefines("A", layouts[0]),
+        ...layoutDefines("B", layouts[1]),
+        ...defines,
+      },
       files: { "operands.cl": operands, ...files },
     });
     if (kernel === "elements") return recipe({ "matmul-small.cl": smallSource });

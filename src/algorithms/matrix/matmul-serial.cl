@@ -13,7 +13,8 @@ typedef union {
 INLINE ROW load_row(Operand from, global const uchar* at, long stride, uint width) {
   if (stride == 1 && width == WIDTH) {
     if (from.bytes == 2) return VECTOR(convert_, ROW)(VECTOR(vload_half, WIDTH)(0, (global const half*)at));
-    if (from.bytes == sizeof(T)) return VECTOR(vload, WIDTH)(0, (global const T*)at);
+    if (from.bytes < sizeof(T)) return VECTOR(convert_, ROW)(VECTOR(vload, WIDTH)(0, (global const WORD*)at));
+    return VECTOR(vload, WIDTH)(0, (global const T*)at);
   }
   Row row = {0};
   for (uint lane = 0; lane < width; lane++) row.lanes[lane] = load_one(from, at, lane * stride);

@@ -1,6 +1,7 @@
 // Which part of a product each work-group of a GPU makes, and with which kernel.
 
 import type { Defines } from "../../codegen/index.ts";
+import type { ScalarName } from "../../layout/index.ts";
 import type { Target } from "../../plan/index.ts";
 import { type FloatName, sizeOf } from "../shared/scalars.ts";
 import { tensorCoresOf } from "./tensor-cores.ts";
@@ -32,8 +33,8 @@ const TILES = {
     { m: 128, n: 128, k: 16, rows: 8, columns: 8, speed: 1 },
     { m: 64, n: 64, k: 16, rows: 4, columns: 4, speed: 0.7 },
   ],
-  /** These need up to 230 registers for each work-item. */
-  nvidiaFloats: [
+  /** For sums of 32 bits. These need up to 230 registers for each work-item. */
+  nvidiaWords: [
     { m: 128, n: 128, k: 8, rows: 16, columns: 8, speed: 1 },
     { m: 128, n: 64, k: 16, rows: 8, columns: 8, speed: 0.89 },
     { m: 64, n: 64, k: 16, rows: 8, columns: 4, speed: 0.8 },
@@ -110,7 +111,7 @@ export function chooseTensorTile(
 }
 
 /** The local memory that a tile of the tensor cores takes. */
-export function panelBytes({ m, n, k, stages = 0 }: Tile, type: FloatName): number {
+export function panelBytes({ m, n, k, stages = 0 }: Tile, type: ScalarName): number {
   return stages * k * (m + n) * sizeOf(type);
 }
 
@@ -122,9 +123,9 @@ function thinTile({ m, n }: Sizes): Tile | undefined {
 }
 
 /** For sums of `type`, without tensor cores. */
-export function choosePlainTile({ info, ptx }: Target, sizes: Sizes, type: FloatName): Tile {
+export function choosePlainTile({ info, ptx }: Target, sizes: Sizes, type: ScalarName): Tile {
   const { maxComputeUnits, localMemSize } = info;
-  const tiles = ptx && type === "float" ? TILES.nvidiaFloats : TILES.portable;
+  const tiles = ptx && sizeOf(type) === 4 ? TILES.nvidiaWords : TILES.portable;
   let tile = thinTile(sizes) ?? quickest(tiles, sizes, maxComputeUnits);
   // Two panels each of A and of B, with their padding.
   while (2 * tile.k * (tile.m + tile.n + 8) * sizeOf(type) >= localMemSize) tile = { ...tile, k: tile.k / 2 };

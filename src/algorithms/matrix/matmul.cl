@@ -12,7 +12,7 @@ INLINE T4 load_piece(Strip from, uint move) {
   global const uchar* at = source_of(from, move);
   if (from.piece == 1) return load_one(from.matrix, at, 0);
   if (from.matrix.bytes == 2) return VECTOR(convert_, T4)(vloada_half4(0, (global const half*)at));
-  if (from.matrix.bytes == 4) return VECTOR(convert_, T4)(*(global const float4*)at);
+  if (from.matrix.bytes == 4) return VECTOR(convert_, T4)(*(global const VECTOR(WORD, 4)*)at);
   // A piece is known to be aligned only to 16 bytes.
   global const VECTOR(T, 2)* pairs = (global const VECTOR(T, 2)*)at;
   return (T4)(pairs[0], pairs[1]);

@@ -1,10 +1,19 @@
 // Chooses how a product is made: with which kernel, and in how many slices of k.
 
-import { isSerial, type Operand, share, type Target } from "../../plan/index.ts";
-import { type FloatName, sizeOf } from "../shared/scalars.ts";
+import type { ScalarName } from "../../layout/index.ts";
+import { isSerial, type ScalarOperand, share, type Target } from "../../plan/index.ts";
+import { isFloat, sizeOf } from "../shared/scalars.ts";
 import { choosePlainTile, chooseTensorTile, type Sizes, type Tile, tilesOver } from "./matmul-tiles.ts";
 
-export type Matrix = Operand<FloatName>;
+export type Matrix = ScalarOperand;
+
+/** The types that a kernel multiplies and adds in. */
+export interface Arithmetic {
+  /** What the matrices must hold. Integers have 32 or 64 bits, and an `int` never meets a `uint`. */
+  readonly factors: readonly [a: ScalarName, b: ScalarName];
+  /** Integers are added as unsigned, which wraps. */
+  readonly sums: "float" | "double" | "uint" | "ulong";
+}
 
 /** How a matrix lies in memory, as far as that decides the code. See operands.cl. */
 export interface MatrixLayout {
@@ -19,7 +28,9 @@ export interface MatrixLayout {
 
 export interface Method {
   /** Of the sums. */
-  readonly type: "float" | "double";
+  readonly type: Arithmetic["sums"];
+  /** Of a matrix whose elements have 32 bits. */
+  readonly word: ScalarName;
   readonly layouts: readonly [a: MatrixLayout, b: MatrixLayout];
   /** On a CPU, the panels of matmul-serial.cl or its dot products. On a GPU, tiles or a work-item for each element. */
   readonly kernel: "panels" | "dots" | "tiles" | "elements";
@@ -61,32 +72,32 @@ function layoutOf({ view }: Matrix, kAxis: number, piece: number): MatrixLayout 
   return { bytes, alongK: near === shape.length + kAxis, dense, piece: aligned ? piece : 1 };
 }
 
-/** For a product of the type `result`. The panels of tensor cores must take less than `localBytes`. */
+/** For sums of `type` or better. The panels of tensor cores must take less than `localBytes`. */
 export function methodFor(
   target: Target,
   { a, b, sizes }: { readonly a: Matrix; readonly b: Matrix; readonly sizes: Sizes },
-  result: FloatName,
+  type: Arithmetic["sums"],
   localBytes: number,
 ): Method {
   const { m, n, k } = sizes;
-  const type = [a.type, b.type, result].includes("double") ? "double" : "float";
+  const word = isFloat(type) ? "float" : [a.type, b.type].includes("int") ? "int" : "uint";
   const layoutsWith = (piece: number) => [layoutOf(a, -1, piece), layoutOf(b, -2, piece)] as const;
   if (isSerial(target)) {
     const layouts = layoutsWith(1);
     const asDots = layouts.every(({ alongK }) => alongK) && (m <= DOT_LIMITS.m || n <= DOT_LIMITS.n);
-    return { type, layouts, kernel: asDots ? "dots" : "panels" };
+    return { type, word, layouts, kernel: asDots ? "dots" : "panels" };
   }
   if (Math.max(m, n) <= SMALL_LIMITS.side && k <= SMALL_LIMITS.k)
-    return { type, layouts: layoutsWith(1), kernel: "elements" };
+    return { type, word, layouts: layoutsWith(1), kernel: "elements" };
 
   // Tensor cores add halves in floats, and anything else in doubles.
-  if (a.type === b.type && (a.type !== "half" || type === "float")) {
+  if (a.type === b.type && isFloat(a.type) && (a.type !== "half" || type === "float")) {
     const layouts = layoutsWith(PIECE_BYTES / sizeOf(a.type));
     const inPieces = layouts.every(({ piece }) => piece > 1);
     const tile = chooseTensorTile(target, sizes, a.type, inPieces, localBytes);
-    if (tile) return { type: a.type === "half" ? "float" : "double", layouts, kernel: "tiles", tile };
+    if (tile) return { type: a.type === "half" ? "float" : "double", word, layouts, kernel: "tiles", tile };
   }
-  return { type, layouts: layoutsWith(4), kernel: "tiles", tile: choosePlainTile(target, sizes, type) };
+  return { type, word, layouts: layoutsWith(4), kernel: "tiles", tile: choosePlainTile(target, sizes, type) };
 }
 
 const MOST_AS_TOTALS = 2 ** 21;

@@ -1,6 +1,6 @@
 // How the kernels of a product reach its matrices. The walk's batch leads to the first elements of matrix_a and
-// matrix_b. Sums are of type T, while a matrix may hold halves, or floats beside doubles. C is never stored as such:
-// each sum goes through the epilogue, which is the walk's assignment.
+// matrix_b. Sums are of type T, while a matrix may hold halves, or the 32-bit type WORD beside sums of 64. C is never
+// stored as such: each sum goes through the epilogue, which is the walk's assignment.
 
 #define T4 VECTOR(T, 4)
 
@@ -45,7 +45,7 @@ INLINE global const uchar* address_of(Operand from, uint side, uint at_k) {
 // The element that is `ahead` elements past an address.
 INLINE T load_one(Operand from, global const uchar* at, long ahead) {
   if (from.bytes == 2) return vload_half(0, (global const half*)at + ahead);
-  return from.bytes == 4 ? ((global const float*)at)[ahead] : ((global const T*)at)[ahead];
+  return from.bytes == 4 ? ((global const WORD*)at)[ahead] : ((global const T*)at)[ahead];
 }
 
 INLINE void store_one(Place place, T sum PARAMETERS) { put(place, results_at(place, sum ARGUMENTS)); }

@@ -1,7 +1,7 @@
 // Plans a calculation that has a matrix product in it. The rest of the calculation is the product's epilogue: the
 // kernel that makes a sum also makes the results of it. For a plain product, the one result is the sum.
 
-import { lengthOf, mergeAxes, type Shape } from "../../layout/index.ts";
+import { byteRange, lengthOf, mergeAxes, rowMajorView, type ScalarName, type Shape } from "../../layout/index.ts";
 import {
   applied,
   type Calculation,
@@ -14,17 +14,21 @@ import {
   planCalculation,
   rewritten,
   type Value,
+  valuesIn,
   type WalkedArray,
   walk,
 } from "../../plan/index.ts";
+import { conversion } from "../indexing/cast.ts";
 import { planTotals } from "../reduce/plan.ts";
 import { addition } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
-import { type FloatName, wider } from "../shared/scalars.ts";
+import { isFloat, sizeOf, wider } from "../shared/scalars.ts";
+import { asInteger } from "./integers.ts";
 import { groupsFor, neighboursOf, productProgram, SERIAL_TILE } from "./kernels.ts";
 import { panelBytes, type Sizes } from "./matmul-tiles.ts";
-import { isFewAndThin, type Matrix, type Method, methodFor, slicing } from "./method.ts";
+import { type Arithmetic, isFewAndThin, type Matrix, type Method, methodFor, slicing } from "./method.ts";
 import { REPORTED_BYTES } from "./tensor-cores.ts";
+import { precisionOf } from "./types.ts";
 
 /** The operands as stacks of matrices with the same leading axes, and which axes of the result those lead along. */
 interface Stacks {
@@ -40,7 +44,8 @@ interface Stacks {
 interface Multiplication extends Stacks {
   readonly value: Product;
   /** Of the product, as it would be if it were stored. */
-  readonly type: FloatName;
+  readonly type: ScalarName;
+  readonly sums: Arithmetic["sums"];
   readonly shape: Shape;
 }
 
@@ -69,21 +74,47 @@ function stacksOf(left: Matrix, right: Matrix, shape: Shape): Stacks {
   };
 }
 
+/** For a result that is a float. Integers among the operands are converted. */
+export function realArithmetic(a: ScalarName, b: ScalarName, result: ScalarName): Arithmetic {
+  const sums = precisionOf([a, b, result]);
+  const floating = (own: ScalarName, other: ScalarName) =>
+    isFloat(own) ? own : sums === "float" && other === "half" ? wider(own, other) : sums;
+  return { factors: [floating(a, b), floating(b, a)], sums };
+}
+
+/** Whether a kernel that wants elements of `factor` can read a matrix of `type` in place. */
+export function isUsableAs(type: ScalarName, factor: ScalarName): boolean {
+  return type === factor || (!isFloat(type) && !isFloat(factor) && sizeOf(type) === sizeOf(factor));
+}
+
+function converted(planner: Planner, matrix: Matrix, type: ScalarName): Matrix {
+  const { view } = matrix;
+  if (isUsableAs(matrix.type, type)) return matrix.with(view, type);
+  const [start, end] = byteRange(view);
+  const span = rowMajorView([(end - start) / view.elementBytes], view.elementBytes, start);
+  // Converting the memory under a view keeps its layout, and takes an element that it repeats only once.
+  const from = lengthOf(span.shape) <= matrix.length ? matrix.with(span) : matrix;
+  const to = planner.allocate(type, from.shape);
+  planCalculation(planner, conversion(from, to));
+  const { elementBytes } = to.view;
+  const byteOffset = ((view.byteOffset - start) / view.elementBytes) * elementBytes;
+  return from === matrix ? to : to.with({ ...view, byteOffset, elementBytes });
+}
+
 /** The elements of `c`, which is the product of `a` and `b`. Neither is empty. */
-export function productOf(a: Matrix, b: Matrix, { type, shape }: Matrix): Product {
-  const value: Product = {
-    is: "product",
-    type: wider(type, "float"),
-    lookups: [a, b],
-    plan: (planner, calculation) => planProduct(planner, { ...stacksOf(a, b, shape), value, type, shape }, calculation),
+export function productOf(a: Matrix, b: Matrix, { type, shape }: Matrix, { factors, sums }: Arithmetic): Product {
+  const plan: Product["plan"] = (planner, calculation) => {
+    const stacks = stacksOf(converted(planner, a, factors[0]), converted(planner, b, factors[1]), shape);
+    const value = valuesIn(calculation.results).find(({ is }) => is === "product") as Product;
+    planProduct(planner, { ...stacks, value, type, sums, shape }, calculation);
   };
-  return value;
+  return { is: "product", type: type === "half" ? "float" : type, lookups: [a, b], plan };
 }
 
 function planProduct(planner: Planner, product: Multiplication, calculation: Calculation): void {
   const { target, groupLimits } = planner;
   const builds = (method: Method) => planWith(new Planner(target, groupLimits, 0, 0), product, method, calculation);
-  let method = methodFor(target, product, product.type, Infinity);
+  let method = methodFor(target, product, product.sums, Infinity);
   if (isFewAndThin(target, product.sizes, method) && product.rowAxes.length <= 1) {
     planAsTotals(planner, product, method, calculation);
     return;
@@ -91,7 +122,7 @@ function planProduct(planner: Planner, product: Multiplication, calculation: Cal
   // Several of NVIDIA's drivers refuse more local memory than they report. If less fails too, tensor cores are left out.
   while (method.tile?.stages && !builds(method)) {
     const localBytes = panelBytes(method.tile, product.a.type) < REPORTED_BYTES ? 0 : REPORTED_BYTES;
-    method = methodFor(target, product, product.type, localBytes);
+    method = methodFor(target, product, product.sums, localBytes);
   }
   planWith(planner, product, method, calculation);
 }
@@ -153,10 +184,16 @@ function planWith(planner: Planner, product: Multiplication, method: Method, cal
   return builds;
 }
 
-/** The calculation with sums in place of the product. If they are wider than that, they are rounded first. */
-function withSums(calculation: Calculation, { value, type }: Multiplication, sum: Value, sumType: string): Calculation {
+/** The calculation with sums in place of the product. If they have another type, they are converted first. */
+function withSums(
+  calculation: Calculation,
+  { value, type }: Multiplication,
+  sum: Value,
+  sumType: ScalarName,
+): Calculation {
   const rounding = ownCode({ sum: sumType }, value.type, type === "half" ? "rounded_to_odd(sum)" : "sum");
-  const rounded = sumType === value.type ? sum : applied(rounding, [sum]);
+  const rounded =
+    sumType === value.type ? sum : isFloat(type) ? applied(rounding, [sum]) : asInteger(sum, sumType, type);
   return { ...calculation, results: rewritten(calculation.results, (each) => (each === value ? rounded : each)) };
 }
 

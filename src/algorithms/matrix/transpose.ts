@@ -9,6 +9,7 @@ import {
   isCalculable,
   load,
   localBytesOf,
+  type OperationKind,
   type Planner,
   placed,
   type ScalarOperand,
@@ -43,7 +44,7 @@ export function transpose<Type extends ScalarName>(
   });
 }
 
-const TRANSPOSE = defineOperation(
+export const TRANSPOSE: OperationKind<object> = defineOperation(
   "transpose",
   ({ target, reads: [from], writes: [to] }: Given<[ScalarOperand], [ScalarOperand]>) => {
     const { shape, type } = to;

@@ -1,8 +1,10 @@
 // Adds up a formula's values. Integers wrap only in a type that the caller has named. Otherwise their total is exact:
 // where 64 bits might not hold it, it has 128, as a ulong2 with the low half first.
 
+import type { Code } from "../../codegen/index.ts";
 import { failure } from "../../errors.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import type { Operator } from "../../plan/index.ts";
 import { addition, expressionOperator } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { isFloat, isSigned } from "../shared/scalars.ts";
@@ -21,22 +23,29 @@ export interface Sum extends Pick<Folding, "name" | "inputs" | "formula"> {
 
 const CARRYING = "(ulong2)(a.x + b.x, a.y + b.y + (a.x + b.x < a.x))";
 
+/** Adds integers in 128 bits. */
+export function exactAddition(terms: ScalarName): { term: Code; operator: Operator } {
+  const term = ownCode({ x: terms }, "ulong2", isSigned(terms) ? "(ulong2)(x, x >> 63)" : "(ulong2)(x, 0)");
+  return { term, operator: expressionOperator("ulong2", CARRYING, [0, 0]) };
+}
+
+/** Such a total as a `long` or a `ulong`, which must hold it. */
+export function narrowing(type: ScalarName): Code {
+  const message = `A sum is more than the type ${type} holds. Pass { type: "double" } to round it, or { type: "${type}" } to wrap it.`;
+  const high = isSigned(type) ? "(ulong)((long)total.x >> 63)" : "0";
+  return ownCode({ total: "ulong2" }, type, `js_check(total.y == ${high}, js_checked, 0), total.x`, [{ message }]);
+}
+
 function foldingOf({ name, inputs, formula, terms, bits, type, isNamed }: Sum, options: FoldOptions): Folding {
   const fits = isNamed || isFloat(terms) || (terms === type && 2 ** bits * countOf(options, inputs.shape) <= 2 ** 63);
   if (fits) return { name, inputs, formula, operator: addition(inputs.gpu, terms) };
-  const term = ownCode({ x: terms }, "ulong2", isSigned(terms) ? "(ulong2)(x, x >> 63)" : "(ulong2)(x, 0)");
-  return { name, inputs, formula, term, operator: expressionOperator("ulong2", CARRYING, [0, 0]) };
+  return { name, inputs, formula, ...exactAddition(terms) };
 }
 
 function along(sum: Sum, options: FoldOptions): unknown {
   const [folding, { type }] = [foldingOf(sum, options), sum];
   if (folding.term === undefined) return foldAlong(folding, { type }, options);
-  const message = `A sum is more than the type ${type} holds. Pass { type: "double" } to round it, or { type: "${type}" } to wrap it.`;
-  const high = isSigned(type) ? "(ulong)((long)total.x >> 63)" : "0";
-  const code = ownCode({ total: "ulong2" }, type, `js_check(total.y == ${high}, js_checked, 0), total.x`, [
-    { message },
-  ]);
-  return foldAlong(folding, { type, code }, options);
+  return foldAlong(folding, { type, code: narrowing(type) }, options);
 }
 
 /** The total of everything. */

@@ -51,7 +51,10 @@ export function checkArray(name: string, given: unknown, expected?: Expected, li
 export function checkWritable(name: string, given: unknown, expected?: Expected, like?: string): DeviceArray {
   const array = checkElements(name, given, expected, like);
   if (array.isContiguous || !repeatsElements(viewOf(array))) return array;
-  throw failure("InvalidArgument", `${name} is broadcast, so it cannot be written. Pass a copy() of it.`);
+  throw failure(
+    "InvalidArgument",
+    `${name} is broadcast, or has windows that overlap, so it cannot be written. Pass a copy() of it.`,
+  );
 }
 
 /** Refuses an `out` that a kernel would write while it still needs to read an input there. */

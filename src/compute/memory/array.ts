@@ -1,4 +1,4 @@
-import { checkKeys, integer, isRecord, noMore } from "../../check.ts";
+import { checkKeys, isRecord, noMore } from "../../check.ts";
 import { type BufferState, MAX_PATTERN_BYTES } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import {
@@ -31,7 +31,6 @@ import {
   type Shape,
   sameStruct,
   showShape,
-  sliced,
   uninitialized,
   type ValueOf,
   type View,
@@ -44,17 +43,21 @@ import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } fr
 import { HostArray } from "./host-array.ts";
 import { Lease } from "./lease.ts";
 import { flatten, type Nested, nest } from "./nested-lists.ts";
+import {
+  type DiagonalOptions,
+  diagonalView,
+  flipView,
+  type PerAxis,
+  type SliceOptions,
+  sliceView,
+  type WindowsOptions,
+  windowsView,
+} from "./views.ts";
 
 /** Options of `DeviceArray.at`. */
 export interface AxisOptions {
   /** The default is 0. A negative axis counts from the last. */
   readonly axis?: number | undefined;
-}
-
-/** Options of `DeviceArray.slice`. */
-export interface SliceOptions extends AxisOptions {
-  /** Takes every `step`th index, and runs backwards if it is negative. The default is 1. */
-  readonly step?: number | undefined;
 }
 
 /** What can be written to an array. Nested lists must have its shape; anything else is taken in row-major order. */
@@ -110,6 +113,8 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     },
     leaseOf: (array: DeviceArray): Lease => array.#lease,
     viewOf: (array: DeviceArray): View => array.#view,
+    /** Another view of an array's memory, with any number of axes. Nothing checks that it stays within the array. */
+    withView: <Type extends ElementType>(array: DeviceArray<Type>, view: View): DeviceArray<Type> => array.#with(view),
     /** The buffer of a live, contiguous array of this runtime and type that starts where its buffer does. */
     plainBuffer(value: unknown, runtime: Runtime, type: ElementType | undefined): BufferState | undefined {
       if (typeof value !== "object" || value === null || !(#lease in value)) return undefined;
@@ -289,13 +294,38 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 
   /**
-   * A view of the indices from `start` up to `end` of one axis. A negative index counts from the end, as in a typed
-   * array's `subarray`. Like every view, it copies nothing and needs no disposal.
+   * A view of the indices from `start` up to `end` of one axis, or with lists, of several. A negative index counts from
+   * the end, as in a typed array's `subarray`. Like every view, it copies nothing and needs no disposal.
+   *
+   * @example image.slice([1, 1], [-1, -1]) // without its border
    */
-  slice(start?: number, end?: number, options: SliceOptions = {}): DeviceArray<Type> {
-    const { axis = 0, step = 1 } = checkKeys("options", options, ["axis", "step"]);
-    if (integer("step", step, Number.MIN_SAFE_INTEGER) === 0) throw invalid("step", step, "an integer other than 0");
-    return this.#with(sliced(this.#view, checkAxis("axis", axis, this.#view.shape), start, end, step));
+  slice(
+    start?: PerAxis<number | undefined>,
+    end?: PerAxis<number | undefined>,
+    options: SliceOptions = {},
+  ): DeviceArray<Type> {
+    return this.#with(sliceView(this.#view, start, end, options));
+  }
+
+  /** A view in which an axis, or each of a list, runs backwards. By default all do. */
+  flip(axis?: PerAxis<number>, ...extra: []): DeviceArray<Type> {
+    noMore("flip", extra, "Give the axes as one list, as in flip([0, 1])");
+    return this.#with(flipView(this.#view, axis));
+  }
+
+  /** A view of the diagonal of two axes, by default the first two. It lacks those, and has the diagonal as its last. */
+  diagonal(options: DiagonalOptions = {}): DeviceArray<Type> {
+    return this.#with(diagonalView(this.#view, options));
+  }
+
+  /**
+   * A view of every run of `size` neighbours along an axis, as NumPy's `sliding_window_view`. That axis then counts the
+   * windows, and a new last one goes along each. Windows that overlap cannot be written.
+   *
+   * @example sound.windows(400, { step: 160 }) // the shape is [frames, 400]
+   */
+  windows(size: PerAxis<number>, options: WindowsOptions = {}): DeviceArray<Type> {
+    return this.#with(windowsView(this.#view, size, options));
   }
 
   /** A view of one index of an axis, which the view then lacks: `matrix.at(0)` is the first row. */
@@ -384,7 +414,10 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   #writable(): this {
     this.#live();
     if (this.#isContiguous || !repeatsElements(this.#view)) return this;
-    throw failure("InvalidArgument", `${this} is broadcast, so it cannot be written. Write to a copy() of it.`);
+    throw failure(
+      "InvalidArgument",
+      `${this} is broadcast, or has windows that overlap, so it cannot be written. Write to a copy() of it.`,
+    );
   }
 
   #transfer(access: Access, transfer: typeof readBuffer, view: TypedArray): void {
@@ -437,7 +470,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 }
 
-export const { pendingArray, asOwner, leaseOf, viewOf, plainBuffer } = DeviceArray[INTERNALS];
+export const { pendingArray, asOwner, leaseOf, viewOf, withView, plainBuffer } = DeviceArray[INTERNALS];
 
 /** An array that has its memory at once. */
 export function allocateArray<Type extends ElementType>(

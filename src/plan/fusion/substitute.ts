@@ -30,8 +30,8 @@ const AS_HALF = expressionCode({
 /** Where some of the consumer's axes lead among the producer's, and from which index. */
 interface Mapping {
   readonly starts: readonly number[];
-  /** For each of the consumer's axes, the producer's that it moves along, and how far at each step. */
-  readonly moves: readonly (readonly [axis: number, step: number] | undefined)[];
+  /** For each of the consumer's axes, how far a step moves along each of the producer's. A diagonal moves along two. */
+  readonly moves: readonly (readonly number[])[];
 }
 
 /** Undefined if the load does not stay within each axis, as when it reads a matrix as flat. */
@@ -43,21 +43,23 @@ function mappingOf(
   spacings: readonly number[],
 ): Mapping | undefined {
   const first = (reader.array.view.byteOffset - output.array.view.byteOffset) / output.array.view.elementBytes;
-  const starts = spacings.map((spacing, axis) => Math.floor(first / spacing) % (sizes[axis] as number));
+  const indexAt = (offset: number) =>
+    spacings.map((spacing, axis) => Math.floor(offset / spacing) % (sizes[axis] as number));
+  const starts = indexAt(first);
   const reach = starts.map((start) => [start, start] as [number, number]);
-  const moves = shape.map((size, axis) => {
-    const stride = size > 1 ? (reader.strides[axis] ?? 0) : 0;
-    if (stride === 0) return undefined;
-    const along = spacings.findIndex((spacing) => spacing <= Math.abs(stride));
-    const step = stride / (spacings[along] as number);
-    (reach[along] as [number, number])[step > 0 ? 1 : 0] += step * (size - 1);
-    return [along, step] as const;
-  });
+  const moves = shape.map((size, axis) =>
+    indexAt(first + ((size > 1 && reader.strides[axis]) || 0)).map((next, along) => {
+      const step = next - (starts[along] as number);
+      (reach[along] as [number, number])[step > 0 ? 1 : 0] += step * (size - 1);
+      return step;
+    }),
+  );
   const isInside = reach.every(([least, most], axis) => least >= 0 && most < (sizes[axis] as number));
-  return Number.isInteger(first) && isInside && moves.every((move) => !move || Number.isInteger(move[1]))
-    ? { starts, moves }
-    : undefined;
+  return Number.isInteger(first) && isInside ? { starts, moves } : undefined;
 }
+
+const distanceOf = (steps: readonly number[], strides: readonly number[]): number =>
+  steps.reduce((sum, step, axis) => sum + step * (strides[axis] as number), 0);
 
 /** How the producer's totals sit in the consumer: on which of its axes, which may be new ones. */
 interface Placement {
@@ -143,10 +145,10 @@ function resultsAt(
     if (value.is !== "load" && value.is !== "counter") return value;
     const own = merged.strides[tracks.indexOf(value) + 1] as number[];
     const strides = shape.map((_, axis) => {
-      const [move, foldedAxis] = [mapping.moves[axis], folded[placement?.axes.indexOf(axis) ?? -1]];
-      return (foldedAxis === undefined ? move && (own[move[0]] as number) * move[1] : value.strides[foldedAxis]) || 0;
+      const foldedAxis = folded[placement?.axes.indexOf(axis) ?? -1];
+      return (foldedAxis === undefined ? distanceOf(mapping.moves[axis] ?? [], own) : value.strides[foldedAxis]) || 0;
     });
-    const ahead = mapping.starts.reduce((sum, start, axis) => sum + start * (own[axis] as number), 0);
+    const ahead = distanceOf(mapping.starts, own);
     if (value.is === "counter") return { ...value, strides, start: value.start + ahead };
     const { view } = value.array;
     return {

@@ -47,8 +47,8 @@ export function planCopy(planner: Planner, from: Operand, to: Operand): void {
   else planStrided(planner, from, to);
 }
 
-/** `value` is a number, or an input that has one element's bytes. Their count must be a power of two, as OpenCL asks. */
-export function planFill(planner: Planner, to: Operand, value: number | bigint | Input): void {
+/** `value` is a number or a vector, or an input that has one element's bytes. Their count must be a power of two, as OpenCL asks. */
+export function planFill(planner: Planner, to: Operand, value: number | bigint | readonly number[] | Input): void {
   if (to.length === 0) return;
   const pattern: TypedArray | Input =
     value instanceof Input ? value : numericArray(numericType("type", to.type), "value", [value]);

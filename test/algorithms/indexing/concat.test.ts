@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { concat } from "../../../src/algorithms/indexing/concat.ts";
+import { concat, stack } from "../../../src/algorithms/indexing/concat.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 
@@ -63,4 +63,34 @@ test("refuses what does not fit", async () => {
   await expectRefusal(() => concat([x, x.permute()]), /\[3, 2\] and arrays\[0\] has \[2, 3\]: on axis 1 the sizes/);
   await expectRefusal(() => concat([x, x.at(0)]), /the same number of axes/);
   await expectRefusal(() => concat([x.slice(1), x.slice(0, 1)], { out: x }), /out overlaps an input/);
+});
+
+test("stack joins along a new axis, as NumPy does", async () => {
+  const np = new NumPy(5);
+  for (const [shape, axis] of [
+    [[3, 4], undefined],
+    [[3, 4], 1],
+    [[3, 4], -1],
+    [[], 0],
+    [[0, 2], -3],
+  ]) {
+    const parts = [0, 1, 2].map(() => np.input(gpu, "int", shape));
+    np.expect(
+      stack(
+        parts.map(({ array }) => array),
+        { axis },
+      ),
+      `np.stack([${parts.map(({ name }) => name)}], ${axis ?? 0})`,
+    );
+  }
+  await np.check();
+});
+
+test("stack refuses arrays that differ, and an axis too many", async () => {
+  using m = gpu.zeros("int", [2, 3]);
+  await expectRefusal(() => stack([m, m.permute()]), /arrays\[1\] has the shape \[3, 2\] and arrays\[0\] has \[2, 3\]/);
+  await expectRefusal(() => stack([m, m.as("float")]), /arrays\[1\]\.type/);
+  await expectRefusal(() => stack([m, m], { axis: 3 }), /axis is 3.*-3 to 2/);
+  await expectRefusal(() => stack([]), /at least 1/);
+  await expectRefusal(() => stack([m.reshape([1, 1, 1, 1, 1, 1, 2, 3])]), /fewer than 8 axes/);
 });

@@ -1,7 +1,7 @@
 // `take`, `cast` and the ranges, inside the kernels of other calls.
 
 import { describe, expect, test } from "bun:test";
-import { arange, cast, linspace, map, sum, take } from "../../../src/algorithms/index.ts";
+import { arange, cast, linspace, map, sum, take, takeAlongAxis } from "../../../src/algorithms/index.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, memoryOf, setUp, sourcesUsedBy } from "../support.ts";
 
@@ -31,6 +31,14 @@ describe.each(targets)("in a scope, %s target", (_, gpu) => {
       const result = fused(() => map({ x: take(x.array, indices.array, { axis }).permute() }, "x + 1", { type }));
       np.expect(result, `np.take(${x.name}, ${indices.name}, ${axis ?? "None"}).T + 1`);
     }
+    await np.check();
+  });
+
+  test("takeAlongAxis goes into a reduction", async () => {
+    const np = new NumPy(9);
+    const [x, indices] = [np.input(gpu, "float", [7, 1, 20]), np.input(gpu, "int", [7, 3, 30])];
+    const result = fused(() => sum(takeAlongAxis(x.array, indices.array), { axis: -1 }));
+    np.expect(result, `np.take_along_axis(${x.name}, ${indices.name}, -1).sum(-1)`);
     await np.check();
   });
 

@@ -7,7 +7,9 @@ import {
   reduceByKey,
   scatter,
   searchSorted,
+  stack,
   take,
+  takeAlongAxis,
   unique,
 } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
@@ -48,3 +50,8 @@ searchSorted(floats, ints);
 cast(ints, "float", { from: "bfloat16" });
 // @ts-expect-error Only floats can be spaced evenly.
 linspace(gpu, "int", 0, 1, 5);
+
+expectTypeOf(takeAlongAxis(vectors, ints, { axis: 0 })).toEqualTypeOf<DeviceArray<"float2">>();
+expectTypeOf(stack([floats, floats], { axis: -1 })).toEqualTypeOf<DeviceArray<"float">>();
+// @ts-expect-error Indices are integers.
+takeAlongAxis(floats, floats);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { take } from "../../../src/algorithms/indexing/take.ts";
+import { take, takeAlongAxis } from "../../../src/algorithms/indexing/take.ts";
 import { struct } from "../../../src/layout/struct.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { expectElements, expectRefusal, memoryOf, sample, setUp, sourcesUsedBy } from "../support.ts";
@@ -63,6 +63,41 @@ describe.each(targets)("take of views, %s target", (_, gpu) => {
     }
     await np.check();
   });
+});
+
+describe.each(targets)("takeAlongAxis, %s target", (_, gpu) => {
+  test("agrees with NumPy, on views and with broadcasting", async () => {
+    const np = new NumPy(4);
+    for (const [type, shape, axis, indexType, indexShape, isPlain] of [
+      ["float", [9, 24], undefined, "uint", [9, 5], true],
+      ["uchar", [5, 3, 1, 7], -3, "char", [1, 4, 2, 7], false],
+      ["float", [6, 8], 0, "long", [3, 1], true],
+      ["int", [0, 3], 1, "int", [1, 2], true],
+    ]) {
+      const x = np.input(gpu, type, shape, { isPlain, value: () => np.below(250) });
+      const size = shape.at(axis ?? -1);
+      const value = () => np.below(size) - (indexType[0] === "u" ? 0 : np.choose([0, size]));
+      const indices = np.input(gpu, indexType, indexShape, { isPlain, value });
+      np.expect(
+        takeAlongAxis(x.array, indices.array, { axis }),
+        `np.take_along_axis(${x.name}, ${indices.name}, ${axis ?? -1})`,
+      );
+    }
+    await np.check();
+  });
+});
+
+test("takeAlongAxis refuses a stray index, and shapes that do not go together", async () => {
+  using x = gpu.zeros("float", [2, 3]);
+  using indices = gpu.array("uint", [[0], [3]]);
+  await expectRefusal(
+    () => takeAlongAxis(x, indices).read(),
+    "index 3 is out of range for axis 1 of x in takeAlongAxis",
+  );
+  await expectRefusal(() => takeAlongAxis(x, indices.reshape(2)), /\[2, 3\].*\[2\].*same number of axes/);
+  await expectRefusal(() => takeAlongAxis(x, indices.permute(), { axis: 0 }), /on axis 1 the sizes are 3 and 2/);
+  await expectRefusal(() => takeAlongAxis(x, x), /indices\.type/);
+  await expectRefusal(() => takeAlongAxis(x, indices, { out: x.slice([0, 0], [2, 1]) }), /overlaps/);
 });
 
 test("moves structs whole", async () => {

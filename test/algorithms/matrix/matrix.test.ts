@@ -165,8 +165,6 @@ test("matmul takes views, and an infinity spreads only along its row", async () 
 test("refuses what does not fit", async () => {
   using x = gpu.zeros("float", 4);
   const square = x.reshape([2, 2]);
-  await expectRefusal(() => matmul(x.as("int"), x.as("int")), /"float" or "double"/);
-  await expectRefusal(() => matmul(x, x.as("int")), /b\.type/);
   await expectRefusal(() => matmul(square, square, { out: square }), /overlaps/);
   await expectRefusal(() => transpose(square, { out: square }), /overlaps/);
   const shaped = (...shape) => gpu.zeros("float", shape);

@@ -38,3 +38,13 @@ floats.copyTo(gpu.zeros("int", 1));
 bodies.fill({ id: 0 });
 // @ts-expect-error: no such type
 gpu.zeros("float5", 1);
+
+expectTypeOf(
+  floats
+    .slice([1, undefined], [-1, 2], { step: [1, 2] })
+    .flip([0, 1])
+    .windows([2, 2])
+    .diagonal(),
+).toEqualTypeOf<DeviceArray<"float">>();
+// @ts-expect-error: a diagonal has two axes
+floats.diagonal({ axes: [0] });

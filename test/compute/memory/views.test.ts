@@ -34,6 +34,55 @@ test("random views are read, copied, filled and written as NumPy's are", async (
   await np.check();
 });
 
+test("slices of several axes, flips, diagonals and windows are NumPy's", async () => {
+  const np = new NumPy(2);
+  np.run("windows = np.lib.stride_tricks.sliding_window_view");
+  const { array: m, name } = np.input(gpu, "int", [5, 6, 4]);
+  for (const [view, python] of [
+    [m.slice([1, 1], [-1, -1]), "m[1:-1, 1:-1]"],
+    [m.slice([undefined, 4, 1], [3, undefined, 9], { step: [2, -2, undefined] }), "m[:3:2, 4::-2, 1:9]"],
+    [m.slice([1, 2], undefined, { axis: [-1, 0] }), "m[2:, :, 1:]"],
+    [m.slice(1, -1, { axis: [1, 2], step: 2 }), "m[:, 1:-1:2, 1:-1:2]"],
+    [m.slice([], []), "m"],
+    [m.flip(), "np.flip(m)"],
+    [m.flip(-2), "np.flip(m, -2)"],
+    [m.flip([2, 0]), "np.flip(m, (2, 0))"],
+    [m.diagonal(), "m.diagonal()"],
+    [m.diagonal({ offset: 2 }), "m.diagonal(2)"],
+    [m.flip(0).diagonal({ offset: -1, axes: [-1, 0] }), "m[::-1].diagonal(-1, -1, 0)"],
+    [m.diagonal({ offset: 7 }), "m.diagonal(7)"],
+    [m.windows(3, { axis: 1 }), "windows(m, 3, 1)"],
+    [m.windows([2, 6, 1]), "windows(m, (2, 6, 1))"],
+    [m.windows([2, 3], { axis: [2, 0], step: [1, 2] }), "windows(m, (2, 3), (2, 0))[::2]"],
+    [m.windows(0, { axis: 0 }), "windows(m, 0, 0)"],
+    [m.at(0).at(0).windows(2, { step: 9 }), "windows(m[0, 0], 2)[::9]"],
+    [m.at(0).at(0).windows(2).flip(0).diagonal(), "windows(m[0, 0], 2)[::-1].diagonal()"],
+  ])
+    np.expect(view, `(lambda m: ${python})(${name})`);
+  await np.check();
+});
+
+test("a diagonal can be written, and windows only if they do not overlap", async () => {
+  using m = gpu.zeros("int", [3, 3]);
+  m.diagonal().fill(1);
+  m.reshape(9)
+    .windows(2, { step: 5 })
+    .write([
+      [2, 3],
+      [4, 5],
+    ]);
+  expect([...(await m.read())]).toEqual([2, 3, 0, 0, 1, 4, 5, 0, 1]);
+  const windows = m.windows([2, 2]);
+  for (const write of [
+    () => windows.fill(0),
+    () => windows.write(new Int32Array(16)),
+    () => windows.copy().copyTo(windows),
+  ])
+    expectRefused(write, "windows that overlap", "copy()");
+  await expect(windows.writeAsync(new Int32Array(16))).rejects.toThrow("windows that overlap");
+  expectRefused(() => windows.reshape(16), "copy()");
+});
+
 test("views that overlap are copied as if by way of a third", async () => {
   using m = counting(3, 3);
   m.permute().copyTo(m);
@@ -102,6 +151,19 @@ test("mistakes name the shapes, the axis and the fix", async () => {
   expectRefused(() => m.permute([0, 0]), "at most once");
   expectRefused(() => m.slice(0, 1, { axis: 2 }), "axis is 2", "-2 to 1");
   expectRefused(() => m.slice(0, 1, { step: 0 }), "step is 0");
+  expectRefused(() => m.slice([0, 0], [1]), "end is [ 1 ]", "a list of 2, as start is");
+  expectRefused(() => m.slice([0, 0, 0]), "axes to slice is 3", "[2, 3]");
+  expectRefused(() => m.slice([0, 0], [1, 1], { axis: 1 }), "axis is 1", "a list of 2");
+  expectRefused(() => m.slice([0, 0.5]), "start[1] is 0.5");
+  expectRefused(() => m.slice(0, 1, { step: [1, 0] }), "step[1] is 0");
+  expectRefused(() => m.flip([1, -1]), "at most once");
+  expectRefused(() => m.at(0).diagonal(), "two axes or more");
+  expectRefused(() => m.diagonal({ axes: [0, 0] }), "at most once");
+  expectRefused(() => m.diagonal(1), "options is 1");
+  expectRefused(() => m.windows(2), "one for each axis", "the option axis");
+  expectRefused(() => m.windows([2, 4]), "size[1] is 4", "at most 3", "[2, 3]");
+  expectRefused(() => m.windows(2, { axis: 1, step: 0 }), "step is 0");
+  expectRefused(() => m.reshape([1, 1, 1, 2, 3]).windows([1, 1, 1, 1, 1]), "at most 8 axes");
   expectRefused(() => m.at(2), "index is 2", "[2, 3]");
   expectRefused(() => m.broadcastTo([2, 4]), "[2, 3]", "[2, 4]", "axis -1");
   expectRefused(() => m.broadcastTo([2, 2, 3]).fill(0), "broadcast");
@@ -121,6 +183,7 @@ test("no argument is ignored", async () => {
     () => x.copyTo(x, 1),
     () => x.write([1, 2, 3], 1),
     () => x.reshape(3, 1),
+    () => x.flip(0, 1),
     () => gpu.zeros("int", 2, 3),
     () => image.copy(image),
   ]) {
