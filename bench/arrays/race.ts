@@ -28,7 +28,11 @@ export interface Case<Inputs extends Arrays> {
   ours(inputs: Inputs): Outcome | Promise<Outcome>;
   torch?: Python;
   cupy?: Python;
-  /** Without one, the case runs on a GPU only. */
+  /** Off a GPU, in place of `plain`. */
+  numpy?: Python;
+  /** On a GPU: a call of ours that only reads the same memory, and the least that the speed over its own should be. */
+  onePass?: { run(inputs: Inputs): Outcome | Promise<Outcome>; target: number };
+  /** Without this or `numpy`, the case runs on a GPU only. */
   plain?(host: { [Name in keyof Inputs]: ReturnType<Inputs[Name]["readSync"]> }, inputs: Inputs): TypedArray | number;
   /** How far elements may differ, as a share of the greatest. The default is not at all. */
   tolerance?: number;
@@ -46,7 +50,8 @@ const WARM_UP_MS = 100;
 
 /** Makes a measurement of a suite from a case. */
 export function arrayRace<Inputs extends Arrays>(race: Case<Inputs>): (title: string) => Suite[string] {
-  return (title) => (bench) => (bench.onGpu || race.plain ? bench.gpu.scope(() => run(bench, title, race)) : undefined);
+  return (title) => (bench) =>
+    bench.onGpu || race.plain || race.numpy ? bench.gpu.scope(() => run(bench, title, race)) : undefined;
 }
 
 /** A suite from cases by their titles. */
@@ -119,12 +124,12 @@ export async function warmUp({ run }: Local): Promise<void> {
 
 /** Its result is converted to `type`, and every `step`th element of that is compared. */
 export function pythonRival(
-  peer: "torch" | "cupy" | "jax",
+  peer: "torch" | "cupy" | "jax" | "numpy",
   { expression, setup = "", target }: Python,
   { inputs = {}, type, step = 1 }: { inputs?: object; type: ScalarName; step?: number },
 ): Rival {
   const job = Buffer.from(JSON.stringify({ inputs, setup, expression, dtype: DTYPES[type], step })).toBase64();
-  return { peer, job, gpu: target === undefined ? undefined : { speedAtLeast: target } };
+  return { peer, job, [peer === "numpy" ? "cpu" : "gpu"]: target === undefined ? undefined : { speedAtLeast: target } };
 }
 
 async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Case<Inputs>): Promise<void> {
@@ -133,9 +138,9 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
   const host = Object.fromEntries(Object.entries(inputs).map(([name, array]) => [name, array.readSync()]));
   const first = await gpu.scope(() => race.ours(inputs));
   const check = agreesWith(contentsOf(first), race.tolerance ?? 0);
-  const [bytes, places] = onGpu ? pack(inputs, host) : [];
+  const [bytes, places] = onGpu || race.numpy ? pack(inputs, host) : [];
 
-  const peer = (name: "torch" | "cupy", python: Python): Rival =>
+  const peer = (name: "torch" | "cupy" | "numpy", python: Python): Rival =>
     pythonRival(name, python, { inputs: places, type: typeof first === "number" ? "double" : first.type });
   const ours = onDevice(gpu, () => race.ours(inputs), first);
   if (onGpu) await warmUp(ours);
@@ -147,9 +152,13 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     result: () => contentsOf(looped),
     cpu: { speedAtLeast: 1 },
   };
+  const { onePass } = race;
   const peers = {
     ...(race.torch && { PyTorch: peer("torch", race.torch) }),
     ...(race.cupy && { CuPy: peer("cupy", race.cupy) }),
+    ...(onePass && {
+      "one pass": { ...onDevice(gpu, () => onePass.run(inputs), 0), check() {}, gpu: { speedAtLeast: onePass.target } },
+    }),
   };
   await bench.race({
     title: `${title} (${Object.values(inputs)
@@ -160,7 +169,7 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     job: { name: "", size: 0 },
     inputs: bytes && [bytes],
     ours,
-    rivals: onGpu ? peers : { "plain loop": loop },
+    rivals: onGpu ? peers : race.numpy ? { NumPy: peer("numpy", race.numpy) } : { "plain loop": loop },
     check,
   });
 }

@@ -15,10 +15,11 @@ export { matmul } from "./matrix/matmul.ts";
 export { type TransposeOptions, transpose } from "./matrix/transpose.ts";
 export type { ProductOptions } from "./matrix/types.ts";
 export { type RandomOptions, random } from "./random/random.ts";
-export type { AlongAxes } from "./reduce/fold.ts";
+export type { AlongAxes, ReductionOptions } from "./reduce/fold.ts";
+export { mean } from "./reduce/mean.ts";
 export { argmax, argmin, max, min } from "./reduce/min-max.ts";
 export { type ReduceOptions, reduce } from "./reduce/reduce.ts";
-export { dot, mean, type SumOptions, sum } from "./reduce/sum.ts";
+export { dot, type SumOptions, sum } from "./reduce/sum.ts";
 export {
   type Columns,
   type FilterColumnsOptions,
@@ -30,3 +31,6 @@ export { type ScanOptions, scan } from "./scan/scan.ts";
 export type { Inputs, TypedScalar } from "./shared/inputs.ts";
 export { argsort, type Pairs, type SortOptions, sort, sortByKey } from "./sort/sort.ts";
 export { type TopK, type TopKOptions, topK } from "./sort/top-k.ts";
+export { type CorrelationOptions, type CovarianceOptions, correlation, covariance } from "./statistics/covariance.ts";
+export { median, type QuantileOptions, quantile } from "./statistics/quantile.ts";
+export { std, type VarianceOptions, variance } from "./statistics/variance.ts";

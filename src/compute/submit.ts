@@ -1,7 +1,7 @@
 // How the layers above hand an opened device their operations.
 
 import type { Buffer } from "../index.ts";
-import type { ElementType, NumericName, Shape, TypedArray } from "../layout/index.ts";
+import type { ElementType, Shape, TypedArray } from "../layout/index.ts";
 import type { OperationKind } from "../plan/index.ts";
 import { type ComputeDevice, runtimeOf } from "./device.ts";
 import type { CallArguments } from "./execute/call.ts";
@@ -30,7 +30,7 @@ export function receive<Attributes extends object>(
   kind: OperationKind<Attributes>,
   attributes: NoInfer<Attributes>,
   given: CallArguments,
-  { type, signal }: { readonly type: NumericName; readonly signal: AbortSignal | undefined },
+  { type, signal }: { readonly type: ElementType; readonly signal: AbortSignal | undefined },
 ): Promise<TypedArray> {
   const runtime = runtimeOf(gpu);
   const call = (slots: Buffer, slot: number) =>

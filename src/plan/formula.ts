@@ -4,7 +4,7 @@
 
 import { argumentFor, type Code, parameterType, takesNumber, UNNAMED } from "../codegen/index.ts";
 import { failure } from "../errors.ts";
-import { broadcastStrides, rowMajorStrides, type Shape } from "../layout/index.ts";
+import { broadcastStrides, type ElementType, rowMajorStrides, type Shape } from "../layout/index.ts";
 import type { Argument, Input, Operand } from "./operand.ts";
 import type { Given } from "./operation.ts";
 import type { Planner } from "./planner.ts";
@@ -37,6 +37,7 @@ export interface Applied {
 
 /** An associative operator with its arguments. `combine` is a formula of LEFT and RIGHT. */
 export interface BoundOperator {
+  readonly element: ElementType;
   readonly type: string;
   readonly combine: Value;
   readonly identity: Argument;

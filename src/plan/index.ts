@@ -31,7 +31,7 @@ export { type Split, splitAxes } from "./fusion/split.ts";
 export { planCopy, planFill } from "./kernels/copy.ts";
 export { planCalculation } from "./kernels/lower.ts";
 export { COPY, FILL, isCalculable } from "./moves.ts";
-export { type Argument, Input, Offset, Operand, overlaps, type ScalarOperand, Storage } from "./operand.ts";
+export { type Argument, byteSizeOf, Input, Offset, Operand, overlaps, type ScalarOperand, Storage } from "./operand.ts";
 export {
   type Check,
   type Description,

@@ -60,7 +60,7 @@ export class Input {
 }
 
 /** What a launch passes: a constant, or one of the above. */
-export type Argument = number | bigint | readonly (number | bigint)[] | null | Storage | Offset | Input;
+export type Argument = number | bigint | readonly (number | bigint)[] | Uint8Array | null | Storage | Offset | Input;
 
 export function byteSizeOf(type: ElementType): number {
   return typeof type === "string" ? numericType("type", type).byteSize : type.byteSize;

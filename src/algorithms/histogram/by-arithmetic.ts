@@ -3,16 +3,15 @@
 import { submit } from "../../compute/internal.ts";
 import { SCALARS } from "../../layout/index.ts";
 import { defineOperation } from "../../plan/index.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
 import { sizeOf } from "../shared/scalars.ts";
-import { type Counting, planCount } from "./count.ts";
+import { type Counted, type Counting, planCount } from "./count.ts";
 
 /**
  * The bin of `x` is exactly `floor((x - low) * bins / (high - low))`. Division is slow, so the kernel multiplies by a
  * fraction that is rounded up. With enough bits the excess stays below `1 / (high - low)`, and so reaches no other bin.
  * `top` is the greatest value that counts.
  */
-export function countByArithmetic(counts: ScalarArray, x: ScalarArray, low: bigint, high: bigint, top: bigint): void {
+export function countByArithmetic({ counts, x, weights }: Counted, low: bigint, high: bigint, top: bigint): void {
   const [least, most] = (SCALARS[x.type].range ?? []).map(BigInt) as [bigint, bigint];
   if (top < least || low > most) {
     counts.fill(0);
@@ -29,7 +28,12 @@ export function countByArithmetic(counts: ScalarArray, x: ScalarArray, low: bigi
     return [0n, 64n, 128n, 192n].map((shift) => BigInt.asUintN(64, value >> shift));
   };
   const numbers = [BigInt.asUintN(64, first), last - first, fixedPoint((first - low) * perSpan), fixedPoint(perSpan)];
-  submit(x.gpu, BY_ARITHMETIC, { words, countsHigh: last === high }, { reads: [x], writes: [counts], numbers });
+  submit(
+    x.gpu,
+    BY_ARITHMETIC,
+    { words, countsHigh: last === high },
+    { reads: [x, weights], writes: [counts], numbers },
+  );
 }
 
 const BY_ARITHMETIC = defineOperation(

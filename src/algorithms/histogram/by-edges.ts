@@ -3,9 +3,8 @@
 import { submit } from "../../compute/internal.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
 import { defineOperation, type HostTable } from "../../plan/index.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
 import { bitsOf, type FloatName, isFloat, wider } from "../shared/scalars.ts";
-import { type Counting, planCount } from "./count.ts";
+import { type Counted, type Counting, planCount } from "./count.ts";
 
 /** `tiny` is the most that underflow takes from a result, on a device that may flush subnormals to zero. */
 export const FLOATS = {
@@ -21,7 +20,7 @@ interface Range {
 }
 
 /** For an integer type, the ends must be below 2^53 in size. The table ends with an entry above every value that counts. */
-export function countByEdges(counts: ScalarArray, x: ScalarArray, min: number, max: number): void {
+export function countByEdges({ counts, x, weights }: Counted, min: number, max: number): void {
   const [{ gpu, type }, bins] = [x, counts.length];
   const range = { bins, min, max };
   const size = Math.max(-min, max);
@@ -43,7 +42,7 @@ export function countByEdges(counts: ScalarArray, x: ScalarArray, min: number, m
     ? null
     : { key: `${type} edges of ${bins} from ${min} to ${max}`, contents: table };
   const numbers = [edges, low, high, estimate.scale, estimate.shift, estimate.miss];
-  submit(gpu, BY_EDGES, { EDGE, REAL, IS_EXACT, BY_NEAREST }, { reads: [x], writes: [counts], numbers });
+  submit(gpu, BY_EDGES, { EDGE, REAL, IS_EXACT, BY_NEAREST }, { reads: [x, weights], writes: [counts], numbers });
 }
 
 type Macros = {

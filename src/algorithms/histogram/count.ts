@@ -1,12 +1,9 @@
 // Plans the counting, which is the same whichever way the bins are found.
 
-import type { Defines, Files } from "../../codegen/index.ts";
 import {
   type Given,
   isSerial,
-  type Launch,
   localBytesOf,
-  type Operand,
   type Planner,
   type ScalarOperand,
   share,
@@ -15,24 +12,20 @@ import {
   valueType,
   walk,
 } from "../../plan/index.ts";
-import arithmeticSource from "./by-arithmetic.cl" with { type: "text" };
-import edgesSource from "./by-edges.cl" with { type: "text" };
+import type { ScalarArray } from "../shared/array-checks.ts";
+import { axesInMemoryOrder, BINNINGS, type Binning } from "./binning.ts";
 import source from "./histogram.cl" with { type: "text" };
+import { planWeighing } from "./weigh.ts";
 
-/** What an operation of `histogram` is given. `x` is not empty. */
-export type Counting = Given<[x: ScalarOperand], [counts: Operand<"uint">]>;
-
-const BINNINGS = {
-  arithmetic: { "by-arithmetic.cl": arithmeticSource },
-  edges: { "by-edges.cl": edgesSource },
-} satisfies Record<string, Files>;
-
-/** What gives histogram.cl its `bin_of`. */
-interface Binning {
-  readonly by: keyof typeof BINNINGS;
-  readonly defines: Defines;
-  readonly named: Launch["named"];
+/** The arrays of one call. `x` is not empty. */
+export interface Counted {
+  readonly x: ScalarArray;
+  readonly weights: ScalarArray | undefined;
+  readonly counts: ScalarArray;
 }
+
+/** What an operation of `histogram` is given. */
+export type Counting = Given<[x: ScalarOperand, weights: ScalarOperand | undefined], [counts: ScalarOperand]>;
 
 /** The packs that a work-item of a group loads at a time. */
 const itemsFor = (pack: number): number => Math.max(8 / pack, 2);
@@ -45,10 +38,16 @@ const histogramProgram = template(({ by, defines }: Omit<Binning, "named">) => (
   files: { ...BINNINGS[by], "histogram.cl": source },
 }));
 
-export function planCount(planner: Planner, { reads: [x], writes: [counts] }: Counting, binning: Binning): void {
-  const [{ shape, strides, length: count }, bins] = [x, counts.length];
-  // Any order will do, so take that of the memory.
-  const columnAxes = [...shape.keys()].sort((a, b) => Math.abs(strides[b] as number) - Math.abs(strides[a] as number));
+export function planCount(
+  planner: Planner,
+  { reads: [x, weights], writes: [counts] }: Counting,
+  binning: Binning,
+): void {
+  if (weights) {
+    planWeighing(planner, x, weights, counts, binning);
+    return;
+  }
+  const [{ shape, length: count }, bins, columnAxes] = [x, counts.length, axesInMemoryOrder(x)];
   const walked = walk(planner, { shape, columnAxes, arrays: [{ name: "x", array: x, role: "read" }] });
   const [items, localBins] = [itemsFor(walked.pack), localBinsFor(planner.target, bins)];
   const defines = { VALUE: valueType(planner, x.type), ITEMS: items, LOCAL_BINS: localBins, ...binning.defines };

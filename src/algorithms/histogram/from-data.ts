@@ -12,12 +12,11 @@ import {
   template,
 } from "../../plan/index.ts";
 import { foldCalculation } from "../reduce/fold.ts";
-import type { ScalarArray } from "../shared/array-checks.ts";
 import { type End, extreme } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { type FloatName, wider } from "../shared/scalars.ts";
 import { FLOATS } from "./by-edges.ts";
-import { type Counting, planCount } from "./count.ts";
+import { type Counted, type Counting, planCount } from "./count.ts";
 import source from "./from-data.cl" with { type: "text" };
 
 const NOT_FINITE =
@@ -33,14 +32,10 @@ const edgesProgram = template((type: FloatName) => ({
 }));
 
 /** `ends` are the least and the greatest value that count, where the caller gave them. */
-export function countInOwnRange(
-  counts: ScalarArray,
-  x: ScalarArray,
-  ends: readonly (number | bigint | undefined)[],
-): void {
+export function countInOwnRange({ counts, x, weights }: Counted, ends: readonly (number | bigint | undefined)[]): void {
   const type = numericType("x.type", x.type);
   const numbers = ends.map((end) => (end === undefined ? null : numericArray(type, "The end", [Number(end)])));
-  submit(x.gpu, IN_OWN_RANGE, { areGiven: numbers.map(Boolean) }, { reads: [x], writes: [counts], numbers });
+  submit(x.gpu, IN_OWN_RANGE, { areGiven: numbers.map(Boolean) }, { reads: [x, weights], writes: [counts], numbers });
 }
 
 function planExtreme(planner: Planner, x: ScalarOperand, end: End, out: ScalarOperand): void {

@@ -2,7 +2,7 @@
 // a large one.
 
 import type { Defines } from "../../codegen/index.ts";
-import { lengthOf, type NumericName, type ScalarName } from "../../layout/index.ts";
+import { lengthOf, type ScalarName } from "../../layout/index.ts";
 import {
   combining,
   type Launch,
@@ -40,7 +40,7 @@ const serialProgram = template((defines: Defines) => ({
   files: { ...SELECTION_FILES, "accumulate-serial.cl": serialSource },
 }));
 
-const mergeProgram = template((type: NumericName) => ({
+const mergeProgram = template((type: string) => ({
   group: 1,
   defines: { T: type },
   files: { "merge-copies.cl": mergeSource },

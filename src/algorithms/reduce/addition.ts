@@ -9,6 +9,7 @@ import { addition, expressionOperator } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { isFloat, isSigned } from "../shared/scalars.ts";
 import { countOf, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
+import { skippingNaN } from "./skip-nan.ts";
 
 export interface Sum extends Pick<Folding, "name" | "inputs" | "formula"> {
   /** The type of the terms, and the most bits that the size of an integer among them takes. */
@@ -36,7 +37,9 @@ export function narrowing(type: ScalarName): Code {
   return ownCode({ total: "ulong2" }, type, `js_check(total.y == ${high}, js_checked, 0), total.x`, [{ message }]);
 }
 
-function foldingOf({ name, inputs, formula, terms, bits, type, isNamed }: Sum, options: FoldOptions): Folding {
+function foldingOf(sum: Sum, options: FoldOptions): Folding {
+  const { name, inputs, terms, bits, type, isNamed } = sum;
+  const formula = skippingNaN(sum.formula, terms, 0, options);
   const fits = isNamed || isFloat(terms) || (terms === type && 2 ** bits * countOf(options, inputs.shape) <= 2 ** 63);
   if (fits) return { name, inputs, formula, operator: addition(inputs.gpu, terms) };
   return { name, inputs, formula, ...exactAddition(terms) };

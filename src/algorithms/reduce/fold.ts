@@ -8,8 +8,8 @@ import { invalid } from "../../errors.ts";
 import type { WaitOptions } from "../../index.ts";
 import {
   checkAxes,
+  type ElementType,
   lengthOf,
-  type NumericName,
   rowMajorStrides,
   type ScalarName,
   type Shape,
@@ -31,11 +31,14 @@ import {
 import { checkApart, type ScalarArray, withOutput } from "../shared/array-checks.ts";
 import type { Formula } from "../shared/formula.ts";
 import type { CheckedInputs } from "../shared/inputs.ts";
-import type { ComplexName } from "../shared/scalars.ts";
 import { planTotals } from "./plan.ts";
+import type { NaNOption } from "./skip-nan.ts";
+
+/** Options of every reduction that is awaited. */
+export interface ReductionOptions extends WaitOptions, NaNOption {}
 
 /** Options that make a reduction work along some axes. It then gives an array, and waits for nothing. */
-export interface AlongAxes<Type extends NumericName> {
+export interface AlongAxes<Type extends ElementType> extends NaNOption {
   /** The axis, or axes, to reduce. A negative one counts from the last. */
   readonly axis: number | readonly number[];
   /** Keeps those axes with a size of 1, so that the result broadcasts against the input. */
@@ -46,7 +49,7 @@ export interface AlongAxes<Type extends NumericName> {
 
 export type FoldOptions = Partial<AlongAxes<ScalarName>> & WaitOptions;
 
-export const FOLD_KEYS = ["axis", "keepDims", "out", "signal"] as const;
+export const FOLD_KEYS = ["axis", "keepDims", "out", "signal", "skipNaN"] as const;
 
 /** How a total is made. */
 export interface Accumulator {
@@ -60,13 +63,13 @@ export interface Folding extends Accumulator {
   /** For profiles. */
   readonly name: string;
   readonly inputs: CheckedInputs;
-  /** The operator's numbers follow its own. */
+  /** The numbers of the operator, and then of the epilogue, follow its own. */
   readonly formula: Pick<Formula, "code" | "reads" | "numbers">;
 }
 
 /** How a total becomes an element of the result. */
 export interface Epilogue {
-  readonly type: ScalarName | ComplexName;
+  readonly type: ElementType;
   /** Takes the total, and then the number of elements in it if it wants. Without it, the result is the total. */
   readonly code?: Code | undefined;
   /** The formula's index counts the elements of each total from 0, and not those of the whole array. */
@@ -111,10 +114,7 @@ const FOLD = defineOperation("reduce", (given: Given<Operand[], Operand[]>, fold
 
 /** Folds all the elements, and gives the components of the total. */
 export function foldAll(folding: Folding, options: FoldOptions): Promise<TypedArray> {
-  for (const key of ["keepDims", "out"] as const) {
-    if (options[key] !== undefined)
-      throw invalid(key, options[key], "none without axis, as the result is then a number");
-  }
+  checkAwaited(options);
   const { name, inputs, formula, term, operator } = folding;
   const [{ gpu, shape }, { code, reads, numbers }] = [inputs, formula];
   const fold = { shape, axes: shape.map((_, axis) => axis), code, term, operator };
@@ -123,8 +123,16 @@ export function foldAll(folding: Folding, options: FoldOptions): Promise<TypedAr
     FOLD,
     fold,
     { reads, writes: [], numbers, name },
-    { type: operator.type, signal: options.signal },
+    { type: operator.element, signal: options.signal },
   );
+}
+
+/** Refuses the options that are only for a result that is an array. */
+export function checkAwaited(options: FoldOptions): void {
+  for (const key of ["keepDims", "out"] as const) {
+    if (options[key] !== undefined)
+      throw invalid(key, options[key], "none without axis, as the result is then a number");
+  }
 }
 
 /** The axes that `options` name. */
@@ -138,6 +146,13 @@ export function countOf(options: FoldOptions, shape: Shape): number {
   return lengthOf(hasAxis(options) ? axesOf(options, shape).map((axis) => shape[axis] as number) : shape);
 }
 
+/** What is left of a shape when some of its axes have been reduced. */
+export function shapeWithout(axes: readonly number[], shape: Shape, { keepDims }: FoldOptions): Shape {
+  return flag("keepDims", keepDims)
+    ? shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
+    : shape.filter((_, axis) => !axes.includes(axis));
+}
+
 /** Folds along some axes, into an array. */
 export function foldAlong(
   folding: Folding,
@@ -147,10 +162,7 @@ export function foldAlong(
   const { name, inputs, formula, term, operator } = folding;
   const [{ gpu, shape }, { code, reads, numbers }] = [inputs, formula];
   const axes = axesOf(options, shape);
-  const kept = flag("keepDims", options.keepDims)
-    ? shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
-    : shape.filter((_, axis) => !axes.includes(axis));
-  return withOutput(options.out, { gpu, type, shape: kept }, (out) => {
+  return withOutput(options.out, { gpu, type, shape: shapeWithout(axes, shape, options) }, (out) => {
     checkApart(out, reads);
     submit(
       gpu,

@@ -2,8 +2,8 @@
 
 // Plans a calculation that has totals in it.
 
-import type { NumericName } from "../../layout/index.ts";
 import {
+  byteSizeOf,
   type Calculation,
   isSerial,
   type Planner,
@@ -57,9 +57,10 @@ function planFold(planner: Planner, calculation: Calculation, total: Total): voi
     { type: operator.type, pack, byColumn, toHost: delivery !== undefined },
     walked,
   );
-  const { width, parts, run, blocks } = (byColumn ? shareColumns : shareRows)(walked, target);
-  const partials = parts > 1 ? planner.allocate(operator.type as NumericName, parts * results).storage : null;
-  const across = widthFor(results, parts, target.group);
+  const totalBytes = byteSizeOf(operator.element);
+  const { width, parts, run, blocks } = (byColumn ? shareColumns : shareRows)(walked, target, totalBytes);
+  const partials = parts > 1 ? planner.allocate(operator.element, parts * results).storage : null;
+  const across = widthFor(results, parts, target.group, totalBytes);
   const finishers = parts > 1 ? Math.ceil(results / across) : 0;
   // The counter by which a group learns that it is the last. Each launch leaves it at 0 again.
   const arrivals = finishers === 1 && target.ptx && target.group > 1 ? planner.state("arrivals", 4).storage : null;

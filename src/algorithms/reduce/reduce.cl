@@ -28,6 +28,26 @@
 
 #if GROUP == 1 && BY_COLUMN
 
+#define BAND 32
+
+// Totals of several fields are added side by side only while they are in registers. So each pack of a line goes down a
+// band of rows before the next does. This gives how many columns that has covered.
+INLINE uint fold_bands(T* totals, INDEX top, INDEX end, INDEX column, uint length PARAMETERS) {
+  const uint whole = sizeof(T) > 8 && PACK > 1 ? length / PACK * PACK : 0;
+  for (; top < end && whole > 0; top += BAND) {
+    for (uint done = 0; done < whole; done += PACK) {
+      T band[PACK], values[PACK];
+      EACH_LANE band[lane] = totals[done + lane];
+      for (INDEX row = top; row < min(top + BAND, end); row++) {
+        elements(values, further(at_column(at_row(row ARGUMENTS), column ARGUMENTS), done ARGUMENTS) ARGUMENTS);
+        EACH_LANE band[lane] = combine(band[lane], values[lane]);
+      }
+      EACH_LANE totals[done + lane] = band[lane];
+    }
+  }
+  return whole;
+}
+
 // A work-item keeps the totals of `width` columns, at most WIDEST, and adds row after row to them.
 kernel GROUPED void reduce(REDUCE_PARAMETERS) {
   const uint part = get_group_id(0) % parts;
@@ -38,9 +58,11 @@ kernel GROUPED void reduce(REDUCE_PARAMETERS) {
   for (INDEX column = left; column < right;) {
     const uint length = left_in_line(column, right ARGUMENTS);
     T* mine = totals + (column - left);
-    for (INDEX row = part * run, end = min(row + run, rows); row < end; row++) {
+    const INDEX top = part * run, end = min(top + run, rows);
+    const uint banded = fold_bands(mine, top, end, column, length ARGUMENTS);
+    for (INDEX row = top; row < end; row++) {
       const Place line = at_column(at_row(row ARGUMENTS), column ARGUMENTS);
-      uint done = 0;
+      uint done = banded;
       for (; done + PACK <= length; done += PACK) {
         T values[PACK];
         elements(values, further(line, done ARGUMENTS) ARGUMENTS);

@@ -1,21 +1,40 @@
 import { checkKeys } from "../../check.ts";
 import type { Index, Storable } from "../../codegen/index.ts";
-import { DeviceArray } from "../../compute/index.ts";
-import type { WaitOptions } from "../../index.ts";
+import type { DeviceArray } from "../../compute/index.ts";
+import { elementOf } from "../../compute/internal.ts";
 import type { ElementType, ScalarName, ValueOf } from "../../layout/index.ts";
+import {
+  type Accumulation,
+  type AccumulatorOptions,
+  type AccumulatorType,
+  accumulation,
+  hasCompoundIdentity,
+  type Identity,
+  inputsOf,
+} from "../shared/accumulator.ts";
 import { checkArray } from "../shared/array-checks.ts";
 import { checkFunctionOptions, formula, scalarResult } from "../shared/formula.ts";
 import { type Arrays, type FunctionOptions, LOOKUP_KEYS, type LookupOptions } from "../shared/function.ts";
-import { checkInputs, type FunctionInputs, type Seen, type WidestIn } from "../shared/inputs.ts";
+import type { FunctionInputs, Seen, WidestIn } from "../shared/inputs.ts";
 import { type NameOption, nameIn } from "../shared/name.ts";
 import { type Op, operator } from "../shared/operator.ts";
 import { isFloat, type SumType, sizeOf, sumType } from "../shared/scalars.ts";
 import { addUp, type Sum } from "./addition.ts";
-import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
+import {
+  type AlongAxes,
+  FOLD_KEYS,
+  type Folding,
+  type FoldOptions,
+  foldAll,
+  foldAlong,
+  hasAxis,
+  type ReductionOptions,
+} from "./fold.ts";
+import { skippingNaN } from "./skip-nan.ts";
 
 /** Options of `reduce`. `Operation` and `Mapping` are the types of `op` and `map`, which may be functions. */
 export interface ReduceOptions<Type extends ScalarName, Operation = string, Mapping = string>
-  extends WaitOptions,
+  extends ReductionOptions,
     FunctionOptions,
     NameOption {
   /** An associative and commutative operator, such as `(a, b) => Math.max(a, b)` or `"max(a, b)"`. The default is addition. */
@@ -44,6 +63,35 @@ type NoArrays = Record<never, never>;
 /** Options that leave `reduce` to add. */
 type Adding = { readonly op?: undefined };
 
+/** `reduce` to vectors or structs along some axes, which gives an array of them. */
+export function reduce<
+  Given extends DeviceArray | FunctionInputs,
+  Start extends Identity,
+  const Type extends ElementType = never,
+  Out extends ElementType = never,
+  Lookup extends Arrays = NoArrays,
+>(
+  inputs: Given,
+  options: AccumulatorOptions<Given, Lookup, Start, Type, NoInfer<AccumulatorType<Given, Lookup, Start, Type, Out>>> &
+    AlongAxes<Out> &
+    NameOption,
+): DeviceArray<NoInfer<AccumulatorType<Given, Lookup, Start, Type, Out>>>;
+/**
+ * Folds to a tuple, or with a struct as `type` to an object, so that one pass finds several things.
+ *
+ * @example await reduce(x, { map: (x) => [x, x], op: ([a, b], [c, d]) => [Math.min(a, c), Math.max(b, d)], identity: [Infinity, -Infinity] })
+ */
+export function reduce<
+  Given extends DeviceArray | FunctionInputs,
+  Start extends Identity,
+  const Type extends ElementType = never,
+  Lookup extends Arrays = NoArrays,
+>(
+  inputs: Given,
+  options: AccumulatorOptions<Given, Lookup, Start, Type, NoInfer<AccumulatorType<Given, Lookup, Start, Type, never>>> &
+    ReductionOptions &
+    NameOption,
+): Promise<ValueOf<NoInfer<AccumulatorType<Given, Lookup, Start, Type, never>>>>;
 /** The sums along some axes, in the type that `sum` gives. */
 export function reduce<
   Element extends ElementType,
@@ -78,7 +126,8 @@ export function reduce<
   Lookup extends Arrays = NoArrays,
   Type extends ScalarName = WidestIn<Given & Lookup>,
 >(inputs: Given, options: OfInputs<Given, Type, Lookup>): Promise<ValueOf<NoInfer<Type>>>;
-export function reduce(given: unknown, options: Options): unknown {
+export function reduce(given: unknown, asked: object): unknown {
+  const options = asked as Options;
   if (options?.op === undefined && options?.identity === undefined) return addUp(() => sumOf(given, options), options);
   if (hasAxis(options)) {
     const [folding, type] = foldingOf(given, options);
@@ -86,8 +135,10 @@ export function reduce(given: unknown, options: Options): unknown {
   }
   return Promise.try(async () => {
     const [folding, type] = foldingOf(given, options);
-    const total = (await foldAll(folding, options))[0];
-    return type === "half" ? Math.f16round(total as number) : total;
+    const total = await foldAll(folding, options);
+    // The total of halves may be held in floats.
+    const { storage, decode, valuesOf } = elementOf(type);
+    return valuesOf(decode(storage.name === "half" ? Float16Array.from(total as Float32Array) : total))[0];
   });
 }
 
@@ -99,32 +150,38 @@ const KEYS = ["op", "identity", "map", "type", "name", ...FOLD_KEYS, ...LOOKUP_K
 function termsOf(given: unknown, options: Options, widen?: (widest: ScalarName) => ScalarName) {
   const { op, map, out } = checkKeys("options", options, KEYS);
   checkFunctionOptions(options, op, map);
-  const isAlone = given instanceof DeviceArray || ArrayBuffer.isView(given);
-  const inputs = checkInputs(isAlone ? { x: given } : given);
+  const [inputs, parameters] = inputsOf(given);
   const named = options.type ?? (out === undefined ? undefined : checkArray("out", out).type);
   const hasDoubles = inputs.arrays.some((array) => array.type === "double");
   const type = named !== "half" ? named : hasDoubles ? "double" : widen ? "float" : named;
-  const parameters = isAlone ? "element" : "record";
-  const mapping = formula(inputs, map ?? (isAlone ? "x" : undefined), {
+  const mapping = formula(inputs, map ?? (parameters === "element" ? "x" : undefined), {
     name: "map",
     type,
     widen,
     parameters,
     options,
   });
-  return { name: nameIn(options) ?? "reduce", inputs, mapping, named, terms: scalarResult(mapping) };
+  return { inputs, mapping, named, terms: scalarResult(mapping) };
 }
 
-function foldingOf(given: unknown, options: Options): [Folding, result: ScalarName] {
-  const { name, inputs, mapping, named, terms } = termsOf(given, options);
+function scalarAccumulation(given: unknown, options: Options): Accumulation {
+  const { inputs, mapping, named, terms } = termsOf(given, options);
   const [combine, numbers] = operator(inputs.gpu, terms, options);
-  mapping.numbers.push(...numbers);
-  return [{ name, inputs, formula: mapping, operator: combine }, named ?? terms];
+  return { inputs, formula: mapping, operator: combine, numbers, type: named ?? terms };
+}
+
+function foldingOf(given: unknown, options: Options): [Folding, result: ElementType] {
+  const { inputs, formula, operator, numbers, type } = hasCompoundIdentity(options)
+    ? accumulation(given, checkKeys("options", options, KEYS))
+    : scalarAccumulation(given, options);
+  const terms = skippingNaN(formula, operator.element, operator.identity, options);
+  terms.numbers.push(...numbers);
+  return [{ name: nameIn(options) ?? "reduce", inputs, formula: terms, operator }, type];
 }
 
 function sumOf(given: unknown, options: Options): Sum {
   let widest = "float" as ScalarName;
-  const { name, inputs, mapping, named, terms } = termsOf(given, options, (type) => {
+  const { inputs, mapping, named, terms } = termsOf(given, options, (type) => {
     widest = type;
     // A term may be negative, even if no element is. Only a function is checked for that.
     const isChecked = hasAxis(options) && typeof options.map !== "string";
@@ -133,7 +190,7 @@ function sumOf(given: unknown, options: Options): Sum {
   const bits = options.map === undefined ? 8 * sizeOf(widest) : (mapping.outputs[0]?.bits ?? 64);
   const type = named ?? (hasAxis(options) && !isFloat(terms) ? sumType(widest) : terms);
   return {
-    name,
+    name: nameIn(options) ?? "reduce",
     inputs,
     formula: mapping,
     terms,

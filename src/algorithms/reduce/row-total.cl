@@ -1,8 +1,5 @@
-// Folds a row for the total number PHASE. rows.cl says what the names mean.
+// Folds a row for the total number PHASE. rows.cl and row-share.cl say what the names mean.
 
-#define OF_PHASE(name) VECTOR(name##_, PHASE)
-#define T OF_PHASE(T)
-#define combine(a, b) OF_PHASE(combine)(a, b ARGUMENTS)
 #define EACH_LANE _Pragma("unroll") for (uint lane = 0; lane < PACK; lane++)
 
 #if GROUP == 1
@@ -34,39 +31,10 @@ INLINE T OF_PHASE(fold)(Place start, INDEX columns, Row row, Kept* kept PARAMETE
 
 #else
 
-// How many of a row's work-items are in one warp, and so can shuffle.
-#define IN_WARP (!PTX || SPACING >= WARP ? 1 : WIDTH < WARP / SPACING ? WIDTH : WARP / SPACING)
-
 // The packs that are not kept are read BATCH at a time. Every other phase goes backwards, to start with those that are
 // likeliest to be still in the cache.
 #define ROUNDS (IS_LONG && packs > HELD * WIDTH ? (packs - HELD * WIDTH - 1) / (BATCH * WIDTH) + 1 : 0)
 #define UNKEPT(phase, round, item) (INDEX)((HELD + (phase % 2 ? ROUNDS - 1 - round : round) * BATCH + item) * WIDTH + position)
-
-// Gives the whole total to each of a row's work-items. The whole group calls this together.
-INLINE T OF_PHASE(share)(T total, local T* scratch PARAMETERS) {
-#if PTX
-#pragma unroll
-  for (uint apart = SPACING; apart < IN_WARP * SPACING; apart *= 2) {
-    T other = total;
-    SHUFFLE(T, other, "bfly", apart, 31)
-    total = combine(total, other);
-  }
-  if (WIDTH == IN_WARP) return total;
-  const uint position = local_id() / SPACING % WIDTH, first = (local_id() % SPACING + local_id() / (SPACING * WIDTH)) * (WIDTH / IN_WARP);
-  if (position % IN_WARP == 0) scratch[first + position / IN_WARP] = total;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  total = scratch[first];
-  for (uint warp = 1; warp < WIDTH / IN_WARP; warp++) total = combine(total, scratch[first + warp]);
-#else
-  for (uint apart = SPACING; apart < WIDTH * SPACING; apart *= 2) {
-    scratch[local_id()] = total;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    total = combine(total, scratch[local_id() ^ apart]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-#endif
-  return total;
-}
 
 INLINE T OF_PHASE(fold)(Place start, INDEX packs, uint position, Row row, Kept* kept, local T* scratch PARAMETERS) {
   T total = OF_PHASE(IDENTITY), values[PACK];

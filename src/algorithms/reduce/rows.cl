@@ -41,11 +41,10 @@ kernel GROUPED void rows(INDEX rows, INDEX columns, INDEX run, global ulong* scr
 
 #else
 
-// WIDTH work-items share a row. They are SPACING apart in the group, which is 1 unless rows lie side by side in memory.
-// Each keeps its first HELD packs in registers, and reads any others again in each phase.
+// Each work-item keeps its first HELD packs in registers, and reads any others again in each phase.
 kernel GROUPED void rows(INDEX rows, INDEX columns PARAMETERS) {
-  const uint position = local_id() / SPACING % WIDTH;
-  const INDEX index = get_group_id(0) * (GROUP / WIDTH) + local_id() % SPACING + local_id() / (SPACING * WIDTH);
+  const uint position = MY_POSITION;
+  const INDEX index = MY_ROW;
   const INDEX packs = columns / PACK;
   const Place start = at_row(min(index, rows - 1) ARGUMENTS);
   Row row;

@@ -27,6 +27,7 @@ import {
   type WalkRequest,
   walk,
 } from "../../plan/index.ts";
+import rowShare from "./row-share.cl" with { type: "text" };
 import rowTotal from "./row-total.cl" with { type: "text" };
 import source from "./rows.cl" with { type: "text" };
 import { SERIAL_WORK } from "./sharing.ts";
@@ -131,14 +132,17 @@ const COALESCED = 16;
 const widthIn = ({ width, byColumn }: Pick<RowKernel, "width" | "byColumn">, group: number): number =>
   Math.max(1, Math.min(width, group / (byColumn ? COALESCED : 1)));
 
+export const rowShareFor = (phase: number): string =>
+  `#undef PHASE\n${defineLines({ PHASE: phase })}#line 1\n${rowShare}`;
+
 const rowProgram = template((kernel: RowKernel, target) => {
   const { totals, fillsRows, inPlace, byColumn, held } = kernel;
   const group = Math.min(widestFor(target), Math.max(target.group, kernel.width * (byColumn ? COALESCED : 1)));
   const width = widthIn(kernel, group);
   const phases = Array.from({ length: totals }, (_, phase) => phase);
-  const each = phases.map((phase) => [
-    `row-total.cl, for total ${phase}`,
-    `#undef PHASE\n${defineLines({ PHASE: phase })}#line 1\n${rowTotal}`,
+  const each = phases.flatMap((phase) => [
+    [`row-share.cl, for total ${phase}`, rowShareFor(phase)],
+    [`row-total.cl, for total ${phase}`, rowTotal],
   ]);
   return {
     group,

@@ -16,10 +16,15 @@ export const WIDEST = 1024;
 export const SERIAL_WORK = 16384;
 /** The groups for each compute unit that keep it busy. A CPU's are many, so that its chains of additions stay short. */
 const GROUPS = { serial: 1024, parallel: 8 };
+/** A total wider than this takes so many registers that half as many groups fit on a GPU. */
+const NARROW_BYTES = 16;
 /** On a GPU, the fewest steps for a work-item before a result is made in parts, and the most before others help. */
 const [FEWEST_STEPS, MOST_STEPS] = [8, 16];
 /** Neighbours across a group that fill whole lines of the cache. */
 const COALESCED = 32;
+
+const groupsFor = ({ info }: Target, totalBytes: number): number =>
+  (GROUPS.parallel * info.maxComputeUnits) / (totalBytes > NARROW_BYTES ? 2 : 1);
 
 /** `steps` are shared in runs of a multiple of `unit`, as far as it takes to have `wanted` groups. */
 function sharedAs(width: number, blocks: number, steps: number, unit: number, wanted: number): Sharing {
@@ -27,19 +32,21 @@ function sharedAs(width: number, blocks: number, steps: number, unit: number, wa
   return { width, blocks, parts, run };
 }
 
-export function shareRows({ rows, columns, pack }: Walked, { group, info }: Target): Sharing {
+export function shareRows({ rows, columns, pack }: Walked, target: Target, totalBytes: number): Sharing {
+  const { group, info } = target;
   const packs = Math.floor(columns / pack);
   if (group === 1) {
     const width = Math.ceil(SERIAL_WORK / Math.max(columns, 1));
     return sharedAs(width, Math.ceil(rows / width), packs, SERIAL_WORK / pack, GROUPS.serial * info.maxComputeUnits);
   }
-  const wanted = GROUPS.parallel * info.maxComputeUnits;
+  const wanted = groupsFor(target, totalBytes);
   const toFillDevice = Math.min(packs, (wanted * group) / 4 / rows);
   const width = Math.min(group, powerOfTwoUpTo(Math.max(packs / MOST_STEPS, Math.min(packs / 2, 8), toFillDevice)));
   return sharedAs(width, Math.ceil((rows * width) / group), packs, width * FEWEST_STEPS, wanted);
 }
 
-export function shareColumns({ rows, columns, pack }: Walked, { group, info }: Target): Sharing {
+export function shareColumns({ rows, columns, pack }: Walked, target: Target, totalBytes: number): Sharing {
+  const { group, info } = target;
   if (group === 1) {
     const width = Math.min(columns, WIDEST);
     const leastRows = Math.max(256, Math.ceil(SERIAL_WORK / width));
@@ -47,17 +54,12 @@ export function shareColumns({ rows, columns, pack }: Walked, { group, info }: T
   }
   const packs = columns / pack;
   const width = widthFor(packs, rows, group);
-  return sharedAs(
-    width,
-    Math.ceil(packs / width),
-    rows,
-    (group / width) * FEWEST_STEPS,
-    GROUPS.parallel * info.maxComputeUnits,
-  );
+  return sharedAs(width, Math.ceil(packs / width), rows, (group / width) * FEWEST_STEPS, groupsFor(target, totalBytes));
 }
 
-/** The width of a group that folds `depth` values for each of `across` results. */
-export function widthFor(across: number, depth: number, group: number): number {
+/** The width of a group that folds `depth` values for each of `across` results. Fewer wide values fill a line. */
+export function widthFor(across: number, depth: number, group: number, valueBytes = 4): number {
   if (group === 1) return Math.ceil(SERIAL_WORK / depth);
-  return Math.min(group, powerOfTwoFrom(across), Math.max(COALESCED, group / powerOfTwoUpTo(depth / FEWEST_STEPS)));
+  const coalesced = valueBytes > NARROW_BYTES ? powerOfTwoUpTo((4 * COALESCED) / valueBytes) : COALESCED;
+  return Math.min(group, powerOfTwoFrom(across), Math.max(coalesced, group / powerOfTwoUpTo(depth / FEWEST_STEPS)));
 }

@@ -1,18 +1,14 @@
 import { checkKeys } from "../../check.ts";
 import type { Code } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { invalid } from "../../errors.ts";
-import type { WaitOptions } from "../../index.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
-import { hasDoubles, valueType } from "../../plan/index.ts";
-import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
+import { valueType } from "../../plan/index.ts";
+import { checkArray, isComplex, type ScalarArray } from "../shared/array-checks.ts";
 import { checkInputs } from "../shared/inputs.ts";
-import { addition } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import {
   arithmeticType,
   type ComplexName,
-  type FloatName,
   isFloat,
   isSigned,
   type SumType,
@@ -21,16 +17,16 @@ import {
   workingType,
 } from "../shared/scalars.ts";
 import { addUp, type Sum } from "./addition.ts";
-import { complexSum, isComplex } from "./complex-sum.ts";
-import { type AlongAxes, FOLD_KEYS, type Folding, type FoldOptions, foldAll, foldAlong, hasAxis } from "./fold.ts";
+import { complexSum } from "./complex.ts";
+import { type AlongAxes, FOLD_KEYS, type FoldOptions, hasAxis, type ReductionOptions } from "./fold.ts";
 
 /** Options of `sum`, `mean` and `dot`. */
-export interface SumOptions<Type extends ScalarName> extends WaitOptions {
+export interface SumOptions<Type extends ScalarName> extends ReductionOptions {
   /** The type to add in, and of the result. Integers wrap in it. */
   readonly type?: Type;
 }
 
-type Along<Type extends ScalarName> = Omit<SumOptions<Type>, "signal"> & AlongAxes<Type>;
+export type Along<Type extends ScalarName> = Omit<SumOptions<Type>, "signal"> & AlongAxes<Type>;
 type Options = SumOptions<ScalarName> & FoldOptions;
 
 const KEYS = ["type", ...FOLD_KEYS] as const;
@@ -41,7 +37,7 @@ export function sum<Type extends ComplexName>(
   options: AlongAxes<NoInfer<Type>>,
 ): DeviceArray<Type>;
 /** The sum of complex numbers, as its real and its imaginary part. */
-export function sum(x: DeviceArray<ComplexName>, options?: WaitOptions): Promise<[re: number, im: number]>;
+export function sum(x: DeviceArray<ComplexName>, options?: ReductionOptions): Promise<[re: number, im: number]>;
 /** The sums along some axes. Halves and floats add in `float`, doubles in `double`, and integers in 64 bits. */
 export function sum<Element extends ScalarName, Type extends ScalarName = SumType<Element>>(
   x: DeviceArray<Element>,
@@ -57,9 +53,21 @@ export function sum<Element extends ScalarName, Type extends ScalarName = Elemen
 ): Promise<ValueOf<NoInfer<Type>>>;
 export function sum(x: DeviceArray, given: object = {}): unknown {
   const options: Options = given;
-  return isComplex(x) ? complexSum(x, options) : addUp(() => sumOf(options, checkArray("x", x)), options);
+  return isComplex(x) ? complexSum(options, { x }) : addUp(() => sumOf(options, checkArray("x", x)), options);
 }
 
+/** The sums of the products of complex numbers along some axes, after broadcasting them. */
+export function dot<Type extends ComplexName>(
+  x: DeviceArray<Type>,
+  y: DeviceArray<NoInfer<Type>>,
+  options: AlongAxes<NoInfer<Type>>,
+): DeviceArray<Type>;
+/** The sum of the products of complex numbers. As in NumPy's `dot`, neither is conjugated. */
+export function dot<Type extends ComplexName>(
+  x: DeviceArray<Type>,
+  y: DeviceArray<NoInfer<Type>>,
+  options?: ReductionOptions,
+): Promise<[re: number, im: number]>;
 /** The sums of `x * y` along some axes, after broadcasting them. */
 export function dot<Element extends ScalarName, Type extends ScalarName = SumType<Element>>(
   x: DeviceArray<Element>,
@@ -72,43 +80,17 @@ export function dot<Element extends ScalarName, Type extends ScalarName = Elemen
   y: DeviceArray<NoInfer<Element>>,
   options?: SumOptions<Type>,
 ): Promise<ValueOf<NoInfer<Type>>>;
-export function dot(x: ScalarArray, y: ScalarArray, options: Options = {}): unknown {
+export function dot(x: DeviceArray, y: DeviceArray, given: object = {}): unknown {
+  const options: Options = given;
+  if (isComplex(x)) return complexSum(options, { x, y });
   return addUp(() => {
     const { gpu, type, shape } = checkArray("x", x);
-    return sumOf(options, x, checkArray("y", y, { gpu, type, shape: hasAxis(options) ? undefined : shape }, "x"));
+    return sumOf(
+      options,
+      x as ScalarArray,
+      checkArray("y", y, { gpu, type, shape: hasAxis(options) ? undefined : shape }, "x"),
+    );
   }, options);
-}
-
-/** The means along some axes: doubles for doubles, and otherwise floats. Integers are added exactly. */
-export function mean<
-  Element extends ScalarName,
-  Type extends FloatName = Element extends "double" ? "double" : "float",
->(x: DeviceArray<Element>, options: Along<Type>): DeviceArray<NoInfer<Type>>;
-/** The mean of the elements, which is NaN if there are none. */
-export function mean(x: DeviceArray<ScalarName>, options?: SumOptions<FloatName>): Promise<number>;
-export function mean(x: ScalarArray, options: Options = {}): unknown {
-  const prepare = (): [Folding, ScalarName] => {
-    const { gpu, type: element } = checkArray("x", x);
-    const type = askedType(x, options) ?? (element === "double" ? "double" : "float");
-    if (!isFloat(type)) throw invalid("type", type, '"half", "float" or "double"');
-    // A sum of 64-bit integers may wrap where their mean would not.
-    const isExact = !isFloat(element) && sizeOf(element) < 8;
-    const wide = type === "double" || element === "double" || (sizeOf(element) === 8 && hasDoubles(gpu));
-    const terms = arithmeticType(gpu, "type", isExact ? sumType(element) : wide ? "double" : "float");
-    const formula = { code: ownCode({ x: terms }, terms, "x"), reads: [x], numbers: [] };
-    return [{ name: "mean", inputs: checkInputs({ x }), formula, operator: addition(gpu, terms) }, type];
-  };
-  if (!hasAxis(options)) {
-    return Promise.try(async () => {
-      const [folding, type] = prepare();
-      const value = Number((await foldAll(folding, options))[0]) / x.length;
-      return type === "half" ? Math.f16round(value) : value;
-    });
-  }
-  const [folding, type] = prepare();
-  const real = type === "double" || folding.operator.type === "double" ? "double" : "float";
-  const code = ownCode({ total: real, count: "ulong" }, type === "float" ? type : real, "total / count");
-  return foldAlong(folding, { type, code }, options);
 }
 
 /** The type that the options name, directly or through `out`. */

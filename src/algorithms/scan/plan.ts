@@ -2,23 +2,29 @@
 // end to end as one sequence. Where they lie far apart, work-items go down neighbouring columns side by side.
 
 import { type Defines, FAULTS_SOURCE, type Site } from "../../codegen/index.ts";
-import { numericType, type ScalarName } from "../../layout/index.ts";
+import { type ElementType, isScalar, isStruct, type ScalarName } from "../../layout/index.ts";
 import {
   type BoundOperator,
+  byteSizeOf,
   type Check,
   type Device,
   hasDoubles,
   type Launch,
-  type Operand,
+  load,
+  loadsIn,
+  Operand,
   overlaps,
   type Planner,
+  powerOfTwoFrom,
   share,
+  type Target,
   template,
+  type Value,
   type WalkedArray,
   type WalkRequest,
   walk,
 } from "../../plan/index.ts";
-import { bitsOf, isSigned, sizeOf } from "../shared/scalars.ts";
+import { bitsOf, isFloat, isSigned, sizeOf } from "../shared/scalars.ts";
 import workGroup from "../shared/work-group.cl" with { type: "text" };
 import scanColumns from "./scan-columns.cl" with { type: "text" };
 import scanRows from "./scan-rows.cl" with { type: "text" };
@@ -43,47 +49,60 @@ export function overflowSite(device: Device, call: string, type: ScalarName): Si
   return { message: `A running sum in ${call} is more than the type ${type} holds. ${fix}` };
 }
 
-/** The size of a term with a flag. */
-const MOST_TERM_BYTES = 16;
+/** The most that a term with a flag takes: terms.cl has a flag of up to 8 bytes after the value. */
+function flaggedBytes(type: ElementType): number {
+  const alignment = Math.max(8, isStruct(type) ? type.alignment : byteSizeOf(type));
+  return (Math.ceil(byteSizeOf(type) / alignment) + 1) * alignment;
+}
+
+/** A value wider than this takes the local memory of several work-items, so its groups are smaller. */
+const WIDE_BYTES = 16;
+
+function groupFor(valueBytes: number, { group }: Target): number {
+  return Math.min(group, (256 * WIDE_BYTES) / powerOfTwoFrom(valueBytes));
+}
 
 /** One scan, in the forms that its launches need. */
 interface Job {
   readonly request: WalkRequest;
   /** The macros of terms.cl. */
   readonly terms: Defines;
+  readonly valueBytes: number;
   readonly tiling: Tiling;
   readonly named: Launch["named"];
 }
 
-/** Scans `x` into `out`, which has its shape, and is that very array or apart from it. */
+/** Scans an array, or a formula over the shape of `out`. Each array that it reads is `out` itself, or apart from it. */
 export function planScan(
   planner: Planner,
-  x: Operand,
+  x: Operand | Value,
   out: Operand,
   operator: BoundOperator,
   scanning: Scanning,
 ): void {
-  const { shape, length } = x;
+  const { shape, length } = out;
   if (length === 0) return;
   const { axis, keys, heads, overflow, exclusive = false } = scanning;
   const period = axis === undefined ? length : (shape[axis] as number);
   // Scattered stores cost far more than scattered loads, so `out` decides.
   const isAcross = period < length && hasCloserAxis(out, axis as number);
 
-  const arrays: WalkedArray[] = [
-    { name: "x", array: x, role: "read" },
-    { name: "out", array: out, role: "write" },
-  ];
+  const formula = x instanceof Operand ? load(x, shape) : x;
+  const arrays: WalkedArray[] = [{ name: "out", array: out, role: "write" }];
   if (keys) arrays.push({ name: "keys", array: keys, role: "read" });
   if (heads) arrays.push({ name: "heads", array: heads, role: "read" });
   const cuts = { BY_PERIOD: period < length && !isAcross, BY_KEYS: keys !== undefined, BY_HEADS: heads !== undefined };
-  const { byteSize } = numericType("type", operator.type);
-  const carryBytes = Object.values(cuts).includes(true) ? MOST_TERM_BYTES : byteSize;
-  const checks = { CHECKS_OVERFLOW: overflow !== undefined, UNSIGNED: bitsOf(operator.type as ScalarName) };
+  const { element } = operator;
+  const valueBytes = byteSizeOf(element);
+  const carryBytes = Object.values(cuts).includes(true) ? flaggedBytes(element) : valueBytes;
+  const IS_INTEGER = isScalar(element) && !isFloat(element);
+  const checks = { CHECKS_OVERFLOW: overflow !== undefined, ...(IS_INTEGER && { UNSIGNED: bitsOf(element) }) };
+  const keepsInput = !loadsIn([formula]).some(({ array }) => overlaps(array, out));
   const job = {
-    request: { shape, arrays, operator, oneByOne: true },
-    terms: { VALUE: operator.type, ...cuts, ...checks },
-    tiling: { stagedBytes: byteSize, carryBytes, keepsInput: !overlaps(x, out) },
+    request: { shape, arrays, formula, operator, oneByOne: true },
+    terms: { VALUE: operator.type, IS_INTEGER, ...cuts, ...checks },
+    valueBytes,
+    tiling: { stagedBytes: Math.min(powerOfTwoFrom(valueBytes), WIDE_BYTES), carryBytes, keepsInput },
     named: { identity: operator.identity, exclusive: Number(exclusive), ...overflow },
   };
   if (period === length) alongRows(planner, job, [...shape.keys()], period);
@@ -109,9 +128,10 @@ const termFiles = ({ CHECKS_OVERFLOW }: Defines) => ({
   "terms.cl": terms,
 });
 
-const rowsProgram = template((job: Pick<Job, "terms" | "tiling">, target) => {
+const rowsProgram = template((job: Pick<Job, "terms" | "valueBytes" | "tiling">, target) => {
   const { defines, files } = tileRecipe(job.tiling, target);
   return {
+    group: groupFor(job.valueBytes, target),
     defines: { ...job.terms, ...defines },
     files: { ...termFiles(job.terms), ...files, "scan-rows.cl": scanRows },
   };
@@ -119,12 +139,12 @@ const rowsProgram = template((job: Pick<Job, "terms" | "tiling">, target) => {
 
 function alongRows(
   planner: Planner,
-  { request, terms, tiling, named }: Job,
+  { request, terms, valueBytes, tiling, named }: Job,
   columnAxes: number[],
   period: number,
 ): void {
   const walked = walk(planner, { ...request, columnAxes });
-  const program = rowsProgram(planner, { terms, tiling }, walked);
+  const program = rowsProgram(planner, { terms, valueBytes, tiling }, walked);
   planTiles(planner, program, tiling, "scan", { count: walked.columns, period, ...named });
 }
 
@@ -147,10 +167,19 @@ const COLUMN_TUNING: Record<"serial" | "parallel", ColumnTuning> = {
 
 const columnTuning = (group: number) => (group === 1 ? COLUMN_TUNING.serial : COLUMN_TUNING.parallel);
 
-const columnsProgram = template((defines: Defines, { group }) => ({
-  defines: { ...defines, WIDTH: columnTuning(group).width, ITEMS: columnTuning(group).items, LOOK_BACK: false },
+/** The bytes of values that a work-item has registers for. */
+const LOADED_BYTES = 128;
+
+const columnsProgram = template(({ terms, valueBytes }: Pick<Job, "terms" | "valueBytes">, target) => ({
+  group: groupFor(valueBytes, target),
+  defines: {
+    ...terms,
+    WIDTH: columnTuning(target.group).width,
+    ITEMS: Math.min(columnTuning(target.group).items, Math.floor(LOADED_BYTES / valueBytes)),
+    LOOK_BACK: false,
+  },
   files: {
-    ...termFiles(defines),
+    ...termFiles(terms),
     "work-group.cl": workGroup,
     "scan-totals.cl": scanTotals,
     "scan-columns.cl": scanColumns,
@@ -159,13 +188,13 @@ const columnsProgram = template((defines: Defines, { group }) => ({
 
 function downColumns(
   planner: Planner,
-  { request, terms, tiling, named }: Job,
+  { request, terms, valueBytes, tiling, named }: Job,
   axis: number,
   columnAxes: number[],
 ): void {
   const walked = walk(planner, { ...request, rowAxes: [axis], columnAxes });
   const { rows, columns } = walked;
-  const { target, launch } = columnsProgram(planner, terms, walked);
+  const { target, launch } = columnsProgram(planner, { terms, valueBytes }, walked);
   const { width, enoughWork, fewRows, mostWork, leastRun } = columnTuning(target.group);
   const [across, units] = [Math.ceil(columns / width), planner.info.maxComputeUnits];
   const isBanded = rows > fewRows && across < enoughWork * units;

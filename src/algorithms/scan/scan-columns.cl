@@ -1,4 +1,4 @@
-// Running totals of x down the walk's rows, for an axis along which elements lie far apart. A work-item takes WIDTH
+// Running totals down the walk's rows, for an axis along which elements lie far apart. A work-item takes WIDTH
 // neighbouring columns and one band of `run` rows. With several bands, each column has a carry for each of them.
 
 INLINE Place cell(INDEX row, INDEX column PARAMETERS) { return at_column(at_row(row ARGUMENTS), column ARGUMENTS); }
@@ -30,7 +30,7 @@ INLINE bool sweep(Part part, T* running, const T* carry, VALUE identity, bool ex
       const size_t first = column - part.column, length = left_in_line(column, part.end_column ARGUMENTS);
       for (uint step = 0; step < length; step++) {
         const Place place = further(line, step ARGUMENTS);
-        const T next = term(load_x(place), is_head(place, further(above, step ARGUMENTS)));
+        const T next = term(value_at(place), is_head(place, further(above, step ARGUMENTS)));
         T* const mine = running + first + step;
         if (!is_stored) *mine = combine(*mine, next);
         else {
@@ -44,14 +44,14 @@ INLINE bool sweep(Part part, T* running, const T* carry, VALUE identity, bool ex
     }
   }
 #else
-  // `out` may be x, so the compiler cannot move a load ahead of a store. Here ITEMS of them come first.
+  // `out` may be an input, so the compiler cannot move a load ahead of a store. Here ITEMS of them come first.
   for (INDEX first = part.row; first < part.end_row; first += ITEMS) {
     T terms[ITEMS];
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) {
       const INDEX row = min(first + item, part.end_row - 1);
       const Place place = cell(row, part.column ARGUMENTS);
-      terms[item] = term(load_x(place), is_head(place, cell(row - (row > 0), part.column ARGUMENTS)));
+      terms[item] = term(value_at(place), is_head(place, cell(row - (row > 0), part.column ARGUMENTS)));
     }
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) {

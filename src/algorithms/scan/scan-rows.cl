@@ -1,4 +1,4 @@
-// Running totals of x under combine(), which need not commute. Rows of any length lie end to end and are scanned as one
+// Running totals under combine(), which need not commute. Rows of any length lie end to end and are scanned as one
 // sequence, in which each is a segment.
 
 #define SCAN_PARAMETERS INDEX count, INDEX period, VALUE identity, global ulong* carries, uint epoch
@@ -15,13 +15,13 @@ INLINE bool ends_segment(INDEX column, INDEX period PARAMETERS) {
 // The term that is `step` on from `line`, the place of `column`.
 INLINE T term_at(Place line, INDEX column, uint step PARAMETERS) {
   const Place place = further(line, step ARGUMENTS);
-  return term(load_x(place), is_head_at(place, column + step ARGUMENTS));
+  return term(value_at(place), is_head_at(place, column + step ARGUMENTS));
 }
 
 // A CPU takes several cycles to add floats, so it folds them in blocks, whose chains overlap. Integers it adds best in
 // one plain loop.
 #define BLOCK 8
-#define IN_BLOCKS (GROUP == 1 && (VALUE)0.5f != 0)
+#define IN_BLOCKS (GROUP == 1 && !IS_INTEGER)
 
 INLINE T fold_tile(uint tile, Sequence sequence PARAMETERS) {
   INDEX column = tile_start(tile);
@@ -67,7 +67,7 @@ INLINE bool may_wrap(T carry, INDEX count PARAMETERS) {
     const Place line = place_of(column ARGUMENTS);
     const uint length = left_in_line(column, end ARGUMENTS);
     for (uint step = 0; step < length; step++) {
-      bound |= magnitude(load_x(further(line, step ARGUMENTS)));
+      bound |= magnitude(value_at(further(line, step ARGUMENTS)));
     }
     column += length;
   }
@@ -141,13 +141,13 @@ INLINE void stage_tile(local Staged* staged, INDEX count, VALUE identity PARAMET
     const Place first = place_of(start + local_id() ARGUMENTS);
     VALUE values[ITEMS];
 #pragma unroll
-    for (uint item = 0; item < ITEMS; item++) values[item] = load_x(further(first, item * GROUP ARGUMENTS));
+    for (uint item = 0; item < ITEMS; item++) values[item] = value_at(further(first, item * GROUP ARGUMENTS));
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) staged->values[local_id() + item * GROUP] = values[item];
   } else {
 #pragma unroll 4
     for (uint slot = local_id(); slot < TILE; slot += GROUP) {
-      staged->values[slot] = slot < length ? (VALUE)load_x(place_of(start + slot ARGUMENTS)) : identity;
+      staged->values[slot] = slot < length ? value_at(place_of(start + slot ARGUMENTS)) : identity;
     }
   }
 #if BY_KEYS || BY_HEADS

@@ -1,6 +1,9 @@
 // What a scan adds up. A term, of type T, is a VALUE. If the scan has segments, a term also says whether a segment starts
 // within it, which cuts it off from all earlier terms; combine() stays associative, so the same kernels serve.
 
+INLINE VALUE converted(Place place PARAMETERS) { return element(place ARGUMENTS); }
+#define value_at(place) converted(place ARGUMENTS)
+
 #if BY_PERIOD || BY_KEYS || BY_HEADS
 
 typedef struct {

@@ -34,7 +34,6 @@ typedef struct {
 // Each 32 bits of a tile's total share a status with the state, and statuses in the same state belong together. Clearing
 // them would take NVIDIA a second command, so they stay from launch to launch, and a state has the launch's epoch added.
 #define WINDOW 32
-#define TILE_STATUSES 4 // the widest T; and tiles that shared a 32-byte sector would cost NVIDIA a tenth of its speed
 
 #define WORDS ((sizeof(T) + 3) / 4)
 typedef union {

@@ -19,8 +19,8 @@ export interface Tiling {
 
 const SERIAL_ITEMS = 8192;
 
-/** As in tile-prefix.cl: the bytes of a tile's statuses, and more than the number of states. */
-const [STATUS_BYTES, EPOCH_STEP] = [32, 4];
+/** As in tile-prefix.cl: the bytes of a status, and more than the number of states. */
+const [STATUS_BYTES, EPOCH_STEP] = [8, 4];
 /** The statuses have room for this many tiles from the start, so that they seldom have to grow. */
 const LEAST_TILES = 1024;
 
@@ -29,13 +29,22 @@ function itemsFor({ stagedBytes }: Tiling, { group, ptx }: Target): number {
   return group === 1 ? SERIAL_ITEMS : (ptx ? 128 : 64) / Math.max(4, stagedBytes) - 1;
 }
 
+/** One for each 32 bits of a T. Tiles that shared a 32-byte sector would cost NVIDIA a tenth of its speed. */
+const statusesFor = ({ carryBytes }: Tiling): number => 4 * Math.ceil(carryBytes / 16);
+
 const looksBack = ({ keepsInput }: Tiling, { maxSpins }: Target): boolean => keepsInput && maxSpins !== undefined;
 
 /** The files follow the definition of T, and come before the kernel's own. */
 export function tileRecipe(tiling: Tiling, target: Target): Recipe {
   const LOOK_BACK = looksBack(tiling, target);
   return {
-    defines: { ITEMS: itemsFor(tiling, target), LOOK_BACK, MAX_SPINS: target.maxSpins ?? 0, STATUS: "ulong" },
+    defines: {
+      ITEMS: itemsFor(tiling, target),
+      LOOK_BACK,
+      MAX_SPINS: target.maxSpins ?? 0,
+      STATUS: "ulong",
+      TILE_STATUSES: statusesFor(tiling),
+    },
     files: {
       "work-group.cl": workGroup,
       ...(LOOK_BACK && LOOK_BACK_FILES),
@@ -55,7 +64,8 @@ export function planTiles(
 ): void {
   const tiles = Math.ceil(named.count / (target.group * itemsFor(tiling, target)));
   if (looksBack(tiling, target)) {
-    const { storage, epoch } = planner.state("tile statuses", Math.max(tiles, LEAST_TILES) * STATUS_BYTES, EPOCH_STEP);
+    const byteSize = Math.max(tiles, LEAST_TILES) * statusesFor(tiling) * STATUS_BYTES;
+    const { storage, epoch } = planner.state("tile statuses", byteSize, EPOCH_STEP);
     launch(kernel, tiles, { ...named, carries: storage, epoch });
     return;
   }

@@ -11,6 +11,7 @@ import {
   sameView,
 } from "../../layout/index.ts";
 import { castAdvice, partAdvice } from "./advice.ts";
+import { arithmeticType, type ComplexName, type FloatName, isFloat } from "./scalars.ts";
 
 export type ScalarArray = DeviceArray<ScalarName>;
 
@@ -45,6 +46,21 @@ export function checkArray(name: string, given: unknown, expected?: Expected, li
   const { type } = checkElements(name, given, expected, like);
   if (isScalar(type)) return given as ScalarArray;
   throw invalid(`${name}.type`, type, `a scalar type${isOut(name) ? "" : partAdvice(type)}`);
+}
+
+export function isComplex(x: unknown): x is DeviceArray<ComplexName> {
+  return x instanceof DeviceArray && (x.type === "float2" || x.type === "double2");
+}
+
+/** The floating type that some options name for a result, directly or through `out`, or else the usual one. */
+export function floatingResult(
+  gpu: ComputeDevice,
+  { type, out }: { readonly type?: unknown; readonly out?: unknown },
+  usual: FloatName,
+): FloatName {
+  const result = arithmeticType(gpu, "type", type ?? (out === undefined ? usual : checkArray("out", out).type));
+  if (isFloat(result)) return result;
+  throw invalid("type", result, '"half", "float" or "double"');
 }
 
 /** `checkElements`, for an array that will be written. */

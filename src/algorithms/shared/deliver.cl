@@ -1,6 +1,6 @@
 // Hands one T to the host. A slot is the value, in its first half, and then a word that says it is there.
 
-#define SLOT_WORDS 8
+#define SLOT_WORDS 32
 
 INLINE void deliver(global uint* slots, uint slot, T value) {
   global uint* mine = slots + slot * SLOT_WORDS;

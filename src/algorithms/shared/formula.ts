@@ -72,7 +72,11 @@ export function formula(inputs: CheckedInputs, given: unknown, request: FormulaO
 export function scalarResult({ outputs }: Formula): ScalarName {
   const type = outputs[0]?.type;
   if (isScalar(type)) return type;
-  throw invalid("The type of the function's result", type, "a scalar; return a number");
+  throw invalid(
+    "The type of the function's result",
+    type,
+    "a scalar; return a number, or give op and a tuple as identity",
+  );
 }
 
 /** Refuses the options of a function when there is none among `given`. */

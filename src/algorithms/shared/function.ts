@@ -35,7 +35,7 @@ import {
   settingsOf,
   stridedRankOf,
 } from "../../compute/internal.ts";
-import { invalid } from "../../errors.ts";
+import { invalid, show } from "../../errors.ts";
 import { type ElementType, isScalar, lengthOf, NUMERIC_TYPES, type ScalarName, typeKey } from "../../layout/index.ts";
 import { type Key, Memo } from "../../memo.ts";
 import { checkElements } from "./array-checks.ts";
@@ -120,18 +120,22 @@ function codeOf(translation: Translation, roles: readonly Role[]): Code {
 /** `(a, b) => ...` on two values of a type. It wraps only into a type that the caller has named. */
 export function functionOperator(
   gpu: ComputeDevice,
-  type: ScalarName,
+  type: ElementType,
   op: unknown,
   options: FunctionOptions,
   isNamed: boolean,
 ): Translated {
-  const key = translations.key().and("op").and(type).and(isNamed);
+  const key = translations.key().and("op").and(typeKey(type)).and(isNamed);
   const input: Input = { kind: "value", type };
-  return translated(gpu, capture("op", op, options.uses), options, key, [], () => [
+  const operator = translated(gpu, capture("op", op, options.uses), options, key, [], () => [
     // A real is never cut to an integer here, even to one that the caller has named.
     { inputs: [input, input], result: { kind: "value", fallback: type, wraps: isNamed } },
     ["element", "element"],
   ]);
+  const returned = operator.outputs[0]?.type;
+  if (typeKey(returned) === typeKey(type)) return operator;
+  const fix = isScalar(type) ? "a number" : "what it is given";
+  throw invalid("The type of op's result", returned, `${show(type)}; return ${fix}`);
 }
 
 export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown): [name: string, DeviceArray][] {

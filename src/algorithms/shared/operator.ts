@@ -1,15 +1,14 @@
 // The associative operators of reductions and scans.
 
-import type { Code, Storable } from "../../codegen/index.ts";
+import { type Code, type Storable, storedTypeName } from "../../codegen/index.ts";
 import type { ComputeDevice } from "../../compute/index.ts";
-import { invalid } from "../../errors.ts";
-import { type NumericName, SCALARS, type ScalarName, type ValueOf } from "../../layout/index.ts";
+import { type ElementType, type NumericName, SCALARS, type ScalarName, type ValueOf } from "../../layout/index.ts";
 import { Memo, remember } from "../../memo.ts";
 import { type Device, type Operator, valueType } from "../../plan/index.ts";
 import { callersCode, checkExpression } from "./expression.ts";
 import { type FunctionOptions, functionOperator } from "./function.ts";
 import { ownCode } from "./own-code.ts";
-import { bitsOf, isFloat, scalarValue } from "./scalars.ts";
+import { bitsOf, type ComplexName, isFloat, scalarValue } from "./scalars.ts";
 
 /** An associative operator, as a function or as an expression in OpenCL C that names `a` and `b`. */
 export type Op<Type extends ScalarName> = string | ((a: ValueOf<Type>, b: ValueOf<Type>) => Storable<Type>);
@@ -17,13 +16,11 @@ export type Op<Type extends ScalarName> = string | ((a: ValueOf<Type>, b: ValueO
 const codes = new Memo<Code>();
 const operators = new Memo<Operator>();
 
-function operatorOf(type: NumericName, code: Code, identity: Operator["identity"]): Operator {
-  const key = operators.key().and(code).and(Object.is(identity, -0));
-  return (Array.isArray(identity) ? key.andEach(identity) : key.and(identity)).remember(() => ({
-    type,
-    code,
-    identity,
-  }));
+export function operatorOf(element: ElementType, code: Code, identity: Operator["identity"]): Operator {
+  let key = operators.key().and(code);
+  for (const part of typeof identity === "object" ? identity : [identity])
+    key = key.and(Object.is(part, -0) ? "-0" : part);
+  return key.remember(() => ({ element, type: storedTypeName(element), code, identity }));
 }
 
 /** An operator from an expression in `a` and `b` that is known to be good. */
@@ -39,6 +36,10 @@ export function addition(device: Device, element: ScalarName): Operator {
   return remember(additions, type, () =>
     expressionOperator(type, isFloat(type) ? "a + b" : `(${bitsOf(type)})a + (${bitsOf(type)})b`, 0),
   );
+}
+
+export function complexAddition(type: ComplexName): Operator {
+  return expressionOperator(type, "a + b", [0, 0]);
 }
 
 /** For an integer type, an infinite identity stands for that end of its range. */
@@ -73,29 +74,29 @@ export function operator(
     );
     return [operatorOf(held, code, identityOf(type, identity)), []];
   }
-  const { code, numbers, outputs } = functionOperator(gpu, type, op, given, isNamed);
-  if (outputs[0]?.type !== type)
-    throw invalid("The type of op's result", outputs[0]?.type, `"${type}"; return a number`);
+  const { code, numbers } = functionOperator(gpu, type, op, given, isNamed);
   return [operatorOf(held, code, identityOf(type, identity)), numbers];
 }
 
 export type End = "min" | "max";
 
-const extremes = { min: new Map<ScalarName, Operator>(), max: new Map<ScalarName, Operator>() };
+const extremes = new Memo<Operator>();
 
 /** As `Math.min` and `Math.max`. `fmin` and `fmax` would drop NaN, and may give either zero. */
-export function extreme(device: Device, element: ScalarName, end: End): Operator {
+export function extreme(device: Device, element: ScalarName, end: End, skipsNaN = false): Operator {
   const type = valueType(device, element);
-  return remember(extremes[end], type, () => makeExtreme(type, end));
+  const key = extremes.key().and(type).and(end).and(skipsNaN);
+  return key.remember(() => makeExtreme(type, end, skipsNaN));
 }
 
-function makeExtreme(type: ScalarName, end: End): Operator {
+function makeExtreme(type: ScalarName, end: End, skipsNaN: boolean): Operator {
   const [beats, other, identity] = end === "min" ? ["<", "max", Infinity] : [">", "min", -Infinity];
+  if (!isFloat(type)) return expressionOperator(type, `${end}(a, b)`, identityOf(type, identity));
   // Zeros tie, and so do subnormals where they are flushed. As signed integers, floats keep their order unless both
   // are negative.
   const signed = bitsOf(type).slice(1);
   const [a, b] = [`as_${signed}(a)`, `as_${signed}(b)`];
   const tie = `as_${type}((${signed})((${a} & ${b}) < 0 ? ${other}(${a}, ${b}) : ${end}(${a}, ${b})))`;
-  const op = isFloat(type) ? `a == b ? ${tie} : a ${beats} b || a != a ? a : b` : `${end}(a, b)`;
-  return expressionOperator(type, op, identityOf(type, identity));
+  const op = `a == b ? ${tie} : a ${beats} b || ${skipsNaN ? "b != b" : "a != a"} ? a : b`;
+  return expressionOperator(type, op, skipsNaN ? NaN : identity);
 }

@@ -63,6 +63,17 @@ export function arithmeticType(gpu: ComputeDevice, name: string, given: unknown)
   return given;
 }
 
+/** The type of the two parts of a complex array's elements, if the device can work in it. */
+export function partType({
+  gpu,
+  type,
+}: {
+  readonly gpu: ComputeDevice;
+  readonly type: ComplexName;
+}): "float" | "double" {
+  return arithmeticType(gpu, "x.type", type.slice(0, -1)) as "float" | "double";
+}
+
 /** The type in which to add up elements for a result of `type`. A half is only rounded to, once, at the end. */
 export function workingType(type: ScalarName, element: ScalarName): ScalarName {
   return type !== "half" ? type : element === "double" ? element : "float";

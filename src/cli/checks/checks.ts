@@ -12,6 +12,7 @@ import { INDEXING_CHECKS } from "./indexing.ts";
 import { MATRIX_CHECKS } from "./matrices.ts";
 import { ORDERING_CHECKS } from "./ordering.ts";
 import { REDUCTION_CHECKS } from "./reductions.ts";
+import { STATISTICS_CHECKS } from "./statistics.ts";
 import { type Check, Trial } from "./trial.ts";
 
 export const CHECKS: Readonly<Record<string, Check>> = {
@@ -19,6 +20,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   ...FUNCTION_CHECKS,
   ...ELEMENTWISE_CHECKS,
   ...REDUCTION_CHECKS,
+  ...STATISTICS_CHECKS,
   ...ORDERING_CHECKS,
   ...INDEXING_CHECKS,
   ...MATRIX_CHECKS,

@@ -37,6 +37,17 @@ export const REDUCTION_CHECKS = {
       const found = reduce({ x }, { map: "x + 1", op: "a + b", identity: 0 });
       await trial.expect("the sum of x + 1", found, total(values) + values.length);
     },
+    async more(trial) {
+      const [x, values] = trial.input();
+      const found = await reduce(x, {
+        map: "(long2)(1, x)",
+        op: "a + b",
+        identity: [0, 0],
+        type: "long",
+        skipNaN: true,
+      });
+      await trial.expect("a count and a sum", found, [values.length, total(values)]);
+    },
   },
   sum: alongAxes(sum, total),
   mean: overAll(mean, (values) => total(values) / values.length, 1e-4),
@@ -65,6 +76,9 @@ export const REDUCTION_CHECKS = {
       const binOf = (value: number) => Math.min(Math.floor((4 * value) / 63), 3);
       const quarters = range(4).map((bin) => values.filter((value) => binOf(value) === bin).length);
       await trial.expect("4 bins", histogram(x, { bins: 4, min: 0, max: 63 }), quarters);
+      const sums = range(4).map((bin) => total(values.filter((value) => binOf(value) === bin)));
+      const weights = trial.gpu.array("float", values);
+      await trial.expect("weights", histogram(x, { bins: 4, min: 0, max: 63, weights }), sums);
       if (FLOATS.some((type) => type === trial.type))
         await trial.expect("the data's range", histogram(x, { bins: 4 }), quarters);
     },

@@ -14,15 +14,16 @@ import {
   readBufferAsync,
   unwrap,
 } from "../../index.ts";
-import { type NumericName, numericType, type TypedArray } from "../../layout/index.ts";
+import type { ElementType, TypedArray } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
+import { elementOf } from "../memory/element.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Call } from "./call.ts";
 
 /** The layout of a slot, as in deliver.cl. */
-const SLOT_WORDS = 8;
+const SLOT_WORDS = 32;
 const SLOT_BYTES = SLOT_WORDS * Uint32Array.BYTES_PER_ELEMENT;
-const ARRIVED = 4;
+const ARRIVED = 16;
 const SLOTS = 256;
 
 /** A result that takes this long may never come, so the driver is asked whether its kernel failed. */
@@ -127,12 +128,12 @@ function deviceSlot(runtime: Runtime): Slot {
 }
 
 /**
- * Has `submit` make a call whose kernel ends with deliver(), and gives the components of the value. It is a read like
- * any other: `signal` ends it, and it throws for the faults that the value came from.
+ * Has `submit` make a call whose kernel ends with deliver(), and gives the components of the value, or a struct's bytes.
+ * It is a read like any other: `signal` ends it, and it throws for the faults that the value came from.
  */
 export async function receiveValue(
   runtime: Runtime,
-  type: NumericName,
+  type: ElementType,
   submit: (slots: Buffer, slot: number) => Call,
   signal?: AbortSignal,
 ): Promise<TypedArray> {
@@ -153,8 +154,8 @@ export async function receiveValue(
   const batch = call.scope?.batch;
   batch?.flush([]);
   const words = await (batch ? batch.after([], fetch) : fetch());
-  const { scalar, lanes } = numericType("type", type);
-  return new scalar.array(words.buffer, 0, lanes);
+  const { storage, byteSize } = elementOf(type);
+  return new storage.array(words.buffer, 0, byteSize / storage.byteSize);
 }
 
 async function arrival(runtime: Runtime, inbox: Inbox, slot: number, signal?: AbortSignal): Promise<Uint32Array> {

@@ -2,6 +2,7 @@
 
 import { lengthOf } from "../../layout/index.ts";
 import { type Calculation, type Load, loadsIn, totalsIn, valuesIn, variesAlong, walkedAxes } from "../formula.ts";
+import { byteSizeOf } from "../operand.ts";
 import { isSerial, type Target } from "../target.ts";
 import { splitAxes } from "./split.ts";
 
@@ -11,8 +12,8 @@ const COSTS = {
   parallel: { load: 4, stridedLoad: 32, store: 48, launch: 4e7, spare: 8, pack: 4 },
 };
 
-/** A device need take only 1 KiB of arguments, and a long kernel is slow to compile. */
-const MOST = { argumentBytes: 850, calls: 48, totals: 6 };
+/** A device need take only 1 KiB of arguments, and a long kernel is slow to compile. Totals take local memory. */
+const MOST = { argumentBytes: 850, calls: 48, totals: 6, totalBytes: 48 };
 
 /** On a GPU, one group takes this long over a row in about the time of the launches that it saves. */
 const SHORT_ROW = 2 ** 15;
@@ -77,5 +78,7 @@ export function fitsOneKernel(target: Target, calculation: Calculation): boolean
   const calls = values.filter(({ is }) => is === "applied").length;
   if (bytes > MOST.argumentBytes || calls > MOST.calls || others.length >= MOST.totals) return false;
   const isFold = others.length === 0 && outputs.every(({ strides }) => !first?.axes.some((axis) => strides[axis]));
-  return first === undefined || isFold || suitsRows(target, calculation, first.axes);
+  if (first === undefined || isFold) return true;
+  const totalBytes = [first, ...others].reduce((sum, { operator }) => sum + byteSizeOf(operator.element), 0);
+  return totalBytes <= MOST.totalBytes && suitsRows(target, calculation, first.axes);
 }
