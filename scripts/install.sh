@@ -37,10 +37,11 @@ packages_for() {
     apt-get:cc) echo gcc libc6-dev ;;
     apk:cc) echo gcc musl-dev ;;
     *:cc) echo gcc ;;
-    apk:numpy) echo py3-numpy ;;
-    pacman:numpy) echo python-numpy ;;
-    brew:numpy) echo numpy ;;
-    *:numpy) echo python3-numpy ;;
+    apk:oracles) echo py3-scipy py3-pillow ;;
+    pacman:oracles) echo python-scipy python-pillow ;;
+    brew:oracles) echo scipy pillow ;;
+    apt-get:oracles) echo python3-scipy python3-pil ;;
+    *:oracles) echo python3-scipy python3-pillow ;;
     brew:npm) echo node ;;
     zypper:npm) echo npm-default ;;
     dnf:ip) echo iproute ;;
@@ -108,21 +109,22 @@ need_headers() {
 }
 
 # Exports PYTHON, for the tests. The system's packages are for its own interpreter, which may not be the first on PATH.
-find_numpy() {
+find_oracles() {
   local python
   for python in ${PYTHON:+"$PYTHON"} python3 /usr/bin/python3; do
-    "$python" -c 'import numpy' 2>/dev/null || continue
-    [ "$python" = "${PYTHON:-$python}" ] || echo "$PYTHON has no NumPy, so the tests use $python."
+    "$python" -c 'import numpy, scipy, PIL' 2>/dev/null || continue
+    [ "$python" = "${PYTHON:-$python}" ] || echo "$PYTHON lacks NumPy, SciPy or Pillow, so the tests use $python."
     export PYTHON=$python
     return
   done
   return 1
 }
 
-need_numpy() {
-  find_numpy && return
-  install_system numpy
-  find_numpy || die "NumPy is installed, but python3 does not find it. Set PYTHON to an interpreter that does."
+# The tests compare results with those of NumPy, SciPy and Pillow.
+need_oracles() {
+  find_oracles && return
+  install_system oracles
+  find_oracles || die "SciPy and Pillow are installed, but python3 does not find them. Set PYTHON to an interpreter that does."
 }
 
 # need_conda FOLDER FILE PACKAGE...: installs the packages into .tools/FOLDER unless FILE is there.
@@ -138,8 +140,9 @@ need_conda() {
 # Mesa 26 needs a newer C library than the system may have, so it gets a Debian root of its own, in .tools/rusticl.
 need_rusticl() {
   local root=$tools/rusticl mirror
+  local packages=mesa-opencl-icd/trixie-backports,ocl-icd-libopencl1,opencl-c-headers,gcc,libc6-dev,git,python3-scipy,python3-pil
   need_command bwrap
-  [ -e "$root.installed" ] && return
+  grep -qsxF "$packages" "$root.installed" && return
   has apt-get || die "Rusticl comes from Debian's mirror, which this script takes from apt. Run this on Debian."
   need_command mmdebstrap
   update_apt
@@ -148,8 +151,7 @@ need_rusticl() {
   [ -n "$mirror" ] || die "Rusticl comes from Debian's mirror, and apt's sources name none. Run this on Debian."
   as_root rm -rf "$root"
   mkdir -p "$tools"
-  as_root mmdebstrap --variant=essential \
-    --include=mesa-opencl-icd/trixie-backports,ocl-icd-libopencl1,opencl-c-headers,gcc,libc6-dev,git,python3-numpy \
+  as_root mmdebstrap --variant=essential --include="$packages" \
     trixie "$root" "deb $mirror trixie main" "deb $mirror trixie-backports main"
-  touch "$root.installed"
+  echo "$packages" >"$root.installed"
 }
