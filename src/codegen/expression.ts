@@ -3,6 +3,7 @@
 import { assemble } from "./assemble.ts";
 import { type Code, makeCode, type Role } from "./code.ts";
 import type { Site } from "./faults.ts";
+import fit from "./fit.cl" with { type: "text" };
 
 /**
  * A C function that returns an expression. That keeps lines of its own, so that a build error points into it. `through`
@@ -33,7 +34,7 @@ export interface Expression {
   readonly resultType: string;
   readonly text: string;
   readonly through?: readonly [name: string, ...others: string[]] | undefined;
-  /** With these, the expression has `js_checked`, for `js_check`. */
+  /** With these, the expression has `js_checked`, for `js_check` and `js_fit`. */
   readonly sites?: readonly Site[] | undefined;
   readonly isUntrusted?: boolean | undefined;
 }
@@ -47,8 +48,9 @@ export function expressionCode({ inputs, resultType, text, through, sites = [], 
   );
   const list = [...declared, ...(sites.length > 0 ? ["js_checks* js_checked"] : [])].join(", ");
   const count = (pattern: RegExp) => text.match(pattern)?.length ?? 0;
+  const helpers = through?.[0] === "js_fit" ? assemble({ "fit.cl": fit }) : "";
   return makeCode({
-    sources: [(name) => expressionFunction(resultType, name, list, text, through)],
+    sources: [(name) => helpers + expressionFunction(resultType, name, list, text, through)],
     resultType,
     roles: inputs.map(({ role = "element" }) => role),
     parameters: inputs.flatMap(({ type, role }, input): Code["parameters"] =>

@@ -46,9 +46,3 @@ static inline bool js_check(bool ok, js_checks* checks, uint site) {
   checks->failed = ok || checks->failed ? checks->failed : site + 1;
   return ok;
 }
-
-// Gives `value`, which should be within a type's range.
-static inline long js_fit(long value, long least, long most, js_checks* checks) {
-  js_check(value >= least && value <= most, checks, 0);
-  return value;
-}

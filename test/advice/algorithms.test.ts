@@ -79,6 +79,8 @@ followAdvice([
     () => map({ ints, a: { long: 1099511627777 } }, "ints * a", { type: "long" }).item(2), 3n * 1099511627777n],
   hasDoubles && ['{ double: 1e+300 } with the option { type: "double" }', () => map({ reals, a: 1e300 }, "reals * a"),
     () => map({ reals, a: { double: 1e300 } }, "reals * a", { type: "double" }).item(0), 5e299],
+  ['to keep it, or { type: "int" } to convert it', () => map({ ints }, "ints * 0.5f"), (message) => map({ ints }, "ints * 0.5f", quoted(/\{.*?\}/, {})(message)), [0.5, 1, 1.5]],
+  ["to convert it as C does", () => map({ ints, a: { float: 2 ** 40 } }, "ints * a"), () => map({ ints, a: { float: 2.5 } }, "ints * a", { type: "int" }), [2, 5, 7]],
   ["the typed scalar { float: 1.5 }.", () => filter(ints, "x > a", { with: { a: 1.5 } }), () => filter(ints, "x > a", { with: { a: { float: 1.5 } } }), [2, 3]],
   ["such as { uint: 7 }", () => map({ ints, a: "7" }, "a"), () => map({ ints, a: { uint: 7 } }, "a"), [7, 7, 7]],
   ["write a function with a loop", () => map({ ints }, Array(3000).fill("ints").join("+")),

@@ -154,24 +154,31 @@ export function callersCode(gpu: ComputeDevice, given: readonly Parameter[], tex
     const through = type === "half" && returns === undefined ? (["rounded_to_odd"] as const) : undefined;
     return expressionCode({ inputs, resultType, text, through, isUntrusted });
   }
-  const [least, most] = SCALARS[type].range as readonly [bigint, bigint];
+  const [least, most] = SCALARS[type].range as readonly [number | bigint, number | bigint];
   const problem = `The value of ${JSON.stringify(text)} does not fit the type ${type}, which it got from its inputs`;
-  const sites: Site[] = [
-    { message: `${problem}. Pass { type: "long" } to keep it, or { type: "${type}" } to wrap it.` },
-  ];
+  const fix = mayBeReal(text, inputs)
+    ? `Pass { type: "${hasDoubles(gpu) ? "double" : "float"}" } to keep it, or { type: "${type}" } to convert it as C does`
+    : `Pass { type: "long" } to keep it, or { type: "${type}" } to wrap it`;
+  const sites: Site[] = [{ message: `${problem}. ${fix}.` }];
   return expressionCode({
     inputs,
     resultType,
     text,
-    through: ["js_fit", `${least}l`, `${most}l`, "js_checked"],
+    through: ["js_fit", `${BigInt(least) + 1n}l - 1`, `${most}ul`, "js_checked"],
     sites,
     isUntrusted,
   });
 }
 
+function mayBeReal(text: string, inputs: readonly Parameter[]): boolean {
+  return inputs.some(({ type }) => isFloat(type)) || /\.\d|\d\.|\b\d+e[-+]?\d|float|double|M_|INFINITY|NAN/.test(text);
+}
+
 /** Whether C works an expression out in a wider type than `type`. What bitwise operators give may wrap. */
 function mayNotFit(text: string, inputs: readonly Parameter[], type: ScalarName): boolean {
-  if (isFloat(type) || sizeOf(type) === 8 || /~|<</.test(text)) return false;
+  if (isFloat(type) || /~|<</.test(text)) return false;
+  if (mayBeReal(text, inputs)) return true;
+  if (sizeOf(type) === 8) return false;
   if (inputs.some((input) => input.name === text.trim() && input.type === type)) return false;
   return sizeOf(type) < 4 || inputs.some((input) => sizeOf(input.type) === 8) || /long|\du?l|\d{10}/i.test(text);
 }

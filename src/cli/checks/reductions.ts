@@ -34,7 +34,7 @@ export const REDUCTION_CHECKS = {
     types: ["int"],
     async run(trial) {
       const [x, values] = trial.input();
-      const found = reduce({ x }, { map: "x + 1", op: "a + b", identity: 0 });
+      const found = reduce({ x }, { map: "x + 1", op: "a + b", identity: 0, type: x.type });
       await trial.expect("the sum of x + 1", found, total(values) + values.length);
     },
     async more(trial) {
@@ -47,6 +47,7 @@ export const REDUCTION_CHECKS = {
         skipNaN: true,
       });
       await trial.expect("a count and a sum", found, [values.length, total(values)]);
+      await trial.expect("the greatest", reduce(x, { op: "a > b ? a : b", identity: 0 }), greatest(values));
     },
   },
   sum: alongAxes(sum, total),
