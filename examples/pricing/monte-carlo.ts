@@ -1,4 +1,4 @@
-import { dot, map, random, sum } from "bun-opencl/algorithms";
+import { map, mean, random, std } from "bun-opencl/algorithms";
 import type { ComputeDevice } from "bun-opencl/compute";
 
 /** A European call: the right to buy at `strike`, in `years`, what costs `spot` today. */
@@ -10,7 +10,7 @@ export interface Call {
   years: number;
 }
 
-/** The mean discounted payoff over random futures, and its standard error. Only two sums leave the device. */
+/** The mean discounted payoff over random futures, and its standard error. Only two numbers leave the device. */
 export async function estimate(gpu: ComputeDevice, { spot, strike, rate, volatility, years }: Call, paths: number) {
   const drift = (rate - volatility ** 2 / 2) * years;
   const spread = volatility * Math.sqrt(years);
@@ -23,8 +23,6 @@ export async function estimate(gpu: ComputeDevice, { spot, strike, rate, volatil
     ({ z, spot, strike, drift, spread, discount }) =>
       discount * Math.max(spot * Math.exp(drift + spread * z) - strike, 0),
   );
-  const [total, squares] = await Promise.all([sum(payoff), dot(payoff, payoff)]);
-
-  const price = total / paths;
-  return { price, error: Math.sqrt((squares / paths - price ** 2) / paths) };
+  const [price, deviation] = await Promise.all([mean(payoff), std(payoff)]);
+  return { price, error: deviation / Math.sqrt(paths) };
 }

@@ -30,6 +30,6 @@ export function spectrogram(gpu: ComputeDevice, samples: Int16Array): Promise<Ui
     const frames = map({ sound, fade }, ({ sound, fade }) => (sound / 32768) * fade);
     // Views turn the spectra on their side, with the highest frequency in the first row.
     const z = rfft(frames).permute().flip(0);
-    return map({ z }, ({ z }) => shade(z[0], z[1]), { type: "uchar", uses: () => ({ shade }) }).read();
+    return map(z, ([real, imaginary]) => shade(real, imaginary), { type: "uchar", uses: () => ({ shade }) }).read();
   });
 }

@@ -1,5 +1,5 @@
 // One block of GPT-2. The weights stay halves on the device, and the activations are floats.
-import { map, matmul, max, mean, sum } from "bun-opencl/algorithms";
+import { map, matmul, max, mean, sum, variance } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
 
 export const HEADS = 12;
@@ -13,18 +13,9 @@ type Layer = Record<"weight" | "bias", DeviceArray<"half">>;
 const EACH_ROW = { axis: -1, keepDims: true } as const;
 
 function normalize(x: Floats, layer: Layer): Floats {
-  const middle = mean(x, EACH_ROW);
-  const centered = map({ x, middle }, ({ x, middle }) => x - middle);
-  const variance = mean(
-    map({ centered }, ({ centered }) => centered ** 2),
-    EACH_ROW,
-  );
   return map(
-    { centered, variance, ...layer },
-    ({ centered, variance, weight, bias }) => (centered / Math.sqrt(variance + EPSILON)) * weight + bias,
-    {
-      uses: () => ({ EPSILON }),
-    },
+    { x, middle: mean(x, EACH_ROW), spread: variance(x, EACH_ROW), ...layer, EPSILON },
+    ({ x, middle, spread, weight, bias, EPSILON }) => ((x - middle) / Math.sqrt(spread + EPSILON)) * weight + bias,
   );
 }
 
@@ -46,11 +37,9 @@ function attend(qkv: Floats): Floats {
   const tokens = qkv.shape[0]!;
   const parts = qkv.reshape([tokens, 3, HEADS, -1]).permute([1, 2, 0, 3]); // [3, HEADS, tokens, size]
   const [queries, keys, values] = [parts.at(0), parts.at(1), parts.at(2)];
-  // The scores have the shape [HEADS, tokens, tokens], so `i` gives a key's token and a query's.
   const scores = map(
-    { score: matmul(queries, keys.permute([0, 2, 1])), tokens, size: parts.shape[3]! },
-    ({ score, tokens, size }, i) =>
-      i % tokens <= Math.floor(i / tokens) % tokens ? score / Math.sqrt(size) : -Infinity,
+    { score: matmul(queries, keys.permute([0, 2, 1])), size: parts.shape[3]! },
+    ({ score, size }, [_head, query, key]) => (key <= query ? score / Math.sqrt(size) : -Infinity),
     { precision: "float" },
   );
   return matmul(softmax(scores), values).permute([1, 0, 2]).copy().reshape([tokens, -1]);
@@ -65,7 +54,7 @@ export function forward(gpu: ComputeDevice, weights: Weights, input: Float32Arra
     const qkv = linear(normalize(x, layer("ln_1")), layer("attn.c_attn"));
     const attended = linear(attend(qkv), layer("attn.c_proj"), x);
     const wide = linear(normalize(attended, layer("ln_2")), layer("mlp.c_fc"));
-    const active = map({ wide }, ({ wide }) => gelu(wide), { uses: () => ({ gelu }) });
+    const active = map(wide, gelu);
     return linear(active, layer("mlp.c_proj"), attended).read();
   });
 }
