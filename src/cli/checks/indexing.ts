@@ -1,4 +1,15 @@
-import { concat, map, pad, reduceByKey, scatter, searchSorted, take, unique } from "../../algorithms/index.ts";
+import {
+  concat,
+  map,
+  pad,
+  reduceByKey,
+  scatter,
+  searchSorted,
+  stack,
+  take,
+  takeAlongAxis,
+  unique,
+} from "../../algorithms/index.ts";
 import { ascending, at, range, total } from "./plain.ts";
 import type { Check } from "./trial.ts";
 
@@ -80,6 +91,26 @@ export const INDEXING_CHECKS = {
       const [[a, aRows], [b, bRows]] = [trial.matrix(), trial.matrix()];
       const expected = aRows.flatMap((row, i) => row.concat(bRows[i] ?? []));
       await trial.expect("side by side", concat([a, b], { axis: 1 }), expected);
+    },
+  },
+  stack: {
+    types: ["float"],
+    async run(trial) {
+      const [[a, firsts], [b, seconds]] = [trial.input(), trial.input()];
+      const expected = firsts.flatMap((first, i) => [first, at(seconds, i)]);
+      await trial.expect("in pairs", stack([a, b], { axis: 1 }), expected);
+    },
+  },
+  takeAlongAxis: {
+    types: ["float"],
+    async run(trial) {
+      const [m, rows] = trial.matrix();
+      const indices = trial.gpu.array("int", range(rows.length)).reshape([-1, 1]);
+      await trial.expect(
+        "the diagonal",
+        takeAlongAxis(m, indices, { axis: 1 }),
+        rows.map((row, i) => at(row, i)),
+      );
     },
   },
 } satisfies Record<string, Check>;

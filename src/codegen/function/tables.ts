@@ -26,6 +26,7 @@ function holding(numbers: readonly (number | bigint)[]): TableForm["holds"] {
   }
   if (!numbers.every((each) => typeof each === "number")) return undefined;
   if (numbers.every((each) => Object.is(each | 0, each))) return "int";
+  if (numbers.every((each) => Object.is(each >>> 0, each))) return "uint";
   return numbers.every((each) => Number.isSafeInteger(each) && !Object.is(each, -0)) ? "whole" : "real";
 }
 

@@ -136,6 +136,8 @@ export interface Translation {
   /** The memory that its arrays take, for each work-group and for each work-item. */
   readonly localBytes: number;
   readonly privateBytes: number;
+  /** It cannot tell how its launch is divided into groups, so a grid of any size runs at full speed. */
+  readonly isSplittable: boolean;
   /** Set for a kernel that can skip checks for a launch. */
   readonly proof?: RangeProof;
 }

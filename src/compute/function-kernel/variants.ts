@@ -18,7 +18,7 @@ import {
   type Translation,
   translate,
 } from "../../codegen/index.ts";
-import { quirksOf, type Sizes } from "../../core/internal.ts";
+import { builtProgram, quirksOf, type Sizes } from "../../core/internal.ts";
 import { failure, invalid } from "../../errors.ts";
 import { NO_WARNINGS, repeatsElements, sameView } from "../../layout/index.ts";
 import { compile, compileAsync } from "../compile.ts";
@@ -225,6 +225,7 @@ export class Variants {
 
   #variantOf(translation: Translation, program: CompiledProgram): Variant {
     const { faults, device } = this.#runtime;
+    builtProgram(program.program).splittable = translation.isSplittable ? [translation.name] : [];
     const names = Object.keys(this.#inputs);
     const sources = translation.parameters.map((parameter): ArgumentSource => {
       const { source } = parameter;

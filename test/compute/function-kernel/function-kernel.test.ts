@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { deviceFunction } from "../../../src/compute/index.ts";
-import { quirksOf } from "../../../src/core/internal.ts";
+import { quirksOf, resourceOf } from "../../../src/core/internal.ts";
 import { struct } from "../../../src/layout/index.ts";
 import { openForTests } from "../../support/gpu.ts";
 import { expectRefused, expectThrown } from "../../support/throws.ts";
@@ -318,4 +318,15 @@ test("atomics reach the elements of a view", () => {
   const whole = gpu.zeros("int", [2, 2]);
   count({ bins: whole.at(1, { axis: 1 }) }, { global: 7 });
   expect(contents(whole)).toEqual([0, 4, 0, 3]);
+});
+
+test.each([
+  [true, ({ a }, { x, y }) => a.set(y, x, Math.floor(a.get(y, x - 1)) % 3)],
+  [true, ({ a }, { x, y }) => a.set(y, x, Math.random() + a.sample(0.5, x))],
+  [false, ({ a }, { x, globalSize }) => a.set(0, x, globalSize.x)],
+  [false, ({ a }, { x, local }) => a.set(0, x, local.x)],
+  [false, (_, item) => item.barrier()],
+])("a launch of a prime size may be split: %p, for %p", (expected, fn) => {
+  using kernel = gpu.kernel({ a: "float[]" }, fn, { border: "wrap" });
+  expect(resourceOf(kernel.kernel).isSplittable).toBe(expected);
 });

@@ -192,8 +192,10 @@ test.if(info.deviceType === "cpu")("garbage stays small on a device that shares 
       return cl.liveHandleCount().value - before;
     });
   };
+  // Oclgrind's search for races takes minutes over so much memory, and no kernel runs here.
+  const env = { OCLGRIND_DATA_RACES: "0" };
   // A host array has two handles.
-  for (const left of (await inChild(work, { input: root })).value) expect(left).toBeLessThan(25);
+  for (const left of (await inChild(work, { input: root, env })).value) expect(left).toBeLessThan(25);
 });
 
 test("a forgotten host array is freed, unless its memory can still be reached", async () => {

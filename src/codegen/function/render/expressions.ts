@@ -60,6 +60,7 @@ export function expressionCode(writer: Writer, expression: Expression): Code {
     case "load":
       return asOwnType(writer, expression, load(writer, expression.place, expressionCode));
     case "id":
+      writer.asksForGroups ||= !expression.call.startsWith("get_global_id");
       return prefixed(
         `(${integerType(expression.bounds)})`,
         primary(expression.call, "ulong"),

@@ -234,6 +234,7 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
     extensions: [...writer.extensions],
     localBytes: bytesIn("local"),
     privateBytes: bytesIn("private"),
+    isSplittable: !writer.asksForGroups && !job.hasBarriers && bytesIn("local") === 0,
   };
   return [translation, writer];
 }

@@ -55,6 +55,8 @@ export class Writer {
   /** There are checks that such a proof drops, and checks that it does not. */
   skipsChecks = false;
   leavesChecks = false;
+  /** It asks more about the grid than its own place in it. */
+  asksForGroups = false;
   /** The indices that are within axes of these sizes throughout the function's interior. */
   readonly interior: (Reach & { readonly size: Variable })[] = [];
   /** Some loop ends only by what it calculates, and so must stop after a fault. */
