@@ -6,10 +6,11 @@
     js_check(fits, checks, 0); \
     return value; \
   }
-JS_FIT(int, value < 0 ? value >= least : value <= most)
-JS_FIT(long, value < 0 ? value >= least : value <= most)
-JS_FIT(uint, value <= most)
-JS_FIT(ulong, value <= most)
+// Compared with its bounds, a product is optimized to an instruction that Oclgrind lacks.
+JS_FIT(int, value == clamp((long)value, least, (long)(most & LONG_MAX)))
+JS_FIT(long, value == clamp(value, least, (long)(most & LONG_MAX)))
+JS_FIT(uint, value == min((ulong)value, most))
+JS_FIT(ulong, value == min(value, most))
 JS_FIT(float, value == trunc(value) && value >= least && value < (float)most + 1)
 #ifdef cl_khr_fp64
 JS_FIT(double, value == trunc(value) && value >= least && value < (double)most + 1)

@@ -1,7 +1,7 @@
 // How products are planned for an H100. It takes no driver.
 
 import { expect, test } from "bun:test";
-import { productOf } from "../../src/algorithms/matrix/product.ts";
+import { productOf, realArithmetic } from "../../src/algorithms/matrix/product.ts";
 import { ownCode } from "../../src/algorithms/shared/own-code.ts";
 import { rowMajorView } from "../../src/layout/index.ts";
 import {
@@ -22,7 +22,7 @@ const turned = (index, shape) => floats(index, shape.toReversed()).permute([1, 0
 /** The schedule of `b3 = f(b0 @ b1, b2)`, in which b2 has the shape `other`. */
 function scheduleOf([m, k, n], left, right, other) {
   const [shape, out] = [[m, n], floats(3, [m, n])];
-  const product = productOf(left(0, [m, k]), right(1, [k, n]), out);
+  const product = productOf(left(0, [m, k]), right(1, [k, n]), out, realArithmetic("float", "float", "float"));
   const result = applied(ownCode({ x: "float", y: "float" }, "float", "x + y"), [
     product,
     load(floats(2, other), shape),

@@ -22,7 +22,8 @@ export interface Sum extends Pick<Folding, "name" | "inputs" | "formula"> {
   readonly isBigint: boolean;
 }
 
-const CARRYING = "(ulong2)(a.x + b.x, a.y + b.y + (a.x + b.x < a.x))";
+/** The usual carry, `a.x + b.x < a.x`, is optimized to a comparison of vectors, which Oclgrind takes for 255. */
+const CARRYING = "(ulong2)(a.x + b.x, a.y + b.y + (~a.x < b.x))";
 
 /** Adds integers in 128 bits. */
 export function exactAddition(terms: ScalarName): { term: Code; operator: Operator } {

@@ -170,7 +170,8 @@ const OF_INTEGERS: Templates = {
 /** Integers of 128 bits in two's complement, with the low half in `x`. */
 const OF_INT128: Templates = {
   js_extend: inline("$ js_extend_$(long a)", "return ($)((ulong)a, (ulong)(a >> 63));"),
-  js_add: inline("$ js_add_$($ a, $ b)", "return ($)(a.x + b.x, a.y + b.y + (a.x + b.x < a.x));"),
+  // The usual carry, `a.x + b.x < a.x`, is optimized to a comparison of vectors, which Oclgrind takes for 255.
+  js_add: inline("$ js_add_$($ a, $ b)", "return ($)(a.x + b.x, a.y + b.y + (~a.x < b.x));"),
   js_negate: inline("$ js_negate_$($ a)", "return ($)(-a.x, ~a.y + (a.x == 0));"),
   js_subtract: (use) => inline("$ js_subtract_$($ a, $ b)", `return ${use("js_add")}(a, ${use("js_negate")}(b));`),
   js_multiply: inline("$ js_multiply_$($ a, $ b)", "return ($)(a.x * b.x, mul_hi(a.x, b.x) + a.x * b.y + a.y * b.x);"),

@@ -101,6 +101,14 @@ export function fitLines(writer: Writer, statement: Extract<Statement, { is: "fi
   const check = writer.job.mayFail.has(statement) && writer.check(statement, { text });
   if (!check) return [];
   const [min, max] = rangeOfScalar(type) as Range;
+  const code = render(writer, value);
+  if (code.type === "int" || code.type === "uint" || code.type === "long" || code.type === "ulong") {
+    // Compared with its bounds, a sum or a product is optimized to an instruction that Oclgrind lacks.
+    const [least, most] = rangeOfScalar(code.type) as Range;
+    const bounds = [min > least ? min : least, max < most ? max : most].map((end) => integerLiteral(end, code.type));
+    const fitting = infix(called("clamp", [code, ...bounds], code.type), "==", code, "bool");
+    return [`${called("js_check", [fitting, ...check], "bool").text};`];
+  }
   const bound = value.kind === "real" ? Number : BigInt;
   const ends = [
     ...(value.range && value.range[0] >= min ? [] : [compared(writer, value, ">=", bound(min), render)]),
