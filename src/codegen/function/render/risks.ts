@@ -1,7 +1,7 @@
 // Operations on integers with the checks of their risks. One that fails gives 0, which the ranges allow for.
 
 import { showsZeroDivisor } from "../analyze/holding.ts";
-import { fits, LONG, RESULTS } from "../analyze/intervals.ts";
+import { fits, LONG, narrow, RESULTS } from "../analyze/intervals.ts";
 import { rangeOfScalar } from "../stored.ts";
 import { constant, type Expression, type Operation, operation, type Range, type Statement } from "../tree.ts";
 import { misfit } from "./checks.ts";
@@ -104,8 +104,8 @@ export function fitLines(writer: Writer, statement: Extract<Statement, { is: "fi
   const code = render(writer, value);
   if (code.type === "int" || code.type === "uint" || code.type === "long" || code.type === "ulong") {
     // Compared with its bounds, a sum or a product is optimized to an instruction that Oclgrind lacks.
-    const [least, most] = rangeOfScalar(code.type) as Range;
-    const bounds = [min > least ? min : least, max < most ? max : most].map((end) => integerLiteral(end, code.type));
+    const held = narrow(rangeOfScalar(code.type) as Range, "==", [min, max]);
+    const bounds = held.map((end) => integerLiteral(end, code.type));
     const fitting = infix(called("clamp", [code, ...bounds], code.type), "==", code, "bool");
     return [`${called("js_check", [fitting, ...check], "bool").text};`];
   }
