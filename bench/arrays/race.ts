@@ -34,6 +34,8 @@ export interface Case<Inputs extends Arrays> {
   onePass?: { run(inputs: Inputs): Outcome | Promise<Outcome>; target: number };
   /** Without this or `numpy`, the case runs on a GPU only. */
   plain?(host: { [Name in keyof Inputs]: ReturnType<Inputs[Name]["readSync"]> }, inputs: Inputs): TypedArray | number;
+  /** The least that our speed over the plain loop's should be. The default is 1. */
+  plainTarget?: number;
   /** How far elements may differ, as a share of the greatest. The default is not at all. */
   tolerance?: number;
   /** Calls in a timed round on a GPU. The default is 10. */
@@ -150,7 +152,7 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
       looped = race.plain?.(host as never, inputs) ?? 0;
     },
     result: () => contentsOf(looped),
-    cpu: { speedAtLeast: 1 },
+    cpu: { speedAtLeast: race.plainTarget ?? 1 },
   };
   const { onePass } = race;
   const peers = {

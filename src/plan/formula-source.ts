@@ -130,9 +130,10 @@ export class FormulaWriter {
   write({ heading, results, isPack, known = new Map(), use }: Piece): string {
     const needed = valuesIn(results, (value) => known.has(value)).filter((value) => !known.has(value));
     const texts = new Map(known);
-    const packed = needed.filter(
-      (value): value is Load => isPack === true && value.is === "load" && !this.unpacked.has(value),
-    );
+    const wantsLoop = needed.some((value) => value.is === "applied" && value.code.vectorizesInLoop);
+    // Loaded in that loop, an element that repeats is seen to, and what depends on it alone is calculated once.
+    const isPacked = (load: Load) => !this.unpacked.has(load) && (!wantsLoop || load.array.type === "half");
+    const packed = needed.filter((value): value is Load => isPack === true && value.is === "load" && isPacked(value));
     for (const value of packed) texts.set(value, `${this.loads.get(value)}_pack[lane]`);
     const checked = needed.filter((value): value is Applied => value.is === "applied" && value.check !== undefined);
     const before = checked.map((value) => `js_checks ${this.#nameOf(value)}_all = ${this.#checksOf(value)};`);
@@ -150,9 +151,11 @@ export class FormulaWriter {
       if (!isPack) return [...statements, ...after, ...ending];
       // Few packs are near an edge, so their code is kept short. A CPU's compiler finds a stencil's neighbours only in a loop.
       const [unrolled, loop] = forEachLane("{") as [string, string];
-      const inInterior = ["#if GROUP == 1", "#pragma nounroll", "#else", unrolled, "#endif"];
+      const isNearEdge = interior.length < stencils.length;
+      const wide = wantsLoop ? ["#pragma clang loop vectorize_width(PACK)"] : [];
+      const rolledOnCpu = ["#if GROUP == 1", "#pragma nounroll", ...wide, "#else", unrolled, "#endif"];
       return [
-        ...(stencils.length === 0 ? [unrolled] : interior.length > 0 ? inInterior : ["#pragma nounroll"]),
+        ...(isNearEdge ? ["#pragma nounroll"] : wantsLoop || stencils.length > 0 ? rolledOnCpu : [unrolled]),
         loop,
         ...indented(["const Place here = further(place, lane ARGUMENTS);", ...statements, ...ending]),
         "}",

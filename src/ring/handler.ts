@@ -58,7 +58,7 @@ function fromFunction({ gpu, message, reply, maxReplies, state, block }: Setting
     ],
     result: { kind: "nothing" },
     wide: state.some(([, { length }]) => length >= NARROW_SIZES),
-    ...settingsOf(gpu.info, options),
+    ...settingsOf(gpu, options),
     hasFixedUses: true,
     extraParameters: "private ring_outbox* ring_replies",
   });

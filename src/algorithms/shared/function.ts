@@ -79,12 +79,13 @@ function translated(
   scalars: readonly unknown[],
   describe: () => [Omit<Request, "name">, readonly Role[]],
 ): Translated {
-  const settings = settingsOf(gpu.info, options);
+  const settings = settingsOf(gpu, options);
   const whole = key
     .and(captured.key)
     .and(settings.checked)
     .and(settings.precision)
     .and(settings.lacksDoubles)
+    .and(settings.usesOwnMath)
     .and(Object.is(settings.border, -0) ? "-0" : settings.border);
   const { code, outputs, extensions } = whole.remember(() => {
     const [request, roles] = describe();
@@ -102,7 +103,7 @@ function translated(
 const NAME = "js_unnamed_formula";
 
 function codeOf(translation: Translation, roles: readonly Role[]): Code {
-  const { structs, parameters, resultType, outputs, sites, cost, prints, interior } = translation;
+  const { structs, parameters, resultType, outputs, sites, cost, prints, interior, vectorizesInLoop } = translation;
   const aliased = (type: string) => structs.filter(({ name }) => name === type).map(structAlias)[0] ?? type;
   const source = withStructAliases(translation.source, structs);
   return makeCode({
@@ -114,6 +115,7 @@ function codeOf(translation: Translation, roles: readonly Role[]): Code {
     cost,
     prints,
     interior,
+    vectorizesInLoop,
   });
 }
 

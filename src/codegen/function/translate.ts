@@ -71,6 +71,8 @@ export interface Request {
   readonly precision?: Precision | undefined;
   /** The device has no doubles. Reals are then floats, and a whole number that a float cannot hold is a fault. */
   readonly lacksDoubles?: boolean;
+  /** `Math` comes from elementary.cl, which is faster on this device than the driver's functions. */
+  readonly usesOwnMath?: boolean;
   /** The device takes inline PTX, which has an atomic add of floats. */
   readonly ptx?: boolean;
   /** C declarations that end the parameter list, for a macro that needs them. */
@@ -126,6 +128,7 @@ export interface Translation {
   readonly prints: boolean;
   /** See `Code`. */
   readonly interior: readonly number[] | undefined;
+  readonly vectorizesInLoop: boolean;
   /** The C type that the function returns. */
   readonly resultType: string;
   readonly outputs: readonly Output[];

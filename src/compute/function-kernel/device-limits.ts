@@ -41,14 +41,16 @@ const PRECISIONS = { float: "float", double: "double" } as const;
 
 /** The part of a translation's request that follows from a caller's options, and from the device. */
 export function settingsOf(
-  info: DeviceInfo,
+  { info, device }: { readonly info: DeviceInfo; readonly device: Device },
   { precision, checked, border }: FunctionOptions,
-): Pick<Request, "checked" | "precision" | "lacksDoubles" | "border"> {
+): Pick<Request, "checked" | "precision" | "lacksDoubles" | "usesOwnMath" | "border"> {
+  const lacksDoubles = !hasDoubles({ info });
   return {
     checked: checked === undefined || flag("checked", checked),
     precision: precision === undefined ? undefined : choice("precision", precision, PRECISIONS),
     border: border === undefined ? undefined : checkBorder(border),
-    lacksDoubles: !hasDoubles({ info }),
+    lacksDoubles,
+    usesOwnMath: info.deviceType === "cpu" && !lacksDoubles && quirksOf(device).hasSlowMath,
   };
 }
 

@@ -93,7 +93,7 @@ export class Variants {
     this.#name = text("name", name ?? fn.name) || "anonymous";
     this.#uses = uses;
     this.#options = this.seeds = { ...options };
-    this.#settings = settingsOf(runtime.info, options);
+    this.#settings = settingsOf(runtime, options);
     this.#captured = capture(`the kernel ${this.#name}`, fn, uses);
   }
 

@@ -60,6 +60,8 @@ const QUIRKS = {
   endsFailedCommandsEarly: POCL,
   /** Asking for a program's binary, or for its size, generates the code of every kernel. */
   generatesCodeForBinary: POCL,
+  /** Most of its elementary functions are calls that take one element, and keep a loop from being vectorized. */
+  hasSlowMath: POCL,
   /** A work-group's private arrays all lie on one thread's stack, which the groups that it chooses can overflow. */
   keepsGroupOnStack: POCL,
   /** A linked program has argument info only if the link, too, asks for it. */

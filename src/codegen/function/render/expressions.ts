@@ -30,7 +30,7 @@ function booleanOperation(writer: Writer, expression: Expression): Code {
   const codes = () => expression.operands.map((operand) => expressionCode(writer, operand)) as [Code, Code, Code];
   if (expression.op === "call") {
     const [{ name }, [code]] = [expression, codes()];
-    return called(writer.helpers.nameOf(name, code.type), [code], "bool");
+    return called(writer.helpers.use(name, code.type), [code], "bool");
   }
   // Neither zero nor NaN.
   if (expression.op === "convert") return infix(called("fabs", codes(), "float"), ">", integerLiteral(0n), "bool");

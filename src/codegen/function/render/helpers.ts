@@ -3,6 +3,7 @@
 
 import { ATOMICS_SOURCE } from "../../atomics.ts";
 import { BORDERS_SOURCE } from "../../borders.ts";
+import elementary from "../../elementary.cl" with { type: "text" };
 import { PHILOX_SOURCE } from "../../philox.ts";
 import { INT128 } from "./code.ts";
 
@@ -47,8 +48,10 @@ const OF_REALS: Templates = {
   // Rusticl cannot store a half in private memory, so this rounds to the spacing of halves by itself.
   js_f16round: inline(
     "$ js_f16round_$($ x)",
-    "const int scale = ilogb(fmin(fmax(fabs(x), ($)0x1p-14f), ($)0x1p15f)) - 10;",
-    "const $ rounded = ldexp(rint(ldexp(x, -scale)), scale);",
+    "const float size = fabs(x) < 0x1p-14f ? 0x1p-14f : fabs(x);",
+    "// Beside this power of two, the sum keeps only the digits that a half has.",
+    "const $ shift = as_float(as_int(size) & 0x7f800000) * ($)(sizeof($) == 8 ? 0x1p42f : 0x1p13f);",
+    "const $ rounded = copysign((fabs(x) + shift) - shift, x);",
     "return fabs(x) < 65520 ? rounded : x * INFINITY;",
   ),
   js_quotient: inline(
@@ -73,19 +76,27 @@ const OF_REALS: Templates = {
   js_is_integer: (use) => inline("bool js_is_integer_$($ x)", `return isfinite(x) && x == ${use("js_trunc")}(x);`),
   js_is_safe_integer: (use) =>
     inline("bool js_is_safe_integer_$($ x)", `return fabs(x) < 0x1p53f && x == ${use("js_trunc")}(x);`),
-  js_pow: (use) =>
-    inline(
-      "$ js_pow_$($ base, $ exponent)",
-      "if (fabs(base) == 1 && !isfinite(exponent)) return NAN;",
-      `const bool is_whole = base == ${use("js_trunc")}(base) && fabs(exponent) <= 127;`,
-      `if (exponent != ${use("js_trunc")}(exponent) || !(is_whole || (sizeof($) == 8 && exponent >= 0 && exponent <= 1000))) {`,
-      "  return pow(base, exponent);",
+  js_pow(use) {
+    const [pow, trunc] = [use("pow"), use("js_trunc")];
+    // The engine multiplies for small natural exponents. A driver's pow() need not be exact for whole numbers, as ours is.
+    const natural = "((sizeof($) == 8) & (exponent >= 0) & (exponent <= 1000))";
+    const whole = pow === "pow" ? ` | ((base == ${trunc}(base)) & (fabs(exponent) <= 127))` : "";
+    return inline(
+      "__attribute__((always_inline)) $ js_pow_$($ base, $ exponent)",
+      "if ((fabs(base) == 1) & !isfinite(exponent)) return NAN;",
+      "if (fabs(exponent) == 0.5f) {",
+      "  const $ root = base == -INFINITY ? INFINITY : fabs(sqrt(base));",
+      "  return exponent < 0 ? 1 / root : root;",
       "}",
-      "// pow() need not be exact, even for small whole numbers. This is also how the engine does it.",
+      `const bool multiplies = ${natural}${whole};`,
+      `if (!multiplies | (exponent != ${trunc}(exponent))) return ${pow}(base, exponent);`,
+      "const int times = fabs(exponent);",
       "$ product = 1;",
-      "for (int n = fabs(exponent); n > 0; n /= 2, base *= base) product *= n % 2 ? base : 1;",
+      "#pragma unroll",
+      "for (int bit = 0; bit < (sizeof($) == 8 ? 10 : 7); bit++, base *= base) product *= times >> bit & 1 ? base : 1;",
       "return exponent < 0 ? 1 / product : product;",
-    ),
+    );
+  },
   js_whole: inline(
     "long js_whole_$($ x, js_checks* checks, uint site)",
     "return js_check(fabs(x) <= 0x1p53f, checks, site) ? x : 0;",
@@ -291,6 +302,7 @@ const RANDOM: Templates = {
 
 const TEMPLATES: Templates = {
   js_borders: BORDERS_SOURCE,
+  js_elementary: elementary,
   ...RANDOM,
   ...OF_REALS,
   ...OF_INTEGERS,
@@ -298,22 +310,50 @@ const TEMPLATES: Templates = {
   ...ATOMIC,
 };
 
+/** A function of elementary.cl, for floats or for doubles. */
+const elementaryFunction =
+  (name: string, parameters: readonly string[]): Template =>
+  (use) => {
+    use("js_elementary", "double");
+    const heading = `__attribute__((always_inline)) $ js_own_${name}_$(${parameters.map((each) => `$ ${each}`).join(", ")})`;
+    return inline(heading, `return js_own_${name}(${parameters.join(", ")}, sizeof($) == 4);`);
+  };
+
+const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan".split(" ");
+
+const FAST_IN_POCL = ["exp", "tanh"];
+
+/** By the name of OpenCL's function that each stands in for. */
+const OWN_MATH: Templates = Object.fromEntries([
+  ...UNARY.map((name) => [name, elementaryFunction(name, ["x"])]),
+  ...["atan2", "hypot", "pow"].map((name) => [name, elementaryFunction(name, ["a", "b"])]),
+  [
+    "fmod",
+    (use: Use) => inline("float js_own_fmod_$(float a, float b)", `return ${use("js_modulo", "double")}(a, b);`),
+  ],
+]);
+
 /** The helpers of one translation, each after those that it calls. */
 export class Helpers {
   readonly definitions = new Map<string, string>();
+  /** See `Code`. */
+  vectorizesInLoop = false;
+  readonly #usesOwnMath: boolean;
 
-  /** Gives the name to call it by. */
+  constructor(usesOwnMath = false) {
+    this.#usesOwnMath = usesOwnMath;
+  }
+
+  /** Gives the name to call it by. It may also be one of OpenCL's functions. */
   use(helper: string, type: string): string {
-    const name = `${helper}_${type}`;
+    const isOwnMath = this.#usesOwnMath && Object.hasOwn(OWN_MATH, helper);
+    this.vectorizesInLoop ||= isOwnMath || (this.#usesOwnMath && FAST_IN_POCL.includes(helper));
+    if (!isOwnMath && !Object.hasOwn(TEMPLATES, helper)) return helper;
+    const name = `${isOwnMath ? "js_own_" : ""}${helper}_${type}`;
     if (this.definitions.has(name)) return name;
-    const template = TEMPLATES[helper] as Template;
+    const template = (isOwnMath ? OWN_MATH : TEMPLATES)[helper] as Template;
     const use: Use = (other, otherType = type) => this.use(other, otherType);
     this.definitions.set(name, (typeof template === "string" ? template : template(use, type)).replaceAll("$", type));
     return name;
-  }
-
-  /** `use`, for a function that may also be one of OpenCL's. */
-  nameOf(name: string, type: string): string {
-    return Object.hasOwn(TEMPLATES, name) ? this.use(name, type) : name;
   }
 }

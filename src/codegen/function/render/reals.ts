@@ -93,8 +93,8 @@ function calculated(writer: Writer, real: Expression, type: Precision, render: R
     return called(writer.helpers.use(name === "/" ? "js_quotient" : "js_root", type), codes(), type);
   if (type === "float" && name === "/" && first.op === "constant" && first.value === 1 && nameOf(second) === "sqrt")
     if (writer.precisionOf(second) === type) return called("rsqrt", codes(second.operands), type);
-  if (name === "js_modulo" && type === "float") return called("fmod", codes(), type);
-  if (real.op === "call") return called(writer.helpers.nameOf(name, type), codes(), type);
+  if (name === "js_modulo" && type === "float") return called(writer.helpers.use("fmod", type), codes(), type);
+  if (real.op === "call") return called(writer.helpers.use(name, type), codes(), type);
   const [a, b] = codes();
   if (name === "*" && type === "double") writer.multipliesDoubles = true;
   return name === "negate" ? prefixed("-", a) : infix(a, name, b, type);

@@ -191,8 +191,10 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
 
   const guarded = (name: string, text: string) =>
     `#ifndef ${name.toUpperCase()}\n#define ${name.toUpperCase()}\n${text}\n#endif`;
-  // Only once it is inlined does a function lose what its interior does not need.
-  const start = `${request.isKernel ? "kernel" : `static inline${limits.length > 0 ? " __attribute__((always_inline))" : ""}`} ${type} ${writer.name}`;
+  const { vectorizesInLoop } = writer.helpers;
+  // Only once it is inlined is a function vectorized, and does it lose what its interior does not need.
+  const inlining = limits.length > 0 || vectorizesInLoop ? " __attribute__((always_inline))" : "";
+  const start = `${request.isKernel ? "kernel" : `static inline${inlining}`} ${type} ${writer.name}`;
   const sections = [
     Array.from(writer.extensions, (name) => `#pragma OPENCL EXTENSION ${name} : enable`).join("\n"),
     ...typedefs,
@@ -229,6 +231,7 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
     prints: statements.some(({ is }) => is === "print"),
     interior:
       limits.length > 0 ? limits.map((each) => tree.parameters.findIndex(({ owner }) => owner === each)) : undefined,
+    vectorizesInLoop,
     outputs: outputs.map((output, at) => ({ ...output, bits: bitsOf(tree.results[at]?.value) })),
     sites: writer.sites,
     extensions: [...writer.extensions],

@@ -47,7 +47,7 @@ export class Writer {
   /** Of the C function. */
   readonly name: string;
   readonly names: Names;
-  readonly helpers = new Helpers();
+  readonly helpers: Helpers;
   readonly extensions = new Set<string>();
   readonly sites: Site[] = [];
   /** The checks of numbers that a launch's proof drops. */
@@ -68,6 +68,7 @@ export class Writer {
   constructor({ precision }: Tree, job: Job, typeNames: readonly string[]) {
     this.#precision = precision;
     this.job = job;
+    this.helpers = new Helpers(job.request.usesOwnMath);
     this.name = job.request.isKernel ? kernelName(job.request.name, typeNames) : job.request.name;
     this.names = new Names([this.name, ...typeNames]);
   }

@@ -1,0 +1,255 @@
+// The elementary functions, for a CPU whose driver calculates its own one element at a time. These have no branches and
+// no tables, so the compiler can vectorize the loop around them.
+//
+// Each reduces its argument to a short interval, and sums a Taylor series there. They all work in doubles. With
+// `is_float` they stop at about 30 bits. Otherwise they carry the leading terms in pairs of doubles, which keeps the
+// error near an ulp and makes exact results, such as log10(1000), come out exactly.
+
+#ifndef JS_ELEMENTARY
+#define JS_ELEMENTARY
+#define JS_INLINE static inline __attribute__((always_inline))
+
+// The number `high + low`, in which `low` is much the smaller.
+typedef struct { double high, low; } js_pair;
+
+// The high part of this one is short, so that its product with an exponent is exact.
+#define JS_LN2 (js_pair){0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45}
+#define JS_LOG2E (js_pair){M_LOG2E, 0x1.777d0ffda0d24p-56}
+#define JS_LOG10E (js_pair){M_LOG10E, 0x1.95355baaafad3p-57}
+#define JS_HALF_PI (js_pair){M_PI_2, 0x1.1a62633145c07p-54}
+#define JS_THIRD (js_pair){1.0 / 3, 0x1.5555555555555p-56}
+
+// `a` is zero, or at least as large as `b`.
+JS_INLINE js_pair js_pair_sum(double a, double b) {
+  const double high = a + b;
+  return (js_pair){high, b - (high - a)};
+}
+
+JS_INLINE js_pair js_pair_product(js_pair a, js_pair b) {
+  const double high = a.high * b.high;
+  return (js_pair){high, fma(a.high, b.high, -high) + fma(a.high, b.low, a.low * b.high)};
+}
+
+JS_INLINE js_pair js_pair_quotient(js_pair a, js_pair b) {
+  const double high = a.high / b.high;
+  return (js_pair){high, (fma(-high, b.high, a.high) + fma(-high, b.low, a.low)) / b.high};
+}
+
+JS_INLINE double js_rounded(js_pair a) { return a.high + a.low; }
+
+// The nearest whole number, for up to 2^51.
+JS_INLINE double js_nearest(double x) { return (x + 0x1.8p52) - 0x1.8p52; }
+
+JS_INLINE double js_power_of_two(int k) { return as_double((long)(k + 1023) << 52); }
+
+// These two loops have fixed bounds, so that they are unrolled before a caller's constants choose among their terms.
+
+// 1/first + z/(first + 2) + z²/(first + 4) + …
+JS_INLINE double js_odd_series(double z, int first, int last) {
+  double sum = 0;
+#pragma unroll
+  for (int n = 43; n > 0; n -= 2) sum = n == last ? 1.0 / n : n >= first ? fma(sum, z, 1.0 / n) : sum;
+  return sum;
+}
+
+// 1/first! + z/(first + step)! + z²/(first + 2 step)! + …
+JS_INLINE double js_factorial_series(double z, int first, int last, int step) {
+  double sum = 0, factorial = 6402373705728000; // 18!
+#pragma unroll
+  for (int n = 18; n > 0; factorial /= n--) {
+    sum = n == last ? 1 / factorial : (n >= first) & ((n - first) % step == 0) ? fma(sum, z, 1 / factorial) : sum;
+  }
+  return sum;
+}
+
+// For a positive, finite x = 2^k (1 + f). With s = f / (2 + f), log(1 + f) = 2 (s + s³/3 + s⁵/5 + …).
+JS_INLINE js_pair js_log_pair(double x, bool is_float) {
+  const bool is_subnormal = !is_float && x < DBL_MIN;
+  const long bits = as_long(is_subnormal ? x * 0x1p54 : x);
+  const long exponent = (bits - as_long(M_SQRT1_2)) & (-1L << 52);
+  const double k = ((int)(exponent >> 32) >> 20) - (is_subnormal ? 54 : 0);
+  const double f = as_double(bits - exponent) - 1, near = f / (2 + f), z = near * near;
+  if (is_float) return (js_pair){fma(k, M_LN2, 2 * near * js_odd_series(z, 1, 13)), -0.0};
+
+  const js_pair s = {near, fma(-near, f, f - 2 * near) * (1 - near) / 2};
+  const js_pair cube = js_pair_product(js_pair_product(s, s), s), second = js_pair_product(cube, JS_THIRD);
+  const js_pair head = js_pair_sum(s.high, second.high);
+  const double tail = head.low + s.low + fma(cube.high * z, js_odd_series(z, 5, 25), second.low);
+  const js_pair total = js_pair_sum(k * JS_LN2.high, 2 * head.high);
+  return js_pair_sum(total.high, total.low + fma(k, JS_LN2.low, 2 * tail));
+}
+
+// `usual` is the logarithm of `x`, if that is positive and finite.
+JS_INLINE double js_any_log(double x, double usual) {
+  return (x > 0) & (x < INFINITY) ? usual : x == 0 ? -INFINITY : x < 0 ? NAN : x;
+}
+
+JS_INLINE double js_log_to_base(double x, js_pair factor, bool is_float) {
+  const js_pair natural = js_log_pair(x, is_float);
+  return js_any_log(x, is_float ? natural.high * factor.high : js_rounded(js_pair_product(natural, factor)));
+}
+
+JS_INLINE double js_own_log(double x, bool is_float) { return js_any_log(x, js_log_pair(x, is_float).high); }
+JS_INLINE double js_own_log2(double x, bool is_float) { return js_log_to_base(x, JS_LOG2E, is_float); }
+JS_INLINE double js_own_log10(double x, bool is_float) { return js_log_to_base(x, JS_LOG10E, is_float); }
+
+JS_INLINE double js_own_log1p(double x, bool is_float) {
+  const double sum = 1 + x, lost = x - (sum - 1);
+  const js_pair near = js_log_pair(sum, is_float);
+  // What a float loses in the sum matters only where that is about 1.
+  const double correction = is_float ? (sum < 2 ? lost : 0) : near.low + lost / sum;
+  return x == 0 ? x : js_any_log(sum, near.high + correction);
+}
+
+// Past this, 1 is nothing beside x², and x² may overflow.
+#define JS_LARGE 0x1p54
+
+JS_INLINE double js_own_asinh(double x, bool is_float) {
+  const double a = fabs(x), rest = a + a * a / (1 + sqrt(fma(a, a, 1.0)));
+  return copysign(js_own_log1p(a > JS_LARGE ? a : rest, is_float) + (a > JS_LARGE ? M_LN2 : 0), x);
+}
+
+JS_INLINE double js_own_acosh(double x, bool is_float) {
+  const double rest = x < 1 ? NAN : (x - 1) + sqrt(fma(x, x, -1.0));
+  return js_own_log1p(x > JS_LARGE ? x : rest, is_float) + (x > JS_LARGE ? M_LN2 : 0);
+}
+
+JS_INLINE double js_own_atanh(double x, bool is_float) {
+  const double a = fabs(x);
+  return copysign(js_own_log1p(2 * a / (1 - a), is_float) / 2, x);
+}
+
+// (e^x - less) 2^shift, where `less` is 0 or 1. With x = k log(2) + r, e^x = 2^k (1 + r + r²/2! + …).
+JS_INLINE double js_exp_less(js_pair x, int less, int shift, bool is_float) {
+  const double least = less ? -40 : -750, most = 750;
+  const double high = x.high > least ? (x.high < most ? x.high : most) : least, low = high == x.high ? x.low : 0;
+  const double whole = js_nearest(high * M_LOG2E);
+  const int k = whole, halfway = (k + shift) >> 1;
+  const js_pair r = {fma(-whole, JS_LN2.high, high), fma(-whole, JS_LN2.low, low)};
+  const double near = js_rounded(r), tail = fma(near * near, js_factorial_series(near, 2, is_float ? 9 : 14, 1), r.low);
+  const js_pair head = js_pair_sum(less ? 1 - js_power_of_two(k < 60 ? -k : -60) : 1, r.high);
+  const double unscaled = head.high + (is_float ? tail : head.low + tail);
+  // The power may be too large or too small for one double.
+  return x.high == x.high ? unscaled * js_power_of_two(halfway) * js_power_of_two(k + shift - halfway) : x.high;
+}
+
+JS_INLINE double js_own_expm1(double x, bool is_float) {
+  return x == 0 ? x : js_exp_less((js_pair){x, 0}, 1, 0, is_float);
+}
+
+JS_INLINE double js_own_sinh(double x, bool is_float) {
+  const double a = fabs(x), halved = js_exp_less((js_pair){a, 0}, 1, -1, is_float);
+  return a < 0x1p-28 ? x : copysign(a > 40 ? halved : halved + halved / (2 * halved + 1), x);
+}
+
+JS_INLINE double js_own_cosh(double x, bool is_float) {
+  const double halved = js_exp_less((js_pair){fabs(x), 0}, 0, -1, is_float);
+  return halved + 0.25 / halved;
+}
+
+// The nearest whole number, for any size.
+JS_INLINE double js_whole_part(double size) { return size < 0x1p52 ? (size + 0x1p52) - 0x1p52 : size; }
+
+JS_INLINE double js_own_pow(double base, double exponent, bool is_float) {
+  const double size = fabs(base), times = fabs(exponent);
+  const js_pair logarithm = js_log_pair(size, is_float);
+  const js_pair any = {js_any_log(size, logarithm.high), logarithm.low};
+  const js_pair product = is_float ? (js_pair){any.high * exponent, 0} : js_pair_product(any, (js_pair){exponent, 0});
+  const double power = js_exp_less(product, 0, 0, is_float);
+  const bool is_whole = js_whole_part(times) == times, is_odd = is_whole & (js_whole_part(times / 2) != times / 2);
+  const bool has_no_root = (base < 0) & (size < INFINITY) & !is_whole;
+  return exponent == 0 ? 1 : has_no_root ? NAN : is_odd ? copysign(power, base) : power;
+}
+
+JS_INLINE double js_own_cbrt(double x, bool is_float) {
+  const double a = fabs(x), third = js_log_pair(a < DBL_MIN ? a * 0x1p54 : a, true).high / 3;
+  const double near = js_exp_less((js_pair){third, 0}, 0, 0, true) * (a < DBL_MIN ? 0x1p-18 : 1);
+  // A step of Newton's method doubles the digits.
+  const js_pair square = js_pair_quotient((js_pair){a < 1 ? a * 0x1p60 : a, 0}, (js_pair){a < 1 ? near * 0x1p60 : near, 0});
+  const double root = is_float ? near : near + (fma(-near, near, square.high) + square.low) / (3 * near);
+  return (a > 0) & (a < INFINITY) ? copysign(root, x) : x;
+}
+
+JS_INLINE double js_own_hypot(double x, double y, bool is_float) {
+  const double a = fabs(x), b = fabs(y), large = a > b ? a : b, small = a > b ? b : a;
+  const double scale = is_float ? 1 : large > 0x1p500 ? 0x1p-600 : large < 0x1p-400 ? 0x1p600 : 1;
+  const double length = sqrt(fma(large * scale, large * scale, (small * scale) * (small * scale)));
+  return (a == INFINITY) | (b == INFINITY) ? INFINITY : length / scale;
+}
+
+// The angle is a number of eighths of a turn, plus or minus atan(t) = t - t³/3 + t⁵/5 - …, with t up to tan(π/8).
+JS_INLINE double js_own_atan2(double y, double x, bool is_float) {
+  const double a = fabs(x), b = fabs(y);
+  const bool is_steep = b > a, is_back = as_long(x) < 0;
+  double small = is_steep ? a : b, large = is_steep ? b : a;
+  // Infinities and zeros have no quotient, and the sum of two large numbers could overflow.
+  const double scale = is_float ? 1 : small > 1 ? 0.25 : large < 0x1p-900 ? 0x1p100 : 1;
+  small = large < INFINITY ? small * scale : small == INFINITY;
+  large = (large < INFINITY) & (large > 0) ? large * scale : 1;
+
+  const bool is_wide = small > large * (M_SQRT2 - 1);
+  const js_pair rise = js_pair_sum(is_wide ? -large : 0, small), run = js_pair_sum(large, is_wide ? small : 0);
+  const js_pair t = js_pair_quotient(rise, run);
+  const double z = t.high * t.high, series = js_odd_series(-z, 3, is_float ? 23 : 43);
+  const double tail = fma(-t.high * z, series, is_float ? 0 : t.low * (1 - z));
+
+  const double folded = is_wide ? 1 : 0, ahead = is_steep ? 2 - folded : folded, eighths = is_back ? 4 - ahead : ahead;
+  const double sign = is_steep == is_back ? 1 : -1;
+  const js_pair head = js_pair_sum(eighths * M_PI_4, sign * t.high);
+  const double angle = head.high + fma(sign, tail, is_float ? 0 : fma(eighths, JS_HALF_PI.low / 2, head.low));
+  return (x == x) & (y == y) ? copysign(angle, y) : NAN;
+}
+
+JS_INLINE double js_own_atan(double x, bool is_float) { return js_own_atan2(x, 1, is_float); }
+JS_INLINE double js_own_asin(double x, bool is_float) { return js_own_atan2(x, sqrt(fma(-x, x, 1.0)), is_float); }
+JS_INLINE double js_own_acos(double x, bool is_float) { return js_own_atan2(sqrt(fma(-x, x, 1.0)), x, is_float); }
+
+// An angle as whole quarters of a turn, and the rest.
+typedef struct { int quarters; js_pair rest; } js_angle;
+
+// Each piece of 2/π is so short that its product with a float is exact, so whole turns drop out exactly, at any size.
+JS_INLINE js_angle js_reduce_float(double size) {
+  const double pieces[] = {0xa2f9836p-28, 0xe4e4415p-56, 0x29fc275p-84, 0x7d1f534p-112, 0xddc0db6p-140, 0x295993cp-168, 0x439041fp-196};
+  double quarters = 0, rest = 0;
+#pragma unroll
+  for (int at = 0; at < 7; at++) {
+    const double turns = size * (pieces[at] / 4), sum = fma(turns - js_whole_part(turns), 4.0, rest), whole = js_nearest(sum);
+    quarters += whole;
+    rest = sum - whole;
+  }
+  return (js_angle){size < INFINITY ? quarters : 0, {rest * M_PI_2, 0}};
+}
+
+// Past this, a double needs more digits of π than js_reduce_double has.
+#define JS_MANY_TURNS 0x1p30
+
+JS_INLINE js_angle js_reduce_double(double size) {
+  const double quarters = js_nearest(size * M_2_PI), near = fma(-quarters, JS_HALF_PI.high, size);
+  const js_pair more = js_pair_product((js_pair){quarters, 0}, (js_pair){JS_HALF_PI.low, -0x1.f1976b7ed8fbcp-110});
+  const js_pair rest = js_pair_sum(near, -more.high);
+  return (js_angle){quarters, {rest.high, rest.low - more.low}};
+}
+
+// The sine of an angle that is `ahead` quarters further on.
+JS_INLINE js_pair js_sine(js_angle angle, int ahead, bool is_float) {
+  const double r = angle.rest.high, low = angle.rest.low, z = r * r;
+  const js_pair head = js_pair_sum(1, -z / 2);
+  const double sine_tail = fma(-r * z, js_factorial_series(-z, 3, is_float ? 11 : 17, 2), low * head.high);
+  const double cosine_tail = fma(z * z, js_factorial_series(-z, 4, is_float ? 12 : 18, 2), head.low - r * low);
+  const int quarters = angle.quarters + ahead;
+  const double sign = quarters & 2 ? -1 : 1;
+  return js_pair_sum(sign * (quarters & 1 ? head.high : r), sign * (quarters & 1 ? cosine_tail : sine_tail));
+}
+
+// Only doubles have a branch here, and so are not vectorized.
+#define JS_CIRCULAR(name, is_odd, value)                                            \
+  JS_INLINE double js_own_##name(double x, bool is_float) {                         \
+    if (!is_float && !(fabs(x) < JS_MANY_TURNS)) return name(x);                    \
+    const js_angle angle = is_float ? js_reduce_float(fabs(x)) : js_reduce_double(fabs(x)); \
+    return (is_odd ? copysign(1.0, x) : 1) * (value);                               \
+  }
+JS_CIRCULAR(sin, true, js_sine(angle, 0, is_float).high)
+JS_CIRCULAR(cos, false, js_sine(angle, 1, is_float).high)
+JS_CIRCULAR(tan, true, js_rounded(js_pair_quotient(js_sine(angle, 0, is_float), js_sine(angle, 1, is_float))))
+
+#endif

@@ -1,0 +1,63 @@
+import { afterAll, describe, expect, test } from "bun:test";
+import { map } from "../../../src/algorithms/index.ts";
+import { settingsOf } from "../../../src/compute/internal.ts";
+import { openForTests } from "../../support/gpu.ts";
+import { randomFrom } from "./grammar.ts";
+
+const gpu = openForTests();
+afterAll(() => gpu.dispose());
+
+const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan".split(" ");
+const BODIES = [...UNARY.map((name) => `Math.${name}(x)`), "Math.atan2(x, y)", "Math.hypot(x, y)", "x ** y", "x % y"];
+
+const SPECIAL = [0, 0.5, 1, 2, 3, 2.5, 27, 1000, 89, 710, 745, Math.PI, Math.PI / 2, 2 ** 30, 2 ** 53, Infinity, NaN];
+const EXTREME = [Number.MIN_VALUE, 1e-310, 1e-45, 1e-38, 3e38, 1e300, Number.MAX_VALUE, 1 - 2 ** -53, 1 + 2 ** -23];
+
+/** Every pair of the edge cases, and then numbers of all sizes, of moderate sizes and near 1. */
+function operands(Numbers) {
+  const random = randomFrom(1);
+  const edges = [...SPECIAL, ...EXTREME].flatMap((x) => [x, -x]);
+  const scaled = (most) => (random() < 0.3 ? -1 : 1) * (1 + random()) * 2 ** Math.round((2 * random() - 1) * most);
+  const draws = [() => scaled(Numbers === Float32Array ? 150 : 1075), () => scaled(9), () => 1 + scaled(20) / 2 ** 21];
+  const drawn = Array.from({ length: 9000 }, (_, i) => [draws[i % 3](), draws[Math.floor(i / 3) % 3]()]);
+  const pairs = [...edges.flatMap((x) => edges.map((y) => [x, y])), ...drawn];
+  return [0, 1].map((side) => Numbers.from(pairs, (pair) => pair[side]));
+}
+
+/** Zeros, infinities and NaN must be the same. */
+function ulpsApart(found, expected, digits, leastExponent) {
+  if (Object.is(found, expected)) return 0;
+  if (!Number.isFinite(found) || !Number.isFinite(expected) || found === expected) return Infinity;
+  const exponent = Math.max(Math.floor(Math.log2(Math.abs(expected))), leastExponent);
+  return Math.abs(found - expected) / 2 ** (exponent - digits + 1);
+}
+
+describe.if(settingsOf(gpu, {}).usesOwnMath)("the package's own Math", () => {
+  // The engine's doubles are themselves up to 2 ulps off.
+  test.each([
+    ["floats", Float32Array, 24, -126, 1],
+    ["doubles", Float64Array, 53, -1022, 3],
+  ])("of %s is JavaScript's", async (_, Numbers, digits, leastExponent, most) => {
+    const [xs, ys] = operands(Numbers);
+    for (const bodies of [BODIES.slice(0, 11), BODIES.slice(11)]) {
+      const fn = new Function("{ x, y }", `return { ${bodies.map((body, at) => `out${at}: ${body}`)} }`);
+      const outputs = gpu.scope(() => map({ x: gpu.array(xs), y: gpu.array(ys) }, fn));
+      const answers = Array.from(xs, (x, i) => fn({ x, y: ys[i] }));
+      for (const [at, body] of bodies.entries()) {
+        const [found, expected] = [await outputs[`out${at}`].read(), xs.map((_, i) => answers[i][`out${at}`])];
+        const wrong = [...found.keys()].filter((i) => ulpsApart(found[i], expected[i], digits, leastExponent) > most);
+        expect(wrong.slice(0, 4).map((i) => [body, xs[i], ys[i], found[i], expected[i]])).toEqual([]);
+      }
+    }
+  });
+
+  test.each([Float32Array, Float64Array])("is exact where a result is whole, in a %p", async (Numbers) => {
+    const wholes = Numbers.from({ length: 11 }, (_, n) => n);
+    const given = (of) => gpu.array(wholes.map(of));
+    const { a, b, c, d } = map(
+      { a: given((n) => 8 ** n), b: given((n) => 10 ** n), c: given((n) => n ** 3), d: given((n) => n * n) },
+      ({ a, b, c, d }) => ({ a: Math.log2(a) / 3, b: Math.log10(b), c: Math.cbrt(c), d: Math.cbrt(d ** 1.5) }),
+    );
+    expect(await Promise.all([a, b, c, d].map((each) => each.read()))).toEqual(Array(4).fill(wholes));
+  });
+});
