@@ -31,6 +31,7 @@ const SUITES: Record<string, string> = {
   functions: "kernels written as functions, against the same in OpenCL C",
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",
+  npbench: "programs from NPBench, against CuPy, PyTorch and torch.compile, or NumPy",
   examples: "each example against CuPy and plain Bun; the search service under load",
 };
 
