@@ -20,6 +20,7 @@ const IMPORTS = [
   ["errors.ts", "./layout/index.ts", UPWARD],
   ["ring/sideways.ts", "../algorithms/index.ts", UPWARD],
   ["algorithms/up.ts", "../io/index.ts", UPWARD],
+  ["sparse/up.ts", "../io/index.ts", UPWARD],
   ["io/deep.ts", "../algorithms/map/map.ts", DEEP],
   ["compute/past-core.ts", "../ffi/index.ts", UPWARD],
   ["core/raw.ts", "bun:ffi", UPWARD],
@@ -33,6 +34,7 @@ const IMPORTS = [
   ["compute/down.ts", "../core/internal.ts"],
   ["ring/down.ts", "../index.ts"],
   ["io/down.ts", "../algorithms/internal.ts"],
+  ["io/sparse.ts", "../sparse/index.ts"],
   ["cli/down.ts", "../algorithms/index.ts"],
 ];
 

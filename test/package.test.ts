@@ -27,6 +27,7 @@ const ANSWERS = {
   algorithms: 20,
   functions: [1, 8, -0.5],
   io: [4, 5],
+  sparse: [3, 0],
   ring: 42,
 };
 
@@ -196,6 +197,15 @@ describe.each([
       for (const path of ["x.safetensors", "x.npz"]) {
         await save(path, { x });
         console.log(Object.keys(require.cache).some((path) => path.includes("zip.js")));
+      }`;
+    expect(bun(project, "-e", script)).toBe("false\ntrue\n");
+  });
+
+  test("bun-opencl/io loads bun-opencl/sparse only for a sparse matrix", () => {
+    const script = `import { open } from "bun-opencl/compute"; import { load } from "bun-opencl/io";
+      for (const text of ["array real general\\n1 1\\n1", "coordinate real general\\n1 1 0"]) {
+        await load(open(), Buffer.from("%%MatrixMarket matrix " + text), { format: "mtx" });
+        console.log(Object.keys(require.cache).some((path) => /src.sparse./.test(path)));
       }`;
     expect(bun(project, "-e", script)).toBe("false\ntrue\n");
   });

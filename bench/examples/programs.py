@@ -72,24 +72,20 @@ def spectrogram(samples, frame, hop):
     return to_host(xp.ascontiguousarray(shades.T[::-1]))
 
 
-def conjugate_gradients(starts, columns, values, b, tolerance, stepsPerLook):
+def page_rank(pages, sources, to, weights, damping, rounds):
     if xp is np:
-        from scipy.sparse import csr_matrix
+        from scipy.sparse import coo_matrix
     else:
-        from cupyx.scipy.sparse import csr_matrix
-    a = csr_matrix(tuple(map(xp.asarray, (values, columns, starts))), shape=(len(b), len(b)))
-    r = xp.array(b)
-    x, p, rr = xp.zeros_like(r), r.copy(), r @ r
-    goal = tolerance**2 * float(rr)
-    while float(rr) > goal:
-        for _ in range(stepsPerLook):
-            ap = a @ p
-            alpha = rr / (p @ ap)
-            x += alpha * p
-            r -= alpha * ap
-            before, rr = rr, r @ r
-            p = r + (rr / before) * p
-    return to_host(x)
+        from cupyx.scipy.sparse import coo_matrix
+    places = xp.asarray(sources.view(np.int32)), xp.asarray(to.view(np.int32))
+    links = coo_matrix((xp.asarray(weights), places), shape=(pages, pages)).tocsr()
+    incoming, outgoing = links.T.tocsr(), links @ xp.ones(pages, np.float32)
+    per_link = (outgoing > 0) / xp.maximum(outgoing, np.float32(1e-30))
+    rank = xp.full(pages, 1 / pages, np.float32)
+    for _ in range(rounds):
+        arriving = incoming @ (rank * per_link)
+        rank = damping * arriving + (1 - damping * arriving.sum()) / pages
+    return to_host(rank)
 
 
 def heat(cells, width, rate, steps):

@@ -15,8 +15,6 @@ export interface Twin {
   arguments: Record<string, TypedArray | number>;
   /** An array that is uploaded before the timing. */
   onDevice?: string;
-  /** Where the device is no GPU, NumPy runs the twin, unless this is set. */
-  needsMoreThanNumpy?: boolean;
 }
 
 export interface Example<Answer> {
@@ -85,7 +83,7 @@ export async function raceExample<Answer>(bench: Bench, example: Example<Answer>
   using folder = mkdtempDisposableSync(join(tmpdir(), "bun-opencl-bench-"));
   const rivals: Record<string, Rival> = {};
   if (twin && bench.onGpu) rivals.CuPy = await rivalFor("cupy", twin, folder.path);
-  else if (twin && !twin.needsMoreThanNumpy) rivals.NumPy = await rivalFor("numpy", twin, folder.path);
+  else if (twin) rivals.NumPy = await rivalFor("numpy", twin, folder.path);
 
   const timings = await bench.race({
     title,

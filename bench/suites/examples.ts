@@ -3,10 +3,9 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { load } from "bun-opencl/io";
+import { fromCoordinates } from "bun-opencl/sparse";
 import { plainBestBrands, randomShop, SPRING } from "../../examples/analytics/plain.ts";
 import { bestBrands } from "../../examples/analytics/query.ts";
-import { plainSolve, springs } from "../../examples/conjugate-gradients/plain.ts";
-import { STEPS_PER_LOOK, solve, TOLERANCE } from "../../examples/conjugate-gradients/solve.ts";
 import { createEdgeFinder } from "../../examples/edges/filters.ts";
 import { plainEdges } from "../../examples/edges/plain.ts";
 import { paintScene } from "../../examples/edges/scene.ts";
@@ -16,6 +15,8 @@ import { kMeans } from "../../examples/k-means/k-means.ts";
 import { clouds, plainKMeans } from "../../examples/k-means/plain.ts";
 import { Body, createSimulation, galaxy } from "../../examples/nbody/gravity.ts";
 import { plainAdvance, stateOf } from "../../examples/nbody/plain.ts";
+import { plainPageRank, randomWeb } from "../../examples/page-rank/plain.ts";
+import { DAMPING, pageRank, ROUNDS } from "../../examples/page-rank/rank.ts";
 import { estimate } from "../../examples/pricing/monte-carlo.ts";
 import { closedForm, plainEstimate } from "../../examples/pricing/plain.ts";
 import { plainSpectrogram, tune } from "../../examples/spectrogram/plain.ts";
@@ -88,19 +89,21 @@ export default {
     });
   },
 
-  async "conjugate gradients"(bench) {
-    const { matrix, b } = springs(bench.pick(1000, 300));
+  async PageRank(bench) {
+    const { gpu } = bench;
+    const web = randomWeb(bench.pick(1_000_000, 100_000));
+    const { pages, from, to, weights } = web;
     await raceExample(bench, {
-      title: `conjugate gradients, ${b.length} unknowns`,
-      ours: async () => (await solve(bench.gpu, matrix, b)).x,
-      plain: () => plainSolve(matrix, b),
-      twin: {
-        name: "conjugate_gradients",
-        arguments: { ...matrix, b, tolerance: TOLERANCE, stepsPerLook: STEPS_PER_LOOK },
-        needsMoreThanNumpy: true,
-      },
+      title: `PageRank, ${ROUNDS} rounds over ${from.length} links`,
+      ours: () =>
+        gpu.scope(async (): Promise<ArrayLike<number>> => {
+          const entries = { rows: gpu.array(from), columns: gpu.array(to), values: gpu.array(weights) };
+          return pageRank(await fromCoordinates({ ...entries, shape: [pages, pages] })).read();
+        }),
+      plain: () => plainPageRank(web),
+      twin: { name: "page_rank", arguments: { pages, sources: from, to, weights, damping: DAMPING, rounds: ROUNDS } },
       numbers: asTheyAre,
-      tolerance: 1e-3,
+      tolerance: 1e-5,
     });
   },
 

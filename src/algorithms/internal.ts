@@ -1,4 +1,12 @@
+/// <reference path="../cl.d.ts" />
+
 // What the layers above need of the algorithms besides ./index.ts. Users cannot import it.
 
-export { checkElements } from "./shared/array-checks.ts";
+import workGroup from "./shared/work-group.cl" with { type: "text" };
+
+export { checkApart, checkArray, checkElements, type ScalarArray, withOutput } from "./shared/array-checks.ts";
 export { type DisposableRecord, disposableRecord } from "./shared/results.ts";
+export { arithmeticType, isFloat, sizeOf } from "./shared/scalars.ts";
+
+/** The OpenCL C of `group_scan`. */
+export const WORK_GROUP_SOURCE: string = workGroup;

@@ -6,4 +6,8 @@ import source from "./faults.cl" with { type: "text" };
 export const FAULTS_SOURCE: string = source;
 
 /** What a check guards: the indices of an array, such as "x in the kernel blur", or a number, with the whole message. */
-export type Site = { readonly array: string } | { readonly message: string };
+export type Site =
+  | { readonly array: string }
+  | { readonly message: string }
+  /** It words the message from the two numbers that the kernel gave report_fault(). */
+  | { readonly explain: (first: bigint, second: bigint) => string };

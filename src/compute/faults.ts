@@ -297,6 +297,7 @@ export class Faults {
 
 export function faultError(site: Site, index: unknown, length: unknown): OpenCLError {
   if ("message" in site) return failure("InvalidArgument", site.message);
+  if ("explain" in site) return failure("InvalidArgument", site.explain(index as bigint, length as bigint));
   const problem = `The index ${index} is out of range for ${site.array}, whose length is ${length}`;
   return failure("InvalidArgument", `${problem}. That access was skipped; correct the index, or check it first.`);
 }

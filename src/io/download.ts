@@ -5,6 +5,7 @@ import { isRecord } from "../check.ts";
 import { prepare, runtimeOf, Snapshot } from "../compute/internal.ts";
 import { invalid } from "../errors.ts";
 import { isScalar, NUMERIC_TYPES, type Shape, type TypedArray } from "../layout/index.ts";
+import type { SparseMatrix } from "../sparse/index.ts";
 import { PIECE_BYTES, piecesOf } from "./pieces.ts";
 import { byteSizeOf, type StoredType } from "./stored.ts";
 
@@ -23,6 +24,11 @@ export interface Saving {
   readonly snapshots: DisposableStack;
   readonly metadata: Readonly<Record<string, string>> | undefined;
   readonly signal: AbortSignal | undefined;
+}
+
+/** By its tag, since `instanceof` would load bun-opencl/sparse. */
+export function isSparse(given: unknown): given is SparseMatrix {
+  return (given as SparseMatrix | undefined)?.[Symbol.toStringTag] === "SparseMatrix";
 }
 
 export function savedArray(name: string, given: unknown, { snapshots, signal }: Saving): SavedArray {
@@ -52,6 +58,12 @@ export function savedRecord(given: unknown, saving: Saving): [name: string, arra
     throw invalid("arrays", given, "an object of named arrays, such as { x }, since this format holds several");
   }
   return Object.entries(given as object).map(([name, array]) => {
+    if (isSparse(array))
+      throw invalid(
+        `arrays[${JSON.stringify(name)}]`,
+        array,
+        "a DeviceArray; pass a sparse matrix alone, as in save(path, a)",
+      );
     // Python would read another name.
     if (name.includes("\0") || !name.isWellFormed()) throw invalid("A name", name, "Unicode text without NUL");
     return [name, savedArray(`arrays[${JSON.stringify(name)}]`, array, saving)];

@@ -1,4 +1,4 @@
-// Device arrays from files and to files, in the formats of NumPy and safetensors.
+// Device arrays from files and to files, in the formats of NumPy, safetensors, SciPy and Matrix Market.
 
 export type { FileFormat } from "./formats/index.ts";
 export { type LoadedArrays, type LoadFileOptions, load } from "./load.ts";

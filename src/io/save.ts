@@ -4,6 +4,8 @@ import type { DeviceArray } from "../compute/index.ts";
 import { abortSignal } from "../core/internal.ts";
 import { invalid } from "../errors.ts";
 import type { WaitOptions } from "../index.ts";
+import type { SparseMatrix } from "../sparse/index.ts";
+import { isSparse } from "./download.ts";
 import { type FileFormat, formatFor } from "./formats/index.ts";
 import { replaceFile } from "./replace-file.ts";
 import { pathOf } from "./source.ts";
@@ -18,14 +20,14 @@ export interface SaveOptions extends WaitOptions {
 }
 
 /**
- * Writes arrays as they are at the call: one to a .npy, or a record of them to a .npz or .safetensors. If that fails,
- * the old file stays whole.
+ * Writes arrays as they are at the call: one to a .npy, or a record of them to a .npz or .safetensors. A sparse matrix
+ * goes to a .mtx or .npz. If that fails, the old file stays whole.
  *
  * @example await save("out.npz", { mean, std })
  */
 export async function save(
   path: string | URL,
-  arrays: DeviceArray<StoredType> | Readonly<Record<string, DeviceArray<StoredType>>>,
+  arrays: DeviceArray<StoredType> | SparseMatrix | Readonly<Record<string, DeviceArray<StoredType>>>,
   options: SaveOptions = {},
 ): Promise<void> {
   const { metadata, signal } = checkKeys("options", options, ["format", "metadata", "signal"]);
@@ -36,6 +38,9 @@ export async function save(
     if (!isRecord(metadata) || Object.values(metadata).some((value) => typeof value !== "string")) {
       throw invalid("metadata", metadata, "an object of strings");
     }
+  }
+  if (isSparse(arrays) && !format.holdsSparse) {
+    throw invalid("path", checked, "that of a .mtx or .npz file, since no other holds a sparse matrix");
   }
   abortSignal(signal);
   using snapshots = new DisposableStack();

@@ -22,6 +22,8 @@ export interface StoredArray {
   readonly shape: Shape;
   /** The first axis varies fastest. */
   readonly isColumnMajor?: boolean;
+  /** It is one string, seen as its bytes. */
+  readonly isText?: boolean;
   /** Starts at the first element. */
   open(): Reader;
 }

@@ -17,6 +17,7 @@ export interface Loading {
   readonly gpu: ComputeDevice;
   readonly type: StoredType | undefined;
   readonly names: readonly string[] | undefined;
+  readonly sparse: boolean | undefined;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -26,6 +27,12 @@ const MOST_NAMES_SHOWN = 20;
 
 /** Ends the advice for an array of a record that cannot be loaded. */
 export const OR_THE_OTHERS = ", or load only the others, with the option names";
+
+/** Refuses a file that is not what the option `sparse` says. */
+export function requireKind(label: string, isSparse: boolean, { sparse = isSparse }: Loading): void {
+  if (sparse === isSparse) return;
+  throw badFile(label, `it holds ${isSparse ? "a" : "no"} sparse matrix, and sparse is ${sparse}. Leave sparse out`);
+}
 
 const isComplex = (type: StoredType): boolean => type !== scalarOf(type);
 

@@ -6,6 +6,7 @@ import { map, scan, sum } from "bun-opencl/algorithms";
 import { type ComputeDevice, open } from "bun-opencl/compute";
 import { load, save } from "bun-opencl/io";
 import { launch } from "bun-opencl/ring";
+import { matmul } from "bun-opencl/sparse";
 import generated from "./kernels/scale.cl.js";
 
 /** A callback needs Bun's C compiler and an async build needs a Worker, in a single-file executable too. */
@@ -69,6 +70,14 @@ async function throughFiles(gpu: ComputeDevice): Promise<number[]> {
   return [...(await arrays.x.read())];
 }
 
+async function throughSparse(gpu: ComputeDevice): Promise<number[]> {
+  const file = new Blob(["%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"]);
+  using a = await load(gpu, file, { format: "mtx", type: "float" });
+  using x = gpu.array("float", [2, 3]);
+  using y = matmul(a, x);
+  return [...(await y.read())];
+}
+
 async function throughRing(gpu: ComputeDevice): Promise<number> {
   await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
   await ring.send(41);
@@ -83,6 +92,7 @@ const answers = {
   algorithms: await throughAlgorithms(gpu),
   functions: await throughFunctions(gpu),
   io: await throughFiles(gpu),
+  sparse: await throughSparse(gpu),
   ring: await throughRing(gpu),
 };
 console.log(JSON.stringify(answers));

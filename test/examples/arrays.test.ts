@@ -3,7 +3,6 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { decode } from "fast-png";
 import { plainBestBrands } from "../../examples/analytics/plain.ts";
-import { plainSolve, springs } from "../../examples/conjugate-gradients/plain.ts";
 import { plainSimulate } from "../../examples/heat/plain.ts";
 import { plainKMeans } from "../../examples/k-means/plain.ts";
 import { checkAgainstCpu } from "../../examples/shared/difference.ts";
@@ -50,11 +49,13 @@ test("the query counts the first and the last day, and no other", () => {
   expect(place.run("analytics/main.ts", 301)).toMatch(/│ 9 │.*exactly the same/s);
 });
 
-test("conjugate gradients solve the system", () => {
-  // Each knot of 2 × 2 has two neighbours.
-  for (const x of plainSolve(springs(2).matrix, new Float32Array(4).fill(2.01))) expect(x).toBeCloseTo(1, 5);
+test("the pages of a Matrix Market graph are ranked, also one without links", async () => {
   using place = scratch();
-  expect(place.run("conjugate-gradients/main.ts", 7)).toMatch(AGREES);
+  // The second page has 0.85 of the first's rank more than that has, so they get 1 / 2.85 and 1.85 / 2.85.
+  await place.file("two.mtx").write("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n");
+  const output = place.run("page-rank/main.ts", "two.mtx");
+  expect(output).toMatch(/│ 2 +│ 0\.649 │.*│ 1 +│ 0\.351 │/s);
+  expect(output).toMatch(AGREES);
 });
 
 test("heat spreads over a grid whose sides are primes", () => {

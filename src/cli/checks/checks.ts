@@ -12,6 +12,7 @@ import { INDEXING_CHECKS } from "./indexing.ts";
 import { MATRIX_CHECKS } from "./matrices.ts";
 import { ORDERING_CHECKS } from "./ordering.ts";
 import { REDUCTION_CHECKS } from "./reductions.ts";
+import { SPARSE_CHECKS } from "./sparse.ts";
 import { STATISTICS_CHECKS } from "./statistics.ts";
 import { type Check, Trial } from "./trial.ts";
 
@@ -25,6 +26,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   ...INDEXING_CHECKS,
   ...MATRIX_CHECKS,
   ...FOURIER_CHECKS,
+  ...SPARSE_CHECKS,
 };
 
 /** Primes, so that the last work-group is not full. The usual one needs many groups; Oclgrind is too slow for it. */

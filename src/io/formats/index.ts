@@ -2,14 +2,15 @@ import { extname } from "node:path";
 import { choice } from "../../check.ts";
 import { choices, failure } from "../../errors.ts";
 import type { Format } from "./format.ts";
+import { mtx } from "./mtx.ts";
 import { npy } from "./npy.ts";
 import { npz } from "./npz.ts";
 import { safetensors } from "./safetensors.ts";
 
 /** A format, by its extension. */
-export type FileFormat = "npy" | "npz" | "safetensors";
+export type FileFormat = "npy" | "npz" | "safetensors" | "mtx";
 
-const FORMATS: Record<FileFormat, Format> = { npy, npz, safetensors };
+const FORMATS: Record<FileFormat, Format> = { npy, npz, safetensors, mtx };
 
 /** The format that the caller named, or else that of the file's extension. */
 export function formatFor(name: string | undefined, named: unknown): Format {

@@ -10,6 +10,9 @@ const SIGNS: readonly (readonly [format: string, start: RegExp, problem: string]
   ["npy", /^\x93NUMPY/, 'it is a .npy file. Pass { format: "npy" }'],
   ["npz", /^PK[^ -~]{2}/, 'it is a zip archive. If NumPy wrote it, pass { format: "npz" }'],
   ["safetensors", /^.{4}\0{4}\{/s, 'it is a .safetensors file. Pass { format: "safetensors" }'],
+  ["mtx", /^%%MatrixMarket/i, 'it is a Matrix Market file. Pass { format: "mtx" }'],
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: gzip's magic number
+  ["", /^\x1f\x8b\x08/, "it is compressed by gzip. Unpack it with gunzip"],
   ["", /^version https:\/\/git-lfs/, "it is a pointer of Git LFS, and not the data. Run git lfs pull"],
   ["", /^\s*<(!doctype|html|\?xml)/i, "it is a web page, and not the data. Download it again"],
 ];

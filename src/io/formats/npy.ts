@@ -2,6 +2,7 @@
 
 import { isRecord } from "../../check.ts";
 import { invalid, show } from "../../errors.ts";
+import type { Shape } from "../../layout/index.ts";
 import { type SavedArray, savedArray } from "../download.ts";
 import { plainReader, type Reader } from "../readers.ts";
 import { badFile, cutShort } from "../source.ts";
@@ -55,8 +56,16 @@ function encodingOf(label: string, descr: string, otherFix: string): Encoding {
   throw badFile(label, `it holds ${contents}, which a device array cannot. ${fix}${otherFix}`);
 }
 
-/** Reads and checks the header of a file of `size` bytes. `otherFix` is added to the advice for an unfit dtype. */
-export async function readHeader(label: string, reader: Reader, size: number, otherFix = ""): Promise<NpyHeader> {
+/**
+ * Reads and checks the header of a file of `size` bytes. `otherFix` is added to the advice for an unfit dtype. With
+ * `asText`, strings are taken, as their bytes.
+ */
+export async function readHeader(
+  label: string,
+  reader: Reader,
+  size: number,
+  { otherFix = "", asText = false } = {},
+): Promise<NpyHeader> {
   const start = Buffer.from(await reader.next(Math.min(size, TELLING_BYTES)));
   if (size === 0 || !start.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, size))) {
     throw notOfFormat(label, "npy", start, "it does not start as a .npy file does. Write it with np.save");
@@ -77,7 +86,11 @@ export async function readHeader(label: string, reader: Reader, size: number, ot
     if (found === null) throw badFile(label, `its header is wrong: it gives no ${key}. Save it again`);
     return (found[1] ?? found[2]) as string;
   };
-  const encoding = encodingOf(label, entry("descr", `(\\[)|u?['"]([^'"]*)['"]`), otherFix);
+  const descr = entry("descr", `(\\[)|u?['"]([^'"]*)['"]`);
+  if (asText && /^.[SU]\d+$/.test(descr)) {
+    return { label, encoding: { type: "uchar" }, shape: [size - dataStart], isText: true, dataStart, dataEnd: size };
+  }
+  const encoding = encodingOf(label, descr, otherFix);
   const isColumnMajor = entry("fortran_order", "(True|False)") === "True";
   const sizes = entry("shape", "\\(([^()]*)\\)").trim().replace(/,$/, "");
   // Python 2 wrote 3L for a long integer.
@@ -92,8 +105,7 @@ export function surplusError({ label, dataStart, dataEnd }: NpyHeader, size: num
   return badFile(label, `${problem}. Save it again`);
 }
 
-export function headerFor({ type, shape }: SavedArray): Uint8Array {
-  const descr = `${byteSizeOf(type) === 1 ? "|" : "<"}${CODES[type]}`;
+export function headerFor(descr: string, shape: Shape): Uint8Array {
   const sizes = shape.length === 1 ? `${shape[0]},` : shape.join(", ");
   const text = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${sizes}), }`;
   const header = Buffer.alloc(Math.ceil((10 + text.length + 1) / ALIGNMENT) * ALIGNMENT, " ");
@@ -102,6 +114,20 @@ export function headerFor({ type, shape }: SavedArray): Uint8Array {
   header.write(text, 10);
   header.write("\n", header.length - 1);
   return header;
+}
+
+/** A whole .npy file. */
+export type NpyContents = Pick<SavedArray, "byteSize" | "bytes">;
+
+export function npyContents(array: SavedArray): NpyContents {
+  const header = headerFor(`${byteSizeOf(array.type) === 1 ? "|" : "<"}${CODES[array.type]}`, array.shape);
+  return {
+    byteSize: header.length + array.byteSize,
+    async *bytes() {
+      yield header;
+      yield* array.bytes();
+    },
+  };
 }
 
 export const npy: Format = {
@@ -117,10 +143,9 @@ export const npy: Format = {
 
   save(given, saving) {
     if (isRecord(given)) throw invalid("arrays", given, "one DeviceArray; several go in a .npz or .safetensors file");
-    const array = savedArray("The array", given, saving);
+    const contents = npyContents(savedArray("The array", given, saving));
     return async (append) => {
-      await append(headerFor(array));
-      for await (const bytes of array.bytes()) await append(bytes);
+      for await (const bytes of contents.bytes()) await append(bytes);
     };
   },
 };

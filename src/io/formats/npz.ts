@@ -2,14 +2,16 @@
 
 import type { FileEntry } from "@zip.js/zip.js/lib/zip-core-custom.js";
 import { invalid, isOpenCLError, show } from "../../errors.ts";
-import { savedRecord } from "../download.ts";
+import { isSparse, savedRecord } from "../download.ts";
 import { checkedReader, damaged, handled, inflatingReader, plainReader, type Reader } from "../readers.ts";
 import { badFile, type Source } from "../source.ts";
+import { savedMatrix } from "../sparse.ts";
 import type { StoredArray } from "../stored.ts";
-import { OR_THE_OTHERS, uploadRecord } from "../upload.ts";
+import { OR_THE_OTHERS, requireKind, uploadRecord } from "../upload.ts";
 import type { Format } from "./format.ts";
 import { notOfFormat, TELLING_BYTES } from "./mistaken.ts";
-import { headerFor, readHeader, surplusError } from "./npy.ts";
+import { npyContents, readHeader, surplusError } from "./npy.ts";
+import { loadSparse, membersOf, sparseFormatOf } from "./scipy.ts";
 
 const [STORED, DEFLATED] = [0, 8];
 /** Deflate cannot shrink anything by more. */
@@ -53,7 +55,7 @@ async function locate(label: string, entry: FileEntry): Promise<number> {
 /** The name of a member's array, if it has one. macOS adds a folder of its own to an archive. */
 const arrayName = ({ filename }: FileEntry): string | undefined => /^(?!__MACOSX\/)(.*)\.npy$/s.exec(filename)?.[1];
 
-async function describe(source: Source, name: string, entry: FileEntry): Promise<StoredArray> {
+async function describe(source: Source, name: string, entry: FileEntry, asText = false): Promise<StoredArray> {
   const label = `${show(name)} in ${source.label}`;
   const { compressionMethod: method, compressedSize, uncompressedSize: size } = entry;
   if (entry.encrypted || (method !== STORED && method !== DEFLATED)) {
@@ -71,7 +73,7 @@ async function describe(source: Source, name: string, entry: FileEntry): Promise
     return method === STORED ? raw : inflatingReader(label, raw, compressedSize, chunkSize);
   };
   const forHeader = open(HEADER_CHUNK_BYTES);
-  const header = await readHeader(label, forHeader, size, OR_THE_OTHERS).finally(forHeader.close);
+  const header = await readHeader(label, forHeader, size, { otherFix: OR_THE_OTHERS, asText }).finally(forHeader.close);
   if (header.dataEnd !== size) throw surplusError(header, size);
   return {
     ...header,
@@ -85,12 +87,14 @@ async function describe(source: Source, name: string, entry: FileEntry): Promise
 }
 
 export const npz: Format = {
+  holdsSparse: true,
+
   async load(source, loading) {
     const entries = await entriesOf(source);
     // Of two members with one name, the later counts, as in NumPy.
     const members = entries.flatMap((entry) => {
       const name = arrayName(entry);
-      return name === undefined ? [] : [[name, () => describe(source, name, entry)] as const];
+      return name === undefined ? [] : [[name, (asText?: boolean) => describe(source, name, entry, asText)] as const];
     });
     if (members.length === 0 && entries[0]) {
       const problem = `it is a zip archive of files such as ${show(entries[0].filename)}, and none is a .npy`;
@@ -99,21 +103,25 @@ export const npz: Format = {
     const byName = new Map(members);
     // Damage to a name must not make an array vanish.
     if (byName.size < entries.length && !loading.names) for (const entry of entries) await locate(source.label, entry);
-    return uploadRecord(source.label, byName, loading);
+    const format = loading.names ? undefined : await sparseFormatOf(byName);
+    requireKind(source.label, format !== undefined, loading);
+    return format !== undefined
+      ? loadSparse(source.label, format, byName, loading)
+      : uploadRecord(source.label, byName, loading);
   },
 
   save(given, saving) {
-    const arrays = savedRecord(given, saving);
-    const long = arrays.find(([name]) => Buffer.byteLength(name) > MOST_NAME_BYTES);
+    const members = isSparse(given)
+      ? membersOf(savedMatrix(given, saving))
+      : savedRecord(given, saving).map(([name, array]) => [name, npyContents(array)] as const);
+    const long = members.find(([name]) => Buffer.byteLength(name) > MOST_NAME_BYTES);
     if (long) throw invalid("A name", long[0], `at most ${MOST_NAME_BYTES} bytes`);
     return async (append) => {
       const { ZipWriter } = await loadZip();
       const archive = new ZipWriter(new WritableStream({ write: append }), { level: 0, useWebWorkers: false });
-      for (const [name, array] of arrays) {
-        const header = headerFor(array);
-        const chunks = array.bytes();
+      for (const [name, contents] of members) {
+        const chunks = contents.bytes();
         const readable = new ReadableStream({
-          start: (controller) => controller.enqueue(header),
           async pull(controller) {
             const { done, value } = await chunks.next();
             if (done) controller.close();
@@ -121,7 +129,7 @@ export const npz: Format = {
           },
         });
         // The size says whether the member needs Zip64.
-        const member = { readable, size: header.length + array.byteSize };
+        const member = { readable, size: contents.byteSize };
         await archive.add(`${name}.npy`, member);
       }
       await archive.close();
