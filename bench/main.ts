@@ -27,6 +27,7 @@ const SUITES: Record<string, string> = {
   sweep: "each algorithm from 10^3 to 10^8 elements of 8, 32 and 64 bits, against PyTorch",
   matrices: "products by shape and type, against the same",
   statistics: "variance, median, covariance and their kin, against PyTorch and CuPy, or NumPy",
+  linalg: "solvers and decompositions, of batches and of large matrices, against the same",
   sparse: "sparse products, building and solvers, against CuPy and PyTorch, or SciPy",
   fft: "Fourier transforms, against cuFFT through PyTorch, or NumPy",
   functions: "kernels written as functions, against the same in OpenCL C",

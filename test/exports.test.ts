@@ -6,6 +6,7 @@ const entries = [
   "src/index.ts",
   "src/compute/index.ts",
   "src/algorithms/index.ts",
+  "src/linalg/index.ts",
   "src/sparse/index.ts",
   "src/io/index.ts",
   "src/ring/index.ts",

@@ -22,6 +22,7 @@ const IMPORTS = [
   ["algorithms/up.ts", "../io/index.ts", UPWARD],
   ["sparse/up.ts", "../io/index.ts", UPWARD],
   ["io/deep.ts", "../algorithms/map/map.ts", DEEP],
+  ["linalg/deep.ts", "../algorithms/matrix/product.ts", DEEP],
   ["compute/past-core.ts", "../ffi/index.ts", UPWARD],
   ["core/raw.ts", "bun:ffi", UPWARD],
   ["core/hen.ts", "./egg.ts", CYCLE],

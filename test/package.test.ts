@@ -26,6 +26,7 @@ const ANSWERS = {
   generated: [1.5, 3],
   algorithms: 20,
   functions: [1, 8, -0.5],
+  linalg: [3],
   io: [4, 5],
   sparse: [3, 0],
   ring: 42,

@@ -4,7 +4,9 @@
 
 import workGroup from "./shared/work-group.cl" with { type: "text" };
 
+export { productOf, realArithmetic } from "./matrix/product.ts";
 export { checkApart, checkArray, checkElements, type ScalarArray, withOutput } from "./shared/array-checks.ts";
+export { ownCode } from "./shared/own-code.ts";
 export { type DisposableRecord, disposableRecord } from "./shared/results.ts";
 export { arithmeticType, isFloat, sizeOf } from "./shared/scalars.ts";
 

@@ -15,12 +15,16 @@ import type { Device, Target } from "./target.ts";
 /** For the sources that are known not to run as planned: the most work-items that a group can have, or 0 if no build. */
 export type GroupLimits = ReadonlyMap<string, number>;
 
+type Allocation = { readonly is: "allocate"; readonly storage: Storage; byteSize: number };
+
 /** Collects a schedule. A family's planner is a function that calls this, and that depends on nothing else. */
 export class Planner implements Device {
   readonly target: Target;
   readonly info: Device["info"];
   readonly groupLimits: GroupLimits;
   readonly #steps: Step[] = [];
+  readonly #lent: Allocation[] = [];
+  readonly #spare: Allocation[] = [];
   #storages: number;
   #inputs: number;
 
@@ -36,9 +40,15 @@ export class Planner implements Device {
   /** Scratch memory, which starts where its buffer does. */
   allocate<Type extends ElementType>(type: Type, sizes: number | Shape): Operand<Type> {
     const shape = typeof sizes === "number" ? [sizes] : sizes;
-    const storage = this.#storage();
-    this.add({ is: "allocate", storage, byteSize: lengthOf(shape) * byteSizeOf(type) });
+    const storage = this.#scratch(lengthOf(shape) * byteSizeOf(type));
     return new Operand(storage, type, rowMajorView(shape, byteSizeOf(type)));
+  }
+
+  /** The scratch memory that `plan` allocates serves later steps too, so a loop needs only that of one round. */
+  temporarily(plan: () => void): void {
+    const before = this.#lent.length;
+    plan();
+    this.#spare.push(...this.#lent.splice(before));
   }
 
   /** Scratch memory with one value throughout. */
@@ -83,6 +93,22 @@ export class Planner implements Device {
 
   finish(): Schedule {
     return { steps: this.#steps };
+  }
+
+  /** The smallest spare allocation that is large enough. Failing that, the largest grows. */
+  #scratch(byteSize: number): Storage {
+    const spare = this.#spare.sort((a, b) => a.byteSize - b.byteSize);
+    let [step] = spare.splice(
+      spare.findIndex((each) => each.byteSize >= byteSize),
+      1,
+    );
+    if (step === undefined) {
+      step = { is: "allocate", storage: this.#storage(), byteSize };
+      this.add(step);
+    }
+    step.byteSize = Math.max(step.byteSize, byteSize);
+    this.#lent.push(step);
+    return step.storage;
   }
 
   #storage(): Storage {

@@ -4,6 +4,7 @@ import * as algorithms from "../../src/algorithms/index.ts";
 import { CHECKS } from "../../src/cli/checks/checks.ts";
 import { CL } from "../../src/ffi/constants.ts";
 import { SYMBOLS } from "../../src/ffi/symbols.ts";
+import * as linalg from "../../src/linalg/index.ts";
 import { info } from "../support/device.ts";
 import { makeProject } from "../support/project.ts";
 import { standIn } from "../support/stand-in.ts";
@@ -15,7 +16,7 @@ const project = makeProject();
 afterAll(() => project[Symbol.dispose]());
 
 test("every algorithm has a row", () => {
-  expect(Object.keys(algorithms).filter((name) => !Object.hasOwn(CHECKS, name))).toEqual([]);
+  expect(Object.keys({ ...algorithms, ...linalg }).filter((name) => !Object.hasOwn(CHECKS, name))).toEqual([]);
 });
 
 test(

@@ -5,6 +5,7 @@ import { unwrap } from "bun-opencl";
 import { map, scan, sum } from "bun-opencl/algorithms";
 import { type ComputeDevice, open } from "bun-opencl/compute";
 import { load, save } from "bun-opencl/io";
+import { solve } from "bun-opencl/linalg";
 import { launch } from "bun-opencl/ring";
 import { matmul } from "bun-opencl/sparse";
 import generated from "./kernels/scale.cl.js";
@@ -91,6 +92,7 @@ const answers = {
   generated: await throughGeneratedModule(gpu),
   algorithms: await throughAlgorithms(gpu),
   functions: await throughFunctions(gpu),
+  linalg: await solve(gpu.array("float", [[2]]), gpu.array("float", [6])).toList(),
   io: await throughFiles(gpu),
   sparse: await throughSparse(gpu),
   ring: await throughRing(gpu),

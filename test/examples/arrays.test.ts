@@ -28,6 +28,13 @@ test("k-means moves the centers to the means of their clouds", () => {
   expect(place.run("k-means/main.ts", 53)).toMatch(AGREES);
 });
 
+test("a regression on principal components recovers the law that made the table", () => {
+  using place = scratch();
+  const output = place.run("regression/main.ts", 200);
+  expect(output).toMatch(/^3 components of 12 columns explain 99\.\d% of the variance/m);
+  expect(output).toMatch(AGREES);
+});
+
 test("the transformer runs from a file in the safetensors format", async () => {
   using place = scratch();
   expect(place.run("transformer/main.ts", 3, 24)).toMatch(AGREES);

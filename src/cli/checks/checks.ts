@@ -1,7 +1,7 @@
 // What `doctor --full` runs on the user's own device. Many drivers cannot be tested anywhere else.
 //
-// Each function of bun-opencl/algorithms has a row under its name. scripts/strict-c.ts runs the rows too, to collect the
-// programs that it compiles, so a row should reach each of its function's kernels.
+// Each function of bun-opencl/algorithms and bun-opencl/linalg has a row under its name. scripts/strict-c.ts runs the
+// rows too, to collect the programs that it compiles, so a row should reach each of its function's kernels.
 
 import { open } from "../../compute/index.ts";
 import { DRIVER_CHECKS } from "./driver.ts";
@@ -9,6 +9,7 @@ import { ELEMENTWISE_CHECKS } from "./elementwise.ts";
 import { FOURIER_CHECKS } from "./fourier.ts";
 import { FUNCTION_CHECKS } from "./functions.ts";
 import { INDEXING_CHECKS } from "./indexing.ts";
+import { LINALG_CHECKS } from "./linalg.ts";
 import { MATRIX_CHECKS } from "./matrices.ts";
 import { ORDERING_CHECKS } from "./ordering.ts";
 import { REDUCTION_CHECKS } from "./reductions.ts";
@@ -25,6 +26,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   ...ORDERING_CHECKS,
   ...INDEXING_CHECKS,
   ...MATRIX_CHECKS,
+  ...LINALG_CHECKS,
   ...FOURIER_CHECKS,
   ...SPARSE_CHECKS,
 };

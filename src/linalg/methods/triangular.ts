@@ -1,0 +1,60 @@
+// Triangular systems. A team solves for a block on the diagonal, and a product takes the solution from the other rows.
+
+import type { Check, Planner } from "../../plan/index.ts";
+import {
+  blocksOf,
+  PARTS,
+  planArrange,
+  planProduct,
+  type Stack,
+  sizesOf,
+  stackArguments,
+  submatrix,
+} from "../shared/stack.ts";
+import { blockSide, launchTeams, teamProgram } from "../shared/team.ts";
+import source from "./substitute.cl" with { type: "text" };
+import triangular from "./triangular.cl" with { type: "text" };
+
+const program = teamProgram({ "triangular.cl": triangular, "substitute.cl": source });
+
+export interface Triangle {
+  readonly isLower: boolean;
+  /** The diagonal is taken to be ones. */
+  readonly isUnit?: boolean;
+  /** For a zero on the diagonal. */
+  readonly check?: Check | undefined;
+}
+
+const reversed = (stack: Stack, axis: number): Stack => stack.slice(undefined, undefined, { axis, step: -1 });
+
+function planBlock(planner: Planner, a: Stack, b: Stack, x: Stack, { isLower, isUnit, check }: Triangle): void {
+  const [[count, side, sides], { type }] = [sizesOf(b), b];
+  // With the unknowns in reverse order, a lower triangle is an upper one.
+  const stacks = isLower ? { u: reversed(reversed(a, 1), 2), b: reversed(b, 1), x: reversed(x, 1) } : { u: a, b, x };
+  const chunk = Math.min(sides, blockSide(planner.target, type));
+  const chunks = Math.ceil(sides / chunk);
+  const work = { type, jobs: count * chunks, rows: [side], columns: side + chunk, sets: chunk, check };
+  launchTeams(
+    planner,
+    program,
+    "substitute",
+    { ...work, sizes: { side, chunk, all_sides: sides }, defines: { PART: isUnit ? PARTS.UNIT_UPPER : PARTS.UPPER } },
+    { ...stackArguments(stacks), chunks },
+  );
+}
+
+/** Solves `a x = b` for a triangle of `a`. `x` may be `b`. */
+export function planTriangular(planner: Planner, a: Stack, b: Stack, x: Stack, triangle: Triangle): void {
+  if (x.length === 0) return;
+  const blocks = blocksOf(sizesOf(a)[1], blockSide(planner.target, a.type));
+  if (blocks.length === 1) {
+    planBlock(planner, a, b, x, triangle);
+    return;
+  }
+  if (x !== b) planArrange(planner, b, x);
+  for (const block of triangle.isLower ? blocks : blocks.reverse()) {
+    const [solved, rest] = [submatrix(x, block), triangle.isLower ? ([block[1]] as const) : ([0, block[0]] as const)];
+    planBlock(planner, submatrix(a, block, block), solved, solved, triangle);
+    planProduct(planner, submatrix(x, rest), "-=", submatrix(a, rest, block), solved);
+  }
+}
