@@ -30,6 +30,8 @@ const SUITES: Record<string, string> = {
   linalg: "solvers and decompositions, of batches and of large matrices, against the same",
   sparse: "sparse products, building and solvers, against CuPy and PyTorch, or SciPy",
   fft: "Fourier transforms, against cuFFT through PyTorch, or NumPy",
+  signal: "sosFilter, resample, resize, affineTransform and label, against CuPy and PyTorch, or SciPy and Pillow",
+  filters: "convolution and the filters of images, against cupyx and PyTorch, or SciPy",
   functions: "kernels written as functions, against the same in OpenCL C",
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",

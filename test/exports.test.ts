@@ -9,6 +9,7 @@ const entries = [
   "src/linalg/index.ts",
   "src/sparse/index.ts",
   "src/io/index.ts",
+  "src/signal/index.ts",
   "src/ring/index.ts",
 ];
 const { options } = ts.convertCompilerOptionsFromJson(

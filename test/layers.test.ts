@@ -23,6 +23,7 @@ const IMPORTS = [
   ["sparse/up.ts", "../io/index.ts", UPWARD],
   ["io/deep.ts", "../algorithms/map/map.ts", DEEP],
   ["linalg/deep.ts", "../algorithms/matrix/product.ts", DEEP],
+  ["signal/deep.ts", "../algorithms/fft/fft.ts", DEEP],
   ["compute/past-core.ts", "../ffi/index.ts", UPWARD],
   ["core/raw.ts", "bun:ffi", UPWARD],
   ["core/hen.ts", "./egg.ts", CYCLE],
@@ -36,6 +37,7 @@ const IMPORTS = [
   ["ring/down.ts", "../index.ts"],
   ["io/down.ts", "../algorithms/internal.ts"],
   ["io/sparse.ts", "../sparse/index.ts"],
+  ["signal/down.ts", "../algorithms/internal.ts"],
   ["cli/down.ts", "../algorithms/index.ts"],
 ];
 

@@ -29,6 +29,7 @@ const ANSWERS = {
   linalg: [3],
   io: [4, 5],
   sparse: [3, 0],
+  signal: [1, 2, 3, 3],
   ring: 42,
 };
 

@@ -28,8 +28,8 @@ export interface Case<Inputs extends Arrays> {
   ours(inputs: Inputs): Outcome | Promise<Outcome>;
   torch?: Python;
   cupy?: Python;
-  /** Off a GPU, in place of `plain`. */
-  numpy?: Python;
+  /** Off a GPU, in place of `plain`. `library` names it in the report, if its setup imports another. */
+  numpy?: Python & { library?: string };
   /** On a GPU: a call of ours that only reads the same memory, and the least that the speed over its own should be. */
   onePass?: { run(inputs: Inputs): Outcome | Promise<Outcome>; target: number };
   /** Without this or `numpy`, the case runs on a GPU only. */
@@ -40,6 +40,8 @@ export interface Case<Inputs extends Arrays> {
   tolerance?: number;
   /** Calls in a timed round on a GPU. The default is 10. */
   repeats?: number;
+  /** Gets our speed over that of the fastest other library. */
+  onSpeed?(speed: number): void;
 }
 
 // biome-ignore format: a table
@@ -162,7 +164,7 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
       "one pass": { ...onDevice(gpu, () => onePass.run(inputs), 0), check() {}, gpu: { speedAtLeast: onePass.target } },
     }),
   };
-  await bench.race({
+  const timings = await bench.race({
     title: `${title} (${Object.values(inputs)
       .map(({ shape }) => shape.join("×"))
       .join(", ")})`,
@@ -171,7 +173,13 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     job: { name: "", size: 0 },
     inputs: bytes && [bytes],
     ours,
-    rivals: onGpu ? peers : race.numpy ? { NumPy: peer("numpy", race.numpy) } : { "plain loop": loop },
+    rivals: onGpu
+      ? peers
+      : race.numpy
+        ? { [race.numpy.library ?? "NumPy"]: peer("numpy", race.numpy) }
+        : { "plain loop": loop },
     check,
   });
+  const speeds = timings.filter(({ name }) => name !== "one pass").map(({ speed }) => speed);
+  if (speeds.length > 0) race.onSpeed?.(Math.min(...speeds));
 }

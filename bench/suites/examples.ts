@@ -6,7 +6,7 @@ import { load } from "bun-opencl/io";
 import { fromCoordinates } from "bun-opencl/sparse";
 import { plainBestBrands, randomShop, SPRING } from "../../examples/analytics/plain.ts";
 import { bestBrands } from "../../examples/analytics/query.ts";
-import { createEdgeFinder } from "../../examples/edges/filters.ts";
+import { findEdges } from "../../examples/edges/filters.ts";
 import { plainEdges } from "../../examples/edges/plain.ts";
 import { paintScene } from "../../examples/edges/scene.ts";
 import { createHeatSimulation, RATE } from "../../examples/heat/heat.ts";
@@ -141,13 +141,37 @@ export default {
   async edges(bench) {
     const [width, height] = bench.pick([2560, 1440], [1280, 720]);
     const picture = await paintScene(bench.gpu, width, height);
-    const findEdges = createEdgeFinder(bench.gpu);
+    const settings = { width: width / 2, height: height / 2, sigma: 1.5 };
     await raceExample(bench, {
-      title: `blur and edges, ${width}×${height}`,
-      ours: () => findEdges(picture),
-      plain: () => plainEdges(picture),
+      title: `resize, blur and edges, ${width}×${height}`,
+      ours: () => findEdges(bench.gpu, picture, settings),
+      plain: () => plainEdges(picture, settings),
       numbers: ({ data }) => data,
       tolerance: 1,
+    });
+  },
+
+  async "edges, first request"(bench) {
+    using folder = mkdtempDisposableSync(join(tmpdir(), "bun-opencl-bench-"));
+    const env = {
+      ...process.env,
+      BUN_OPENCL_CACHE_DIR: folder.path,
+      POCL_CACHE_DIR: folder.path,
+      CUDA_CACHE_PATH: folder.path,
+    };
+    const body = Bun.file(join(import.meta.dir, "../../docs/images/edges.png"));
+    const began = performance.now();
+    const script = join(import.meta.dir, "../../examples/edges/main.ts");
+    await using service = Bun.spawn([process.execPath, script, "--port", "0"], { env });
+    const { value } = await service.stdout.getReader().read();
+    const url = /http:\/\/127\.0\.0\.1:\d+\//.exec(new TextDecoder().decode(value))?.[0];
+    if (url === undefined) throw new Error("the service did not start");
+    const response = await fetch(`${url}edges`, { method: "POST", body });
+    if (!response.ok) throw new Error(await response.text());
+    await response.bytes();
+    const seconds = (performance.now() - began) / 1000;
+    bench.figure("the image service, from its start with empty caches to its first answer", seconds, "s", {
+      atMost: 5,
     });
   },
 

@@ -1,36 +1,61 @@
-// The filters in plain Bun, to check and to time against. They work from 0 to 255, and skip alpha.
-import { type Picture, WEIGHTS } from "./filters.ts";
+// The same filters in plain Bun, to check and to time against.
+import type { Picture, Settings } from "./filters.ts";
 
-const RADIUS = (WEIGHTS.length - 1) / 2;
-
-const within = (index: number, size: number) => Math.min(Math.max(index, 0), size - 1);
-
-function blur(input: Float32Array, width: number, height: number, dx: number, dy: number): Float32Array {
-  const output = new Float32Array(input.length);
-  for (let y = 0, to = 0; y < height; y++) {
-    for (let x = 0; x < width; x++, to += 4) {
-      let red = 0;
-      let green = 0;
-      let blue = 0;
-      for (let i = -RADIUS; i <= RADIUS; i++) {
-        const from = 4 * (within(y + i * dy, height) * width + within(x + i * dx, width));
-        const weight = WEIGHTS[i + RADIUS] as number;
-        red += weight * (input[from] as number);
-        green += weight * (input[from + 1] as number);
-        blue += weight * (input[from + 2] as number);
-      }
-      output[to] = red;
-      output[to + 1] = green;
-      output[to + 2] = blue;
-    }
-  }
-  return output;
+interface Reals {
+  width: number;
+  height: number;
+  data: ArrayLike<number>;
 }
 
-export function plainEdges({ width, height, data }: Picture): Picture {
-  const blurred = blur(blur(new Float32Array(data), width, height, 1, 0), width, height, 0, 1);
+/** For one result, the pixels of its row and their weights. */
+type Taps = { at: number; weight: number }[];
+
+const range = (start: number, end: number) => Array.from({ length: end - start }, (_, i) => start + i);
+const within = (index: number, size: number) => Math.min(Math.max(index, 0), size - 1);
+
+/** Filters each row, and writes it as a column. Twice, that filters both axes. */
+function filterRows({ width, height, data }: Reals, results: Taps[]): Reals {
+  const output = new Float32Array(4 * results.length * height);
+  const totals = results.map((taps) => taps.reduce((total, { weight }) => total + weight, 0));
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < results.length; x++) {
+      for (let color = 0; color < 3; color++) {
+        let sum = 0;
+        for (const { at, weight } of results[x] as Taps) sum += weight * (data[4 * (y * width + at) + color] as number);
+        output[4 * (x * height + y) + color] = sum / (totals[x] as number);
+      }
+    }
+  }
+  return { width: height, height: results.length, data: output };
+}
+
+function triangles(from: number, to: number): Taps[] {
+  const reach = Math.max(1, from / to);
+  return range(0, to).map((x) => {
+    const centre = ((x + 0.5) * from) / to - 0.5;
+    const near = range(Math.max(0, Math.ceil(centre - reach)), Math.min(from, Math.floor(centre + reach) + 1));
+    return near.map((at) => ({ at, weight: 1 - Math.abs(at - centre) / reach }));
+  });
+}
+
+function bells(size: number, sigma: number): Taps[] {
+  const radius = Math.round(4 * sigma);
+  const weightAt = (step: number) => (step === 0 ? 1 : Math.exp(-0.5 * (step / sigma) ** 2));
+  return range(0, size).map((x) =>
+    range(-radius, radius + 1).map((step) => ({ at: within(x + step, size), weight: weightAt(step) })),
+  );
+}
+
+export function plainEdges(picture: Picture, { width, height, sigma }: Settings): Picture {
+  const passes = [
+    triangles(picture.width, width),
+    triangles(picture.height, height),
+    bells(width, sigma),
+    bells(height, sigma),
+  ];
+  const { data: blurred } = passes.reduce(filterRows, picture);
   const at = (index: number) => blurred[index] as number;
-  const edges = new Uint8ClampedArray(data.length).fill(255);
+  const edges = new Uint8ClampedArray(blurred.length).fill(255);
   for (let y = 0; y < height; y++) {
     const up = y > 0 ? -4 * width : 0;
     const down = y < height - 1 ? 4 * width : 0;

@@ -15,6 +15,7 @@ export {
 } from "./function-kernel/device-limits.ts";
 export { asOwner, leaseOf, notAnArray, overlap, sameType, viewOf, withView } from "./memory/array.ts";
 export { type Element, elementOf } from "./memory/element.ts";
+export { flatten } from "./memory/nested-lists.ts";
 export { prepare } from "./memory/scope.ts";
 export { Snapshot } from "./memory/snapshot.ts";
 export { moduleDefines } from "./program/defines.ts";

@@ -7,6 +7,7 @@ import { type ComputeDevice, open } from "bun-opencl/compute";
 import { load, save } from "bun-opencl/io";
 import { solve } from "bun-opencl/linalg";
 import { launch } from "bun-opencl/ring";
+import { medianFilter } from "bun-opencl/signal";
 import { matmul } from "bun-opencl/sparse";
 import generated from "./kernels/scale.cl.js";
 
@@ -79,6 +80,12 @@ async function throughSparse(gpu: ComputeDevice): Promise<number[]> {
   return [...(await y.read())];
 }
 
+async function throughSignal(gpu: ComputeDevice): Promise<number[]> {
+  using x = gpu.array("int", [1, 9, 2, 3]);
+  using medians = medianFilter(x, 3);
+  return [...(await medians.read())];
+}
+
 async function throughRing(gpu: ComputeDevice): Promise<number> {
   await using ring = await launch(gpu, { message: "int", reply: "int", handler: "emit(message + 1);" });
   await ring.send(41);
@@ -95,6 +102,7 @@ const answers = {
   linalg: await solve(gpu.array("float", [[2]]), gpu.array("float", [6])).toList(),
   io: await throughFiles(gpu),
   sparse: await throughSparse(gpu),
+  signal: await throughSignal(gpu),
   ring: await throughRing(gpu),
 };
 console.log(JSON.stringify(answers));

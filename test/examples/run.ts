@@ -25,3 +25,18 @@ export function scratch() {
     [Symbol.dispose]: () => rmSync(folder, { recursive: true }),
   };
 }
+
+/** Runs an example that serves, on a free port, until it is disposed. */
+export async function startService(command, { options }) {
+  const child = Bun.spawn([...command, "--port", "0"], { ...options, timeout: 600_000 });
+  const { value } = await child.stdout.getReader().read();
+  const url = /http:\/\/127\.0\.0\.1:\d+\//.exec(new TextDecoder().decode(value))?.[0];
+  if (url === undefined) throw new Error(`The service did not start: exit code ${await child.exited}.`);
+  return {
+    url,
+    async [Symbol.asyncDispose]() {
+      child.kill();
+      await child.exited;
+    },
+  };
+}

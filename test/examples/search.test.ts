@@ -4,7 +4,7 @@ import { randomFloats } from "../../bench/harness/data.ts";
 import { plainSearch, sameHits } from "../../examples/search/plain.ts";
 import { DIMENSIONS } from "../../examples/search/vector-index.ts";
 import { info } from "../support/device.ts";
-import { EXAMPLES, scratch } from "./run.ts";
+import { EXAMPLES, scratch, startService } from "./run.ts";
 
 const MAIN = join(EXAMPLES, "search/main.ts");
 const CLIENTS = 200;
@@ -22,19 +22,14 @@ function expectBest(hits, vector, k) {
 const place = scratch();
 
 async function start(command) {
-  const child = Bun.spawn([...command, "--port", "0"], { ...place.options, timeout: 600_000 });
-  const { value } = await child.stdout.getReader().read();
-  const url = /http:\/\/127\.0\.0\.1:\d+\//.exec(new TextDecoder().decode(value))?.[0];
-  if (url === undefined) throw new Error(`The service did not start: exit code ${await child.exited}.`);
+  const service = await startService(command, place);
+  const { url } = service;
   const post = (body) => fetch(`${url}search`, { method: "POST", body });
   return {
+    ...service,
     post,
     search: async (vector, k) => (await post(JSON.stringify({ vector: [...vector], k }))).json(),
     health: async () => (await fetch(`${url}health`)).json(),
-    async [Symbol.asyncDispose]() {
-      child.kill();
-      await child.exited;
-    },
   };
 }
 

@@ -6,6 +6,7 @@
 import { open } from "../../compute/index.ts";
 import { DRIVER_CHECKS } from "./driver.ts";
 import { ELEMENTWISE_CHECKS } from "./elementwise.ts";
+import { FILTER_CHECKS } from "./filters.ts";
 import { FOURIER_CHECKS } from "./fourier.ts";
 import { FUNCTION_CHECKS } from "./functions.ts";
 import { INDEXING_CHECKS } from "./indexing.ts";
@@ -13,6 +14,7 @@ import { LINALG_CHECKS } from "./linalg.ts";
 import { MATRIX_CHECKS } from "./matrices.ts";
 import { ORDERING_CHECKS } from "./ordering.ts";
 import { REDUCTION_CHECKS } from "./reductions.ts";
+import { SIGNAL_CHECKS } from "./signals.ts";
 import { SPARSE_CHECKS } from "./sparse.ts";
 import { STATISTICS_CHECKS } from "./statistics.ts";
 import { type Check, Trial } from "./trial.ts";
@@ -29,6 +31,8 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   ...LINALG_CHECKS,
   ...FOURIER_CHECKS,
   ...SPARSE_CHECKS,
+  ...SIGNAL_CHECKS,
+  ...FILTER_CHECKS,
 };
 
 /** Primes, so that the last work-group is not full. The usual one needs many groups; Oclgrind is too slow for it. */
