@@ -81,7 +81,7 @@ const uniform = (size: number): Filter => ({
   torch: pooled("avg_pool2d", size),
 });
 
-/** A maximum is the same with any border that repeats the array. */
+/** PyTorch leaves the border out, which for a maximum is the same as reflecting. */
 const maximum = (size: number): Filter => ({
   ours: (x) => maximumFilter(x, size),
   scipy: `ndimage.maximum_filter(x, ${size})`,

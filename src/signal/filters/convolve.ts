@@ -5,16 +5,16 @@ import { checkKeys, choice } from "../../check.ts";
 import type { Border } from "../../codegen/index.ts";
 import { DeviceArray, type Nested } from "../../compute/index.ts";
 import { submit } from "../../compute/internal.ts";
-import { invalid } from "../../errors.ts";
-import { lengthOf, type ScalarName, type Shape, shapeError, showShape, type TypedArray } from "../../layout/index.ts";
+import type { ScalarName, Shape, TypedArray } from "../../layout/index.ts";
 import { defineOperation, type Given, type Input, type Planner, type ScalarOperand } from "../../plan/index.ts";
 import { borderNumbers } from "../shared/border.ts";
-import { checkSamples, chosenAxes, type ResultOptions, resultType } from "../shared/options.ts";
+import { checkSamples, type ResultOptions, resultType } from "../shared/options.ts";
 import { type Real, realFor } from "../shared/samples.ts";
 import { planCorrelation, prefersFactors } from "./correlation.ts";
+import { checkValid, MODES, type Mode, type Placement, place } from "./placement.ts";
 import { planConversion, planSeparable } from "./separable.ts";
 import { factorsOf, type HostTaps, hostTaps, tableOf, tableOperand } from "./taps.ts";
-import { checkReach, MOST_AXES, MOST_TAPS, type Window } from "./window.ts";
+import { checkReach } from "./window.ts";
 
 /** Options of `convolve` and `correlate`. */
 export interface ConvolveOptions<Type extends ScalarName> extends ResultOptions<Type> {
@@ -22,7 +22,7 @@ export interface ConvolveOptions<Type extends ScalarName> extends ResultOptions<
    * Which results to give: wherever the taps touch `x` ("full", the default), the middle ones in the shape of `x`
    * ("same"), or only where they need no border ("valid").
    */
-  readonly mode?: "full" | "same" | "valid" | undefined;
+  readonly mode?: Mode | undefined;
   /** The axis of `x` for each axis of the taps. The default is the last ones. */
   readonly axes?: number | readonly number[] | undefined;
   /** What lies outside `x`. The default is 0. */
@@ -61,53 +61,7 @@ export function correlate(x: ScalarArray, taps: Taps, options: ConvolveOptions<S
   return weigh("correlate", x, taps, options);
 }
 
-/** For `n` samples and some taps: how many results there are, and how far before the samples the first one's window starts. */
-const MODES = {
-  full: (n: number, taps: number) => ({ results: n + taps - 1, before: taps - 1 }),
-  same: (n: number, taps: number) => ({ results: n, before: taps >> 1 }),
-  valid: (n: number, taps: number) => ({ results: Math.abs(n - taps) + 1, before: Math.max(taps - n, 0) }),
-};
-
-type Mode = keyof typeof MODES;
-
-/** The window, and for each of its axes, which of the taps' that is. */
-interface Placement extends Window {
-  readonly order: readonly number[];
-}
-
-function place(shape: Shape, tapShape: Shape, given: unknown): Placement {
-  const chosen = chosenAxes(given, shape, tapShape.length);
-  // Taps may also have an axis for each of those of `x`, as in SciPy.
-  const isFull =
-    tapShape.length === shape.length &&
-    chosen.length < shape.length &&
-    tapShape.every((size, axis) => size === 1 || chosen.includes(axis));
-  const axisOf = isFull ? [...shape.keys()] : chosen;
-  if (tapShape.length === 0 || tapShape.includes(0) || lengthOf(tapShape) > MOST_TAPS)
-    throw invalid("taps.shape", tapShape, "at least one axis, and from 1 to 2^24 taps");
-  if (axisOf.length !== tapShape.length) {
-    const fix =
-      given === undefined
-        ? "The taps cannot have more axes than x"
-        : `The taps need one axis for each of the axes ${showShape(chosen)}`;
-    throw shapeError(["x", shape], ["taps", tapShape], `their axes do not match. ${fix}`);
-  }
-  const long = [...tapShape.keys()].filter((at) => tapShape[at] !== 1);
-  if (long.length > MOST_AXES) throw invalid("taps.shape", tapShape, `more than 1 along at most ${MOST_AXES} axes`);
-  const order = (long.length > 0 ? long : [0]).sort((a, b) => (axisOf[a] as number) - (axisOf[b] as number));
-  return { order, axes: order.map((at) => axisOf[at] as number), sizes: order.map((at) => tapShape[at] as number) };
-}
-
-/** As in SciPy, taps that are larger than `x` change places with it. */
-function checkValid(shape: Shape, tapShape: Shape, { axes, sizes }: Window): void {
-  const excess = sizes.map((size, at) => size - (shape[axes[at] as number] as number));
-  if (shape.includes(0) || excess.every((by) => by <= 0) || excess.every((by) => by >= 0)) return;
-  throw shapeError(
-    ["x", shape],
-    ["taps", tapShape],
-    'neither fits inside the other, so no result is "valid". Use the mode "same" or "full"',
-  );
-}
+const KEYS = ["mode", "axes", "border", "type", "out"] as const;
 
 function weigh(
   name: "convolve" | "correlate",
@@ -115,13 +69,7 @@ function weigh(
   given: Taps,
   options: ConvolveOptions<ScalarName>,
 ): ScalarArray {
-  const { mode = "full", border: givenBorder = 0 } = checkKeys("options", options, [
-    "mode",
-    "axes",
-    "border",
-    "type",
-    "out",
-  ]);
+  const { mode = "full", border: givenBorder = 0 } = checkKeys("options", options, KEYS);
   const { gpu } = checkSamples("x", x);
   const spanOf = choice("mode", mode, MODES);
   const onDevice = given instanceof DeviceArray ? checkSamples("taps", checkArray("taps", given, { gpu })) : undefined;

@@ -21,11 +21,12 @@ const KEYS = ["axes", "border", "type", "out"] as const;
 
 /** As in SciPy, the weights end at four standard deviations. */
 const radiusFor = (sigma: number): number => Math.floor(4 * sigma + 0.5);
-const MOST_SIGMA = 2 ** 20;
+/** A running sum of floats would lose digits to a wider bell's many small products. */
+const MOST_SIGMA = 2 ** 14;
 
 function checkSigma(given: unknown, name: string): number {
   if (typeof given === "number" && given >= 0 && given <= MOST_SIGMA) return given;
-  throw invalid(name, given, "a number from 0 to 2^20");
+  throw invalid(name, given, "a number from 0 to 2^14");
 }
 
 function bell(sigma: number): number[] {

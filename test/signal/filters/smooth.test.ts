@@ -125,7 +125,7 @@ test("a mistake is refused with its cause", () =>
   gpu.scope(async () => {
     const m = gpu.zeros("float", [4, 5]);
     const refusals = [
-      [() => gaussianFilter(m, -1), /sigma is -1.*from 0 to 2\^20/],
+      [() => gaussianFilter(m, -1), /sigma is -1.*from 0 to 2\^14/],
       [() => gaussianFilter(m, NaN), /sigma is NaN/],
       [() => gaussianFilter(m, [1, 1, 0]), /list of 2, with one for each of the axes \[0, 1\]/],
       [() => uniformFilter(m, [3, 0]), /size\[1\] is 0/],
@@ -135,8 +135,6 @@ test("a mistake is refused with its cause", () =>
       [() => uniformFilter(m, 3, { mode: "wrap" }), /"mode"/],
       [() => uniformFilter(m, 3, { out: m }), /out overlaps an input/],
       [() => uniformFilter(m.at(0).broadcastTo([2 ** 28, 5]), 3), /more than 2\^30 elements from axis 0/],
-      [() => uniformFilter(gpu.zeros("uchar4", [4, 5]), 3), /x.reshape\(\[4, 5, 1\]\).as\("uchar"\)/],
     ];
     for (const [call, message] of refusals) await expectRefusal(call, message);
-    expect(gpu.zeros("uchar4", [4, 5]).reshape([4, 5, 1]).as("uchar").shape).toEqual([4, 5, 4]);
   }));

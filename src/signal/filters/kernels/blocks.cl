@@ -5,7 +5,8 @@
 kernel GROUPED void join_blocks(PASS_PARAMETERS, int4 blocks, int4 step, global int* is_spoiled) {
   const Share share = share_of(get_group_id(0), result, run);
   const long row_of_blocks = ((long)share.volume * blocks.z + share.z / step.z) * blocks.y + share.top / step.y;
-  global const IN* row = in + row_of_blocks * blocks.x * in_strides.w + share.z % step.z * in_strides.z + share.top % step.y * in_strides.y;
+  global const IN* row = in + row_of_blocks * blocks.x * in_strides.w;
+  row += share.z % step.z * in_strides.z + share.top % step.y * in_strides.y;
   const uint columns = step.x * size.w;
   V values[ROWS], probe = 0;
   EACH(r, ROWS) {

@@ -29,7 +29,7 @@ INLINE void fold_along(V* totals, local const T* first, int pitch, int count, in
   }
 }
 
-// The strides of the taps are x, y and z. A pass that IS_FALLBACK runs only if an earlier kernel has asked for it.
+// A pass that IS_FALLBACK runs only if an earlier kernel has asked for it.
 #if IS_FALLBACK
 #define TAP_PARAMETERS global const T* taps, long taps_first, int4 tap_strides, global const int* is_needed
 #define IS_NEEDED *is_needed

@@ -40,9 +40,10 @@ INLINE void replace(Heaps* heaps, int slot, T key) {
 kernel GROUPED void median_by_heaps(PASS_PARAMETERS, ulong shares, global T* keys, global int* numbers) {
   const int count = window.x * window.y * window.z;
   const size_t own = get_global_id(0) * count;
-  Heaps heaps = {keys + own + count / 2, numbers + 2 * own + count / 2, numbers + 2 * own + count, count / 2, (count - 1) / 2, 0};
+  const int below = count / 2;
+  Heaps heaps = {keys + own + below, numbers + 2 * own + below, numbers + 2 * own + count, below, count - 1 - below, 0};
   for (int slot = 0; slot < count; slot++) {
-    const int at = heaps.places[slot] = slot - count / 2;
+    const int at = heaps.places[slot] = slot - below;
     heaps.slots[at] = slot, heaps.keys[at] = 0;
   }
 
@@ -50,11 +51,14 @@ kernel GROUPED void median_by_heaps(PASS_PARAMETERS, ulong shares, global T* key
     const Share share = share_of(id, result, run);
     global const IN* row = in + (long)share.volume * in_strides.w + share.z * in_strides.z + share.top * in_strides.y;
     const int reach = (window.x - 1) * size.w;
-    for (int start = share.left; start < min(share.left + size.w, share.right); start++) {
-      for (int column = start, x = 0; column < share.right + reach; column += size.w, x = x + 1 < window.x ? x + 1 : 0) {
+    // One channel after another. The window's slots are a ring of `window.x` edges.
+    for (int start = share.left; start < share.left + size.w; start++) {
+      for (int column = start, slot = 0; column < share.right + reach; column += size.w) {
         for (int z = 0; z < window.z; z++)
-          for (int y = 0; y < window.y; y++) replace(&heaps, (x * window.z + z) * window.y + y, row[z * in_strides.z + y * in_strides.y + column]);
-        if (column - reach >= start) store(RESULT_AT(share, share.top, column - reach), heaps.nans > 0 ? NAN_KEY : heaps.keys[0]);
+          for (int y = 0; y < window.y; y++) replace(&heaps, slot++, row[z * in_strides.z + y * in_strides.y + column]);
+        if (slot == count) slot = 0;
+        const T median = heaps.nans > 0 ? NAN_KEY : heaps.keys[0];
+        if (column - reach >= start) store(RESULT_AT(share, share.top, column - reach), median);
       }
     }
   }

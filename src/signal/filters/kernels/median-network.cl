@@ -23,7 +23,10 @@ kernel GROUPED void median_by_network(PASS_PARAMETERS) {
       EACH_FETCH(x, WIDTH) {
         Columns columns;
         find_columns(&columns, &plane, column + (long)(x - WIDTH / 2) * size.w);
-        EACH_FETCH(k, FETCHES) fetch(values[z * WIDTH + x] + k * ROWS, COVERED - k * ROWS, &plane, &columns, row - HEIGHT / 2 + k * ROWS);
+        EACH_FETCH(k, FETCHES) {
+          const int done = k * ROWS;
+          fetch(values[z * WIDTH + x] + done, COVERED - done, &plane, &columns, row - HEIGHT / 2 + done);
+        }
       }
     }
     NETWORK

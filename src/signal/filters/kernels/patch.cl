@@ -16,7 +16,8 @@
 #define VSTORE(value, pointer) VECTOR(vstore, LANES)(value, 0, pointer)
 #endif
 
-// The window of the result at `p` starts at `p - before`. The w of `size` is the channels, and that of the strides is the batch's.
+// The window of the result at `p` starts at `p - before`. `size` has the input's pixels, and its channels in w. `result`
+// has columns in x. The w of the strides is the batch's.
 #define PASS_PARAMETERS                                                                                      \
   global const IN* in, long in_first, long4 in_strides, int4 size, int border, FILL fill, global OUT* out,   \
       long out_first, long4 out_strides, int4 result, T scale, int4 window, int4 before, int2 run, ulong batch
@@ -102,7 +103,9 @@ INLINE void fetch(V* values, int count, const Plane* plane, const Columns* colum
   EACH(r, ROWS) rows[r] = r < count ? bordered(top + r, plane->height, plane->border) : FILLED;
   EACH(r, ROWS) if (r < count) {
     global const IN* row = plane->first + max(rows[r], 0) * plane->per_row;
-    values[r] = rows[r] == FILLED ? (V)(plane->fill) : columns->is_whole ? load(row + columns->at[0]) : gather(row, columns->at, plane->fill);
+    values[r] = rows[r] == FILLED   ? (V)(plane->fill)
+                : columns->is_whole ? load(row + columns->at[0])
+                                    : gather(row, columns->at, plane->fill);
   }
 }
 

@@ -21,11 +21,16 @@ kernel GROUPED void fold_row(PASS_PARAMETERS, TAP_PARAMETERS) {
       for (int at = own; at < length; at += SPAN) VSTORE(value_at(&plane, y, start + at), line + at);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    fold_along(totals, line + own, SPAN, count, size.w, taps + taps_first + done * tap_strides.x, tap_strides.x);
+    // A piece has totals of its own, since one running sum of very many small products would lose the later ones.
+    V parts[ROWS];
+    EACH(r, ROWS) parts[r] = IDENTITY;
+    fold_along(parts, line + own, SPAN, count, size.w, taps + taps_first + done * tap_strides.x, tap_strides.x);
+    EACH(r, ROWS) totals[r] = FOLD(totals[r], parts[r], 1);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   EACH(r, ROWS) {
     const int column = share.left + r * SPAN + own;
-    if (column < share.right && pieces > 0) put(RESULT_AT(share, share.top, column), SCALED(totals[r]), share.right - column);
+    const int room = pieces > 0 ? share.right - column : 0;
+    if (room > 0) put(RESULT_AT(share, share.top, column), SCALED(totals[r]), room);
   }
 }

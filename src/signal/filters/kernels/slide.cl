@@ -12,7 +12,7 @@ INLINE V fold_rows(V total, int count, const Plane* plane, const Columns* column
   return total;
 }
 
-// Row `y` of the result is the total of the block that follows the first ROWS rows of patch `y`.
+// Row `y` of `blocks` is the total of the block that follows the first ROWS rows of patch `y`.
 kernel GROUPED void total_blocks(PASS_PARAMETERS, global T* blocks) {
   const Share share = share_of(get_global_id(0), result, run);
   EACH_PATCH_OF(1, share, y, column) {
