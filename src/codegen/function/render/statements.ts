@@ -1,7 +1,7 @@
 // Statements of the typed tree as lines of C.
 
 import { union } from "../analyze/intervals.ts";
-import { isWorthUnrolling } from "../analyze/unrolling.ts";
+import { unrollingOf } from "../analyze/unrolling.ts";
 import { type Label, type Loop, type Range, type Statement, variableSetBy } from "../tree.ts";
 import { cast, integerLiteral, integerType, prefixed } from "./code.ts";
 import { atomicText, printText, randomText } from "./effects.ts";
@@ -99,7 +99,7 @@ export class StatementWriter {
     const heading =
       start || steps?.length ? `for (${start}; ${holds}; ${steps?.join(", ") ?? ""})` : `while (${holds})`;
     return [
-      ...(isWorthUnrolling(loop) ? ["#pragma unroll"] : []),
+      ...unrollingOf(loop, this.#writer.job.request.ptx === true),
       `${heading} {`,
       ...lines,
       "}",
