@@ -9,7 +9,7 @@ import type { ScalarName, Shape, TypedArray } from "../../layout/index.ts";
 import { defineOperation, type Given, type Input, type Planner, type ScalarOperand } from "../../plan/index.ts";
 import { borderNumbers } from "../shared/border.ts";
 import { checkSamples, type ResultOptions, resultType } from "../shared/options.ts";
-import { type Real, realFor } from "../shared/samples.ts";
+import { type HeldByFloat, isHeldByFloat, type Real, realFor } from "../shared/samples.ts";
 import { planCorrelation, prefersFactors } from "./correlation.ts";
 import { checkValid, MODES, type Mode, type Placement, place } from "./placement.ts";
 import { planConversion, planSeparable } from "./separable.ts";
@@ -34,11 +34,11 @@ export type Taps<Type extends ScalarName = ScalarName> =
   DeviceArray<Type> | Exclude<TypedArray, BigInt64Array | BigUint64Array> | Nested<number>;
 
 /** The type of a convolution of arrays of these types, unless the caller names another. */
-type Convolved<Types extends ScalarName> = "double" extends Types ? "double" : "float";
+type Convolved<Types extends ScalarName> = [Types] extends [HeldByFloat] ? "float" : "double";
 
 /**
  * The convolution of `x` with taps of one to three axes, as `scipy.signal.convolve`. Any other axes of `x` are a batch
- * or channels. The result is `float`, or `double` if an array is, unless the options name another type.
+ * or channels. Unless the options name a type, the result is `float`, or `double` if a float cannot hold an array's values.
  *
  * @example convolve(picture, [[0, -1, 0], [-1, 5, -1], [0, -1, 0]], { axes: [0, 1], mode: "same", type: "uchar" })
  */
@@ -73,8 +73,8 @@ function weigh(
   const { gpu } = checkSamples("x", x);
   const spanOf = choice("mode", mode, MODES);
   const onDevice = given instanceof DeviceArray ? checkSamples("taps", checkArray("taps", given, { gpu })) : undefined;
-  const types = [x.type, onDevice?.type ?? "float"];
-  const type = resultType(x, options, types.includes("double") ? "double" : "float");
+  const types: ScalarName[] = [x.type, onDevice?.type ?? "float"];
+  const type = resultType(x, options, types.every(isHeldByFloat) ? "float" : "double");
   const real = realFor(gpu, type, ...types);
   const taps = onDevice ?? hostTaps(given, real, name === "convolve");
   const placement = place(x.shape, taps.shape, options.axes);

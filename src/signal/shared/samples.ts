@@ -6,9 +6,13 @@ import { type Device, hasDoubles } from "../../plan/index.ts";
 
 export type Real = "float" | "double";
 
+export type HeldByFloat = "char" | "uchar" | "short" | "ushort" | "half" | "float";
+
+export const isHeldByFloat = (type: ScalarName): boolean => type === "float" || sizeOf(type) < 4;
+
 /** The type to calculate in: `float` if that holds every value of these types, or if the device has no other. */
 export function realFor(device: Device, ...types: ScalarName[]): Real {
-  return hasDoubles(device) && types.some((type) => type !== "float" && sizeOf(type) >= 4) ? "double" : "float";
+  return hasDoubles(device) && !types.every(isHeldByFloat) ? "double" : "float";
 }
 
 /** The name of a vector type, or of the scalar for one lane. */

@@ -14,6 +14,7 @@ expectTypeOf(medianFilter(doubles, 3, { axes: [0, 1] })).toEqualTypeOf<DeviceArr
 expectTypeOf(convolve(bytes, [[1], [2]])).toEqualTypeOf<DeviceArray<"float">>();
 expectTypeOf(convolve(floats, new Float64Array(3))).toEqualTypeOf<DeviceArray<"float">>();
 expectTypeOf(convolve(floats, doubles)).toEqualTypeOf<DeviceArray<"double">>();
+expectTypeOf(convolve(floats.as("int"), [1])).toEqualTypeOf<DeviceArray<"double">>();
 expectTypeOf(correlate(doubles, [1, 2])).toEqualTypeOf<DeviceArray<"double">>();
 expectTypeOf(correlate(bytes, floats, { mode: "same", type: "uchar" })).toEqualTypeOf<DeviceArray<"uchar">>();
 
