@@ -11,8 +11,8 @@ JS_FIT(int, value == clamp((long)value, least, (long)(most & LONG_MAX)))
 JS_FIT(long, value == clamp(value, least, (long)(most & LONG_MAX)))
 JS_FIT(uint, value == min((ulong)value, most))
 JS_FIT(ulong, value == min(value, most))
-JS_FIT(float, value == trunc(value) && value >= least && value < (float)most + 1)
+JS_FIT(float, value >= least && value < (float)most + 1 && value == trunc(value))
 #ifdef cl_khr_fp64
-JS_FIT(double, value == trunc(value) && value >= least && value < (double)most + 1)
+JS_FIT(double, value >= least && value < (double)most + 1 && value == trunc(value))
 #endif
 #endif

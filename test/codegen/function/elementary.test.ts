@@ -61,3 +61,12 @@ describe.if(settingsOf(gpu, {}).usesOwnMath)("the package's own Math", () => {
     expect(await Promise.all([a, b, c, d].map((each) => each.read()))).toEqual(Array(4).fill(wholes));
   });
 });
+
+test("a NaN that the driver's compiler can see stays NaN", async () => {
+  const { a, b } = map(gpu.array("float", [1]), (x) => {
+    let unknown = NaN;
+    if (x > 5) unknown = -NaN;
+    return { a: Math.exp(unknown), b: Math.tanh(unknown) };
+  });
+  expect([await a.item(), await b.item()]).toEqual([NaN, NaN]);
+});

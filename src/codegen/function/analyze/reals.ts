@@ -23,7 +23,7 @@ import { DIGITS, ROUNDED, STEP } from "./needs.ts";
 const HOLDERS = new Set(
   "variable load constant convert select negate fabs js_min js_max js_as_remainder js_as_quotient".split(" "),
 );
-const EXACT = new Set("rint js_floor js_ceil js_trunc js_round js_sign js_fround js_f16round js_as_half".split(" "));
+const EXACT = new Set("js_rint js_floor js_ceil js_trunc js_round js_sign js_fround js_f16round js_as_half".split(" "));
 
 /** A holder gives one of its operands. An exact function's result fits the type of its operands. Arithmetic rounds. */
 export function roleOf(real: Expression): "holder" | "exact" | "arithmetic" {

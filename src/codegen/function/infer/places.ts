@@ -130,7 +130,7 @@ export type StoreCheck = (value: Expression, type: Extract<Stored, { is: "scalar
 function clamped(value: Expression): Expression {
   if (value.kind === "whole")
     return operation("min", WHOLE, [operation("max", WHOLE, [value, constant(0)]), constant(255)]);
-  return call("rint", [call("js_min", [call("js_max", [value, constant(0)]), constant(255)])], WHOLE_REAL);
+  return call("js_rint", [call("js_min", [call("js_max", [value, constant(0)]), constant(255)])], WHOLE_REAL);
 }
 
 /** `value` as `type` stores it. Scalars convert as they do for a typed array. */

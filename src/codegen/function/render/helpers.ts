@@ -18,7 +18,7 @@ const inline = (heading: string, ...lines: string[]): string =>
     ? `static inline ${heading} { ${lines[0]} }`
     : `static inline ${heading} {\n  ${lines.join("\n  ")}\n}`;
 
-/** PoCL's own are several times slower than the processor's one instruction, and make 0 of a NaN that is a constant. */
+/** PoCL's own are several times slower than the processor's one instruction, and make any number of a NaN that is a constant. */
 const rounding =
   (name: string): Template =>
   (_, type) =>
@@ -35,6 +35,7 @@ const OF_REALS: Templates = {
   js_floor: rounding("floor"),
   js_ceil: rounding("ceil"),
   js_trunc: rounding("trunc"),
+  js_rint: rounding("rint"),
   js_round: (use) =>
     inline(
       "$ js_round_$($ x)",
@@ -85,7 +86,7 @@ const OF_REALS: Templates = {
       "__attribute__((always_inline)) $ js_pow_$($ base, $ exponent)",
       "if ((fabs(base) == 1) & !isfinite(exponent)) return NAN;",
       "if (fabs(exponent) == 0.5f) {",
-      "  const $ root = base == -INFINITY ? INFINITY : fabs(sqrt(base));",
+      "  const $ root = (base < 0) & (base > -INFINITY) ? NAN : sqrt(fabs(base));",
       "  return exponent < 0 ? 1 / root : root;",
       "}",
       `const bool multiplies = ${natural}${whole};`,
@@ -321,11 +322,14 @@ const elementaryFunction =
 
 const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan".split(" ");
 
-const FAST_IN_POCL = ["exp", "tanh"];
+/** PoCL's own are fast, but may make any number of a NaN that is a constant. */
+const guardedFunction = (name: string): Template =>
+  inline(`$ js_own_${name}_$($ x)`, `return x == x ? ${name}(x) : x;`);
 
 /** By the name of OpenCL's function that each stands in for. */
 const OWN_MATH: Templates = Object.fromEntries([
   ...UNARY.map((name) => [name, elementaryFunction(name, ["x"])]),
+  ...["exp", "tanh"].map((name) => [name, guardedFunction(name)]),
   ...["atan2", "hypot", "pow"].map((name) => [name, elementaryFunction(name, ["a", "b"])]),
   [
     "fmod",
@@ -347,7 +351,7 @@ export class Helpers {
   /** Gives the name to call it by. It may also be one of OpenCL's functions. */
   use(helper: string, type: string): string {
     const isOwnMath = this.#usesOwnMath && Object.hasOwn(OWN_MATH, helper);
-    this.vectorizesInLoop ||= isOwnMath || (this.#usesOwnMath && FAST_IN_POCL.includes(helper));
+    this.vectorizesInLoop ||= isOwnMath;
     if (!isOwnMath && !Object.hasOwn(TEMPLATES, helper)) return helper;
     const name = `${isOwnMath ? "js_own_" : ""}${helper}_${type}`;
     if (this.definitions.has(name)) return name;
