@@ -43,11 +43,13 @@ export function costOf(target: Target, calculation: Calculation): number {
   const [axis, walked] = [fastestAxis(calculation), walkedAxes(calculation)];
   const count = lengthOf(walked.map((each) => shape[each] as number));
   const inner = [...shape.keys()].filter((each) => !walked.includes(each));
+  // Along a shorter axis, the elements are calculated one by one.
+  const fillsPack = (shape[axis] ?? 1) >= pack;
   let [ofEach, ofPack] = [0, 0];
   for (const value of valuesIn(results)) {
     const own = value.is === "applied" ? value.code.cost : value.is === "load" ? costOfLoads(target, [value], axis) : 0;
     const turns = lengthOf(inner.map((each) => (variesAlong(value, [each]) ? (shape[each] as number) : 1)));
-    if (variesAlong(value, [axis])) ofEach += own * turns;
+    if (variesAlong(value, [axis]) || !fillsPack) ofEach += own * turns;
     else ofPack += own * turns;
   }
   return count * (ofEach + Math.max(0, ofPack / pack - spare));
