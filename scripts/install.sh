@@ -37,11 +37,9 @@ packages_for() {
     apt-get:cc) echo gcc libc6-dev ;;
     apk:cc) echo gcc musl-dev ;;
     *:cc) echo gcc ;;
-    apk:oracles) echo py3-scipy py3-pillow ;;
-    pacman:oracles) echo python-scipy python-pillow ;;
-    brew:oracles) echo scipy pillow ;;
-    apt-get:oracles) echo python3-scipy python3-pil ;;
-    *:oracles) echo python3-scipy python3-pillow ;;
+    apt-get:python) echo python3-venv ;;
+    pacman:python | brew:python) echo python ;;
+    *:python) echo python3 ;;
     brew:npm) echo node ;;
     zypper:npm) echo npm-default ;;
     dnf:ip) echo iproute ;;
@@ -108,23 +106,19 @@ need_headers() {
   has_headers || install_system headers
 }
 
-# Exports PYTHON, for the tests. The system's packages are for its own interpreter, which may not be the first on PATH.
-find_oracles() {
-  local python
-  for python in ${PYTHON:+"$PYTHON"} python3 /usr/bin/python3; do
-    "$python" -c 'import numpy, scipy, PIL' 2>/dev/null || continue
-    [ "$python" = "${PYTHON:-$python}" ] || echo "$PYTHON lacks NumPy, SciPy or Pillow, so the tests use $python."
-    export PYTHON=$python
-    return
-  done
-  return 1
-}
+# NumPy 1 differs in its rounding, and in the types of its results.
+has_oracles() { "$1" -c 'import numpy, scipy, PIL; assert not numpy.__version__.startswith("1.")' 2>/dev/null; }
 
-# The tests compare results with those of NumPy, SciPy and Pillow.
+# The tests compare results with those of NumPy, SciPy and Pillow. This exports PYTHON, an interpreter that has them.
 need_oracles() {
-  find_oracles && return
-  install_system oracles
-  find_oracles || die "SciPy and Pillow are installed, but python3 does not find them. Set PYTHON to an interpreter that does."
+  export PYTHON=${PYTHON:-python3}
+  has_oracles "$PYTHON" && return
+  echo "$PYTHON lacks NumPy 2, SciPy or Pillow, so the tests use .tools/python."
+  PYTHON=$tools/python/bin/python
+  has_oracles "$PYTHON" && return
+  python3 -c 'import ensurepip' 2>/dev/null || install_system python
+  announce python3 -m venv --clear "$tools/python"
+  announce "$PYTHON" -m pip install --quiet --disable-pip-version-check 'numpy>=2' scipy pillow
 }
 
 # need_conda FOLDER FILE PACKAGE...: installs the packages into .tools/FOLDER unless FILE is there.
