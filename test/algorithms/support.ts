@@ -16,7 +16,7 @@ const LOOK_BACK_TARGETS = {
 /** Without PTX, those kernels need atomics of 64 bits. */
 export const canLookBack = info.extensions.includes("cl_khr_int64_base_atomics");
 
-/** Opens the device in its own target, and again in each other target that it can run. */
+/** Opens the device in its own target, and unless OWN_TARGET_ONLY is set, again in each other that it can run. */
 export function setUp({ lookBack = false } = {}) {
   // Without the pool, an array ends where its allocation does, so Oclgrind sees an access past it.
   const open = (options = {}) => {
@@ -33,7 +33,7 @@ export function setUp({ lookBack = false } = {}) {
     ...(lookBack && own.ptx && { impatient: { ...own, maxSpins: 0 } }),
   };
   const targets = [["own", gpu]];
-  for (const [name, target] of Object.entries(others)) {
+  for (const [name, target] of Object.entries(process.env.OWN_TARGET_ONLY ? {} : others)) {
     if (Object.entries(target).every(([key, value]) => own[key] === value)) continue;
     const other = open();
     setTarget(other, target);
