@@ -12,6 +12,7 @@ export interface Device {
     readonly extensions: readonly string[];
     readonly maxComputeUnits: number;
     readonly localMemSize: number;
+    readonly nativeVectorWidthFloat: number;
     readonly maxWorkGroupSize: number;
     readonly maxWorkItemSizes: readonly number[];
   };

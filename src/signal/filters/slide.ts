@@ -28,7 +28,9 @@ export function planSlide(planner: Planner, pass: Pass): void {
 
 function planDown(planner: Planner, pass: Pass): void {
   const { batch, height, columns } = sizesOf(pass.to);
-  const kernels = slideKernels(planner, pass, { isWide: columns >= CPU_LANES });
+  // Rusticl has no vector instructions for a work-item, and takes over a minute to compile each lane of bytes apart.
+  const isWide = columns >= CPU_LANES && planner.target.info.nativeVectorWidthFloat > 1;
+  const kernels = slideKernels(planner, pass, { isWide });
   const pitch = Math.ceil(columns / kernels.lanes) * kernels.lanes;
   const scratch = (rows: number): Volumes =>
     planner.allocate(pass.arithmetic.type, [batch, 1, rows, 1, pitch]).slice(0, columns, { axis: 4 });
