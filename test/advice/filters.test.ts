@@ -1,4 +1,4 @@
-import { convolve, maximumFilter, medianFilter } from "../../src/signal/index.ts";
+import { convolve, maximumFilter, medianFilter, uniformFilter } from "../../src/signal/index.ts";
 import { deviceForFile, followAdvice, quoted } from "./support.ts";
 
 const gpu = deviceForFile();
@@ -17,7 +17,15 @@ const tall = [
   [0, 0],
 ];
 
+const ints = gpu.array("int", [2 ** 24 + 1, 2 ** 24 + 1]);
+
 followAdvice([
+  !gpu.info.extensions.includes("cl_khr_fp64") && [
+    'pass { type: "float" }',
+    () => uniformFilter(ints, 2),
+    () => uniformFilter(ints, 2, { type: "float" }),
+    [2 ** 24, 2 ** 24],
+  ],
   [
     'x.reshape([2, 1]).as("uchar")',
     () => maximumFilter(x, 3, { axes: 0 }),

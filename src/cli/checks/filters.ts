@@ -47,7 +47,7 @@ export const FILTER_CHECKS = {
     async run(trial) {
       const bell = range(25).map((k) => Math.exp(-2 * ((Math.floor(k / 5) - 2) ** 2 + ((k % 5) - 2) ** 2)));
       const [m, expected] = filtered(trial, [5, 5], weighed(bell.map((weight) => weight / total(bell))));
-      await trial.expect("a picture", gaussianFilter(m, 0.5, { border }), expected, 0.501);
+      await trial.expect("a picture", gaussianFilter(m, 0.5, { border, type: m.type }), expected, 0.501);
     },
   },
   uniformFilter: { types: ["float"], takes, run: (trial) => expectMeans(trial, [1, 150]) },

@@ -35,14 +35,19 @@ export const SIGNAL_CHECKS = {
     ...SOME_TYPES,
     async run(trial) {
       const [[x, values], sections] = [trial.input(), butter(4, 0.05)];
-      await trial.expect("one long signal", sosFilter(x, sections), sections.reduce(filtered, values), 1e-3);
+      await trial.expect(
+        "one long signal",
+        sosFilter(x, sections, { type: x.type }),
+        sections.reduce(filtered, values),
+        1e-3,
+      );
     },
   },
   resample: {
     ...SOME_TYPES,
     async run(trial) {
       // A ramp has no high frequencies to lose, except near its ends.
-      const slower = resample(trial.upload(range(126)), 3, 7).slice(10, -10);
+      const slower = resample(trial.upload(range(126)), 3, 7, { type: trial.type }).slice(10, -10);
       await trial.expect(
         "a ramp",
         slower,
@@ -63,7 +68,12 @@ export const SIGNAL_CHECKS = {
           return sum / weights.reduce((a, b) => a + b);
         });
       const shape = [20, at(m.shape, 1) / 2];
-      await trial.expect("half the width", resize(m, shape, { filter: "linear" }), rows.flatMap(halved), 1e-4);
+      await trial.expect(
+        "half the width",
+        resize(m, shape, { filter: "linear", type: m.type }),
+        rows.flatMap(halved),
+        1e-4,
+      );
     },
     async more(trial) {
       const [m, rows] = trial.matrix();
@@ -76,13 +86,13 @@ export const SIGNAL_CHECKS = {
     async run(trial) {
       const [m, rows] = trial.matrix();
       const between = rows.flatMap((row) => row.map((value, x) => (value + at(row, (x + 1) % row.length)) / 2));
-      const moved = affineTransform(m, [1, 1], { offset: [0, 0.5], order: 1, border: "wrap" });
+      const moved = affineTransform(m, [1, 1], { offset: [0, 0.5], order: 1, border: "wrap", type: m.type });
       await trial.expect("half a pixel along", moved, between);
     },
     async more(trial) {
       const [m, rows] = trial.matrix();
       for (const order of [0, 3] as const) {
-        const flipped = affineTransform(m, [-1, 1], { offset: [rows.length - 1, 0], order });
+        const flipped = affineTransform(m, [-1, 1], { offset: [rows.length - 1, 0], order, type: m.type });
         await trial.expect(`upside down, of order ${order}`, flipped, rows.toReversed().flat(), 1e-3);
       }
     },

@@ -56,7 +56,7 @@ export function affineTransform<Element extends ScalarName, Type extends ScalarN
   for (const row of rows) checkPositions(row, sizes);
   const [mode, fill] = borderNumbers(border);
   if (typeof border === "string") requireElements(from, shape);
-  const type = resultType(samples, options, samples.type);
+  const type = resultType(samples, options, samples.type, order === 0);
   const { held } = typesFor(gpu, samples.type, type, order === 0);
   const margin = order === 3 ? marginFor(border, held as Real) : 0;
   if (order === 3) checkSpline(from, axes, held as Real, margin);

@@ -37,7 +37,8 @@ export function resize<Element extends ScalarName, Type extends ScalarName = Ele
   const chosen = axes === undefined ? [...from.keys()].slice(0, shape.length) : checkAxes("axes", axes, from);
   const to = resultShape(from, chosen, shape);
   requireElements(from, to);
-  return withOutput(options.out, { gpu, type: resultType(samples, options, samples.type), shape: to }, (out) => {
+  const type = resultType(samples, options, samples.type, filter === "nearest");
+  return withOutput(options.out, { gpu, type, shape: to }, (out) => {
     checkApart(out, [m]);
     if (out.length > 0) submit(gpu, RESIZE, { filter }, { reads: [m], writes: [out] });
   });

@@ -3,8 +3,10 @@
 import { arithmeticType, checkArray, checkElements, type ScalarArray } from "../../algorithms/internal.ts";
 import { listOf } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
-import { invalid } from "../../errors.ts";
+import { failure, invalid } from "../../errors.ts";
 import { checkAxes, NUMERIC_TYPES, type ScalarName, type Shape } from "../../layout/index.ts";
+import { hasDoubles } from "../../plan/index.ts";
+import { isHeldByFloat } from "./samples.ts";
 
 /** The options that say what a result is stored as. */
 export interface ResultOptions<Type extends ScalarName> {
@@ -27,12 +29,18 @@ export function checkSamples(name: string, given: unknown): ScalarArray {
   return array;
 }
 
-/** The type that the options name, directly or through `out`, or else the usual one. */
+/** The type that the options name, directly or through `out`, or else the usual one. With `copies`, nothing is calculated. */
 export function resultType(
   { gpu }: ScalarArray,
   { type, out }: ResultOptions<ScalarName>,
   usual: ScalarName,
+  copies = false,
 ): ScalarName {
+  const isDefault = type === undefined && out === undefined;
+  if (isDefault && !copies && !isHeldByFloat(usual) && !hasDoubles(gpu)) {
+    const problem = `${gpu.info.name} has no doubles, and a float keeps only 24 bits of these integers`;
+    throw failure("Unsupported", `${problem}. To have them rounded, pass { type: "float" }.`);
+  }
   return arithmeticType(gpu, "type", type ?? (out === undefined ? usual : checkArray("out", out).type));
 }
 

@@ -196,6 +196,6 @@ test("a mistake is refused with its cause", () =>
 test("integers that a float cannot hold give doubles, or else need a type", async () => {
   using x = gpu.array("int", [2 ** 24 + 1, 2]);
   if (has("double")) expect(await convolve(x, [1, 1]).toList()).toEqual([2 ** 24 + 1, 2 ** 24 + 3, 2]);
-  else await expectRefusal(() => convolve(x, [1, 1]), /Use float/, "Unsupported");
+  else await expectRefusal(() => convolve(x, [1, 1]), /pass \{ type: "float" \}/, "Unsupported");
   expect(await convolve(x, [1, 1], { type: "float" }).item(2)).toBe(2);
 });

@@ -104,7 +104,7 @@ test(
     np.expect(uniformFilter(wide.array, 3, { type: "short" }), `nearest(${uniform(wide, 3)}, "int16")`);
     np.expect(gaussianFilter(wide.array, 0, { type: "ushort" }), `nearest(${wide.name}, "uint16")`);
     const ints = input("int", () => np.below(has("double") ? 2 ** 31 : 1000) - 500);
-    np.expect(uniformFilter(ints.array, 3), `np.rint(${uniform(ints, 3)})`);
+    np.expect(uniformFilter(ints.array, 3, has("double") ? {} : { type: "int" }), `np.rint(${uniform(ints, 3)})`);
     if (has("double")) {
       const doubles = input("double", () => np.below(1e9) / 7);
       np.expect(gaussianFilter(doubles.array, 1.5), gaussian(doubles, 1.5), 1e-14);
