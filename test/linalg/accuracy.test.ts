@@ -57,14 +57,20 @@ describe("a work-item for each matrix", () => {
 describe("a work-group for each matrix", () => {
   // Enough to fill the device, for which the groups are smaller.
   const count = 2 * gpu.info.maxComputeUnits + 1;
-  const [names, sides] = simulated ? [KERNELS, [5]] : onGpu ? [KERNELS, [32, 64]] : [["solve", "svd"], [13]];
+  const [names, sides] = simulated
+    ? [KERNELS, [5]]
+    : onGpu
+      ? [KERNELS, [3, 23, 32, 64, 100]]
+      : [["solve", "svd"], [13]];
   testCalls(onGpu ? gpu : parallel, "float", names, sides, { count });
 });
 
 describe("the largest matrices that the driver is quick with", () => {
   // Oclgrind finds the races of a GPU's kernels, which a CPU's driver would take minutes to compile.
-  if (simulated) testCalls(parallel, "float", ["solve", "cholesky", "qr", "eigh"], [41, [260, 3]], few);
-  else {
+  if (simulated) {
+    testCalls(parallel, "float", ["solve", "cholesky", "qr"], [67, [260, 3]], few);
+    testCalls(parallel, "float", ["eigh"], [41], few);
+  } else {
     testCalls(gpu, "float", onGpu ? KERNELS : ["solve", "eigh"], [onGpu ? 500 : 150], { sides: 700, count: 2 });
     testCalls(gpu, "float", ["qr", "lstsq"], [[5000, 20]]);
     testCalls(onGpu ? gpu : serial, "float", ["qr"], [[4200, onGpu ? 100 : 20]], { count: 2 });

@@ -67,8 +67,8 @@ export function planDivide(planner: Planner, matrices: Tridiagonal, values: Stac
     const [from, to] = size < n ? [merged, nextBand(size)] : [submatrix(merged, [], [n - wanted]), vectors];
     const [whole, left] = [n - (n % half), n % half];
     const split = (stack: Stack) => submatrix(stack, [0, whole]).reshape([count, whole / half, half, -1]);
-    planProduct(planner, split(to), "=", split(halves), split(from));
-    planProduct(planner, submatrix(to, [whole]), "=", submatrix(halves, [whole], [0, left]), submatrix(from, [whole]));
+    planProduct(planner, split(to), split(halves), split(from));
+    planProduct(planner, submatrix(to, [whole]), submatrix(halves, [whole], [0, left]), submatrix(from, [whole]));
     [band, nextBand] = [nextBand, band];
   }
 }

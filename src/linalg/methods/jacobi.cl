@@ -4,19 +4,25 @@
 
 #define MOST_SWEEPS 60
 
+// A lane keeps its packs of a pair of columns in registers, from their products until their rotation.
+#define HELD ((PACKS_FOR(SIZE(MOST_ROWS, ROWS)) + LANES - 1) / LANES)
+#define HELD_PACKS(h, p, rows) _Pragma("unroll") for (uint h = 0, p = LANE; h < HELD; h++, p += LANES) if (p < PACKS_FOR(rows))
+
 // Rotates two columns, if `is_pair`. Gives whether they were further from their goal than rounding explains. `norm` is
 // that of the whole matrix, whose greatest element is near 1.
 INLINE bool rotate(Workspace w, uint i, uint j, bool is_pair, uint m, uint n, T norm) {
   SPACE Pack *x = COLUMN(w, is_pair ? i : 0), *y = COLUMN(w, is_pair ? j : 0);
-  const uint v = EIGENVALUES ? PACKS_FOR(m) : 0;
-  Pack xx = 0, yy = 0, xy = 0;
-  SHARE_PACKS(p, 0, is_pair ? m : 0) {
-    xx += x[v + p] * x[p];
-    yy += y[v + p] * y[p];
+  const uint below = PACKS_FOR(m);
+  Pack ax[HELD] = {0}, ay[HELD] = {0}, vx[HELD] = {0}, vy[HELD] = {0}, xx = 0, yy = 0, xy = 0;
+  HELD_PACKS(h, p, is_pair ? n : 0) vx[h] = x[below + p], vy[h] = y[below + p];
+  HELD_PACKS(h, p, is_pair ? m : 0) {
+    ax[h] = x[p], ay[h] = y[p];
+    xx += (EIGENVALUES ? vx[h] : ax[h]) * ax[h];
+    yy += (EIGENVALUES ? vy[h] : ay[h]) * ay[h];
     // Rounding leaves Vᵀ A V a little unsymmetric, and rotations can clear only the mean of the two sides.
-    xy += EIGENVALUES ? (x[v + p] * y[p] + y[v + p] * x[p]) / 2 : x[p] * y[p];
+    xy = EIGENVALUES ? xy + vx[h] * ay[h] + vy[h] * ax[h] : xy + ax[h] * ay[h];
   }
-  const T alpha = lanes_sum(w, xx), beta = lanes_sum(w, yy), gamma = lanes_sum(w, xy);
+  const T alpha = lanes_sum(w, xx), beta = lanes_sum(w, yy), gamma = lanes_sum(w, xy) / (EIGENVALUES ? 2 : 1);
 
   // A column that is only rounding error counts as one of length ε, or it would be chased down to zero.
   const T least = EPSILON * EPSILON;
@@ -24,11 +30,8 @@ INLINE bool rotate(Workspace w, uint i, uint j, bool is_pair, uint m, uint n, T 
   if (!(fabs(gamma) > noise / 2)) return false;
   const T zeta = (beta - alpha) / (2 * gamma), tangent = copysign(1 / (fabs(zeta) + sqrt(1 + zeta * zeta)), zeta);
   const T cosine = 1 / sqrt(1 + tangent * tangent), sine = cosine * tangent;
-  LOOP(p, 0, PACKS_FOR(m) + PACKS_FOR(n), LANE, LANES) {
-    const Pack left = x[p], right = y[p];
-    x[p] = cosine * left - sine * right;
-    y[p] = sine * left + cosine * right;
-  }
+  HELD_PACKS(h, p, m) x[p] = cosine * ax[h] - sine * ay[h], y[p] = sine * ax[h] + cosine * ay[h];
+  HELD_PACKS(h, p, n) x[below + p] = cosine * vx[h] - sine * vy[h], y[below + p] = sine * vx[h] + cosine * vy[h];
   return fabs(gamma) > noise * (EIGENVALUES ? 2 * n : 4 + m / 4);
 }
 
@@ -44,7 +47,7 @@ INLINE bool sweep(Workspace w, uint m, uint n, T norm) {
     }
     sync();
   }
-  return total_of_members(w, was_far, false, TEAM) > 0;
+  return total_of(w.exchange, was_far, false, TEAM) > 0;
 }
 
 // Scales the matrix so that no square leaves the range, and puts the identity below it. Gives the scale.

@@ -41,7 +41,7 @@ function planDivision(planner: Planner, columns: Stack, s: Stack, rcond: Input):
 export function planPseudoinverse(planner: Planner, a: Stack, x: Stack, { rcond, check }: Inversion): void {
   const { u, s, v } = planFactors(planner, a, check);
   planDivision(planner, v, s, rcond);
-  planProduct(planner, x, "=", v, u.transposed());
+  planProduct(planner, x, v, u.transposed());
 }
 
 /** The QR of [a b] leaves a square problem with the same solutions, and Q is never made. */
@@ -63,7 +63,7 @@ export function planLeastSquares(planner: Planner, a: Stack, b: Stack, x: Stack,
   const [matrix, right] = m > 2 * n && sides <= n ? planSquareProblem(planner, a, b) : [a, b];
   const { u, s, v } = planFactors(planner, matrix, check);
   const projected = newStack(planner, a.type, [count, Math.min(m, n), sides]);
-  planProduct(planner, projected, "=", u.transposed(), right);
+  planProduct(planner, projected, u.transposed(), right);
   planDivision(planner, projected.transposed(), s, rcond);
-  planProduct(planner, x, "=", v, projected);
+  planProduct(planner, x, v, projected);
 }

@@ -1,84 +1,95 @@
-// Gaussian elimination with partial pivoting.
+// Gaussian elimination with partial pivoting. A row never leaves its work-item: a swap changes only its `place`.
 
-// The row, from k on, where column k is greatest.
-INLINE uint pivot_row(Workspace w, uint k, uint rows) {
-  const T largest = largest_in(w, k, k, rows), none = -(T)rows;
-  Pack negated = none;
-  TEAM_PACKS(p, k, rows) negated = greater(negated, from_row(k, p, fabs(COLUMN(w, k)[p]) == largest ? -rows_of(p) : none, none));
-  const uint row = -team_max(w, negated);
-  return row < rows ? row : k;
-}
-
-INLINE void swap_rows(Workspace w, uint k, uint other, uint rows, uint columns) {
-  SHARE(j, 0, columns) {
-    const T own = AT(w, k, j);
-#if IN_PRIVATE
-    EACH(i, k + 1, rows) {
-      const T x = AT(w, i, j);
-      AT(w, k, j) = i == other ? x : AT(w, k, j);
-      AT(w, i, j) = i == other ? own : x;
-    }
-#else
-    AT(w, k, j) = AT(w, other, j);
-    AT(w, other, j) = own;
-#endif
-  }
-}
+typedef struct {
+  Pack pivot_row[PACKS];
+  T pivots[COLUMNS];
+  uint swaps[COLUMNS]; // the place that each step's pivot came from
+} Shared;
 
 // A GPU's division may be off in the last places. Then x / x is not 1, and equal rows would not cancel.
-INLINE Pack quotient(Pack x, T divisor) {
-  const Pack rough = x / divisor;
-  return GROUP == 1 ? rough : rough + fma(-rough, (Pack)divisor, x) / divisor;
+INLINE T quotient(T x, T divisor) {
+  const T rough = x / divisor;
+  return rough + fma(-rough, divisor, x) / divisor;
 }
 
-// Leaves the multipliers below the diagonal of column k, and gives the row that was swapped with row k.
-INLINE uint eliminate_column(Workspace w, uint k, uint rows, uint columns) {
-  const uint row = pivot_row(w, k, rows);
-  sync();
-  swap_rows(w, k, row, rows, columns);
-  sync();
-  const T pivot = AT(w, k, k);
-  sync();
-  TEAM_PACKS(p, k + 1, rows) {
-    const Pack x = COLUMN(w, k)[p];
-    COLUMN(w, k)[p] = from_row(k + 1, p, quotient(x, pivot == 0 ? 1 : pivot), x);
+// Leaves U in the rows, and the multipliers below its diagonal.
+INLINE void factor_rows(T own[HELD][COLUMNS], uint* place, local Shared* shared, local T* exchange) {
+  UNROLLED(h, HELD) {
+    place[h] = ROW(h);
+    if (ROW(h) < COLUMNS) shared->swaps[ROW(h)] = UINT_MAX;
   }
-  sync();
-  eliminate(w, k, 1, k + 1, rows, k + 1, columns);
-  return row;
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // a row may be stored where another was loaded
+  for (uint k = 0; k < COLUMNS; k++) {
+    T largest = 0;
+    UNROLLED(h, HELD) largest = fmax(largest, place[h] < k ? 0 : fabs(own[h][0]));
+    largest = total_of(exchange, largest, false, LANES);
+    uint first = UINT_MAX;
+    UNROLLED(h, HELD) if (place[h] >= k && !(fabs(own[h][0]) < largest)) first = min(first, place[h]);
+    if (first < UINT_MAX) atomic_min(&shared->swaps[k], first);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const uint other = shared->swaps[k];
+    UNROLLED(h, HELD) {
+      if (place[h] == other) write_row(shared->pivot_row, own[h]);
+      place[h] = place[h] == other ? k : place[h] == k ? other : place[h];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED(h, HELD) if (ROW(h) < k) ((local T*)shared->pivot_row)[COLUMNS - 1 - ROW(h)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    T pivot_row[COLUMNS];
+    read_row(pivot_row, shared->pivot_row);
+    if (KERNEL != SOLVE && LANE == 0) shared->pivots[k] = other == k ? pivot_row[0] : -pivot_row[0];
+    const T divisor = pivot_row[0] == 0 ? 1 : pivot_row[0];
+    UNROLLED(h, HELD) {
+      const T multiplier = quotient(place[h] > k ? own[h][0] : 0, divisor);
+      advance(own[h], multiplier, pivot_row, place[h] > k ? multiplier : own[h][0]);
+    }
+  }
 }
+
+#define FACTOR(a, rows, columns)                                          \
+  local Shared all_shared[TEAMS];                                         \
+  local T exchange[GROUP];                                                \
+  T own[HELD][COLUMNS];                                                   \
+  uint place[HELD];                                                       \
+  UNROLLED(h, HELD) load_row(own[h], a, ROW(h), rows, columns);           \
+  factor_rows(own, place, all_shared + TEAM, exchange)
 
 #if KERNEL == SOLVE
 
-kernel GROUPED void solve(IN(a), IN(b), OUT(x), uint side, uint sides, TEAM_PARAMETERS FAULT_PARAMETERS) {
-  WORKSPACE(w);
-  const uint n = SIZE(side, SIDE), r = SIZE(sides, SIDES);
-  EACH_JOB(job) {
-    load(w, 0, MATRIX(a, job), WHOLE, n, n);
-    load(w, n, MATRIX(b, job), PART, n, r);
-    sync();
-    EACH(k, 0, n - 1) eliminate_column(w, k, n, n + r);
-    if (!substitute_back(w, n, r, MATRIX(x, job))) FAULT(job);
+kernel GROUPED void solve(IN(a), IN(b), OUT(x), uint side, uint sides, ulong jobs FAULT_PARAMETERS) {
+  local Column factors[TEAMS][COLUMNS];
+  local uint sources[TEAMS][COLUMNS];
+  const uint n = UNLESS_IDLE(side);
+  FACTOR(MATRIX(a, OWN_JOB), n, n);
+  UNROLLED(h, HELD) {
+    sources[TEAM][place[h]] = ROW(h);
+    UNROLLED(j, COLUMNS) ((local T*)factors[TEAM][j])[place[h]] = own[h][j];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (has_zero_on_diagonal(factors[TEAM], n)) FAULT(OWN_JOB);
+
+  for (uint j = LANE; j < sides; j += LANES) {
+    T column[COLUMNS];
+    UNROLLED(i, COLUMNS) column[i] = i < n ? element_of(MATRIX(b, OWN_JOB), PART, min(sources[TEAM][i], n - 1), j) : 0;
+    substitute_column(column, factors[TEAM], n, true, true);
+    substitute_column(column, factors[TEAM], n, false, false);
+    store_row(column, transposed(MATRIX(x, OWN_JOB)), j, sides, n);
   }
 }
 
 #else
 
 // `pivots` gets U's diagonal, with a change of sign for each swap. A panel also gives its factors and its swaps.
-kernel GROUPED void factor(OUT(a), OUT(pivots), global uint* swaps, uint rows, uint columns, TEAM_PARAMETERS) {
-  WORKSPACE(w);
-  const uint m = SIZE(rows, ROWS), n = SIZE(columns, COLUMNS);
-  EACH_JOB(job) {
-    load(w, 0, MATRIX(a, job), WHOLE, m, n);
-    sync();
-    EACH(k, 0, n) {
-      const uint row = eliminate_column(w, k, m, n);
-      if (MEMBER == 0) ELEMENT(MATRIX(pivots, job), 0, k) = row == k ? AT(w, k, k) : -AT(w, k, k);
-      if (MEMBER == 0 && KERNEL == PANEL) swaps[job * n + k] = row;
-    }
-    if (KERNEL == PANEL) store(w, MATRIX(a, job), m, n);
-    sync();
+kernel GROUPED void factor(OUT(a), OUT(pivots), global uint* swaps, uint rows, uint columns, ulong jobs) {
+  FACTOR(MATRIX(a, OWN_JOB), UNLESS_IDLE(rows), columns);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint k = LANE; k < UNLESS_IDLE(columns); k += LANES) {
+    ELEMENT(MATRIX(pivots, OWN_JOB), 0, k) = all_shared[TEAM].pivots[k];
+    if (KERNEL == PANEL) swaps[OWN_JOB * columns + k] = all_shared[TEAM].swaps[k];
   }
+  if (KERNEL == PANEL) UNROLLED(h, HELD) store_row(own[h], MATRIX(a, OWN_JOB), place[h], UNLESS_IDLE(rows), columns);
 }
 
 #endif

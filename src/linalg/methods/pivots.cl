@@ -1,7 +1,15 @@
 // What follows from the pivots of an elimination.
 
-// Makes a panel's swaps in the columns to its right. A work-item takes `run` columns of one matrix.
-kernel GROUPED void swap_rows(OUT(a), global const uint* swaps, uint steps, ulong count, uint rows, uint columns, uint run) {
+INLINE void swap_between(global T* own, global T* other, uint first, uint end) {
+  for (uint j = first; j < end; j++) {
+    const T x = own[j];
+    own[j] = other[j];
+    other[j] = x;
+  }
+}
+
+// Makes the swaps of the panel at column `start` on both sides of it. A work-item takes `run` columns of one matrix.
+kernel GROUPED void swap_rows(OUT(a), global const uint* swaps, uint start, uint steps, ulong count, uint rows, uint columns, uint run) {
   const uint runs = (columns + run - 1) / run;
   const ulong index = get_global_id(0) / runs;
   if (index >= count) return;
@@ -9,11 +17,8 @@ kernel GROUPED void swap_rows(OUT(a), global const uint* swaps, uint steps, ulon
   const uint first = get_global_id(0) % runs * run, end = min(first + run, columns);
   for (uint k = 0; k < steps; k++) {
     global T *own = &ELEMENT(matrix, k, 0), *other = &ELEMENT(matrix, min(swaps[index * steps + k], rows - 1), 0);
-    for (uint j = first; j < end; j++) {
-      const T x = own[j];
-      own[j] = other[j];
-      other[j] = x;
-    }
+    swap_between(own, other, first, min(end, start));
+    swap_between(own, other, max(first, start + steps), end);
   }
 }
 

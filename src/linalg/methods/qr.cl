@@ -7,7 +7,7 @@ INLINE void reflect(Workspace w, uint k, uint rows, uint end_column) {
     const uint end_row = j < end_column ? rows : 0;
     SPACE Pack *x = COLUMN(w, j < end_column ? j : k), *v = COLUMN(w, k);
     const T projection = lanes_sum(w, products_of(v, x, k, end_row));
-    UPDATE_PACKS(p, k, end_row, x, x[p] - v[p] * projection);
+    SHARE_PACKS(p, k, end_row) x[p] -= v[p] * projection;
   }
   sync();
 }
@@ -32,11 +32,10 @@ kernel GROUPED void qr(IN(a), OUT(q), OUT(r), uint rows, uint columns, uint step
     const Matrix triangle = MATRIX(r, job);
     EACH(k, 0, count) {
       if (has_r) SHARE(i, 0, count) if (i != k) ELEMENT(triangle, i, k) = i < k ? AT(w, i, k) : 0;
-      const T diagonal = make_reflector(w, k, k, m);
-      if (MEMBER == 0) AT(w, k, n) = diagonal;
-      if (MEMBER == 0 && has_r) ELEMENT(triangle, k, k) = diagonal;
+      make_reflector(w, k, k, m, &AT(w, k, n));
       reflect(w, k, m, n);
     }
+    if (has_r) SHARE(k, 0, count) ELEMENT(triangle, k, k) = AT(w, k, n);
     if (has_r) SHARE_CELLS(i, count, j, n - count) ELEMENT(triangle, i, count + j) = AT(w, i, count + j);
     multiply_reflectors(w, m, q_form >= ORTHONORMAL ? count : 0, n, q_form == POSITIVE);
     if (q_form != NONE) store(w, MATRIX(q, job), m, count);

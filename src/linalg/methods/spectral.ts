@@ -44,16 +44,19 @@ const reversed = (stack: Stack): Stack => stack.slice(undefined, undefined, { ax
  * greatest down changes the product by no more than ε‖A‖.
  */
 function planByEigenvectors(planner: Planner, a: Stack, { u, s, v }: SingularFactors, check: Check): void {
-  const [[count, m, n], { type }] = [sizesOf(a), a];
+  const [[count, n], { type }] = [sizesOf(a), a];
   const plan = (to: Stack) => {
-    planArrange(planner, a, submatrix(to, [0, m], [m]));
-    planArrange(planner, a.transposed(), submatrix(to, [m], [0, m]));
+    planArrange(planner, a, submatrix(to, [0, n], [n]));
+    planArrange(planner, a.transposed(), submatrix(to, [n], [0, n]));
   };
-  const [values, vectors] = [newStack(planner, type, s.shape), newStack(planner, type, [count, m + n, n])];
-  planGreatest(planner, { type, count, side: m + n, plan }, values, vectors, check);
+  const [values, vectors] = [newStack(planner, type, s.shape), newStack(planner, type, [count, 2 * n, n])];
+  planGreatest(planner, { type, count, side: 2 * n, plan }, values, vectors, check);
   planArrange(planner, reversed(values), s, PARTS.NOT_NEGATIVE);
-  planQr(planner, reversed(submatrix(vectors, [0, m])), { q: u });
-  planQr(planner, reversed(submatrix(vectors, [m])), { q: v });
+  const both = newStack(planner, type, vectors.shape);
+  const halves = (stack: Stack) => stack.reshape([2 * count, n, n]);
+  planQr(planner, reversed(halves(vectors)), { q: halves(both) });
+  planArrange(planner, submatrix(both, [0, n]), u);
+  planArrange(planner, submatrix(both, [n]), v);
 }
 
 export function planSvd(planner: Planner, a: Stack, { u, s, v }: SingularFactors, check: Check): void {
@@ -70,6 +73,6 @@ export function planSvd(planner: Planner, a: Stack, { u, s, v }: SingularFactors
     const ofR = newStack(planner, type, r.shape);
     planQr(planner, a, { q, r });
     planSvd(planner, r, { u: ofR, s, v }, check);
-    planProduct(planner, u, "=", q, ofR);
+    planProduct(planner, u, q, ofR);
   }
 }

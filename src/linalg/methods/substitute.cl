@@ -1,17 +1,20 @@
 // Solves u x = b for the PART of u, which is an upper triangle. A job is one of the `chunks` of b's columns.
 
-kernel GROUPED void substitute(IN(u), IN(b), OUT(x), uint side, uint chunk, uint chunks, uint all_sides, TEAM_PARAMETERS FAULT_PARAMETERS) {
-  WORKSPACE(w);
-  const uint n = SIZE(side, SIDE);
-  EACH_JOB(job) {
-    const ulong index = job / SIZE(chunks, 1);
-    const uint first = (job - index * chunks) * chunk, sides = SIZE(min(chunk, all_sides - first), CHUNK);
-    Matrix from = MATRIX(b, index), to = MATRIX(x, index);
-    from.first += first * from.per_column;
-    to.first += first * to.per_column;
-    load(w, 0, MATRIX(u, index), PART, n, n);
-    load(w, n, from, WHOLE, n, sides);
-    sync();
-    if (!substitute_back(w, n, sides, to)) FAULT(index);
+kernel GROUPED void substitute(IN(u), IN(b), OUT(x), uint side, uint chunks, uint all_sides, ulong jobs FAULT_PARAMETERS) {
+  local Column triangles[TEAMS][COLUMNS];
+  const ulong index = OWN_JOB / chunks;
+  const uint n = UNLESS_IDLE(side), first = OWN_JOB % chunks * HELD * LANES;
+  T own[COLUMNS];
+  for (uint j = LANE; j < n; j += LANES) {
+    load_row(own, transposed(MATRIX(u, index)), j, n, n);
+    write_row(triangles[TEAM][j], own);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (PART == UPPER && has_zero_on_diagonal(triangles[TEAM], n)) FAULT(index);
+
+  for (uint h = 0; h < HELD && first + ROW(h) < all_sides; h++) {
+    load_row(own, transposed(MATRIX(b, index)), first + ROW(h), all_sides, n);
+    substitute_column(own, triangles[TEAM], n, false, PART == UNIT_UPPER);
+    store_row(own, transposed(MATRIX(x, index)), first + ROW(h), all_sides, n);
   }
 }

@@ -1,21 +1,25 @@
 // Triangular systems. A team solves for a block on the diagonal, and a product takes the solution from the other rows.
 
-import type { Check, Planner } from "../../plan/index.ts";
+import { type Check, isSerial, type Planner } from "../../plan/index.ts";
+import { rowKernels, rowLength } from "../shared/rows.ts";
 import {
   blocksOf,
   PARTS,
   planArrange,
-  planProduct,
+  planUpdate,
   type Stack,
   sizesOf,
   stackArguments,
   submatrix,
 } from "../shared/stack.ts";
 import { blockSide, launchTeams, teamProgram } from "../shared/team.ts";
+import columns from "./columns.cl" with { type: "text" };
+import eliminate from "./eliminate-serial.cl" with { type: "text" };
 import source from "./substitute.cl" with { type: "text" };
-import triangular from "./triangular.cl" with { type: "text" };
+import serialSource from "./substitute-serial.cl" with { type: "text" };
 
-const program = teamProgram({ "triangular.cl": triangular, "substitute.cl": source });
+const launchRows = rowKernels({ "columns.cl": columns, "substitute.cl": source });
+const serialProgram = teamProgram({ "eliminate-serial.cl": eliminate, "substitute-serial.cl": serialSource });
 
 export interface Triangle {
   readonly isLower: boolean;
@@ -31,16 +35,17 @@ function planBlock(planner: Planner, a: Stack, b: Stack, x: Stack, { isLower, is
   const [[count, side, sides], { type }] = [sizesOf(b), b];
   // With the unknowns in reverse order, a lower triangle is an upper one.
   const stacks = isLower ? { u: reversed(reversed(a, 1), 2), b: reversed(b, 1), x: reversed(x, 1) } : { u: a, b, x };
-  const chunk = Math.min(sides, blockSide(planner.target, type));
+  const isOnCpu = isSerial(planner.target);
+  const chunk = isOnCpu ? Math.min(sides, blockSide(planner.target, type)) : rowLength(planner.target, type, side);
   const chunks = Math.ceil(sides / chunk);
-  const work = { type, jobs: count * chunks, rows: [side], columns: side + chunk, sets: chunk, check };
-  launchTeams(
-    planner,
-    program,
-    "substitute",
-    { ...work, sizes: { side, chunk, all_sides: sides }, defines: { PART: isUnit ? PARTS.UNIT_UPPER : PARTS.UPPER } },
+  const work = { type, jobs: count * chunks, check, defines: { PART: isUnit ? PARTS.UNIT_UPPER : PARTS.UPPER } };
+  const [named, sizes] = [
     { ...stackArguments(stacks), chunks },
-  );
+    { side, chunk, all_sides: sides },
+  ];
+  if (isOnCpu)
+    launchTeams(planner, serialProgram, "substitute", { ...work, rows: [side], columns: side + chunk, sizes }, named);
+  else launchRows(planner, "substitute", { ...work, rows: side, columns: side }, { ...named, ...sizes });
 }
 
 /** Solves `a x = b` for a triangle of `a`. `x` may be `b`. */
@@ -55,6 +60,6 @@ export function planTriangular(planner: Planner, a: Stack, b: Stack, x: Stack, t
   for (const block of triangle.isLower ? blocks : blocks.reverse()) {
     const [solved, rest] = [submatrix(x, block), triangle.isLower ? ([block[1]] as const) : ([0, block[0]] as const)];
     planBlock(planner, submatrix(a, block, block), solved, solved, triangle);
-    planProduct(planner, submatrix(x, rest), "-=", submatrix(a, rest, block), solved);
+    planUpdate(planner, submatrix(x, rest), submatrix(a, rest, block), solved);
   }
 }

@@ -24,9 +24,13 @@ INLINE void begin_step(Workspace w, uint k, uint n, global T* diagonal, global T
     COLUMN(w, OF_MATRIX(k))[p] -= v[p] * own_w + update * own_v;
   }
   sync();
-  const T on_diagonal = AT(w, k, OF_MATRIX(k)), next_to_it = make_reflector(w, OF_MATRIX(k), k + 1, n);
-  if (MEMBER == 0) diagonal[get_group_id(0) * n + k] = on_diagonal, beside[get_group_id(0) * n + k] = next_to_it;
+  if (MEMBER == 0) diagonal[get_group_id(0) * n + k] = AT(w, k, OF_MATRIX(k));
+  make_reflector(w, OF_MATRIX(k), k + 1, n, beside + get_group_id(0) * n + k);
 }
+
+// A compiler cannot move a load ahead of a store, so a GPU loads several packs before it stores any.
+#define AHEAD (TEAM > 1 ? 4 : 1)
+#define SOME_PACKS(at, p) _Pragma("unroll") for (uint at = 0, p = next; at < AHEAD; at++, p += LANES) if (p < packs)
 
 // Brings some of the later columns up to date, and finds their elements of p.
 INLINE void finish_step(Workspace w, uint k, uint n, uint first, uint end) {
@@ -36,10 +40,14 @@ INLINE void finish_step(Workspace w, uint k, uint n, uint first, uint end) {
     const T own_v = AT(w, own, OF_MATRIX(k) - 1), own_w = AT(w, own, W_COLUMN);
     global Pack* column = COLUMN(w, OF_MATRIX(own));
     Pack products = 0;
-    SHARE_PACKS(p, k + 1, j < end ? n : 0) {
-      const Pack x = column[p] - (last_v[p] * own_w + update[p] * own_v);
-      column[p] = x;
-      products += x * v[p];
+    const uint packs = j < end ? PACKS_FOR(n) : 0;
+    for (uint next = (k + 1) / WIDTH + LANE; next < packs; next += AHEAD * LANES) {
+      Pack x[AHEAD];
+      SOME_PACKS(at, p) x[at] = column[p];
+      SOME_PACKS(at, p) {
+        column[p] = x[at] -= last_v[p] * own_w + update[p] * own_v;
+        products += x[at] * v[p];
+      }
     }
     const T product = lanes_sum(w, products);
     if (j < end && LANE == 0) AT(w, j, P_COLUMN) = product;
@@ -47,9 +55,9 @@ INLINE void finish_step(Workspace w, uint k, uint n, uint first, uint end) {
   sync();
 }
 
-kernel GROUPED void all_steps(PARAMETERS_OF_STEP) {
+kernel GROUPED void last_steps(PARAMETERS_OF_STEP, uint first) {
   OWN_WORKSPACE(w);
-  EACH(k, 0, n) {
+  EACH(k, first, n) {
     begin_step(w, k, n, diagonal, beside);
     finish_step(w, k, n, k + 1, n);
   }

@@ -1,12 +1,17 @@
 // Reduces symmetric matrices to tridiagonal ones. See tridiagonal.cl.
 
 import { isSerial, type Operand, type Planner, share } from "../../plan/index.ts";
-import { type Real, type Stack, submatrix } from "../shared/stack.ts";
+import { bytesOf, type Real, type Stack, submatrix } from "../shared/stack.ts";
 import { packWidth, pitchFor, teamProgram } from "../shared/team.ts";
+import reflectColumn from "./reflect-column.cl" with { type: "text" };
 import reflector from "./reflector.cl" with { type: "text" };
 import source from "./tridiagonal.cl" with { type: "text" };
 
-const program = teamProgram({ "reflector.cl": reflector, "tridiagonal.cl": source });
+const program = teamProgram({
+  "reflector.cl": reflector,
+  "reflect-column.cl": reflectColumn,
+  "tridiagonal.cl": source,
+});
 
 /** Both have the shape [count, n]. The last element of `beside` is 0. */
 export interface Tridiagonal {
@@ -24,8 +29,8 @@ export interface Symmetric {
 
 const LEADING_COLUMNS = 3;
 const [MEMBERS, WARP, GROUPS_PER_UNIT] = [256, 32, 4];
-/** A matrix of up to so many times the local memory goes faster on one team than with two launches for each column. */
-const ONE_TEAM = { alone: 2, inBatch: 32 };
+/** Once the rest is so many times the local memory, one team is faster than two launches for each column. */
+const ONE_TEAM = { alone: 4, inBatch: 32 };
 
 /** Also gives the reflectors, as columns. */
 export function planTridiagonal(planner: Planner, matrices: Symmetric): Tridiagonal & { readonly reflectors: Stack } {
@@ -41,16 +46,15 @@ export function planTridiagonal(planner: Planner, matrices: Symmetric): Tridiago
   const named = { ...storages, per_matrix: (LEADING_COLUMNS + n) * pitch, pitch, n };
   const withLanes = (lanes: number) => program(planner, { type, space: "global", members: MEMBERS, lanes });
   const fillsDevice = count >= (isSerial(target) ? 1 : 0.25) * info.maxComputeUnits;
-  if (matrix.byteSize / count <= ONE_TEAM[fillsDevice ? "inBatch" : "alone"] * info.localMemSize)
-    withLanes(WARP / 4).launch("all_steps", count, named);
-  else {
+  const lastSide = Math.sqrt((ONE_TEAM[fillsDevice ? "inBatch" : "alone"] * info.localMemSize) / bytesOf(type));
+  let k = 0;
+  for (; n - k > lastSide; k++) {
     const { launch, target: team } = withLanes(WARP);
-    const [sets, wanted] = [Math.ceil(team.group / WARP), (GROUPS_PER_UNIT * info.maxComputeUnits) / count];
-    for (let k = 0; k < n; k++) {
-      const { groups, run } = share(n - k - 1, sets, Math.ceil(wanted));
-      launch("begin", count, { ...named, k });
-      if (k < n - 1) launch("finish", [count, groups], { ...named, k, run });
-    }
+    const wanted = Math.ceil((GROUPS_PER_UNIT * info.maxComputeUnits) / count);
+    const { groups, run } = share(n - k - 1, Math.ceil(team.group / WARP), wanted);
+    launch("begin", count, { ...named, k });
+    launch("finish", [count, groups], { ...named, k, run });
   }
+  withLanes(WARP / 4).launch("last_steps", count, { ...named, first: k });
   return { diagonal, beside, reflectors: matrix.transposed() };
 }

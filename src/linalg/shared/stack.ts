@@ -26,6 +26,7 @@ export type Stack = Operand<Real>;
 export type Range = readonly [start?: number, end?: number];
 
 export const sizesOf = ({ shape }: Stack) => shape as readonly [count: number, rows: number, columns: number];
+export const bytesOf = (type: Real): number => (type === "float" ? 4 : 8);
 export const roundUp = (size: number, unit: number): number => Math.ceil(size / unit) * unit;
 
 export function submatrix(stack: Stack, rows: Range, columns: Range = []): Stack {
@@ -41,7 +42,7 @@ const LINE_BYTES = 64;
 
 /** Long rows start an odd number of cache lines apart, so that a column does not crowd into one set of the cache. */
 export function newStack(planner: Planner, type: Real, [count, rows, columns]: Shape): Stack {
-  const line = LINE_BYTES / (type === "float" ? 4 : 8);
+  const line = LINE_BYTES / bytesOf(type);
   const lines = Math.ceil((columns as number) / line);
   const pitch = lines > 4 ? (lines | 1) * line : (columns as number);
   return submatrix(planner.allocate(type, [count as number, rows as number, pitch]), [], [0, columns as number]);
@@ -121,12 +122,16 @@ export function planArrange(planner: Planner, from: Stack, to: Stack, part: numb
   });
 }
 
-/** Plans `c = a b`, or `c -= a b`, for any number of leading axes. */
-export function planProduct(planner: Planner, c: Stack, assignment: "=" | "-=", a: Stack, b: Stack): void {
+/** Plans `c = a b`, or `c = minuend - a b`, for any number of leading axes. */
+export function planProduct(planner: Planner, c: Stack, a: Stack, b: Stack, minuend?: Stack): void {
   const { type, shape } = c;
   if (a.length === 0 || b.length === 0) return;
   const product = productOf(a, b, c, realArithmetic(type, type, type));
-  const result =
-    assignment === "=" ? product : applied(ownCode({ x: type, y: type }, type, "x - y"), [load(c, shape), product]);
+  const result = minuend
+    ? applied(ownCode({ x: type, y: type }, type, "x - y"), [load(minuend, shape), product])
+    : product;
   planner.temporarily(() => planCalculation(planner, { shape, results: [result], outputs: [placed(c, shape)] }));
 }
+
+/** Plans `c -= a b`. */
+export const planUpdate = (planner: Planner, c: Stack, a: Stack, b: Stack): void => planProduct(planner, c, a, b, c);

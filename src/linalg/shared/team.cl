@@ -45,22 +45,6 @@
 #else
 #define IN_STEP(j, first, end) for (uint round_ = (first), j = round_ + SLOT; round_ < (end); round_ += SLOTS, j += SLOTS)
 #endif
-// SHARE_PACKS, which gives each pack of a column a new value. A compiler cannot move a load ahead of a store, so in a
-// GPU's global memory, four values are worked out before any is stored.
-#if TEAM > 1 && !IN_LOCAL
-#define UPDATE_PACKS(p, first_row, end_row, column, value)                                               \
-  {                                                                                                      \
-    uint p = (first_row) / WIDTH + LANE;                                                                 \
-    while (p + 3 * LANES < PACKS_FOR(end_row)) {                                                         \
-      Pack ahead[4];                                                                                     \
-      _Pragma("unroll") for (uint at = 0; at < 4; at++, p += LANES) ahead[at] = (value);                 \
-      _Pragma("unroll") for (uint at = 0; at < 4; at++) (column)[p - (4 - at) * LANES] = ahead[at];      \
-    }                                                                                                    \
-    for (; p < PACKS_FOR(end_row); p += LANES) (column)[p] = (value);                                    \
-  }
-#else
-#define UPDATE_PACKS(p, first_row, end_row, column, value) SHARE_PACKS(p, first_row, end_row) (column)[p] = (value)
-#endif
 // Neighbours in the team take neighbours in a row, as global memory wants.
 #if IN_PRIVATE
 #define SHARE_CELLS(i, rows, j, columns) EACH(i, 0, PITCH) EACH(j, 0, CAPACITY / PITCH) if (i < (rows) && j < (columns))
@@ -73,10 +57,6 @@
 
 INLINE void sync(void) {
   if (TEAM > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-}
-
-INLINE void sync_lanes(void) {
-  if (LANES > 1) sync();
 }
 
 #if WIDTH == 1
@@ -143,8 +123,6 @@ INLINE Pack products_of(SPACE const Pack* x, SPACE const Pack* y, uint first_row
   return products;
 }
 
-// Totals are sums or maxima. A maximum passes over NaN.
-#define COMBINED(is_sum, a, b) ((is_sum) ? (a) + (b) : (b) > (a) ? (b) : (a))
 INLINE Pack greater(Pack a, Pack b) { return b > a ? b : a; }
 
 INLINE T total_of_pack(Pack x, bool is_sum) {
@@ -170,38 +148,9 @@ INLINE T total_of_pack(Pack x, bool is_sum) {
 #endif
 }
 
-// Of `count` members that lie `step` apart. Each adds in the same order, so all get the same bits.
-INLINE T total_by_exchange(Workspace w, T x, bool is_sum, uint count, uint step) {
-  w.exchange[MEMBER] = x;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  local const T* values = w.exchange + MEMBER / (count * step) * (count * step);
-  x = values[0];
-  for (uint at = 1; at < count; at++) x = COMBINED(is_sum, x, values[at * step]);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return x;
-}
-
-// The whole team calls this together. Each `count` neighbours get their total.
-INLINE T total_of_members(Workspace w, T x, bool is_sum, uint count) {
-#if TEAM > 1
-#if PTX
-#pragma unroll
-  for (uint distance = 1; distance < count && distance < WARP; distance *= 2) {
-    T other = x;
-    SHUFFLE(T, other, "bfly", distance, 31)
-    x = COMBINED(is_sum, x, other);
-  }
-#else
-  if (count > 1) x = total_by_exchange(w, x, is_sum, count < WARP ? count : WARP, 1);
-#endif
-  if (count > WARP) x = total_by_exchange(w, x, is_sum, count / WARP, WARP);
-#endif
-  return x;
-}
-
-INLINE T lanes_sum(Workspace w, Pack x) { return total_of_members(w, total_of_pack(x, true), true, LANES); }
-INLINE T team_sum(Workspace w, Pack x) { return total_of_members(w, total_of_pack(x, true), true, TEAM); }
-INLINE T team_max(Workspace w, Pack x) { return total_of_members(w, total_of_pack(x, false), false, TEAM); }
+INLINE T lanes_sum(Workspace w, Pack x) { return total_of(w.exchange, total_of_pack(x, true), true, LANES); }
+INLINE T team_sum(Workspace w, Pack x) { return total_of(w.exchange, total_of_pack(x, true), true, TEAM); }
+INLINE T team_max(Workspace w, Pack x) { return total_of(w.exchange, total_of_pack(x, false), false, TEAM); }
 
 // The greatest magnitude in a column, from some row on.
 INLINE T largest_in(Workspace w, uint j, uint first_row, uint rows) {

@@ -15,8 +15,9 @@ import {
   type Target,
   template,
 } from "../../plan/index.ts";
-import { type Real, stackRecipe } from "./stack.ts";
+import { bytesOf, type Real, stackRecipe } from "./stack.ts";
 import teamSource from "./team.cl" with { type: "text" };
+import totalSource from "./total.cl" with { type: "text" };
 
 const WARP = 32;
 /** A CPU's vector, and the most that a GPU moves at once. */
@@ -29,7 +30,6 @@ const GROUPS_PER_UNIT = 8;
 /** Less work than this, in elements, is not worth waking another of a CPU's threads for. */
 const LEAST_SERIAL_RUN = 2 ** 12;
 
-const bytesOf = (type: Real): number => (type === "float" ? 4 : 8);
 const formOf = (target: Target) => (isSerial(target) ? "serial" : "other");
 
 export function packWidth(target: Target, type: Real): number {
@@ -55,17 +55,15 @@ export function mostRows(target: Target, type: Real, columns: number): number {
 
 const LARGEST_BLOCK = 64;
 
-/** The side of the blocks that a large matrix is cut into. Two of them fit in fast memory. */
+/** The side of the blocks that a large matrix is cut into. Two of them, with padding, fit in fast memory. */
 export function blockSide(target: Target, type: Real): number {
   let side = LARGEST_BLOCK;
-  while (side > 2 && mostRows(target, type, 2 * side) < side) side /= 2;
+  while (side > 2 && mostRows(target, type, 2 * side + 4) < side) side /= 2;
   return side;
 }
 
-/** The width of the panels that one team factors from top to bottom, while the rest of the device waits. */
-export function panelWidth(target: Target, type: Real): number {
-  return Math.min(blockSide(target, type), WARP);
-}
+/** Too few to fill the device, so each should end as soon as it can. */
+export const isFew = ({ info }: Target, jobs: number): boolean => jobs <= 2 * info.maxComputeUnits;
 
 export interface Team {
   readonly type: Real;
@@ -80,13 +78,12 @@ export interface Team {
 
 export function teamProgram(files: Files): (planner: Planner, team: Team) => Program {
   return template(({ type, space, members, lanes, capacity = 0, defines }: Team, target) => {
-    // NVIDIA's groups can be larger than the target's, which helps to hide the wait for global memory.
-    const group = Math.min(members, target.group * (target.ptx && target.group > WARP ? 2 : 1));
+    const group = Math.min(members, target.group);
     return {
       group,
       ...stackRecipe(
         type,
-        { "team.cl": teamSource, ...files },
+        { "total.cl": totalSource, "team.cl": teamSource, ...files },
         {
           PTX: target.ptx && group >= WARP,
           IN_PRIVATE: space === "private",
@@ -119,7 +116,7 @@ export interface TeamWork {
 const PACKS_PER_LANE = 5;
 /** In packs. It has room for 32×32 floats with their padding and a few more columns. */
 const LEAST_CAPACITY = 320;
-const MOST_MEMBERS = { local: 256, global: 512 };
+const MOST_MEMBERS = 256;
 
 function chooseTeam(target: Target, work: TeamWork): { team: Team; pitch: number } {
   const { type, jobs, rows, columns, sets = columns, sizes, check } = work;
@@ -137,20 +134,17 @@ function chooseTeam(target: Target, work: TeamWork): { team: Team; pitch: number
   const packs = rows.reduce((sum, part) => sum + Math.ceil(part / packWidth(target, type)), 0);
   const fits = (pitch: number) => pitch * columns <= fastPacks(target);
   if (isSerial(target)) return { team: { type, space: "global", members: 1, lanes: 1, defines }, pitch: packs | 1 };
-  if (!fits(packs | 1))
-    return { team: { type, space: "global", members: MOST_MEMBERS.global, lanes: WARP, defines }, pitch: packs | 1 };
 
   // Sizes are rounded coarsely, so that few programs serve them all. Jobs too few to fill the device get the most.
-  const isFew = jobs <= 2 * target.info.maxComputeUnits;
   const slots = Math.min(Math.max(powerOfTwoFrom(sets), 8), 64);
-  const wanted = isFew ? MOST_MEMBERS.local / slots : powerOfTwoUpTo(packs / PACKS_PER_LANE);
+  const wanted = isFew(target, jobs) ? MOST_MEMBERS / slots : powerOfTwoUpTo(packs / PACKS_PER_LANE);
   const lanes = Math.min(Math.max(wanted, WARP / slots), WARP);
-  const members = Math.min(slots * lanes, MOST_MEMBERS.local);
+  const members = Math.min(slots * lanes, MOST_MEMBERS);
   // Eight neighbours' packs fill the banks of local memory, unless two of their columns start in the same one.
   const staggered = (Math.ceil(packs / lanes) | 1) * lanes;
   const pitch = lanes < 8 && fits(staggered) ? staggered : packs | 1;
   const rounded = LEAST_CAPACITY * powerOfTwoFrom((pitch * columns) / LEAST_CAPACITY);
-  const capacity = Math.min(isFew ? Infinity : rounded, fastPacks(target));
+  const capacity = Math.min(isFew(target, jobs) ? Infinity : rounded, fastPacks(target));
   return { team: { type, space: "local", members, lanes, capacity, defines }, pitch };
 }
 
@@ -167,7 +161,7 @@ export function launchTeams(
   const { target, launch } = program(planner, team);
   const [isGlobal, packs, width] = [team.space === "global", pitch * columns, packWidth(planner.target, type)];
   const leastRun = isSerial(planner.target) ? Math.ceil(LEAST_SERIAL_RUN / (packs * (isGlobal ? width : 1))) : 1;
-  const mostTeams = isGlobal || isSerial(target) ? GROUPS_PER_UNIT * planner.info.maxComputeUnits : jobs;
+  const mostTeams = isSerial(target) ? GROUPS_PER_UNIT * planner.info.maxComputeUnits : jobs;
   const { groups: teams, run } = share(jobs, leastRun, mostTeams);
   planner.temporarily(() => {
     const scratch = planner.allocate(type, isGlobal ? teams * packs * width : 1).storage;
