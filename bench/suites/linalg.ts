@@ -40,6 +40,9 @@ function matrices(gpu: ComputeDevice, shape: number[], isSymmetric = false): Flo
 type Name = keyof typeof CALLS;
 type Pair<T> = readonly [gpu: T, cpu: T];
 
+/** Against the faster peer, of the batches with sides of up to 32. */
+const smallSpeeds: number[] = [];
+
 function race(name: Name, shapes: Pair<number[]>, targets: Pair<number | undefined>, repeats: number) {
   const { ours, python, isSymmetric }: Call = CALLS[name];
   const peer = (module: string, target?: number) => ({
@@ -58,6 +61,7 @@ function race(name: Name, shapes: Pair<number[]>, targets: Pair<number | undefin
     numpy: peer("np", targets[1]),
     tolerance: 2e-3,
     repeats,
+    ...((shapes[0].at(-1) as number) <= 32 && { onSpeed: (speed: number) => smallSpeeds.push(speed) }),
   });
 }
 

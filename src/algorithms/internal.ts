@@ -5,6 +5,7 @@
 import workGroup from "./shared/work-group.cl" with { type: "text" };
 
 export { planTransform } from "./fft/plan.ts";
+export { groupBy } from "./indexing/groups.ts";
 export { productOf, realArithmetic } from "./matrix/product.ts";
 export { planScan } from "./scan/plan.ts";
 export { checkApart, checkArray, checkElements, type ScalarArray, withOutput } from "./shared/array-checks.ts";

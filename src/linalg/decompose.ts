@@ -11,8 +11,8 @@ import { planEigh, planSvd } from "./methods/spectral.ts";
 import { checkMatrices, checkSquare, faultOf, NOT_FINITE, type Reals, withResults } from "./shared/arguments.ts";
 import { asStack, type Real, type Stack } from "./shared/stack.ts";
 
-/** Several results by name. `using` disposes them all. */
-export type Results<Name extends string, Type extends Real> = {
+/** The parts of a matrix or a determinant, by name. `using` disposes them all. */
+export type Decomposition<Name extends string, Type extends Real> = {
   readonly [Key in Name]: DeviceArray<Type>;
 } & DisposableRecord;
 
@@ -27,8 +27,8 @@ export function cholesky(a: Reals): Reals {
 }
 
 /** The reduced form of `a = q r`: `q` has min(m, n) orthonormal columns, and `r` is an upper triangle. */
-export function qr<Type extends Real>(a: DeviceArray<Type>): Results<"q" | "r", Type>;
-export function qr(a: Reals): Results<"q" | "r", Real> {
+export function qr<Type extends Real>(a: DeviceArray<Type>): Decomposition<"q" | "r", Type>;
+export function qr(a: Reals): Decomposition<"q" | "r", Real> {
   const { batch, m, n } = checkMatrices(a);
   const k = Math.min(m, n);
   const [q, r] = withResults(
@@ -43,8 +43,8 @@ export function qr(a: Reals): Results<"q" | "r", Real> {
 }
 
 /** The eigenvalues of a symmetric matrix in ascending order, and its eigenvectors as columns. Only the lower triangle is read. */
-export function eigh<Type extends Real>(a: DeviceArray<Type>): Results<"values" | "vectors", Type>;
-export function eigh(a: Reals): Results<"values" | "vectors", Real> {
+export function eigh<Type extends Real>(a: DeviceArray<Type>): Decomposition<"values" | "vectors", Type>;
+export function eigh(a: Reals): Decomposition<"values" | "vectors", Real> {
   const { batch, n } = checkSquare(a, "svd takes any");
   const [values, vectors] = withResults(a, [[...batch, n], a.shape], (writes) =>
     submit(a.gpu, EIGH, {}, { reads: [a], writes }),
@@ -53,8 +53,8 @@ export function eigh(a: Reals): Results<"values" | "vectors", Real> {
 }
 
 /** The reduced form of `a = u diag(s) vt`, with min(m, n) singular values in descending order. */
-export function svd<Type extends Real>(a: DeviceArray<Type>): Results<"u" | "s" | "vt", Type>;
-export function svd(a: Reals): Results<"u" | "s" | "vt", Real> {
+export function svd<Type extends Real>(a: DeviceArray<Type>): Decomposition<"u" | "s" | "vt", Type>;
+export function svd(a: Reals): Decomposition<"u" | "s" | "vt", Real> {
   const { batch, m, n } = checkMatrices(a);
   const k = Math.min(m, n);
   const shapes = [
@@ -74,8 +74,8 @@ export function det(a: Reals): Reals {
 }
 
 /** The determinant as `sign * exp(log)`. For a singular matrix, these are 0 and `-Infinity`. */
-export function slogdet<Type extends Real>(a: DeviceArray<Type>): Results<"sign" | "log", Type>;
-export function slogdet(a: Reals): Results<"sign" | "log", Real> {
+export function slogdet<Type extends Real>(a: DeviceArray<Type>): Decomposition<"sign" | "log", Type>;
+export function slogdet(a: Reals): Decomposition<"sign" | "log", Real> {
   const { batch } = checkSquare(a);
   const [sign, log] = withResults(a, [batch, batch], (writes) =>
     submit(a.gpu, DET, {}, { reads: [a], writes, name: "slogdet" }),

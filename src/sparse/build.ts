@@ -1,5 +1,5 @@
-import { arange, map, reduceByKey, searchSorted } from "../algorithms/index.ts";
-import { arithmeticType, checkArray, isFloat, type ScalarArray } from "../algorithms/internal.ts";
+import { arange, map, searchSorted } from "../algorithms/index.ts";
+import { addition, arithmeticType, checkArray, groupBy, isFloat, type ScalarArray } from "../algorithms/internal.ts";
 import { checkKeys, integer } from "../check.ts";
 import type { ComputeDevice, DeviceArray } from "../compute/index.ts";
 import { invalid } from "../errors.ts";
@@ -51,7 +51,7 @@ export async function fromCoordinates<Type extends SparseType>(
   checkIntegers("rows", rows, gpu, length, "that of values");
   checkIntegers("columns", columns, gpu, length, "that of values");
 
-  // An entry's place counts through the dense matrix. Sorting takes twice as long if it needs 64 bits.
+  // An entry's place counts through the dense matrix. Sorting takes a pass for each byte of that.
   const type = height * width < 2 ** 32 ? "uint" : "ulong";
   const across = type === "uint" ? { uint: width } : { ulong: width };
   return await gpu.scope(async () => {
@@ -59,7 +59,10 @@ export async function fromCoordinates<Type extends SparseType>(
       const [row, column] = [checkedIndices("rows", rows, height), checkedIndices("columns", columns, width)];
       return map({ row, column, across }, "row * across + column", { type });
     });
-    const { keys, values: sums } = await reduceByKey(places, values, { signal });
+    const keyBytes = Math.ceil((BigInt(height) * BigInt(width)).toString(16).length / 2);
+    const adding = { operator: addition(gpu, values.type), numbers: [], isSum: true, isChecked: false };
+    const grouping = { name: "fromCoordinates", keys: places, keyBytes, values, type: values.type, signal };
+    const { keys, values: sums } = await groupBy({ ...grouping, ...adding });
     const rowStarts = map({ row: arange(gpu, "uint", height + 1), across }, "row * across", { type });
     const offsets = searchSorted(keys, rowStarts);
     return matrixOf(width, offsets, map({ keys, across }, "keys % across", { type: "uint" }), sums as never);

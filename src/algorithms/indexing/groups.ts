@@ -24,11 +24,14 @@ import type { ScalarArray } from "../shared/array-checks.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { bitsOf, sizeOf } from "../shared/scalars.ts";
 import { planSort } from "../sort/plan.ts";
+import type { Source } from "../sort/rows.ts";
 import { canonical, planPairs, type Rows } from "./combine-pairs.ts";
 
 /** How the values of a key are combined. */
 interface Combination extends Pick<Rows, "isSum" | "isChecked"> {
   readonly operator: Operator;
+  /** For a list of unsigned keys that seldom repeat, which are sorted as they are: the bytes that are not all zeros. */
+  readonly keyBytes?: number | undefined;
 }
 
 export interface Grouping extends Combination {
@@ -55,14 +58,14 @@ const MOST_WASTED_BYTES = 2 ** 17;
 
 /** The rows are read before the first wait. */
 export async function groupBy(grouping: Grouping): Promise<Groups> {
-  const { name, operator, isSum, isChecked, numbers, type, signal } = grouping;
+  const { name, operator, isSum, isChecked, keyBytes, numbers, type, signal } = grouping;
   const { gpu, type: keyType, length: rows, byteSize } = grouping.keys;
   using ownKeys = new DisposableStack();
   const keys = ownKeys.use(newArray(gpu, keyType, [rows]));
   // One more, for `runLengths`.
   using values = type && newArray(gpu, type, [rows + 1]);
 
-  const isListed = rows > 0 && (isSerial(runtimeOf(gpu).target) || byteSize > FEW_KEY_BYTES);
+  const isListed = rows > 0 && !keyBytes && (isSerial(runtimeOf(gpu).target) || byteSize > FEW_KEY_BYTES);
   let [reads, count] = [[grouping.keys, grouping.values], rows];
   if (isListed) {
     using length = newArray(gpu, "uint", [1]);
@@ -75,7 +78,7 @@ export async function groupBy(grouping: Grouping): Promise<Groups> {
   const writes = [keys.slice(0, count), countsRuns ? values.slice(1) : values?.slice(0, count)];
   if (isListed) reads = countsRuns ? writes.slice(0, 1) : writes;
   const call = { reads, writes, numbers: [...numbers], name };
-  const groups = await receiveCount(GROUPS, { operator, isSum, isChecked, isListed }, call, signal);
+  const groups = await receiveCount(GROUPS, { operator, isSum, isChecked, keyBytes, isListed }, call, signal);
 
   using onFailure = new DisposableStack();
   const wastesLittle = byteSize - groups * sizeOf(keyType) <= MOST_WASTED_BYTES;
@@ -125,10 +128,11 @@ const GROUPS = defineOperation(
       : undefined;
     const plan = (planner: Planner): void => {
       const list = { keys, values: rows.values && values };
-      const isReady = combination.isListed || (rows.values === undefined && rows.keys.isContiguous);
+      const { isListed, keyBytes } = combination;
+      const isReady = isListed || keyBytes !== undefined || (rows.values === undefined && rows.keys.isContiguous);
       if (!isReady) planPairs(planner, rows, list);
       const pairs = isReady ? { ...rows, keys: rows.keys.reshape(keys.length) } : { ...rows, ...list };
-      planGroups(planner, pairs, [keys, values], { overflow, delivery });
+      planGroups(planner, { ...pairs, keyBytes }, [keys, values], { overflow, delivery });
     };
     return { plan, hasEffects: true };
   },
@@ -136,7 +140,7 @@ const GROUPS = defineOperation(
 
 function planGroups(
   planner: Planner,
-  pairs: Rows,
+  pairs: Rows & Source,
   [keys, values]: Columns,
   { overflow, delivery }: Pick<Scanning, "overflow"> & Pick<Compaction, "delivery">,
 ): void {

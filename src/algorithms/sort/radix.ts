@@ -27,6 +27,7 @@ const MOST_IN_STATUS = 2 ** 30 - 2 ** 16;
 
 interface RadixKernel extends Ordering {
   readonly fitsStatus: boolean;
+  readonly passes: number;
 }
 
 const looksBack = ({ fitsStatus }: RadixKernel, { maxSpins }: Target): boolean => fitsStatus && maxSpins !== undefined;
@@ -47,6 +48,7 @@ const radixProgram = template((options: RadixKernel, target) => {
     defines: {
       ...defines,
       ITEMS: itemsFor(options, target),
+      PASSES: `${options.passes}u`,
       LOOK_BACK,
       MAX_SPINS: target.maxSpins ?? 0,
       STATUS: "uint",
@@ -65,8 +67,9 @@ const radixProgram = template((options: RadixKernel, target) => {
 export function planRadixSort(planner: Planner, from: Source, to: Destination, ordering: Ordering): void {
   const { length } = from.keys;
   const n = rowLength(from.keys);
-  const [rows, passes] = [length / n, sizeOf(ordering.key)];
-  const options = { fitsStatus: n <= MOST_IN_STATUS, ...ordering };
+  // The keys go there and back, so passes are left out in pairs.
+  const [rows, passes] = [length / n, from.keyBytes ? 2 * Math.ceil(from.keyBytes / 2) : sizeOf(ordering.key)];
+  const options = { fitsStatus: n <= MOST_IN_STATUS, passes, ...ordering };
   const program = radixProgram(planner, options, walkRows(planner, from, to));
   const { target } = program;
 

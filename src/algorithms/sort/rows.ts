@@ -13,6 +13,8 @@ import { bitsOf } from "../shared/scalars.ts";
 export interface Source {
   readonly keys: ScalarOperand;
   readonly values?: ScalarOperand | undefined;
+  /** The keys are unsigned, and have only zeros above so many bytes. */
+  readonly keyBytes?: number | undefined;
 }
 
 /** What a sort writes: at least one of the two. Its rows may be shorter than the source's, and then get the first. */

@@ -1,7 +1,6 @@
 // How a pass of the radix sort shares rows of n keys among work-groups: each takes one run of one row.
 
 #define RADIX 256
-#define PASSES ((uint)sizeof(KEY))
 #define TILE (GROUP * ITEMS)
 
 // The first pass reads the walk's arrays, and the last writes them. In between, the keys and values are in plain arrays

@@ -1,8 +1,8 @@
 // The eigenvalues and singular values of small matrices.
 
-import { type Check, isSerial, type Planner, powerOfTwoFrom } from "../../plan/index.ts";
+import type { Check, Planner } from "../../plan/index.ts";
 import { type Stack, sizesOf, stackArguments } from "../shared/stack.ts";
-import { blockSide, launchTeams, teamProgram } from "../shared/team.ts";
+import { launchTeams, packedLength, teamProgram } from "../shared/team.ts";
 import source from "./jacobi.cl" with { type: "text" };
 
 const program = teamProgram({ "jacobi.cl": source });
@@ -18,7 +18,7 @@ interface Results {
 export function planJacobi(planner: Planner, a: Stack, { values, v, scaledU }: Results, check: Check): void {
   const [jobs, rows, columns] = sizesOf(a);
   const work = { type: a.type, jobs, rows: [rows, columns], columns: columns + 2, sets: columns / 2, check };
-  const mostRows = isSerial(planner.target) ? blockSide(planner.target, a.type) : powerOfTwoFrom(rows);
+  const mostRows = packedLength(planner.target, a.type, rows);
   launchTeams(
     planner,
     program,

@@ -1,7 +1,7 @@
 // Triangular systems. A team solves for a block on the diagonal, and a product takes the solution from the other rows.
 
 import { type Check, isSerial, type Planner } from "../../plan/index.ts";
-import { rowKernels, rowLength } from "../shared/rows.ts";
+import { rowKernels } from "../shared/rows.ts";
 import {
   blocksOf,
   PARTS,
@@ -12,7 +12,7 @@ import {
   stackArguments,
   submatrix,
 } from "../shared/stack.ts";
-import { blockSide, launchTeams, teamProgram } from "../shared/team.ts";
+import { blockSide, launchTeams, packedLength, teamProgram } from "../shared/team.ts";
 import columns from "./columns.cl" with { type: "text" };
 import eliminate from "./eliminate-serial.cl" with { type: "text" };
 import source from "./substitute.cl" with { type: "text" };
@@ -36,7 +36,7 @@ function planBlock(planner: Planner, a: Stack, b: Stack, x: Stack, { isLower, is
   // With the unknowns in reverse order, a lower triangle is an upper one.
   const stacks = isLower ? { u: reversed(reversed(a, 1), 2), b: reversed(b, 1), x: reversed(x, 1) } : { u: a, b, x };
   const isOnCpu = isSerial(planner.target);
-  const chunk = isOnCpu ? Math.min(sides, blockSide(planner.target, type)) : rowLength(planner.target, type, side);
+  const chunk = isOnCpu ? Math.min(sides, blockSide(planner.target, type)) : packedLength(planner.target, type, side);
   const chunks = Math.ceil(sides / chunk);
   const work = { type, jobs: count * chunks, check, defines: { PART: isUnit ? PARTS.UNIT_UPPER : PARTS.UPPER } };
   const [named, sizes] = [

@@ -15,7 +15,7 @@ import {
 } from "../../plan/index.ts";
 import rowsSource from "./rows.cl" with { type: "text" };
 import { blocksOf, bytesOf, type Real, stackRecipe } from "./stack.ts";
-import { blockSide, isFew, packWidth } from "./team.ts";
+import { blockSide, isFew, packedLength, packWidth } from "./team.ts";
 import totalSource from "./total.cl" with { type: "text" };
 
 /** NVIDIA gives a work-item 255 registers, and others may give half of that. */
@@ -36,11 +36,6 @@ export function panelWidth(target: Target, type: Real, rows: number): number {
 /** Panels first update only the others of their block. So the rest of the matrix is passed over less often. */
 export function outerBlocks(target: Target, type: Real, size: number): [start: number, end: number][] {
   return blocksOf(size, 2 * blockSide(target, type));
-}
-
-/** The registers for a row of so many elements. */
-export function rowLength(target: Target, type: Real, columns: number): number {
-  return Math.max(powerOfTwoFrom(columns), packWidth(target, type));
 }
 
 export interface RowWork {
@@ -71,7 +66,7 @@ export function rowKernels(files: Files): LaunchRows {
     return { group, ...stackRecipe(type, all, { PTX: target.ptx && group > 1, ...sizes, ...defines }) };
   });
   return (planner, kernel, { type, jobs, check, ...work }, named) => {
-    const [width, columns] = [packWidth(planner.target, type), rowLength(planner.target, type, work.columns)];
+    const [width, columns] = [packWidth(planner.target, type), packedLength(planner.target, type, work.columns)];
     const rows = Math.max(powerOfTwoFrom(work.rows), columns);
     const defines = { ...work.defines, CHECKED: check !== undefined };
     const { target, launch } = program(planner, { type, rows, columns, width, defines });

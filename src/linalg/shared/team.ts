@@ -36,6 +36,11 @@ export function packWidth(target: Target, type: Real): number {
   return PACK_BYTES[formOf(target)] / bytesOf(type);
 }
 
+/** The registers that hold so many elements. It is a power of two, so that few programs serve every size. */
+export function packedLength(target: Target, type: Real, elements: number): number {
+  return Math.max(powerOfTwoFrom(elements), packWidth(target, type));
+}
+
 /** In packs. It is odd, so that a row lies in different banks of local memory, or sets of a cache. */
 export function pitchFor(target: Target, type: Real, rows: number): number {
   return Math.ceil(rows / packWidth(target, type)) | 1;
