@@ -215,7 +215,7 @@ export default arraySuite({
   "scatter: add into as many keys as values": addInto(LARGE, LARGE, {}),
   "reduceByKey with 8 keys": groupBy(8, ROWS, 1),
   "reduceByKey with 1,000 keys": groupBy(1000, ROWS, 1),
-  "reduceByKey with 100,000 keys": groupBy(100_000, ROWS),
+  "reduceByKey with 100,000 keys": groupBy(100_000, ROWS, 0.9),
   unique: distinct(LARGE),
   searchSorted: search(LARGE),
   "concat at an odd element": join(LARGE, { torch: 0.9 }),

@@ -81,20 +81,29 @@ function plainProduct(a: Float32Array, b: Float32Array, [, m, k, n]: Sizes): Flo
 
 /** The least that our speed over cuBLAS's should be, on any shape of floats. */
 const ANY_SHAPE = 0.8;
+/** The same, on the shapes that the kernels were fitted to. */
+const FITTED = 0.9;
 const LARGE: Sizes = [[], 4096, 4096, 4096];
 
 export default arraySuite({
   "a large product": product(LARGE, undefined, 0.95),
-  "a product of halves": product(LARGE, undefined, 0.5, "half"),
+  "a product of halves": product(LARGE, undefined, 0.7, "half"),
   "a product of doubles": product(LARGE, undefined, 0.7, "double"),
   "a medium product": product([[], 1024, 1024, 1024], undefined, ANY_SHAPE),
-  "a small product": product([[], 300, 300, 300], undefined, ANY_SHAPE),
+  "a small product": product([[], 300, 300, 300], undefined, FITTED),
   "a product of odd sizes": product([[], 1023, 1025, 1027], undefined, ANY_SHAPE),
   "a large product of odd sizes": product([[], 3001, 3003, 2999], undefined, ANY_SHAPE),
   "a product with a long inner side": product([[], 64, 262144, 64], undefined, ANY_SHAPE),
   "a product with a short inner side": product([[], 4096, 32, 4096], undefined, ANY_SHAPE),
-  "a product with few rows": product([[], 16, 4096, 4096], undefined, ANY_SHAPE),
-  "a matrix times a vector": product([[], 16384, 4096, 1], [[], 4096, 1024, 1], ANY_SHAPE),
+  "a product with few rows": product([[], 16, 4096, 4096], undefined, FITTED),
+  "a matrix times a vector": product([[], 16384, 4096, 1], [[], 4096, 1024, 1], FITTED),
+  "a vector times a matrix": product([[], 1, 4096, 16384], undefined, FITTED),
+  "doubles, a matrix times a vector": product([[], 8192, 4096, 1], undefined, FITTED, "double"),
+  "doubles, a vector times a matrix": product([[], 1, 4096, 8192], undefined, FITTED, "double"),
+  "doubles with few rows": product([[], 32, 4096, 4096], undefined, FITTED, "double"),
+  "halves, a matrix times a vector": product([[], 16384, 4096, 1], undefined, FITTED, "half"),
+  "halves, a vector times a matrix": product([[], 1, 4096, 16384], undefined, FITTED, "half"),
+  "halves, a batch with a short inner side": product([[64], 1024, 64, 1024], undefined, FITTED, "half"),
   "a batch of products": product([[256], 256, 64, 256], [[64], 256, 16, 256], ANY_SHAPE),
   "a batch of tiny products": product([[2 ** 20], 4, 4, 4], [[2 ** 18], 4, 4, 4], ANY_SHAPE),
   "halves of odd sizes": product([[], 1023, 1025, 1027], undefined, undefined, "half"),

@@ -1,4 +1,4 @@
-import { argmin, map, max, random, reduce, sum } from "bun-opencl/algorithms";
+import { argmin, cast, map, max, random, reduce, sum } from "bun-opencl/algorithms";
 import type { ComputeDevice } from "bun-opencl/compute";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
 import type { Bench, Suite } from "../harness/bench.ts";
@@ -30,6 +30,14 @@ function sumAlong(axis: number, shape: (pick: Pick) => number[], target?: number
       return sums;
     },
     tolerance: 1e-3,
+  });
+}
+
+function permutedCopy(type: "float" | "uchar", shape: number[], order: number[]) {
+  return arrayRace({
+    inputs: (gpu) => ({ x: cast(random(gpu, "float", shape, { seed: 1, max: 256 }), type) }),
+    ours: ({ x }) => x.permute(order).copy(),
+    torch: { expression: `x.permute(${order}).contiguous()`, target: 0.9 },
   });
 }
 
@@ -66,6 +74,14 @@ const races = arraySuite({
       return out;
     },
   }),
+  "adding halves": arrayRace({
+    inputs: (gpu, pick) => ({ x: cast(flat(gpu, pick), "half"), y: cast(flat(gpu, pick, 2), "half") }),
+    ours: (inputs) => map(inputs, "x + y"),
+    torch: { expression: "x + y", target: 0.9 },
+  }),
+  "a copy that puts channels first": permutedCopy("float", [64, 512, 512, 3], [0, 3, 1, 2]),
+  "a copy that puts channels first, of bytes": permutedCopy("uchar", [64, 512, 512, 3], [0, 3, 1, 2]),
+  "a copy that puts channels last": permutedCopy("float", [64, 3, 512, 512], [0, 2, 3, 1]),
   "sum of a slice from element 1": arrayRace({
     inputs: (gpu, pick) => ({ x: flat(gpu, pick) }),
     ours: ({ x }) => sum(x.slice(1), { axis: 0 }),

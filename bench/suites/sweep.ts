@@ -20,11 +20,13 @@ type Call = (inputs: Inputs) => Outcome | Promise<Outcome>;
 
 /** Keeps one array of a result. */
 const only = <Key extends string>(key: Key, arrays: Record<NoInfer<Key>, Outcome>): Outcome => arrays[key];
+/** PyTorch's sums of longs wrap. Ours do only in a type that is named. */
+const wrapping = ({ type }: Inputs["x"]) => (type === "long" ? { type } : {});
 const asMatrix = (x: Inputs["x"], side = Math.floor(Math.sqrt(x.length))) => x.slice(0, side ** 2).reshape([side, -1]);
 
 /** Our call, and PyTorch's. The inputs that Python names are made. */
 const ALGORITHMS: Record<string, [Call, string]> = {
-  map: [({ x, y }) => ours.map({ x, y }, "x + y"), "x + y"],
+  map: [({ x, y }) => ours.map({ x, y }, "x + y", { type: x.type }), "x + y"],
   cast: [({ x }) => ours.cast(x, "double"), "x.double()"],
   arange: [
     ({ x }) => ours.arange(x.gpu, x.type === "uchar" ? "int" : x.type, x.length),
@@ -35,8 +37,11 @@ const ALGORITHMS: Record<string, [Call, string]> = {
     ({ x }) => ours.transpose(asMatrix(x)),
     "x[: (side := int(n**0.5)) ** 2].view(side, side).T.contiguous()",
   ],
-  sum: [({ x }) => ours.sum(x, { axis: 0 }), "x.sum()"],
-  dot: [({ x, y }) => ours.dot(x, y, { axis: 0 }), "x @ y if dtype.is_floating_point else (x.long() * y).sum()"],
+  sum: [({ x }) => ours.sum(x, { axis: 0, ...wrapping(x) }), "x.sum()"],
+  dot: [
+    ({ x, y }) => ours.dot(x, y, { axis: 0, ...wrapping(x) }),
+    "x @ y if dtype.is_floating_point else (x.long() * y).sum()",
+  ],
   max: [({ x }) => ours.max(x, { axis: 0 }), "x.max()"],
   argmin: [({ x }) => ours.argmin(x, { axis: 0 }), "x.argmin()"],
   scan: [({ x }) => ours.scan(x, { type: x.type }), "x.cumsum(0, dtype=dtype)"],

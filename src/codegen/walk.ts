@@ -136,6 +136,11 @@ export function asValueOf({ stored }: TrackCode, variable: string): string {
     .join(", ")})`;
 }
 
+/** NVIDIA moves a vector of halves one at a time, so on a GPU a pack of them moves as its bits. */
+function packedAs(track: TrackCode, { isAligned }: WalkForm): TrackCode {
+  return track.stored === "half" && isAligned ? { ...track, stored: "ushort" } : track;
+}
+
 /** A pack as one vector, and as lanes. Halves come and go as floats. */
 function packUnion({ stored }: TrackCode, { pack }: WalkForm): string {
   const lane = stored === "half" ? "float" : stored;
@@ -162,12 +167,15 @@ function accessOf(track: TrackCode, pack = 1, isAligned = true): { load: string;
 
 function loads(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
   const { name, value } = track;
+  const moved = packedAs(track, form);
   const packed =
     isDense && form.pack > 1
       ? [
-          packUnion(track, form),
-          `pack.whole = ${accessOf(track, form.pack, form.isAligned).load};`,
-          ...forEachLane("values[lane] = pack.lanes[lane];"),
+          packUnion(moved, form),
+          `pack.whole = ${accessOf(moved, form.pack, form.isAligned).load};`,
+          ...forEachLane(
+            `values[lane] = ${moved === track ? "pack.lanes[lane]" : "vload_half(lane, (half*)pack.lanes)"};`,
+          ),
         ]
       : forEachLane(`values[lane] = load_${name}(place);`);
   return [
@@ -178,12 +186,17 @@ function loads(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
 
 function stores(track: TrackCode, form: WalkForm, isDense: boolean): string[] {
   const { name, value } = track;
+  const moved = packedAs(track, form);
   const packed =
     isDense && form.pack > 1
       ? [
-          packUnion(track, form),
-          ...forEachLane("pack.lanes[lane] = values[lane];"),
-          accessOf(track, form.pack, form.isAligned).store("pack.whole"),
+          packUnion(moved, form),
+          ...forEachLane(
+            moved === track
+              ? "pack.lanes[lane] = values[lane];"
+              : "vstore_half((float)values[lane], lane, (half*)pack.lanes);",
+          ),
+          accessOf(moved, form.pack, form.isAligned).store("pack.whole"),
         ]
       : [`store_${name}(place, values[0]);`];
   const [type, given] = track.stored === "half" ? ["widest_real", asValueOf(track, "value")] : [value, "value"];

@@ -44,7 +44,7 @@ test("a training step of a 784-256-10 network, with a batch of 128, takes one la
     // One tile would leave all but one compute unit idle, so these are dot products.
     logits: ["launch reduce(b0, b1, b2, b3) on 160"],
     hiddenGradient: ["launch matmul(b2, b0, b1, b3) on 32"],
-    secondWeights: ["launch matmul(b2, b0, b1, b3) on 2"],
+    secondWeights: ["launch matmul(b2, b0, b1, b3) on 4"],
     firstWeights: ["launch matmul(b2, b0, b1, b3) on 104"],
   });
 });

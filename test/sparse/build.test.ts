@@ -16,7 +16,12 @@ describe.each(targets)("on the %s target", (_, gpu) => {
       [[1, 1], 9],
       [[7, 9], 100],
       [[3000, 2], 300],
-      ...(simulated ? [] : [[[200, 300], 30_000], [[900, 2 ** 30], 30_000]]),
+      ...(simulated
+        ? []
+        : [
+            [[200, 300], 30_000],
+            [[900, 2 ** 30], 30_000],
+          ]),
     ];
     for (const [shape, count] of cases) {
       const [rows, columns] = shape.map((side) => scipy.input(gpu, "int", [count], { value: () => scipy.below(side) }));

@@ -39,18 +39,7 @@ INLINE void update(ulong element, T value LAST_WORD_PARAMETERS PARAMETERS) {
 #define LAST_WORD_ARGUMENTS
 
 INLINE void update(ulong element, T value PARAMETERS) {
-  volatile global CELL* cell = (global CELL*)origins + element;
-#if ADDS_INTEGERS
-  ATOMIC(CELL, add)(cell, to_cell(value));
-#elif ADDS_NATIVELY
-  float old;
-  if (DWARFS_SUBNORMALS(value)) ADD_NATIVELY("global", cell, value)
-  else ADD_BY_REPLACING(float, uint, cell, value, old)
-#elif ADDS_FLOATS
-  ADD_BY_EXCHANGE(T, CELL, cell, value)
-#else
-  REPLACE(CELL, cell, to_cell(combine(from_cell(seen), value)))
-#endif
+  update_global_cell((global CELL*)origins + element, value ARGUMENTS);
 }
 
 #endif

@@ -6,16 +6,14 @@ import { type Launch, type Operand, type Operator, type Planner, planCopy, share
 import { bitsOf, sizeOf } from "../shared/scalars.ts";
 import source from "./accumulate-atomic.cl" with { type: "text" };
 import { SELECTION_FILES, type Selection, selectionArguments, selectionDefines, walkWithValues } from "./selection.ts";
-import { GROUPS_PER_UNIT, ITEMS, TABLE_FILES, tableDefines } from "./table.ts";
+import { GLOBAL_CELL_FILES, GROUPS_PER_UNIT, ITEMS, TABLE_FILES, tableDefines } from "./table.ts";
 
 /** The least that an atomic changes. */
 const WORD_BYTES = 4;
-/** With fewer elements than a GPU has work-items under way, those often meet in one. */
-const FEW_TARGETS = 2 ** 18;
 
 const atomicProgram = template((defines: Defines) => ({
   defines: { ...defines, ITEMS },
-  files: { ...SELECTION_FILES, ...TABLE_FILES, "accumulate-atomic.cl": source },
+  files: { ...SELECTION_FILES, ...TABLE_FILES, ...GLOBAL_CELL_FILES, "accumulate-atomic.cl": source },
 }));
 
 /** `hasWholeWords` says that the target's buffer is known not to end within a word. */
@@ -38,10 +36,7 @@ export function planAtomicAccumulation(
   };
   const { target, launch } = atomicProgram(planner, defines, walked);
   const { columns: count } = walked;
-  // An addition to part of a word starts again whenever another gets in first, so fewer groups are faster.
-  const isContested = array.length < FEW_TARGETS;
-  const perUnit = isSum && sizeOf(type) < WORD_BYTES && isContested ? 2 : GROUPS_PER_UNIT;
-  const { groups, run } = share(count, target.group * ITEMS, planner.info.maxComputeUnits * perUnit);
+  const { groups, run } = share(count, target.group * ITEMS, planner.info.maxComputeUnits * GROUPS_PER_UNIT);
   const common = { count, run, targets: array.length, identity: operator.identity, ...selectionArguments(selection) };
   const accumulate = (lent: Launch["named"]) => launch("accumulate", groups, { ...common, ...lent });
   const [, end] = byteRange(array.view);

@@ -4,6 +4,8 @@
 
 #define PROBES 16
 #define CROWDED (SLOTS * 5 / 8)
+// A fuller table is slower. That does not pay once the keys have overflowed it, if they hardly repeat.
+#define SPARSE (SLOTS * 3 / 8)
 
 #if IS_HALF
 #define STORED half
@@ -62,27 +64,116 @@ INLINE void absorb_rows(local Table* table, Pairs pairs, local uint* listed, IND
       if (row >= end) continue;
       if (MAY_ABSORB(value) && absorb(table, rows.keys[item], value, copies, row, PROBES ARGUMENTS)) continue;
       put_pair(pairs, atomic_inc(pairs.length), rows.keys[item], value);
-      if (COUNTS_ROWS) INCREMENT(*listed);
+      if (COUNTS_ROWS || HAS_GLOBAL_TABLE) INCREMENT(*listed);
     }
   }
 }
 
-kernel GROUPED void combine_pairs(
-    INDEX count, INDEX run, T identity, global uint* length, global BITS* pair_keys,
-    global STORED* pair_values PARAMETERS) {
+// Adds `count` pairs to the list: those of the table, or if it `gives_back`, a 1 for each row that it has counted.
+INLINE void list_table(local Table* table, Pairs pairs, local uint* next_pair, uint count, bool gives_back) {
+  if (local_id() == 0 && count > 0) *next_pair = atomic_add(pairs.length, count);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint slot = local_id(); slot < SLOTS && count > 0; slot += GROUP) {
+    const KEY key = table->keys[slot];
+    if (key == NO_KEY) continue;
+    const T total = from_cell(table->cells[slot]);
+    for (uint left = gives_back ? total : 1; left > 0; left--) put_pair(pairs, INCREMENT(*next_pair), key, gives_back ? 1 : total);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+#define LIST_PARAMETERS T identity, global uint* length, global BITS* pair_keys, global STORED* pair_values GLOBAL_TABLE_PARAMETERS
+
+#if HAS_GLOBAL_TABLE
+
+// Whether many of a group's first rows have the key of the next, as sorted ones do. Other groups then seldom have it.
+INLINE bool is_clustered(INDEX start, INDEX end, local uint* equal PARAMETERS) {
+  if (local_id() == 0) *equal = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Batch rows = load_batch(start + local_id(), end ARGUMENTS), next = load_batch(start + local_id() + 1, end ARGUMENTS);
+#pragma unroll
+  for (uint item = 0; item < ITEMS; item++) if (rows.keys[item] == next.keys[item]) atomic_inc(equal);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return *equal > GROUP * ITEMS / 6;
+}
+
+// Whether the keys seem few enough for the global table. Among n rows with K keys, about n * n / 2K repeat one. A group
+// sees too few of those to tell, so all add to one balance how far they are from the repeats of half a table of keys.
+INLINE bool seems_to_fit(GlobalTable shared, uint rows, int repeats, local int* balance) {
+  const int par = rows * rows / shared.slots, surplus = min(repeats - par, 4 * par);
+  if (local_id() == 0) *balance = atomic_add(shared.balance, surplus) + surplus;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return *balance > 4 * par;
+}
+
+// Moves what it can of a group's table to the global one, and gives how many pairs are left.
+INLINE uint pass_on(local Table* table, GlobalTable shared, uint copies PARAMETERS) {
+  uint moved = 0;
+  for (uint slot = local_id(); slot < SLOTS; slot += GROUP) {
+    const KEY key = table->keys[slot];
+    if (key == NO_KEY || !absorb_globally(shared, key, from_cell(table->cells[slot]), slot & (copies - 1) ARGUMENTS)) continue;
+    table->keys[slot] = NO_KEY;
+    moved++;
+  }
+  atomic_sub(&table->used, moved);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return table->used;
+}
+
+// Before combine_pairs. A work-item takes one slot.
+kernel GROUPED void clear_global_table(LIST_PARAMETERS PARAMETERS) {
+  const GlobalTable table = GLOBAL_TABLE;
+  table.keys[get_global_id(0)] = NO_KEY;
+  table.cells[get_global_id(0)] = to_cell(identity);
+  if (get_global_id(0) == 0) *length = *table.balance = 0;
+}
+
+// After combine_pairs. A work-item takes ITEMS slots.
+kernel GROUPED void list_global_table(LIST_PARAMETERS PARAMETERS) {
+  local uint next_pair;
+  const GlobalTable table = GLOBAL_TABLE;
+  const uint first = get_group_id(0) * (GROUP * ITEMS) + local_id();
+  if (local_id() == 0) next_pair = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  KEY owners[ITEMS];
+  uint mine = 0;
+#pragma unroll
+  for (uint item = 0; item < ITEMS; item++) mine += (owners[item] = table.keys[first + item * GROUP]) != NO_KEY;
+  uint at = mine > 0 ? atomic_add(&next_pair, mine) : 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (local_id() == 0) next_pair = atomic_add(length, next_pair);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Pairs pairs = {length, pair_keys, pair_values};
+#pragma unroll
+  for (uint item = 0; item < ITEMS; item++) {
+    if (owners[item] != NO_KEY) put_pair(pairs, next_pair + at++, owners[item], from_cell(table.cells[first + item * GROUP]));
+  }
+}
+
+#else
+#define GLOBAL_TABLE_PARAMETERS
+#endif
+
+kernel GROUPED void combine_pairs(INDEX count, INDEX run, LIST_PARAMETERS PARAMETERS) {
   local Table table;
   local uint next_pair, listed;
   const Pairs pairs = {length, pair_keys, pair_values};
   const INDEX start = get_group_id(0) * run, end = min(count, start + run);
   const ulong largest = LONG_MAX / run;
   INDEX first = start;
+  bool passes_on = false;
+#if HAS_GLOBAL_TABLE
+  local uint equal;
+  local int balance;
+  passes_on = !is_clustered(start, end, &equal ARGUMENTS);
+#endif
   for (bool isWorthIt = length != 0; first < end && isWorthIt;) {
     const INDEX cleared_at = first;
     clear_table(&table, identity);
     if (local_id() == 0) listed = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint copies = 1, used;
+    uint copies = 1, used, rows;
     do {
       absorb_rows(&table, pairs, &listed, first, min(end, first + ROUND), copies, largest ARGUMENTS);
       barrier(CLK_LOCAL_MEM_FENCE);
@@ -91,20 +182,20 @@ kernel GROUPED void combine_pairs(
       // The first round shows whether the keys are few. It may well have missed most of them.
       if (first == start) copies = copies_for(4 * used);
       first += ROUND;
-    } while (first < end && used < CROWDED);
+      rows = min(first, end) - cleared_at;
+    } while (first < end && used < (passes_on && cleared_at > start && used > rows / 8 * 7 ? SPARSE : CROWDED));
 
-    isWorthIt = used < (min(first, end) - cleared_at) / 4 * 3;
-    // Rows that are only counted sort faster if none was combined, so a table that did little gives its rows back.
-    const bool gives_back = COUNTS_ROWS && !isWorthIt;
-    if (local_id() == 0) next_pair = atomic_add(length, gives_back ? min(first, end) - cleared_at - listed : used);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint slot = local_id(); slot < SLOTS; slot += GROUP) {
-      const KEY key = table.keys[slot];
-      if (key == NO_KEY) continue;
-      const T total = from_cell(table.cells[slot]);
-      for (uint left = gives_back ? total : 1; left > 0; left--) put_pair(pairs, INCREMENT(next_pair), key, gives_back ? 1 : total);
+    uint left = used;
+#if HAS_GLOBAL_TABLE
+    if (passes_on && (used < rows / 4 * 3 || seems_to_fit(GLOBAL_TABLE, rows, rows - used - listed, &balance))) {
+      left = pass_on(&table, GLOBAL_TABLE, copies ARGUMENTS);
+      passes_on = left <= used / 8;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    isWorthIt = left < rows / 4 * 3;
+    // Rows that are only counted sort faster if none was combined, so a table that did little gives its rows back.
+    const bool gives_back = COUNTS_ROWS && !isWorthIt && left == used;
+    list_table(&table, pairs, &next_pair, gives_back ? rows - listed : left, gives_back);
   }
 
   // Rows that hardly combine go to the list as they are.

@@ -4,6 +4,7 @@
 import { asOwner, newArray, runtimeOf, submit } from "../../compute/internal.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import {
+  type Argument,
   applied,
   argument,
   combining,
@@ -14,6 +15,9 @@ import {
   load,
   type Operator,
   type Planner,
+  placed,
+  planCalculation,
+  powerOfTwoUpTo,
   type ScalarOperand,
   type Value,
 } from "../../plan/index.ts";
@@ -56,6 +60,12 @@ const FEW_KEY_BYTES = 2 ** 24;
 /** Copying the distinct keys out of their scratch array takes a command, which is worth it only to free more than this. */
 const MOST_WASTED_BYTES = 2 ** 17;
 
+/**
+ * On a GPU a long list's length varies from call to call, and planning for a new one takes longer than sorting it. So it
+ * is padded to a multiple of this.
+ */
+const granuleFor = (pairs: number): number => (pairs < 2 ** 13 ? 1 : Math.min(powerOfTwoUpTo(pairs / 8), 2 ** 17));
+
 /** The rows are read before the first wait. */
 export async function groupBy(grouping: Grouping): Promise<Groups> {
   const { name, operator, isSum, isChecked, keyBytes, numbers, type, signal } = grouping;
@@ -65,7 +75,8 @@ export async function groupBy(grouping: Grouping): Promise<Groups> {
   // One more, for `runLengths`.
   using values = type && newArray(gpu, type, [rows + 1]);
 
-  const isListed = rows > 0 && !keyBytes && (isSerial(runtimeOf(gpu).target) || byteSize > FEW_KEY_BYTES);
+  const onCpu = isSerial(runtimeOf(gpu).target);
+  const isListed = rows > 0 && !keyBytes && (onCpu || byteSize > FEW_KEY_BYTES);
   let [reads, count] = [[grouping.keys, grouping.values], rows];
   if (isListed) {
     using length = newArray(gpu, "uint", [1]);
@@ -75,10 +86,12 @@ export async function groupBy(grouping: Grouping): Promise<Groups> {
   }
   // If no two rows were combined, each counts 1. A key's count is then the length of its run.
   const countsRuns = values !== undefined && grouping.values === undefined && count === rows;
-  const writes = [keys.slice(0, count), countsRuns ? values.slice(1) : values?.slice(0, count)];
+  const granule = onCpu || count === rows ? 1 : granuleFor(count);
+  const padded = Math.min(Math.ceil(count / granule) * granule, rows);
+  const writes = [keys.slice(0, padded), countsRuns ? values.slice(1) : values?.slice(0, padded)];
   if (isListed) reads = countsRuns ? writes.slice(0, 1) : writes;
-  const call = { reads, writes, numbers: [...numbers], name };
-  const groups = await receiveCount(GROUPS, { operator, isSum, isChecked, keyBytes, isListed }, call, signal);
+  const call = { reads, writes, numbers: [...numbers, padded - count], name };
+  const groups = await receiveCount(GROUPS, { operator, isSum, isChecked, keyBytes, isListed, granule }, call, signal);
 
   using onFailure = new DisposableStack();
   const wastesLittle = byteSize - groups * sizeOf(keyType) <= MOST_WASTED_BYTES;
@@ -120,9 +133,10 @@ export const PAIRS = defineOperation(
  */
 const GROUPS = defineOperation(
   "groups",
-  (given: Given<Columns, Columns>, combination: Combination & { isListed: boolean }) => {
+  (given: Given<Columns, Columns>, combination: Combination & { isListed: boolean; granule: number }) => {
     const delivery = { slots: given.number(), slot: given.number() };
     const [rows, [keys, values]] = [rowsOf(given, combination), given.writes];
+    const padding = given.number();
     const overflow = rows.isChecked
       ? given.check([overflowSite(given.target, "reduceByKey", rows.operator.type as ScalarName)])
       : undefined;
@@ -131,12 +145,33 @@ const GROUPS = defineOperation(
       const { isListed, keyBytes } = combination;
       const isReady = isListed || keyBytes !== undefined || (rows.values === undefined && rows.keys.isContiguous);
       if (!isReady) planPairs(planner, rows, list);
+      if (combination.granule > 1) planPadding(planner, rows, combination.granule, padding);
       const pairs = isReady ? { ...rows, keys: rows.keys.reshape(keys.length) } : { ...rows, ...list };
       planGroups(planner, { ...pairs, keyBytes }, [keys, values], { overflow, delivery });
     };
     return { plan, hasEffects: true };
   },
 );
+
+/** Makes the last `padding` pairs, which are fewer than `most`, into the first key with the operator's identity. */
+function planPadding(planner: Planner, { keys, values, operator }: Rows, most: number, padding: Argument): void {
+  const shape = [most];
+  const endOf = (column: ScalarOperand) => column.slice(column.length - most, column.length);
+  const padded = (column: ScalarOperand, type: ScalarName, filler: Value): Value =>
+    applied(
+      ownCode(
+        { x: type, filler: type, i: "long", padding: "long", most: "long" },
+        type,
+        "i < most - padding ? x : filler",
+      ),
+      [load(endOf(column), shape), filler, counter([1]), argument("long", padding), argument("long", most)],
+    );
+  const [bits, type] = [keys.as(bitsOf(keys.type)), operator.type as ScalarName];
+  const results = [padded(bits, bits.type, load(bits.slice(0, 1), shape))];
+  if (values) results.push(padded(values, type, argument(type, operator.identity)));
+  const outputs = [bits, ...(values ? [values] : [])].map((column) => placed(endOf(column), shape));
+  planCalculation(planner, { shape, results, outputs });
+}
 
 function planGroups(
   planner: Planner,

@@ -12,10 +12,10 @@ import {
   type ScalarOperand,
 } from "../../plan/index.ts";
 import { checkArray, checkElements, checkWritable } from "../shared/array-checks.ts";
-import { arithmeticType } from "../shared/scalars.ts";
+import { arithmeticType, sizeOf } from "../shared/scalars.ts";
 import { planAtomicAccumulation } from "./accumulate-atomic.ts";
 import { planSerialAccumulation } from "./accumulate-serial.ts";
-import { planAddingHalves } from "./add-halves.ts";
+import { planAddingHalves, planAddingShortIntegers } from "./add-narrow.ts";
 import { planMove } from "./move.ts";
 import { isOperatorName, OPERATORS, type OperatorName } from "./operators.ts";
 import { checkSelection, type IndexName, type Selection, select, straySite } from "./selection.ts";
@@ -102,7 +102,10 @@ function planScatter(planner: Planner, selection: Selection, values: Operand, { 
       planSerialAccumulation(planner, into, operator, values);
     else planAtomicAccumulation(planner, into, operator, values, { isSum: op === "add", hasWholeWords });
   };
-  if (op === "add" && selection.array.type === "half") planAddingHalves(planner, selection, accumulate);
+  const type = selection.array.type as ScalarName;
+  if (op === "add" && type === "half") planAddingHalves(planner, selection, accumulate);
+  else if (op === "add" && sizeOf(type) < 4 && !isSerial(planner.target))
+    planAddingShortIntegers(planner, selection, accumulate);
   else accumulate(selection);
 }
 

@@ -4,9 +4,11 @@ import { ATOMICS_SOURCE } from "../../codegen/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { type Device, isSerial, localBytesOf, type Target } from "../../plan/index.ts";
 import { isFloat, sizeOf } from "../shared/scalars.ts";
+import globalCell from "./global-cell.cl" with { type: "text" };
 import source from "./table.cl" with { type: "text" };
 
 export const TABLE_FILES = { "atomics.cl": ATOMICS_SOURCE, "table.cl": source };
+export const GLOBAL_CELL_FILES = { "global-cell.cl": globalCell };
 
 /** Values that a work-item loads together, before it absorbs them. */
 export const ITEMS = 4;

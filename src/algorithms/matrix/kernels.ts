@@ -20,8 +20,9 @@ const SERIAL_ROW_BYTES = 64;
 /** How many neighbours in a row of C a work-item has at a time. */
 export function neighboursOf({ kernel, type, tile }: Method, { n }: Sizes): number {
   if (kernel === "panels") return SERIAL_ROW_BYTES / sizeOf(type);
-  const piece = !tile ? 1 : tile.stages ? 2 : 4;
-  return n % piece === 0 ? piece : 1;
+  // Tensor cores give a lane two neighbours, or four if they multiply halves.
+  const pieces = !tile ? [] : !tile.stages ? [4] : type === "float" ? [4, 2] : [2];
+  return pieces.find((piece) => n % piece === 0) ?? 1;
 }
 
 const layoutDefines = (name: string, { bytes, alongK, dense, piece }: MatrixLayout): Defines => ({

@@ -35,6 +35,23 @@ INLINE Factors factors_at(local const uchar* stage, Strip a, Strip b, uint2 warp
   return factors;
 }
 
+// Of every 8 columns a lane has 2, which as halves are too few to store at full speed. So for packs of 4, neighbouring
+// lanes trade pairs: the left one then has 4 of the first 8 columns in every 16, and the right one 4 of the others.
+INLINE void trade_pairs(T sums[COLUMNS / 4]) {
+  const bool is_right = lane_id() % 2;
+  EACH(j, COLUMNS / 8) {
+    T* early = sums + j / 2 * 4 + j % 2;
+    // A choice between two elements would move the array out of registers, so it is between their copies.
+    const T first = early[0], second = early[2];
+    T traded = is_right ? first : second;
+    SHUFFLE(T, traded, "bfly", 1, 31)
+    early[0] = is_right ? traded : first;
+    early[2] = is_right ? second : traded;
+  }
+}
+
+#define RUN (PACK == 4 ? 4 : 2) // neighbours that a lane stores
+
 kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   local uchar stages[STAGES * STAGE_BYTES] __attribute__((aligned(128)));
 
@@ -74,11 +91,12 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   await_all_batches_but(0);
 
   // Of each block of 16 by 8, a lane has two neighbours in each of two rows.
-  const uint2 first = corner + warp + (uint2)(lane_id() / 4, lane_id() % 4 * 2);
+  const uint2 first = corner + warp + (uint2)(lane_id() / 4, RUN == 4 ? lane_id() % 2 * 8 + lane_id() / 2 % 2 * 4 : lane_id() % 4 * 2);
   EACH(i, ROWS / 8) {
     const uint row = first.x + 8 * i, column = first.y;
     T mine[COLUMNS / 4];
     EACH(j, COLUMNS / 4) mine[j] = sums[i / 2][j / 2][i % 2 * 2 + j % 2];
-    if (row < m && column < n) store_row(PLACE_IN(product, row, column), n - column, mine, COLUMNS / 4, 2, 8 ARGUMENTS);
+    if (RUN == 4) trade_pairs(mine);
+    if (row < m && column < n) store_row(PLACE_IN(product, row, column), n - column, mine, COLUMNS / 4, RUN, 4 * RUN ARGUMENTS);
   }
 }

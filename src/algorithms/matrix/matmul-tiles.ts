@@ -2,7 +2,7 @@
 
 import type { Defines } from "../../codegen/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
-import type { Target } from "../../plan/index.ts";
+import { powerOfTwoFrom, type Target } from "../../plan/index.ts";
 import { type FloatName, sizeOf } from "../shared/scalars.ts";
 import { tensorCoresOf } from "./tensor-cores.ts";
 
@@ -40,7 +40,7 @@ const TILES = {
     { m: 64, n: 64, k: 16, rows: 8, columns: 4, speed: 0.8 },
     { m: 64, n: 32, k: 16, rows: 8, columns: 4, speed: 0.7 },
   ],
-  /** For a C with few columns, from the narrowest. These are turned on their side for few rows. */
+  /** For a C with few columns, from the narrowest. */
   thin: [
     { m: 128, n: 8, k: 32, rows: 4, columns: 4 },
     { m: 128, n: 16, k: 32, rows: 4, columns: 4 },
@@ -57,6 +57,7 @@ const TENSOR_TILES: Record<FloatName, Tile[]> = {
     { m: 64, n: 64, k: 64, rows: 32, columns: 32, stages: 3, speed: 0.65 },
     { m: 128, n: 128, k: 32, rows: 64, columns: 64, stages: 2, speed: 0.7 },
     { m: 64, n: 64, k: 64, rows: 32, columns: 32, stages: 2, speed: 0.5 },
+    { m: 64, n: 64, k: 32, rows: 32, columns: 32, stages: 2, speed: 0.45 },
   ],
   float: [
     { m: 64, n: 64, k: 16, rows: 32, columns: 32, stages: 3, speed: 1 },
@@ -66,13 +67,36 @@ const TENSOR_TILES: Record<FloatName, Tile[]> = {
   double: [
     { m: 64, n: 64, k: 16, rows: 32, columns: 32, stages: 3, speed: 1 },
     { m: 64, n: 32, k: 16, rows: 32, columns: 16, stages: 3, speed: 0.73 },
+    { m: 32, n: 32, k: 32, rows: 16, columns: 16, stages: 3, speed: 0.6 },
+  ],
+};
+
+/** As `TILES.thin`, for tensor cores. */
+const THIN_TENSOR_TILES: Record<FloatName, Tile[]> = {
+  half: [
+    { m: 64, n: 16, k: 64, rows: 16, columns: 16, stages: 4 },
+    { m: 32, n: 32, k: 64, rows: 16, columns: 16, stages: 3 },
+  ],
+  float: [
+    { m: 64, n: 16, k: 32, rows: 16, columns: 16, stages: 4 },
+    { m: 32, n: 32, k: 32, rows: 16, columns: 16, stages: 3 },
+  ],
+  double: [
+    { m: 64, n: 16, k: 16, rows: 16, columns: 16, stages: 4 },
+    { m: 32, n: 32, k: 32, rows: 16, columns: 16, stages: 3 },
   ],
 };
 
 /** Moving single halves takes many registers, which leaves room for this many sums in each warp. */
 const MOST_SUMS_BESIDE_SINGLE_HALVES = 32 * 32;
-/** Tensor cores multiply halves so fast that a tile which is mostly empty still wins. */
-const NARROWEST_FOR_TENSOR_CORES = { half: 9, other: 33 };
+/**
+ * A thin product mostly waits for memory, which the stages of the tensor kernel hide. A short k leaves those empty, so
+ * for a C of more than LARGE_C elements, tensor cores need this much of either k or its shorter side.
+ */
+const LEAST_FOR_TENSOR_CORES = { half: { k: 64, side: 9 }, float: { k: 192, side: 33 }, double: { k: 96, side: 9 } };
+const LARGE_C = 2 ** 17;
+/** A line of 64 bytes of halves. */
+const SHALLOWEST_PANEL = 32;
 /** A slice of k at least this long costs little more than its share of the whole. */
 const WORTHWHILE_SLICE = 1024;
 
@@ -84,7 +108,8 @@ function quickest(tiles: readonly Tile[], sizes: Sizes, computeUnits: number): T
   const timeWith = (tile: Tile): number => {
     const count = tilesOver(sizes, tile);
     const slices = Math.max(1, Math.floor(Math.min(computeUnits / count, sizes.k / WORTHWHILE_SLICE)));
-    return (Math.ceil(count / computeUnits) * tile.m * tile.n) / slices / (tile.speed ?? 1);
+    const depth = Math.ceil(sizes.k / tile.k) * tile.k;
+    return (Math.ceil(count / computeUnits) * tile.m * tile.n * (tile.stages ? depth : 1)) / slices / (tile.speed ?? 1);
   };
   return tiles.reduce((best, tile) => (timeWith(tile) < timeWith(best) ? tile : best));
 }
@@ -101,12 +126,19 @@ export function chooseTensorTile(
   localBytes: number,
 ): Tile | undefined {
   const cores = tensorCoresOf(target);
-  if (cores === undefined || (type === "float" && !cores.hasFastDoubles)) return undefined;
-  if (Math.min(sizes.m, sizes.n) < NARROWEST_FOR_TENSOR_CORES[type === "half" ? type : "other"]) return undefined;
+  if (cores === undefined) return undefined;
+  const { m, n, k, batches } = sizes;
+  const [side, least] = [Math.min(m, n), LEAST_FOR_TENSOR_CORES[type]];
+  const thin = THIN_TENSOR_TILES[type].find((tile) => side <= tile.n);
+  // Slow doubles cannot afford to stand in for floats, or to multiply the empty part of a thin tile.
+  if (!cores.hasFastDoubles && (type === "float" || (type === "double" && thin))) return undefined;
+  if (m * n * batches > LARGE_C && k < least.k && side < least.side) return undefined;
   const fits = (tile: Tile): boolean =>
     panelBytes(tile, type) < Math.min(localBytes, cores.localBytes) &&
     (inPieces || type !== "half" || tile.rows * tile.columns <= MOST_SUMS_BESIDE_SINGLE_HALVES);
-  const tiles = TENSOR_TILES[type].filter(fits);
+  const deepest = Math.max(powerOfTwoFrom(k), SHALLOWEST_PANEL);
+  const listed = thin ? [laidAlong(sizes, { ...thin, k: Math.min(thin.k, deepest) })] : TENSOR_TILES[type];
+  const tiles = listed.filter(fits);
   return tiles.length > 0 ? quickest(tiles, sizes, target.info.maxComputeUnits) : undefined;
 }
 
@@ -115,11 +147,17 @@ export function panelBytes({ m, n, k, stages = 0 }: Tile, type: ScalarName): num
   return stages * k * (m + n) * sizeOf(type);
 }
 
-function thinTile({ m, n }: Sizes): Tile | undefined {
+/** A thin tile, which is turned on its side for a C with few rows. */
+function laidAlong({ m, n }: Sizes, tile: Tile): Tile {
+  return m < n ? { ...tile, m: tile.n, n: tile.m, rows: tile.columns, columns: tile.rows } : tile;
+}
+
+function thinTile(sizes: Sizes): Tile | undefined {
+  const { m, n } = sizes;
   let tile: Tile | undefined = TILES.thin.find((thin) => Math.min(m, n) <= thin.n);
   if (tile === undefined) return undefined;
   while (tile.m >= 2 * Math.max(m, n) && groupOf(tile) > WARP) tile = { ...tile, m: tile.m / 2 };
-  return m < n ? { m: tile.n, n: tile.m, k: tile.k, rows: tile.columns, columns: tile.rows } : tile;
+  return laidAlong(sizes, tile);
 }
 
 /** For sums of `type`, without tensor cores. */

@@ -11,7 +11,10 @@
 INLINE T4 load_piece(Strip from, uint move) {
   global const uchar* at = source_of(from, move);
   if (from.piece == 1) return load_one(from.matrix, at, 0);
-  if (from.matrix.bytes == 2) return VECTOR(convert_, T4)(vloada_half4(0, (global const half*)at));
+  if (from.matrix.bytes == 2) {
+    const ushort4 bits = *(global const ushort4*)at; // NVIDIA would load a vector of halves one at a time
+    return VECTOR(convert_, T4)(vload_half4(0, (const half*)&bits));
+  }
   if (from.matrix.bytes == 4) return VECTOR(convert_, T4)(*(global const VECTOR(WORD, 4)*)at);
   // A piece is known to be aligned only to 16 bytes.
   global const VECTOR(T, 2)* pairs = (global const VECTOR(T, 2)*)at;

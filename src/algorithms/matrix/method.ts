@@ -55,6 +55,7 @@ const LOADS = {
   thin: { least: 2, groups: 4, k: 128 },
   plain: { least: 0.5, groups: 4, k: 128 },
   tensor: { least: 0.5, groups: 2, k: 512 },
+  thinTensor: { least: 1.5, groups: 4, k: 512 },
 };
 
 /** `kAxis` is -1 or -2. `piece` is what the kernel would like to move as one. */
@@ -100,13 +101,17 @@ export function methodFor(
   return { type, word, layouts: layoutsWith(4), kernel: "tiles", tile: choosePlainTile(target, sizes, type) };
 }
 
-const MOST_AS_TOTALS = 2 ** 21;
+/** The few thin tiles of such a product would only wait for memory, one panel after another. */
+const SMALL_AND_LONG = { multiplications: 2 ** 21, k: 256 };
+const LONG_COLUMN = 512;
 
-/** Whether dot products beat a thin product's few tiles, which would only wait for memory, one panel after another. */
-export function isFewAndThin(target: Target, sizes: Sizes, method: Method): boolean {
-  const { m, n, k, batches } = sizes;
-  const isThin = method.tile !== undefined && method.tile.speed === undefined;
-  return isThin && m * n * k * batches <= MOST_AS_TOTALS && slicing(target, sizes, method).slices > 1;
+/** Whether a reduction beats a method's tiles. */
+export function suitsTotals({ m, n, k, batches }: Sizes, { tile, layouts }: Method): boolean {
+  if (tile === undefined || tile.speed !== undefined) return false;
+  if (m * n * k * batches <= SMALL_AND_LONG.multiplications && k >= SMALL_AND_LONG.k) return true;
+  // With a vector, no element of the matrix is used twice. Only down its long columns are tensor cores quicker.
+  const matrix = layouts[m === 1 ? 1 : 0];
+  return Math.min(m, n) === 1 && !(tile.stages && !matrix.alongK && matrix.piece > 1 && k >= LONG_COLUMN);
 }
 
 /** How many slices k is added in, and how long each is. */
@@ -114,7 +119,7 @@ export function slicing({ info }: Target, sizes: Sizes, { tile }: Method): { sli
   const { m, n, k } = sizes;
   // Too few tiles would leave most compute units idle, so several groups then share the k of each.
   const tiles = tile ? tilesOver(sizes, tile) : Infinity;
-  const load = LOADS[tile?.stages ? "tensor" : tile?.speed ? "plain" : "thin"];
+  const load = tile?.speed ? LOADS[tile.stages ? "tensor" : "plain"] : LOADS[tile?.stages ? "thinTensor" : "thin"];
   const wanted = Math.floor(Math.min((load.groups * info.maxComputeUnits) / tiles, k / load.k));
   const forSpeed = tiles <= load.least * info.maxComputeUnits ? wanted : 1;
   // Slices are longer for a large result, so that theirs take at most a quarter of the room of an operand.

@@ -26,7 +26,7 @@ import { isFloat, sizeOf, wider } from "../shared/scalars.ts";
 import { asInteger } from "./integers.ts";
 import { groupsFor, neighboursOf, productProgram, SERIAL_TILE } from "./kernels.ts";
 import { panelBytes, type Sizes } from "./matmul-tiles.ts";
-import { type Arithmetic, isFewAndThin, type Matrix, type Method, methodFor, slicing } from "./method.ts";
+import { type Arithmetic, type Matrix, type Method, methodFor, slicing, suitsTotals } from "./method.ts";
 import { REPORTED_BYTES } from "./tensor-cores.ts";
 import { precisionOf } from "./types.ts";
 
@@ -115,8 +115,8 @@ function planProduct(planner: Planner, product: Multiplication, calculation: Cal
   const { target, groupLimits } = planner;
   const builds = (method: Method) => planWith(new Planner(target, groupLimits, 0, 0), product, method, calculation);
   let method = methodFor(target, product, product.sums, Infinity);
-  if (isFewAndThin(target, product.sizes, method) && product.rowAxes.length <= 1) {
-    planAsTotals(planner, product, method, calculation);
+  if (suitsTotals(product.sizes, method)) {
+    planAsTotals(planner, product, calculation);
     return;
   }
   // Several of NVIDIA's drivers refuse more local memory than they report. If less fails too, tensor cores are left out.
@@ -142,11 +142,15 @@ function planWithTotal(
 }
 
 /** Each element as a dot product, which many work-items share. */
-function planAsTotals(planner: Planner, product: Multiplication, { type }: Method, calculation: Calculation): void {
-  const { a, b, sizes, batchAxes, rowAxes, columnAxes } = product;
+function planAsTotals(planner: Planner, product: Multiplication, calculation: Calculation): void {
+  const { a, b, sums: type, sizes, shape, batchAxes, rowAxes, columnAxes } = product;
   const loadOf = (array: Matrix, sideAxes: readonly number[], side: number, alongK: number): Value => {
+    // The rows of a stack that has become one tall matrix lie along several axes.
+    const linesIn = (axis: number) => lengthOf(shape.filter((_, inner) => inner > axis && sideAxes.includes(inner)));
     const strideOf = (axis: number) =>
-      sideAxes.includes(axis) ? array.strides.at(side) : array.strides[batchAxes.includes(axis) ? axis : -1];
+      sideAxes.includes(axis)
+        ? (array.strides.at(side) as number) * linesIn(axis)
+        : array.strides[batchAxes.includes(axis) ? axis : -1];
     return {
       is: "load",
       array,

@@ -1,6 +1,7 @@
 // The first k of each sorted row, without sorting the row. Cut it into chunks, and order those by their best keys, the
 // earlier of equals first. A key outside the first k chunks has a key before it in each of them, so only those k chunks
-// need sorting. That reads the row once, and takes the same time whatever the keys are.
+// need sorting. That reads the row once, and takes the same time whatever the keys are. Where it would leave too much,
+// a GPU selects by the keys' digits.
 
 import { checkKeys, flag, noMore } from "../../check.ts";
 import type { DeviceArray } from "../../compute/index.ts";
@@ -19,6 +20,7 @@ import {
 import { disposableRecord } from "../shared/results.ts";
 import { bitsOf } from "../shared/scalars.ts";
 import { planSort } from "./plan.ts";
+import { planRadixSelect } from "./radix-select.ts";
 import {
   allocateRows,
   asRows,
@@ -96,8 +98,13 @@ const [SHORTEST_CHUNK, LONGEST_CHUNK] = [16, 1024];
 const FEW_KEYS = 2 ** 21;
 /** The serial target finds up to this many of a short row in one sweep (short-rows.cl). */
 const FEW_KEPT = 16;
-/** Sorting pieces is worth a launch if it leaves one key in this many. */
-const LEAST_NARROWING = 8;
+/** Sorting pieces is worth a launch if there are so few keys, and it leaves one in this many. */
+const [FEW_IN_PIECES, LEAST_NARROWING] = [2 ** 16, 8];
+/**
+ * A radix selection ends with one work-group for each row, so a large k needs many rows to keep the device busy. It
+ * reads a row several times, where chunks read one that has many keys for each kept little more than once.
+ */
+const RADIX_SELECT = { shortestRow: 2048, keptPerRow: 128, fewRows: 8, mostPerKept: 64 };
 
 /** Writes the first `k` of what `planSort` would. */
 function selectFirst(planner: Planner, from: Source, to: Destination, k: number, descending: boolean): void {
@@ -107,24 +114,34 @@ function selectFirst(planner: Planner, from: Source, to: Destination, k: number,
   const { target } = planner;
   const isQuickToSort =
     n <= mostInGroup(ordering, target) && (target.group === 1 ? k <= FEW_KEPT || length === n : length <= FEW_KEYS);
-  if (isQuickToSort || n < 3 * k * SHORTEST_CHUNK) {
+  if (isQuickToSort) planSort(planner, from, to, descending);
+  else if (target.group > 1 && length <= FEW_IN_PIECES && selectByPieces(planner, from, to, k, ordering)) return;
+  else if (suitsRadixSelect(target, from.keys, k))
+    planSort(planner, planRadixSelect(planner, from, k, descending), to, descending);
+  else if (n < 3 * k * SHORTEST_CHUNK || (target.group > 1 && length <= FEW_KEYS))
     planSort(planner, from, to, descending);
-    return;
-  }
-  if (target.group > 1 && length <= FEW_KEYS && selectByPieces(planner, from, to, k, ordering)) return;
+  else selectFirst(planner, inFirstChunks(planner, from, k, ordering), to, k, descending);
+}
 
+function suitsRadixSelect({ group }: Target, keys: ScalarOperand, k: number): boolean {
+  const n = rowLength(keys);
+  const { shortestRow, keptPerRow, fewRows, mostPerKept } = RADIX_SELECT;
+  if (group === 1 || n < Math.max(shortestRow, 2 * k) || k > keptPerRow * Math.max(keys.length / n, fewRows))
+    return false;
+  return keys.length <= FEW_KEYS || (n < mostPerKept * k && !liesAcross(keys));
+}
+
+/** The candidates that the `k` best chunks of each row hold, and its tail. */
+function inFirstChunks(planner: Planner, from: Source, k: number, ordering: Ordering): Source {
+  const { type, length } = from.keys;
+  const n = rowLength(from.keys);
   // This length leaves about as many chunks to choose among as keys in the chosen ones.
   const chunkLength = Math.min(Math.max(powerOfTwoUpTo(Math.sqrt((2 * n) / k)), SHORTEST_CHUNK), LONGEST_CHUNK);
   const chunking = { rows: length / n, chunks: Math.floor(n / chunkLength), chunk_length: chunkLength };
   const best = allocateRows(planner, from.keys, bitsOf(type), chunking.chunks);
   findBest(planner, from.keys, best, ordering, chunking);
 
-  const byRank = allocateRows(planner, best, "uint", k);
-  selectFirst(planner, { keys: best }, { values: byRank }, k, false);
-  // The candidates must keep the row's order, which settles ties.
-  const chosen = allocateRows(planner, best, "uint", k);
-  planSort(planner, { keys: byRank }, { keys: chosen });
-
+  const chosen = firstChunks(planner, best, k);
   const kept = k * chunkLength + (n % chunkLength);
   const keys = allocateRows(planner, best, type, kept);
   const values = allocateRows(planner, best, "uint", kept);
@@ -139,7 +156,16 @@ function selectFirst(planner: Planner, from: Source, to: Destination, k: number,
     kept_keys: keys.storage,
     kept_values: values.storage,
   });
-  selectFirst(planner, { keys, values }, to, k, descending);
+  return { keys, values };
+}
+
+/** Which `k` chunks have the best keys. The candidates must keep the row's order, which settles ties, so these rise. */
+function firstChunks(planner: Planner, best: ScalarOperand, k: number): ScalarOperand {
+  if (suitsRadixSelect(planner.target, best, k)) return planRadixSelect(planner, { keys: best }, k, false).values;
+  const [byRank, rising] = [allocateRows(planner, best, "uint", k), allocateRows(planner, best, "uint", k)];
+  selectFirst(planner, { keys: best }, { values: byRank }, k, false);
+  planSort(planner, { keys: byRank }, { keys: rising });
+  return rising;
 }
 
 /** With few keys, launches are what takes time. So this sorts short pieces of each row, and then their first k. */

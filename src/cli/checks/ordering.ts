@@ -74,6 +74,11 @@ export const ORDERING_CHECKS = {
     async more(trial) {
       const [x, values] = trial.input(Math.max(trial.length, 20_011));
       await trial.expect("10 of a long array", topK(x, 10, { smallest: true }).indices, ranking(values).slice(0, 10));
+      await trial.expect(
+        "500 of a long array",
+        topK(x, 500, { smallest: true }).indices,
+        ranking(values).slice(0, 500),
+      );
     },
   },
 } satisfies Record<string, Check>;

@@ -10,10 +10,10 @@ import { template } from "../template.ts";
 import { type WalkedArray, walk } from "../walk.ts";
 import source from "./copy.cl" with { type: "text" };
 
-/** The words for each work-item of a CPU. */
-const SERIAL_RUN = 16384;
+/** The words for each work-item of a CPU, and of a GPU. */
+const [SERIAL_RUN, ITEMS] = [16384, 8];
 
-const copyProgram = template(() => ({ defines: {}, files: { "copy.cl": source } }));
+const copyProgram = template((WORD: string) => ({ defines: { WORD, ITEMS }, files: { "copy.cl": source } }));
 
 function planStrided(planner: Planner, from: Operand, to: Operand): void {
   // An element's bytes are one more axis. The widest word that divides everything then moves the most at a time.
@@ -31,8 +31,8 @@ function planStrided(planner: Planner, from: Operand, to: Operand): void {
     return at === 0 ? { name: "from", role: "read", array } : { name: "to", role: "write", array };
   });
   const walked = walk(planner, { shape, arrays, oneByOne: true });
-  const { target, launch } = copyProgram(planner, 0, walked);
-  const run = target.group === 1 ? SERIAL_RUN : 1;
+  const { target, launch } = copyProgram(planner, word, walked);
+  const run = target.group === 1 ? SERIAL_RUN : ITEMS;
   launch("copy_view", Math.ceil(walked.columns / run / target.group), { count: walked.columns, run });
 }
 

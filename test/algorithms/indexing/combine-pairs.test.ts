@@ -3,7 +3,7 @@ import { PAIRS } from "../../../src/algorithms/indexing/groups.ts";
 import { OPERATORS } from "../../../src/algorithms/indexing/operators.ts";
 import { submit } from "../../../src/compute/internal.ts";
 import { arrayOf, sample, setUp } from "../support.ts";
-import { setTarget } from "../targets.ts";
+import { H100, setTarget, TARGETS, targetOf } from "../targets.ts";
 import { withoutWideAtomics } from "./support.ts";
 
 const { targets, simulated, open } = setUp();
@@ -52,6 +52,18 @@ describe.each([...targets, ["narrow", narrow]])("combining pairs, %s target", (_
     expect(await expectSameTotals(gpu, sample("int", n).map(keyOf), amounts)).toBeLessThanOrEqual(mostPairs);
   });
 
+  // These reach a GPU's global table: with more keys than that holds, and with more than a group's own does.
+  test.each([
+    ["keys that each come in a few nearby rows", 17_000, (row) => (row % 50) + 50 * Math.floor(row / 200), 17_000],
+    ...(simulated || targetOf(gpu).group === 1
+      ? []
+      : [["thousands of keys, which seldom meet", 2 ** 19, (row) => Bun.hash.xxHash32(`${row}`) % 6000, 2 ** 18]]),
+  ])("adds %s", async (_, n, keyOf, mostPairs) => {
+    const labels = new Int32Array(n).map((_, row) => keyOf(row));
+    const amounts = new Float32Array(n).map((_, row) => row % 7);
+    expect(await expectSameTotals(gpu, labels, amounts)).toBeLessThanOrEqual(mostPairs);
+  });
+
   test("leaves rows that are only counted as they are, if few would combine", async () => {
     const labels = sample("int", 64 * 1024 + 900).map((key, row, all) => (row % 50 === 1 ? all[row - 1] : key));
     await gpu.scope(async () => {
@@ -72,3 +84,21 @@ test.each([...targets.filter(([name]) => name !== "serial"), ["no wide atomics",
     await expectSameTotals(gpu, upper(sample("char", 3000)), upper(sample("short", 3000)));
   },
 );
+
+test.skipIf(simulated)("counts each row once when the keys outgrow a GPU's global table", async () => {
+  const gpu = open();
+  const { extensions, localMemSize } = gpu.info;
+  setTarget(gpu, { ...TARGETS.portable, info: { ...H100.info, extensions, localMemSize } });
+  // Repeats at the start of each stretch make the keys seem fewer than they are.
+  const labels = new Int32Array(2 ** 21).map(
+    (_, row) => Math.imul(row % 1024 < 200 ? row & ~1 : row, 0x2c1b3c6d) >>> 3,
+  );
+  await gpu.scope(async () => {
+    const keys = gpu.array(labels);
+    const list = { keys: keys.copy(), values: gpu.zeros("uint", keys.length), length: gpu.zeros("uint", 1) };
+    addPairs(keys, undefined, list);
+    const counts = await list.values.slice(0, await list.length.item()).read();
+    expect(counts.includes(0)).toBe(false);
+    expect(counts.reduce((total, count) => total + count)).toBe(labels.length);
+  });
+});

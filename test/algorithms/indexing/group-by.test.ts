@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { reduceByKey, unique } from "../../../src/algorithms/indexing/group-by.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { arrayOf, CONTEXTS, errorOf, expectElements, expectRefusal, setUp } from "../support.ts";
+import { targetOf } from "../targets.ts";
 
 const { gpu, targets, simulated, open } = setUp();
 
@@ -53,6 +54,22 @@ test.each(targets)("unique counts few keys and many, %s target", async (_, gpu) 
   }
   await np.check();
 });
+
+// Past 16 MiB of keys, a GPU combines the rows first, and pads the list that this leaves.
+test.skipIf(simulated).each(targets.filter(([, gpu]) => targetOf(gpu).group > 1))(
+  "groups millions of rows, %s target",
+  (_, gpu) =>
+    gpu.scope(async () => {
+      const [distinct, each] = [10_007, 211];
+      const keys = gpu.array(new BigInt64Array(distinct * each).map((_, row) => BigInt(5 + Math.floor(row / each))));
+      const groups = await reduceByKey(keys, gpu.empty("float", keys.length).fill(-3), { op: "max" });
+      await expectElements(
+        groups.keys,
+        new BigInt64Array(distinct).map((_, at) => BigInt(5 + at)),
+      );
+      await expectElements(groups.values, Array(distinct).fill(-3));
+    }),
+);
 
 test.each(targets)("unique counts -0 and 0 as one, and all NaNs, %s target", async (_, gpu) => {
   using x = gpu.array(new Uint16Array([0x8000, 0x7e00, 0x3c00, 0, 0xfe01, 0xfc00, 0x3c00, 0x7c01]));

@@ -110,6 +110,15 @@ describe.each(targets)("scatter of every kind, %s target", (_, gpu) => {
       await expectElements(scatter(target, indices, values, { op: "add" }), arrayOf("char", Array(size).fill(299)));
     }
   });
+
+  test("so do a few bytes of many, which a GPU adds in place", async () => {
+    using indices = gpu.array("short", [-1, -2, -1, -5, -1]);
+    using values = gpu.empty("char", 5).fill(100);
+    for (const size of [40, 41, 42, 43]) {
+      const expected = arrayOf("char", [...Array(size - 5).fill(-1), 99, -1, -1, 99, 299]);
+      await expectElements(scatter(gpu.empty("char", size).fill(-1), indices, values, { op: "add" }), expected);
+    }
+  });
 });
 
 test("a GPU without atomics of 64 bits still adds longs", async () => {

@@ -82,6 +82,8 @@ describe.each(targets)("%s target", (_, gpu) => {
       [24, 20],
     ].map((shape) => np.input(gpu, "half", shape, { isPlain: true }));
     np.expect(matmul(x.array, weights.array.permute()), `${x.name} @ ${weights.name}.T`);
+    const [stack, vector] = [[2, 3, 20, 24], [24]].map((shape) => np.input(gpu, "half", shape, { isPlain: true }));
+    np.expect(matmul(stack.array, vector.array), `${stack.name} @ ${vector.name}`);
     const [m, out] = [np.input(gpu, "short", [33, 70]), np.input(gpu, "short", [70, 33])];
     np.expect(transpose(m.array, { out: out.array }), `${m.name}.T`);
     await np.check();
@@ -97,6 +99,9 @@ describe.each(targets)("%s target", (_, gpu) => {
             [{ m: 2048, n: 2056, k: 136, transposeB: true }],
             [{ m: 1544, n: 1280, k: 72, transposeA: true }],
             [{ m: 40, n: 48, k: 5000 }],
+            [{ m: 1, n: 4104, k: 1100 }],
+            [{ m: 1000, n: 12, k: 200 }],
+            [{ m: 1000, n: 1096, k: 24 }],
           ]
         : []),
     ].slice(simulated ? 1 : 0),

@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { topK } from "../../../src/algorithms/index.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { anyBits, expectElements, expectRefusal, sample, setUp } from "../support.ts";
+import { targetOf } from "../targets.ts";
 import { byRow, order, pick } from "./support.ts";
 
 const { gpu, targets, simulated } = setUp();
@@ -33,17 +34,24 @@ describe.each(targets)("topK, %s target", (_, gpu) => {
     "nearly all NaN": (i) => (i % 3001 === 3000 ? -Infinity : NaN),
   };
   test.each(Object.keys(patterns).slice(simulated ? 3 : 0))("takes the earlier of equals: %s keys", async (name) => {
-    await expectTop(
-      gpu,
-      Float32Array.from({ length: n }, (_, i) => patterns[name](i)),
-      n,
-      20,
-    );
+    const values = Float32Array.from({ length: n }, (_, i) => patterns[name](i));
+    for (const k of [20, 1000]) await expectTop(gpu, values, n, k);
   });
 
-  test.skipIf(simulated)("takes more than a piece of a row would narrow down", () =>
-    expectTop(gpu, anyBits("float", 2 * n), n, 200),
+  // Only a GPU selects by digits, and it takes to chunks only past two million keys.
+  const isSerial = targetOf(gpu).group === 1;
+
+  test.each(isSerial ? ["float"] : ["float", "uchar", "long"])("takes hundreds of each row of %ss", (type) =>
+    expectTop(gpu, anyBits(type, 2 * n), n, 300, type === "long"),
   );
+
+  test.skipIf(simulated || isSerial)("takes the earlier of equals among millions", async () => {
+    const values = new Float32Array(2 ** 21 + 77).map((_, i) => (i * 7919) % 100_003);
+    const candidates = [...values.keys().filter((i) => values[i] > 99_900)];
+    using x = gpu.array(values);
+    using top = topK(x, 100);
+    await expectElements(top.indices, candidates.sort((i, j) => values[j] - values[i]).slice(0, 100));
+  });
 });
 
 test.skipIf(simulated)("narrows a long row down more than once", async () => {

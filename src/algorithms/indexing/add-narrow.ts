@@ -1,5 +1,4 @@
-// `scatter` with add, into halves. A running total that is a half stops growing at 2,048 times what is added, so the
-// totals are floats, and each is rounded once at the end.
+// `scatter` with add, into elements that are narrower than a word. The totals are made in a copy of 32 bits.
 
 import { lengthOf } from "../../layout/index.ts";
 import {
@@ -21,11 +20,25 @@ import { type Selection, select, within } from "./selection.ts";
 /** Converting a target takes less time than sorting the indices does, if it is this short, or this short for each value. */
 const SHORT_TARGET = { length: 2 ** 16, perValue: 16 };
 
-/** `add` adds the caller's values into a selection of floats. */
+/** Widening integers is worth it for a target of at most this length, with a value for every few of its elements. */
+const WIDENED_INTEGERS = { length: 2 ** 24, perValue: 4 };
+
+/**
+ * A GPU adds to part of a word by replacing the word, and starts again whenever another addition gets in first. `add`
+ * adds the caller's values into a selection.
+ */
+export function planAddingShortIntegers(planner: Planner, selection: Selection, add: (into: Selection) => void): void {
+  const { length, perValue } = WIDENED_INTEGERS;
+  if (selection.array.length <= Math.min(length, perValue * lengthOf(selection.shape)))
+    widened(planner, selection, "int", add);
+  else add(selection);
+}
+
+/** A running total that is a half stops growing at 2,048 times what is added, so the totals are always floats. */
 export function planAddingHalves(planner: Planner, selection: Selection, add: (floats: Selection) => void): void {
   const { array: target, indices, axis, check, shape } = selection;
   if (target.length <= Math.max(SHORT_TARGET.length, SHORT_TARGET.perValue * lengthOf(shape))) {
-    inFloats(planner, selection, add);
+    widened(planner, selection, "float", add);
     return;
   }
   // Only the selected elements are converted. The values of a repeated index all go to its first copy among them.
@@ -33,18 +46,18 @@ export function planAddingHalves(planner: Planner, selection: Selection, add: (f
   planMove(planner, selection, "take", selected);
   const copies = selected.reshape(axis === undefined ? indices.length : target.shape.with(axis, indices.length));
   const totals = select(copies, firstOccurrences(planner, selection), axis, check);
-  inFloats(planner, totals, add);
+  widened(planner, totals, "float", add);
   const results = planner.allocate("half", shape);
   planMove(planner, totals, "take", results);
   planMove(planner, selection, "set", results);
 }
 
-function inFloats(planner: Planner, selection: Selection, add: (floats: Selection) => void): void {
-  const halves = selection.array as ScalarOperand;
-  const floats = planner.allocate("float", halves.shape);
-  planCalculation(planner, conversion(halves, floats));
-  add(within(floats, selection));
-  planCalculation(planner, conversion(floats, halves));
+function widened(planner: Planner, selection: Selection, type: "int" | "float", add: (wide: Selection) => void): void {
+  const narrow = selection.array as ScalarOperand;
+  const wide = planner.allocate(type, narrow.shape);
+  planCalculation(planner, conversion(narrow, wide));
+  add(within(wide, selection));
+  planCalculation(planner, conversion(wide, narrow));
 }
 
 /** For each index, where the first one with the same meaning is, in row-major order. */
