@@ -15,7 +15,7 @@ const SUITES: Record<string, string> = {
   transfers: "ordinary and pinned transfers of every size, and stalls of the event loop",
   io: "loading files, against cupy.load or NumPy; host memory and stalls of the event loop",
   cache: "the time to a first result, with and without the disk cache",
-  startup: "process start to the first sum, cold and warm",
+  startup: "process start to the first sum, cold and warm; the first hundred small calls and scopes",
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
   fusion: "programs of several calls in a scope, against torch.compile, jax.jit and the same calls alone",

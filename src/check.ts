@@ -40,7 +40,9 @@ export function listOf<T, U>(
   if (!Array.isArray(value) || value.length < minLength) {
     throw invalid(name, value, minLength > 0 ? `an array of at least ${minLength}` : "an array");
   }
-  return Array.from(value, (entry: T, index) => item(entry, `${name}[${index}]`));
+  const items: U[] = [];
+  for (let index = 0; index < value.length; index++) items.push(item(value[index] as T, `${name}[${index}]`));
+  return items;
 }
 
 /** Whether a value can be an object of names. Lists, typed arrays, promises, handles and device arrays cannot. */

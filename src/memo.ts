@@ -13,12 +13,14 @@ export function remember<Key, Value>(memo: Store<Key, Value>, key: Key, make: ()
   return value;
 }
 
+const NO_PART = Symbol("no part");
+
 /** A key of several parts, which are compared one by one as a Map's keys are. It is a node in a tree of all keys. */
 export class Key<Value> {
   value: Value | undefined;
   readonly #memo: Memo<Value>;
   /** A loop asks for the same key again and again, so the part that came next last time is tried first. */
-  #lastPart: unknown;
+  #lastPart: unknown = NO_PART;
   #lastChild: Key<Value> | undefined;
   #children: Map<unknown, Key<Value>> | undefined;
 
@@ -28,13 +30,7 @@ export class Key<Value> {
   }
 
   and(part: unknown): Key<Value> {
-    if (this.#lastChild !== undefined) {
-      if (part === this.#lastPart) return this.#lastChild;
-      this.#children ??= new Map([[this.#lastPart, this.#lastChild]]);
-    }
-    this.#lastPart = part;
-    this.#lastChild = this.#children ? remember(this.#children, part, () => new Key(this.#memo)) : new Key(this.#memo);
-    return this.#lastChild;
+    return part === this.#lastPart ? (this.#lastChild as Key<Value>) : this.#turnTo(part);
   }
 
   andEach(parts: readonly unknown[] | undefined): Key<Value> {
@@ -46,6 +42,18 @@ export class Key<Value> {
   remember(make: () => Value): Value {
     this.value ??= make();
     return this.value;
+  }
+
+  #turnTo(part: unknown): Key<Value> {
+    if (this.#lastChild !== undefined) this.#children ??= new Map([[this.#lastPart, this.#lastChild]]);
+    let child = this.#children?.get(part);
+    if (child === undefined) {
+      child = new Key(this.#memo);
+      this.#children?.set(part, child);
+    }
+    this.#lastPart = part;
+    this.#lastChild = child;
+    return child;
   }
 }
 

@@ -12,8 +12,10 @@ import { Readable } from "node:stream";
 import { platformInfo, unwrap } from "bun-opencl";
 import type { Bench, Suite } from "../harness/bench.ts";
 import { Absent } from "../harness/build.ts";
+import { runBun } from "../harness/child.ts";
 import { runsCuda } from "../harness/peer.ts";
 import { compare, interleave, median } from "../harness/race.ts";
+import type { Work } from "../startup/first-calls.ts";
 
 const PROGRAMS = join(import.meta.dir, "../startup");
 const PYTHON = process.env.PYTHON ?? "python3";
@@ -107,7 +109,26 @@ async function race(bench: Bench, state: keyof typeof ROUNDS): Promise<void> {
   }
 }
 
+const SMALL_WORK: Work[] = [
+  "a typed launch",
+  "a map",
+  "a sum along an axis",
+  "a scope of 4 calls",
+  "a scope of 13 calls",
+];
+
+/** A script makes too few calls for the JIT, so each sample is a new process. */
+function timeFirstCalls(bench: Bench): void {
+  for (const work of SMALL_WORK) {
+    const run = (): [number, number] => JSON.parse(runBun([join(PROGRAMS, "first-calls.ts"), work]));
+    const samples = Array.from({ length: 3 }, run);
+    bench.figure(`${work}, each of the first 100`, median(samples.map(([first]) => first)), "µs");
+    bench.figure(`${work}, warmed up`, median(samples.map(([, warm]) => warm)), "µs");
+  }
+}
+
 export default {
   "warm start": (bench) => race(bench, "warm"),
   "cold start": (bench) => race(bench, "cold"),
+  "first calls": timeFirstCalls,
 } satisfies Suite;

@@ -30,7 +30,6 @@ import {
   scalarOfArray,
 } from "../layout/index.ts";
 import { compile, compileAsync, load } from "./compile.ts";
-import { functionKernel, functionKernelAsync } from "./function-kernel/function-kernel.ts";
 import type {
   FunctionKernel,
   FunctionKernelOptions,
@@ -62,6 +61,9 @@ export interface ArrayOptions {
   /** The sizes of its axes, of which one may be -1 for whatever is left. The default is the shape of the data. */
   readonly shape?: readonly number[] | undefined;
 }
+
+const functionKernels = (): typeof import("./function-kernel/function-kernel.ts") =>
+  require("./function-kernel/function-kernel.ts");
 
 /** The package's own way into an opened device. Users have no name for it. */
 const RUNTIME: unique symbol = Symbol("runtime");
@@ -117,7 +119,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     fn: KernelFunction<NoInfer<Parameters>>,
     options?: FunctionKernelOptions,
   ): FunctionKernel<Parameters> {
-    return functionKernel(this.#runtime, parameters, fn, options);
+    return functionKernels().functionKernel(this.#runtime, parameters, fn, options);
   }
 
   /** `kernel`, leaving the event loop running. */
@@ -126,7 +128,7 @@ export class ComputeDevice implements Disposable, AsyncDisposable {
     fn: KernelFunction<NoInfer<Parameters>>,
     options?: FunctionKernelOptions,
   ): Promise<FunctionKernel<Parameters>> {
-    return functionKernelAsync(this.#runtime, parameters, fn, options);
+    return functionKernels().functionKernelAsync(this.#runtime, parameters, fn, options);
   }
 
   /** Loads SPIR-V, or what `CompiledProgram.binary` gave. `signature` types it, and names what the driver cannot. */

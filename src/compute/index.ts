@@ -1,5 +1,7 @@
 // An opened device, its arrays and its typed kernels. Failures are thrown, as the same errors that core returns.
 
+import { lazy } from "../lazy.ts";
+
 export {
   type Border,
   deviceFunction,
@@ -25,7 +27,7 @@ export type {
   KernelFunction,
   KernelParameters,
 } from "./function-kernel/types.ts";
-export { type DeviceGroup, type GroupOptions, openGroup } from "./group/group.ts";
+export type { DeviceGroup, GroupOptions } from "./group/group.ts";
 export type { Chunk, RunOptions } from "./group/job.ts";
 export type { PerDevice } from "./group/per-device.ts";
 export type { Kernel } from "./kernel/kernel.ts";
@@ -43,3 +45,7 @@ export type { Profile, ProfiledCommand, ProfileRow } from "./profile.ts";
 export type { CacheOptions } from "./program/disk-cache.ts";
 export type { CompiledProgram, CompileOptions, LoadOptions } from "./program/program.ts";
 export type { DeviceOptions } from "./runtime.ts";
+
+const groups = (): typeof import("./group/group.ts") => require("./group/group.ts");
+/** Opens every device, on any platform, that fits the options and the environment. The best comes first. */
+export const openGroup = /* @__PURE__ */ lazy(groups, "openGroup");

@@ -105,7 +105,7 @@ export class Runtime {
     this.queue = aliasOf(unwrap(createQueue(this.context, device, { profiling, outOfOrder })));
     onFailure.move();
     this.scheduler = new Scheduler(this);
-    this.target = targetFor(this, quirksOf(device).takesInlinePtx, computeCapability(device));
+    this.target = targetFor(this, quirksOf(device).takesInlinePtx, computeCapability(device), process.platform);
     this.hostBuffer = this.target.ptx && hasHostBuffers(this.info) ? createHostBuffer : undefined;
     this.pool = new Pool(this.context, this.queue, this.info, pool !== false && !isDebugging(), byteLimit);
     this.hazards = outOfOrder ? new OutOfOrderHazards(this.queue) : IN_ORDER;

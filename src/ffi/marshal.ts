@@ -48,8 +48,11 @@ export function decodeWords(bytes: Uint8Array): number[] {
   return Array.from({ length: bytes.length >> 3 }, (_, index) => loadWord(cells, index));
 }
 
+/** The word that `bytes` start with, or the narrower integer that they are. A small array is slow to give its `.buffer`. */
 export function decodeWord(bytes: Uint8Array): number {
-  return decodeWords(bytes)[0] ?? 0;
+  let value = 0;
+  for (let at = Math.min(bytes.length, 8) - 1; at >= 0; at--) value = 256 * value + (bytes[at] as number);
+  return value;
 }
 
 export function addressesIn(bytes: Uint8Array): Address[] {

@@ -17,10 +17,6 @@ function currentAction(signal: number): Uint8Array {
   return action;
 }
 
-function handlerOf(action: Uint8Array): number {
-  return decodeWord(action.subarray(0, 8));
-}
-
 /** Whether a handler is a library's. One in Bun's own code was set by another thread meanwhile, and must stay. */
 function isForeign(handler: number): boolean {
   if (handler <= SIG_IGN) return false;
@@ -36,8 +32,8 @@ export function savedSignalHandlers(): Disposable | undefined {
   const before = Array.from({ length: LAST_STANDARD_SIGNAL + 1 }, (_, signal) => currentAction(signal));
   const restore = (): void => {
     for (const [signal, action] of before.entries()) {
-      const handler = handlerOf(currentAction(signal));
-      if (handler !== handlerOf(action) && signal !== SIGFPE && isForeign(handler)) {
+      const handler = decodeWord(currentAction(signal));
+      if (handler !== decodeWord(action) && signal !== SIGFPE && isForeign(handler)) {
         libc.sigaction(signal, action, null);
       }
     }

@@ -75,6 +75,7 @@ export {
   reinterpreted,
   repeatsElements,
   reshaped,
+  reversed,
   rowMajorView,
   sameView,
   sliced,

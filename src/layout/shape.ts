@@ -10,7 +10,7 @@ export const MOST_AXES = 8;
 
 export function lengthOf(shape: Shape): number {
   let length = 1;
-  for (const size of shape) length *= size;
+  for (let axis = 0; axis < shape.length; axis++) length *= shape[axis] as number;
   return length;
 }
 
@@ -59,12 +59,16 @@ export function checkShapeFor(length: number, given: unknown): number[] {
   throw invalid("shape", given, `sizes that multiply to ${length}, the number of elements`);
 }
 
+function axisIn(given: unknown, { length: rank }: Shape): number | undefined {
+  const isAxis = Number.isInteger(given) && (given as number) >= -rank && (given as number) < rank;
+  return isAxis ? ((given as number) + rank) % rank : undefined;
+}
+
 /** A caller's axis, counted from 0. A negative one counts from the last. */
 export function checkAxis(name: string, given: unknown, shape: Shape): number {
+  const axis = axisIn(given, shape);
+  if (axis !== undefined) return axis;
   const rank = shape.length;
-  if (Number.isInteger(given) && (given as number) >= -rank && (given as number) < rank) {
-    return ((given as number) + rank) % rank;
-  }
   const range = rank === 0 ? "an array with an axis" : `an integer from ${-rank} to ${rank - 1}`;
   throw invalid(name, given, `${range}, since the shape is ${showShape(shape)}`);
 }
@@ -72,8 +76,15 @@ export function checkAxis(name: string, given: unknown, shape: Shape): number {
 /** A caller's axis, or list of distinct axes, in the order given. */
 export function checkAxes(name: string, given: unknown, shape: Shape): number[] {
   if (!Array.isArray(given)) return [checkAxis(name, given, shape)];
-  const axes = Array.from(given, (axis, index) => checkAxis(`${name}[${index}]`, axis, shape));
-  if (new Set(axes).size < axes.length) throw invalid(name, given, "each axis at most once");
+  const axes: number[] = [];
+  let isRepeated = false;
+  for (let index = 0; index < given.length; index++) {
+    // Wording the name takes longer than the check.
+    const axis = axisIn(given[index], shape) ?? checkAxis(`${name}[${index}]`, given[index], shape);
+    isRepeated ||= axes.includes(axis);
+    axes.push(axis);
+  }
+  if (isRepeated) throw invalid(name, given, "each axis at most once");
   return axes;
 }
 
@@ -112,22 +123,35 @@ export function requireBroadcast(given: NamedShape, target: NamedShape): void {
   }
 }
 
+/** The shape that two stretch to, if there is one. Mostly that is the first itself. */
+function stretched(a: Shape, b: Shape): Shape | undefined {
+  if (a.length < b.length) return stretched(b, a);
+  let result = a;
+  for (let axis = 0, at = a.length - b.length; axis < b.length; axis++, at++) {
+    const size = b[axis] as number;
+    if (size === 1 || size === a[at]) continue;
+    if (a[at] !== 1) return undefined;
+    result = result.with(at, size);
+  }
+  return result;
+}
+
+/** The error for a shape that does not go with what those before it stretch to. */
+function cannotStretch(shapes: readonly NamedShape[], named: NamedShape, soFar: Shape): OpenCLError {
+  let axis = -named[1].length;
+  while (stretched([named[1].at(axis) as number], [soFar.at(axis) ?? 1])) axis++;
+  const earlier = shapes.find(([, other]) => other.at(axis) === soFar.at(axis)) as NamedShape;
+  return sizesDiffer(earlier, named, axis, "They must be equal, or one must be 1");
+}
+
 /** The shape that all of these stretch to. An axis of size 1, or a missing leading one, stretches. */
 export function broadcastShapes(shapes: readonly NamedShape[]): Shape {
-  const first = shapes[0]?.[1] ?? [];
-  if (shapes.every((named) => sameShape(named[1], first))) return first;
-  const result: number[] = [];
-  for (const named of shapes) {
-    const shape = named[1];
-    while (result.length < shape.length) result.unshift(1);
-    for (let axis = -shape.length; axis < 0; axis++) {
-      const [size, soFar] = [shape.at(axis) as number, result.at(axis)];
-      if (soFar === 1) result[result.length + axis] = size;
-      else if (size !== 1 && size !== soFar) {
-        const earlier = shapes.find(([, other]) => other.at(axis) === soFar) as NamedShape;
-        throw sizesDiffer(earlier, named, axis, "They must be equal, or one must be 1");
-      }
-    }
+  let result = shapes[0]?.[1] ?? [];
+  for (let at = 1; at < shapes.length; at++) {
+    const named = shapes[at] as NamedShape;
+    const both = named[1] === result ? result : stretched(result, named[1]);
+    if (both === undefined) throw cannotStretch(shapes, named, result);
+    result = both;
   }
   return result;
 }

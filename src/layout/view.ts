@@ -112,6 +112,11 @@ export function permuted(view: View, order: unknown): View {
   return { ...view, shape: pick(shape), strides: pick(strides) };
 }
 
+/** The view with the axes in the opposite order. */
+export function reversed({ shape, strides, byteOffset, elementBytes }: View): View {
+  return { shape: shape.toReversed(), strides: strides.toReversed(), byteOffset, elementBytes };
+}
+
 /** The strides with which a view repeats over a shape that it is known to stretch to. */
 export function broadcastStrides({ shape, strides }: View, target: Shape): number[] {
   const missing = target.length - shape.length;

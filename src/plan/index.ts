@@ -1,5 +1,7 @@
 // What to run, worked out without a driver: operations as values, their fusion, and schedules over symbolic buffers.
 
+import { lazy } from "../lazy.ts";
+
 export { combining, type Operator } from "./combine.ts";
 export {
   applied,
@@ -26,7 +28,8 @@ export {
   walkedAxes,
 } from "./formula.ts";
 export { FormulaWriter, type Piece } from "./formula-source.ts";
-export { fuse, type Stage, type Visibility } from "./fusion/fuse.ts";
+export { costOf } from "./fusion/costs.ts";
+export type { Stage, Visibility } from "./fusion/fuse.ts";
 export { type Split, splitAxes } from "./fusion/split.ts";
 export { planCopy, planFill } from "./kernels/copy.ts";
 export { planCalculation } from "./kernels/lower.ts";
@@ -42,6 +45,7 @@ export {
   type OperationKind,
   planOperation,
 } from "./operation.ts";
+export { partsFor, sizesOf } from "./parts.ts";
 export { type GroupLimits, Planner } from "./planner.ts";
 export { formatSchedule, type HostTable, type Launch, launchesIn, type Schedule, type Step } from "./schedule.ts";
 export {
@@ -60,3 +64,6 @@ export {
 } from "./target.ts";
 export { type Program, template } from "./template.ts";
 export { type Walked, type WalkedArray, type WalkRequest, walk } from "./walk.ts";
+
+const fusion = (): typeof import("./fusion/fuse.ts") => require("./fusion/fuse.ts");
+export const fuse = /* @__PURE__ */ lazy(fusion, "fuse");

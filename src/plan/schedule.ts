@@ -12,6 +12,8 @@ export interface Launch {
   /** The work-items in a group, which lie along the first axis. */
   readonly group: number;
   readonly groups: number | readonly number[];
+  /** About how many instructions it takes, or 0 if it is sure to be short. */
+  readonly work: number;
   /** The first arguments, by the names of their parameters. There may be more than this kernel has. */
   readonly named: Readonly<Record<string, Argument | undefined>>;
   /** The others, in order. */

@@ -34,6 +34,8 @@ interface Form {
 export interface Target extends Device, Form {
   /** Which instructions an NVIDIA GPU has, as in 86 for compute capability 8.6. It is 0 for any other device. */
   readonly capability: number;
+  /** The most instructions that one launch may give each compute unit, if there is a limit. See parts.ts. */
+  readonly mostWork?: number | undefined;
 }
 
 export const TARGETS = {
@@ -46,10 +48,18 @@ export const TARGETS = {
 /** The local memory that OpenCL 1.2 promises, and that the portable target keeps within. */
 const PORTABLE_LOCAL_BYTES = 32 * 1024;
 const SMALLEST_GROUP = 32;
+/** The weakest compute units, which are Intel's of 8 lanes at 1 GHz, take an eighth of a second for this at best. */
+const MOST_WORK_ON_WINDOWS = 2 ** 30;
 
-export function targetFor({ info }: Device, takesPtx: boolean, capability: number): Target {
+export function targetFor({ info }: Device, takesPtx: boolean, capability: number, system: string): Target {
   const isSerial = info.deviceType === "cpu" || info.localMemSize < PORTABLE_LOCAL_BYTES;
-  let target: Target = { info, capability, ...TARGETS[isSerial ? "serial" : takesPtx ? "nvidia" : "portable"] };
+  const mostWork = system === "win32" && info.deviceType === "gpu" ? MOST_WORK_ON_WINDOWS : undefined;
+  let target: Target = {
+    info,
+    capability,
+    mostWork,
+    ...TARGETS[isSerial ? "serial" : takesPtx ? "nvidia" : "portable"],
+  };
   const widest = Math.min(info.maxWorkGroupSize, info.maxWorkItemSizes[0] as number);
   while (target.group > widest) target = smallerTarget(target);
   return target;

@@ -4,6 +4,7 @@
 import { type Files, type Recipe, templateSource } from "../codegen/index.ts";
 import { Memo, remember } from "../memo.ts";
 import type { Argument } from "./operand.ts";
+import { filesForParts } from "./parts.ts";
 import type { Planner } from "./planner.ts";
 import type { Launch } from "./schedule.ts";
 import { smallerTarget, type Target } from "./target.ts";
@@ -24,7 +25,7 @@ export interface Program {
   /** It is known not to build. Launching it throws that error, so a planner that has another way takes that. */
   readonly hasFailed: boolean;
   /** Adds a launch on a number of work-groups, in 1 to 3 dimensions. The accessors' arguments follow `named`. */
-  launch(kernel: string, groups: Launch["groups"], named: Launch["named"]): void;
+  launch(kernel: string, groups: Launch["groups"], named: Launch["named"], work?: number): void;
 }
 
 /** GROUP and PTX are defined from the target. A recipe that sets a `group` of its own gets that. */
@@ -43,7 +44,7 @@ function written(recipe: ReturnType<Template<never>>, target: Target, accessors:
     templateSource({
       functions: [...code.functions, ...functions],
       defines: { GROUP: group, PTX: target.ptx, ...defines },
-      files: { ...code.files, ...files },
+      files: { ...filesForParts(target), ...code.files, ...files },
     }),
   );
   return { sources, target: { ...target, group } };
@@ -65,7 +66,7 @@ export function template<Options>(
       const source = sources.find((each) => groupLimits.get(each) !== 0) ?? (sources.at(-1) as string);
       const limit = groupLimits.get(source);
       if (limit && tried.group > 1) continue;
-      const launch: Program["launch"] = (kernel, groups, named) => {
+      const launch: Program["launch"] = (kernel, groups, named, work = 0) => {
         const isEmpty = typeof groups === "number" ? groups === 0 : groups.includes(0);
         if (!isEmpty)
           planner.add({
@@ -75,6 +76,7 @@ export function template<Options>(
             kernel,
             group: target.group,
             groups,
+            work,
             named,
             rest: accessors.values,
           });

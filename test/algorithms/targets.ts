@@ -7,8 +7,11 @@ export { TARGETS };
 export const targetOf = (gpu) => runtimeOf(gpu).target;
 
 /** Makes a device run another form of the kernels, such as a GPU's on a CPU. It must not have run any yet. */
-export function setTarget(gpu, { group, ptx, maxSpins, capability = targetOf(gpu).capability, info = gpu.info }) {
-  runtimeOf(gpu).target = { info, capability, group, ptx, maxSpins };
+export function setTarget(
+  gpu,
+  { group, ptx, maxSpins, mostWork, capability = targetOf(gpu).capability, info = gpu.info },
+) {
+  runtimeOf(gpu).target = { info, capability, group, ptx, maxSpins, mostWork };
 }
 
 /** What a planner is told of an H100. */

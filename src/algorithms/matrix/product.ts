@@ -236,14 +236,16 @@ function planKernel(planner: Planner, product: Multiplication, method: Method, e
   });
   const epilogueLoads = loadsIn(assignment.results).length > 0;
   const { target, hasFailed, launch } = productProgram(planner, { ...method, epilogueLoads }, walked);
-  launch("matmul", slices * groupsFor(sizes, method, target.group), {
+  const named = {
     ...sizes,
     slice_k: sliceK,
     a_per_row: a.strides.at(-2),
     a_per_k: a.strides.at(-1),
     b_per_k: b.strides.at(-2),
     b_per_column: b.strides.at(-1),
-  });
+  };
+  const { m, n, k, batches } = sizes;
+  launch("matmul", slices * groupsFor(sizes, method, target.group), named, batches * m * n * k);
   return !hasFailed;
 }
 

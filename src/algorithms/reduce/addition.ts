@@ -4,6 +4,7 @@
 import type { Code } from "../../codegen/index.ts";
 import { failure } from "../../errors.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { remember } from "../../memo.ts";
 import type { Operator } from "../../plan/index.ts";
 import { addition, expressionOperator } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
@@ -31,11 +32,15 @@ export function exactAddition(terms: ScalarName): { term: Code; operator: Operat
   return { term, operator: expressionOperator("ulong2", CARRYING, [0, 0]) };
 }
 
+const narrowings = new Map<ScalarName, Code>();
+
 /** Such a total as a `long` or a `ulong`, which must hold it. */
 export function narrowing(type: ScalarName): Code {
-  const message = `A sum is more than the type ${type} holds. Pass { type: "double" } to round it, or { type: "${type}" } to wrap it.`;
-  const high = isSigned(type) ? "(ulong)((long)total.x >> 63)" : "0";
-  return ownCode({ total: "ulong2" }, type, `js_check(total.y == ${high}, js_checked, 0), total.x`, [{ message }]);
+  return remember(narrowings, type, () => {
+    const message = `A sum is more than the type ${type} holds. Pass { type: "double" } to round it, or { type: "${type}" } to wrap it.`;
+    const high = isSigned(type) ? "(ulong)((long)total.x >> 63)" : "0";
+    return ownCode({ total: "ulong2" }, type, `js_check(total.y == ${high}, js_checked, 0), total.x`, [{ message }]);
+  });
 }
 
 function foldingOf(sum: Sum, options: FoldOptions): Folding {

@@ -6,7 +6,7 @@ import { type ScalarName, showShape, type ValueOf } from "../../layout/index.ts"
 import { remember } from "../../memo.ts";
 import { isCalculable } from "../../plan/index.ts";
 import { checkArray, type ScalarArray } from "../shared/array-checks.ts";
-import { checkInputs } from "../shared/inputs.ts";
+import { onlyInput } from "../shared/inputs.ts";
 import { type End, expressionOperator, extreme } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { radixKeyOf } from "../shared/radix-key.ts";
@@ -89,7 +89,7 @@ function findExtreme(x: ScalarArray, end: End, options: FoldOptions): unknown {
     countCandidates(x, end, options);
     const operator = extreme(x.gpu, arithmeticType(x.gpu, "type", x.type), end, skipsNaN(options));
     const formula = { code: ownCode({ x: operator.type }, operator.type, "x"), reads: [x], numbers: [] };
-    return { name: end, inputs: checkInputs({ x }), formula, operator };
+    return { name: end, inputs: onlyInput(x), formula, operator };
   };
   if (hasAxis(options)) return foldAlong(prepare(), { type: x.type }, options);
   return Promise.try(async () => (await foldAll(prepare(), options))[0]);
@@ -146,5 +146,5 @@ function pairFolding(given: ScalarArray, end: End, count: number, options: FoldO
     const pair = isPacked ? `(ulong)${rank} << 32 | (uint)i` : `(ulong2)(${rank}, i)`;
     return { operator, code: ownCode({ x: held, i: "long" }, operator.type, pair) };
   });
-  return { name: `arg${end}`, inputs: checkInputs({ x }), formula: { code, reads: [x], numbers: [] }, operator };
+  return { name: `arg${end}`, inputs: onlyInput(x), formula: { code, reads: [x], numbers: [] }, operator };
 }

@@ -5,8 +5,10 @@
 import {
   byteSizeOf,
   type Calculation,
+  costOf,
   isSerial,
   type Planner,
+  partsFor,
   splitAxes,
   type Total,
   template,
@@ -16,7 +18,6 @@ import {
 } from "../../plan/index.ts";
 import deliver from "../shared/deliver.cl" with { type: "text" };
 import source from "./reduce.cl" with { type: "text" };
-import { planRowKernel } from "./rows.ts";
 import { shareColumns, shareRows, WIDEST, widthFor } from "./sharing.ts";
 
 interface FoldKernel {
@@ -58,22 +59,28 @@ function planFold(planner: Planner, calculation: Calculation, total: Total): voi
     walked,
   );
   const totalBytes = byteSizeOf(operator.element);
-  const { width, parts, run, blocks } = (byColumn ? shareColumns : shareRows)(walked, target, totalBytes);
+  const work = costOf(target, calculation);
+  // Each part of a long launch must fill the device.
+  const info = { ...target.info, maxComputeUnits: target.info.maxComputeUnits * partsFor(target, work) };
+  const { width, parts, run, blocks } = (byColumn ? shareColumns : shareRows)(walked, { ...target, info }, totalBytes);
   const partials = parts > 1 ? planner.allocate(operator.element, parts * results).storage : null;
   const across = widthFor(results, parts, target.group, totalBytes);
   const finishers = parts > 1 ? Math.ceil(results / across) : 0;
   // The counter by which a group learns that it is the last. Each launch leaves it at 0 again.
   const arrivals = finishers === 1 && target.ptx && target.group > 1 ? planner.state("arrivals", 4).storage : null;
   const both = { parts, identity: operator.identity, partials, ...delivery };
-  launch("reduce", blocks * parts, { ...both, rows, columns, run, width, arrivals, finish_width: across });
+  launch("reduce", blocks * parts, { ...both, rows, columns, run, width, arrivals, finish_width: across }, work);
   if (!arrivals) launch("finish", finishers, { ...both, results, width: across });
 }
+
+/** Mostly it takes fusion to make a calculation with several totals, so these load on first use. */
+const rowKernels = (): typeof import("./rows.ts") => require("./rows.ts");
 
 export function planTotals(planner: Planner, calculation: Calculation): void {
   const [total, ...others] = totalsIn(calculation.results) as [Total, ...Total[]];
   const fillsRows = calculation.outputs.some(({ strides }) =>
     total.axes.some((axis) => strides[axis] && calculation.shape[axis] !== 1),
   );
-  if (others.length > 0 || fillsRows) planRowKernel(planner, calculation, fillsRows);
+  if (others.length > 0 || fillsRows) rowKernels().planRowKernel(planner, calculation, fillsRows);
   else planFold(planner, calculation, total);
 }

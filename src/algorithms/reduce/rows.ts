@@ -8,6 +8,7 @@ import { defineLines } from "../../codegen/index.ts";
 import { isScalar } from "../../layout/index.ts";
 import {
   type Calculation,
+  costOf,
   type FormulaWriter,
   isSerial,
   loadsIn,
@@ -216,7 +217,8 @@ export function planRowKernel(planner: Planner, calculation: Calculation, fillsR
   const { target, launch } = rowProgram(planner, kernel, walked);
   const { rows, columns } = walked;
   if (!isSerial(target)) {
-    launch("rows", Math.ceil(rows / (target.group / widthIn(kernel, target.group))), { rows, columns });
+    const groups = Math.ceil(rows / (target.group / widthIn(kernel, target.group)));
+    launch("rows", groups, { rows, columns }, costOf(target, calculation));
     return;
   }
   const { groups, run } = share(rows, Math.ceil(SERIAL_WORK / columns), 8 * target.info.maxComputeUnits);

@@ -4,7 +4,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName, ValueOf } from "../../layout/index.ts";
 import { valueType } from "../../plan/index.ts";
 import { checkArray, isComplex, type ScalarArray } from "../shared/array-checks.ts";
-import { checkInputs } from "../shared/inputs.ts";
+import { checkInputs, onlyInput } from "../shared/inputs.ts";
 import { ownCode } from "../shared/own-code.ts";
 import {
   arithmeticType,
@@ -129,7 +129,7 @@ function sumOf(options: Options, x: ScalarArray, y?: ScalarArray): Sum {
   const formula = { code, reads: y ? [x, y] : [x], numbers: [] };
   return {
     name: y ? "dot" : "sum",
-    inputs: checkInputs(y ? { x, y } : { x }),
+    inputs: y ? checkInputs({ x, y }) : onlyInput(x),
     formula,
     terms,
     bits,

@@ -75,7 +75,8 @@ export function checkWritable(name: string, given: unknown, expected?: Expected,
 
 /** Refuses an `out` that a kernel would write while it still needs to read an input there. */
 export function checkApart(out: DeviceArray, inputs: readonly DeviceArray[], { inPlace = false } = {}): void {
-  for (const input of inputs) {
+  for (let at = 0; at < inputs.length; at++) {
+    const input = inputs[at] as DeviceArray;
     if (!overlap(out, input) || (inPlace && sameView(viewOf(out), viewOf(input)))) continue;
     const expected = inPlace ? "that very array, or one apart from it" : "an array apart from the inputs";
     throw failure("InvalidArgument", `out overlaps an input; expected ${expected}.`);

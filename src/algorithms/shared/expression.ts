@@ -3,7 +3,7 @@
 import { type Code, type ExpressionInput, expressionCode, makeCode, type Site } from "../../codegen/index.ts";
 import { type ComputeDevice, DeviceArray } from "../../compute/index.ts";
 import { failure, invalid } from "../../errors.ts";
-import { checkIdentifier, SCALARS, type ScalarName } from "../../layout/index.ts";
+import { checkIdentifier, isScalar, SCALARS, type ScalarName } from "../../layout/index.ts";
 import { Memo } from "../../memo.ts";
 import { hasDoubles, valueType } from "../../plan/index.ts";
 import { scalarAdvice } from "./advice.ts";
@@ -29,15 +29,10 @@ export function checkExpression(name: string, given: unknown): string {
 export function widestOf({ gpu, entries, arrays }: CheckedInputs): ScalarName {
   let widest: ScalarName | undefined;
   for (const array of arrays) {
-    if (array.type === widest) continue;
-    const type =
-      array.type === "float"
-        ? "float"
-        : arithmeticType(
-            gpu,
-            "type",
-            checkArray(entries.find(([, value]) => value === array)?.[0] as string, array).type,
-          );
+    const given = array.type;
+    if (given === widest) continue;
+    if (!isScalar(given)) checkArray(entries.find(([, value]) => value === array)?.[0] as string, array);
+    const type = arithmeticType(gpu, "type", given);
     widest = wider(widest ?? type, type);
   }
   return widest ?? "char";

@@ -153,8 +153,8 @@ export function checkLookups({ gpu, entries }: CheckedInputs, lookup: unknown): 
 /** The type of a result that nobody named: the widest scalar in any of the arrays, or else the first struct. */
 export function fallbackType(arrays: readonly DeviceArray[]): ElementType {
   let widest: ScalarName | undefined;
-  for (const { type } of arrays) {
-    const scalar = NUMERIC_TYPES.get(type as string)?.scalar.name;
+  for (let at = 0; at < arrays.length; at++) {
+    const scalar = NUMERIC_TYPES.get(arrays[at]?.type as string)?.scalar.name;
     if (scalar !== undefined) widest = wider(widest ?? scalar, scalar);
   }
   return widest ?? arrays[0]?.type ?? "float";
@@ -196,10 +196,14 @@ function inputFor(gpu: ComputeDevice, name: string, given: unknown, scalars: unk
     scalars.push(given);
     return NUMBERS[classOfNumber(given)];
   }
-  const [type, value] =
-    given instanceof DeviceArray && depth === 0
-      ? [given.type]
-      : (isRecord(given) && typedValue(gpu, name, given as object)) || [];
+  if (!(given instanceof DeviceArray) || depth > 0) return compoundInput(gpu, name, given, scalars, depth);
+  scalars.push(undefined);
+  return { kind: "value", type: given.type };
+}
+
+/** `inputFor`, for a typed scalar or vector, a list or an object. */
+function compoundInput(gpu: ComputeDevice, name: string, given: unknown, scalars: unknown[], depth: number): Input {
+  const [type, value] = (isRecord(given) && typedValue(gpu, name, given as object)) || [];
   if (type !== undefined) {
     scalars.push(value);
     return { kind: "value", type };

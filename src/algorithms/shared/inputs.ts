@@ -76,17 +76,24 @@ export function checkInputs(inputs: unknown): CheckedInputs {
   const entries: [string, unknown][] = [];
   const arrays: DeviceArray[] = [];
   const shapes: NamedShape[] = [];
-  for (const name of isRecord(inputs) ? Object.keys(inputs as object) : []) {
+  const names = isRecord(inputs) ? Object.keys(inputs as object) : [];
+  let gpu: ComputeDevice | undefined;
+  for (let at = 0; at < names.length; at++) {
+    const name = names[at] as string;
     const value = (inputs as Record<string, unknown>)[name];
     entries.push([name, value]);
     if (!(value instanceof DeviceArray || ArrayBuffer.isView(value))) continue;
-    const array = checkElements(name, value, { gpu: arrays[0]?.gpu });
+    const array = checkElements(name, value, { gpu });
+    gpu ??= array.gpu;
     arrays.push(array);
     shapes.push([name, viewOf(array).shape]);
   }
-  if (arrays[0] === undefined) {
-    for (const [name, value] of entries) if (Array.isArray(value)) checkElements(name, value);
-  }
-  if (arrays[0] === undefined) throw invalid("inputs", inputs, "an object with a DeviceArray in it, such as { x }");
-  return { gpu: arrays[0].gpu, shape: broadcastShapes(shapes), entries, arrays };
+  if (gpu !== undefined) return { gpu, shape: broadcastShapes(shapes), entries, arrays };
+  for (const [name, value] of entries) if (Array.isArray(value)) checkElements(name, value);
+  throw invalid("inputs", inputs, "an object with a DeviceArray in it, such as { x }");
+}
+
+/** `checkInputs({ x })`, for an array that has been checked. */
+export function onlyInput(x: DeviceArray): CheckedInputs {
+  return { gpu: x.gpu, shape: viewOf(x).shape, entries: [["x", x]], arrays: [x] };
 }

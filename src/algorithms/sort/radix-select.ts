@@ -26,7 +26,7 @@ export function planRadixSelect(
   from: Source,
   k: number,
   descending: boolean,
-): Record<keyof Source, ScalarOperand> {
+): Record<"keys" | "values", ScalarOperand> {
   const { type, length } = from.keys;
   const n = rowLength(from.keys);
   const rows = length / n;

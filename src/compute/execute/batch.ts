@@ -4,6 +4,7 @@
 // fused all the same, and their calls stay here, *dormant*. Most are dropped when their arrays are disposed.
 
 import type { Visibility } from "../../plan/index.ts";
+import { leaseOf } from "../memory/array.ts";
 import type { Lease } from "../memory/lease.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Call } from "./call.ts";
@@ -47,10 +48,16 @@ export class Batch {
   }
 
   add(call: Call): void {
-    const written = leasesOf(call.writes);
-    call.makes = written.filter((lease) => lease.pins === 0 && lease.state === undefined);
-    for (const lease of call.makes) this.#runtime.scheduler.promisedBytes += lease.byteSize;
-    for (const lease of written) lease.writer = this;
+    const makes: Lease[] = [];
+    for (const array of call.writes) {
+      if (array === undefined) continue;
+      const lease = leaseOf(array);
+      lease.writer = this;
+      if (lease.pins > 0 || lease.state !== undefined) continue;
+      makes.push(lease);
+      this.#runtime.scheduler.promisedBytes += lease.byteSize;
+    }
+    call.makes = makes;
     for (const lease of call.leases) lease.pins++;
     if (this.#calls.push(call) === 1) this.#runtime.scheduler.note(this);
     else if (this.#calls.length >= MOST_CALLS) this.flush();
@@ -111,18 +118,18 @@ export class Batch {
 
   /** Makes a task of the calls, but for the dormant ones that can stay so. */
   #close(wanted: readonly Lease[] | undefined): void {
-    const kept = new Set(wanted);
-    const [calls, sleepers] = this.#calls[0]?.isDormant ? this.#wake(wanted !== undefined, kept) : [this.#calls, []];
-    this.#calls = sleepers;
+    const kept = wanted && new Set(wanted);
+    let calls = this.#calls;
+    if (calls[0]?.isDormant) [calls, this.#calls] = this.#wake(kept !== undefined, kept ?? new Set());
+    else this.#calls = [];
     if (calls.length === 0) return;
-    const window = new Window(
-      this.#runtime,
-      calls,
-      wanted ? lazyVisibility(calls, kept) : ({ returned }) => (returned ? "unseen" : "seen"),
-    );
+    const window = new Window(this.#runtime, calls, kept ? lazyVisibility(calls, kept) : finalVisibility);
     this.#tasks.push(window);
-    if (wanted === undefined) return;
+    if (kept) this.#keepDormant(window, calls);
+  }
 
+  /** Keeps the calls whose results a window does not store, and that may still be needed. */
+  #keepDormant(window: Window, calls: readonly Call[]): void {
     const [staying, needed] = [[] as Call[], new Set<Lease>()];
     for (let position = calls.length - 1; position >= 0; position--) {
       const call = calls[position] as Call;
@@ -156,6 +163,11 @@ export class Batch {
     }
     return [awake, asleep];
   }
+}
+
+/** Who may read a new buffer, when all the calls run. */
+function finalVisibility({ returned }: Lease): Visibility {
+  return returned ? "unseen" : "seen";
 }
 
 /** Who may read each new buffer, when some calls run while their scope goes on. */

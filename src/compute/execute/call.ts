@@ -2,10 +2,11 @@
 // numbers, have one signature, and so share a schedule.
 
 import type { Site } from "../../codegen/index.ts";
-import { isContiguous, rowMajorView, typeKey } from "../../layout/index.ts";
+import { isContiguous, rowMajorView } from "../../layout/index.ts";
+import type { Key } from "../../memo.ts";
 import { describe, mayNotBuild, Operand, type Operation, type OperationKind, Storage } from "../../plan/index.ts";
 import type { Taint } from "../faults.ts";
-import { type DeviceArray, leaseOf, viewOf } from "../memory/array.ts";
+import { type DeviceArray, layoutOf, leaseOf, viewOf } from "../memory/array.ts";
 import type { Lease } from "../memory/lease.ts";
 import type { Scope } from "../memory/scope.ts";
 import type { Runtime } from "../runtime.ts";
@@ -40,13 +41,10 @@ export class Buffers {
   readonly bases: number[] = [];
 
   indexOf(lease: Lease, byteOffset: number): number {
-    const { leases } = this;
-    let index = leases.length - 1;
-    // Calls mostly use what the last few have made.
-    while (index >= 0 && leases[index] !== lease) index--;
+    const index = this.leases.indexOf(lease);
     if (index >= 0) return index;
     this.bases.push(byteOffset);
-    return leases.push(lease) - 1;
+    return this.leases.push(lease) - 1;
   }
 }
 
@@ -84,24 +82,14 @@ export class Call extends Buffers {
     this.#attributes = attributes;
     numbers.push(null, 0);
 
-    let key = runtime.schedules.key().and(kind).and(numbers.length).and(reads.length);
+    let key = runtime.schedules.key().and(kind).and(numbers.length);
     for (const field in attributes) {
       const value = (attributes as Record<string, unknown>)[field];
       key = Array.isArray(value) ? key.and(Array).andEach(value) : key.and(Object.is(value, -0) ? "-0" : value);
     }
-    for (let at = 0; at < reads.length + writes.length; at++) {
-      const array = at < reads.length ? reads[at] : writes[at - reads.length];
-      if (array === undefined) {
-        key = key.and(undefined);
-        continue;
-      }
-      const view = viewOf(array);
-      const index = this.indexOf(leaseOf(array), view.byteOffset);
-      key = key.and(index).and(plannedOffset(this.bases[index] as number, view.byteOffset));
-      key = key.and(typeKey(array.type)).andEach(view.shape);
-      key = key.andEach(array.isContiguous ? undefined : view.strides);
-    }
-    this.signature = (key.value ?? key.remember(() => this.#sign(runtime))) as Signature;
+    key = this.#withArrays(this.#withArrays(key.and(reads.length), reads), writes);
+    key.value ??= this.#sign(runtime);
+    this.signature = key.value as Signature;
   }
 
   /** The operation, over some numbering of buffers, with its inputs from `first` on. */
@@ -141,6 +129,22 @@ export class Call extends Buffers {
 
   run(): void {
     this.signature.executable.run(this, this.inputs, this.name);
+  }
+
+  /** Numbers their buffers too. Most arrays have a buffer to themselves from its start, and add only their layout. */
+  #withArrays(start: Key<unknown>, arrays: Arrays): Key<unknown> {
+    let key = start;
+    for (let at = 0; at < arrays.length; at++) {
+      const array = arrays[at];
+      key = key.and(array && layoutOf(array));
+      if (array === undefined) continue;
+      const { byteOffset } = viewOf(array);
+      const known = this.leases.length;
+      const index = this.indexOf(leaseOf(array), byteOffset);
+      if (index < known || byteOffset !== 0)
+        key = key.and(index).and(plannedOffset(this.bases[index] as number, byteOffset));
+    }
+    return key;
   }
 
   #sign(runtime: Runtime): Signature {

@@ -2,8 +2,17 @@
 // alone has scratch memory, tables and the state that lasts between launches.
 
 import { TableArgument } from "../../codegen/index.ts";
-import type { BufferState } from "../../core/internal.ts";
-import { type Buffer, copyBuffer, createBuffer, createBufferFrom, fillBuffer, type TypedArray } from "../../index.ts";
+import type { BufferState, NDRange } from "../../core/internal.ts";
+import {
+  type Buffer,
+  copyBuffer,
+  createBuffer,
+  createBufferFrom,
+  fillBuffer,
+  flush,
+  type TypedArray,
+  unwrap,
+} from "../../index.ts";
 import {
   type Argument,
   type Description,
@@ -18,6 +27,7 @@ import {
   type Schedule,
   type Step,
   Storage,
+  sizesOf,
 } from "../../plan/index.ts";
 import { attempt } from "../../result.ts";
 import { launcherOf } from "../kernel/kernel.ts";
@@ -49,49 +59,51 @@ function byteOffsetOf({ bases }: Frame, { index }: Storage, planned: number): nu
   return planned - plannedOffset(bases[index] ?? 0, 0);
 }
 
-function resolved(frame: Frame, symbol: Storage | Offset | Input): unknown {
-  if (symbol instanceof Storage) return frame.buffers[symbol.index];
+function resolved(frame: Frame, symbol: Offset | Input): unknown {
   if (symbol instanceof Offset) return byteOffsetOf(frame, symbol.storage, symbol.bytes) / symbol.unit;
   const input = frame.inputs[symbol.index];
   return symbol.plus === 0 ? input : (input as number) + symbol.plus;
+}
+
+/** An offset is the same in every run, unless the planner was told that its view is somewhere. */
+function settled(argument: Argument | undefined): Argument | undefined {
+  return argument instanceof Offset && argument.bytes < SOMEWHERE / 2 ? argument.bytes / argument.unit : argument;
 }
 
 function placeOf(frame: Frame, { storage, view }: Operand): [Buffer, byteOffset: number] {
   return [frame.buffers[storage.index] as Buffer, byteOffsetOf(frame, storage, view.byteOffset)];
 }
 
-function linkLaunch(
-  runtime: Runtime,
-  { source, kernel, group, groups, named, rest }: Launch,
-  isAlone: boolean,
-): Command {
-  const { programs, profiler } = runtime;
+function linkLaunch(runtime: Runtime, step: Launch, isAlone: boolean): Command {
+  const { source, kernel, named, rest } = step;
+  const { programs, profiler, target, queue } = runtime;
   const entry = programs.get(source);
   const launcher = launcherOf(entry.program.kernels[kernel]);
   let next = 0;
   const given = launcher.parameters.map(({ name }) =>
-    next > 0 || named[name] === undefined ? rest[next++] : named[name],
+    settled(next > 0 || named[name] === undefined ? rest[next++] : named[name]),
   );
-  const isSymbol = (each: Argument | undefined) =>
-    each instanceof Storage || each instanceof Offset || each instanceof Input;
-  const symbols = [...given.keys()].filter((index) => isSymbol(given[index]));
-  const sizes =
-    typeof groups === "number"
-      ? { global: groups * group, local: group }
-      : {
-          global: groups.with(0, (groups[0] as number) * group),
-          local: groups.map((_, axis) => (axis === 0 ? group : 1)),
-        };
-  return (frame) => {
+  const storages = [...given.keys()].filter((index) => given[index] instanceof Storage);
+  const others = [...given.keys()].filter((index) => given[index] instanceof Offset || given[index] instanceof Input);
+  let ranges: NDRange[] | undefined;
+  const launch: Command = (frame) => {
     const values: unknown[] = given.slice();
-    for (const index of symbols) {
+    for (const index of storages) values[index] = frame.buffers[(given[index] as Storage).index];
+    for (const index of others) {
       const value = resolved(frame, given[index] as Input);
       values[index] = value instanceof TableArgument ? bufferOf(runtime, value) : value;
     }
     programs.noteUse(entry);
-    if (profiler === undefined) launcher.dispatch(values, sizes);
-    else profiler.naming(isAlone ? frame.name : `${frame.name} (${kernel})`, () => launcher.dispatch(values, sizes));
+    // A kernel itself remembers only its last range, and calls of several sizes may take turns with it.
+    ranges ??= sizesOf(target, step).map((sizes) => launcher.range(sizes));
+    for (let part = 0; part < ranges.length; part++) {
+      // A driver may hand the system all that it has queued as one command.
+      if (part > 0) unwrap(flush(queue));
+      launcher.dispatch(values, ranges[part] as NDRange);
+    }
   };
+  if (profiler === undefined) return launch;
+  return (frame) => profiler.naming(isAlone ? frame.name : `${frame.name} (${kernel})`, () => launch(frame));
 }
 
 function uploaded(runtime: Runtime, contents: HostTable["contents"]): Buffer {
@@ -147,15 +159,22 @@ function linkStep(runtime: Runtime, step: Step, isAlone: boolean): Command {
       return (frame) => {
         const [buffer, byteOffset] = placeOf(frame, step.to);
         const pattern = (step.pattern instanceof Input ? resolved(frame, step.pattern) : step.pattern) as TypedArray;
-        const range = { offset: byteOffset / pattern.byteLength, count: step.to.length };
-        hazards.run({ writes: [buffer] }, (options) => fillBuffer(queue, buffer, pattern, { ...options, ...range }));
+        const offset = byteOffset / pattern.byteLength;
+        hazards.run({ writes: [buffer] }, ({ waitFor, event }) =>
+          fillBuffer(queue, buffer, pattern, { waitFor, event, offset, count: step.to.length }),
+        );
       };
     case "copy":
       return (frame) => {
         const [[from, sourceByteOffset], [to, targetByteOffset]] = [placeOf(frame, step.from), placeOf(frame, step.to)];
-        const range = { sourceByteOffset, targetByteOffset, byteSize: step.to.byteSize };
-        hazards.run({ reads: [from], writes: [to] }, (options) =>
-          copyBuffer(queue, from, to, { ...options, ...range }),
+        hazards.run({ reads: [from], writes: [to] }, ({ waitFor, event }) =>
+          copyBuffer(queue, from, to, {
+            waitFor,
+            event,
+            sourceByteOffset,
+            targetByteOffset,
+            byteSize: step.to.byteSize,
+          }),
         );
       };
   }
@@ -223,11 +242,12 @@ export class Executable {
   }
 
   run({ leases, bases }: Buffers, inputs: unknown[], name: string): void {
-    const commands = this.link();
+    const { programs, tables } = this.#runtime;
+    const commands = this.#linkedAt === programs.evictions ? (this.#commands as Command[]) : this.link();
     const buffers = new Array<Buffer>(this.#storages);
     for (const index of this.#used) buffers[index] = (leases[index] as Lease).buffer;
     runCommands(commands, { buffers, bases, inputs, scratch: [], name });
-    this.#runtime.tables.trim();
+    tables.trim();
   }
 
   #plan(): Schedule {

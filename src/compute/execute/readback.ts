@@ -16,7 +16,7 @@ import {
 } from "../../index.ts";
 import type { ElementType, TypedArray } from "../../layout/index.ts";
 import { remember } from "../../memo.ts";
-import { elementOf } from "../memory/element.ts";
+import { type Element, elementOf } from "../memory/element.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Call } from "./call.ts";
 
@@ -62,7 +62,7 @@ class Inbox implements Disposable {
 
   /** A free slot, if there is one. */
   reserve(): number | undefined {
-    for (const slot of this.abandonedSlots) if (this.has(slot) && this.abandonedSlots.delete(slot)) this.take(slot);
+    for (const slot of this.abandonedSlots) if (this.has(slot) && this.abandonedSlots.delete(slot)) this.free(slot);
     return this.freeSlots.pop();
   }
 
@@ -70,13 +70,17 @@ class Inbox implements Disposable {
     return Atomics.load(this.#words, slot * SLOT_WORDS + ARRIVED) !== 0;
   }
 
-  /** Gives a slot's words, and frees it. */
-  take(slot: number): Uint32Array {
-    const start = slot * SLOT_WORDS;
-    const words = this.#words.slice(start, start + ARRIVED);
-    this.#words[start + ARRIVED] = 0;
+  /** Gives a slot's value, and frees it. */
+  take(slot: number, { storage, byteSize }: Element): TypedArray {
+    const { buffer, byteOffset } = this.#words;
+    const value = new storage.array(buffer, byteOffset + slot * SLOT_BYTES, byteSize / storage.byteSize).slice();
+    this.free(slot);
+    return value;
+  }
+
+  free(slot: number): void {
+    this.#words[slot * SLOT_WORDS + ARRIVED] = 0;
     this.freeSlots.push(slot);
-    return words;
   }
 
   /** A device finishes its work before it closes, so the copy holds every result that is still awaited. */
@@ -94,7 +98,7 @@ const forgotten = new FinalizationRegistry<Inbox>((inbox) => inbox[Symbol.dispos
 interface Slot {
   readonly buffer: Buffer;
   readonly index: number;
-  fetch(signal: AbortSignal | undefined): Promise<Uint32Array>;
+  fetch(element: Element, signal: AbortSignal | undefined): Promise<TypedArray>;
   free(): void;
 }
 
@@ -106,8 +110,8 @@ function inboxSlot(runtime: Runtime): Slot | undefined {
   return {
     buffer: inbox.buffer,
     index,
-    fetch: (signal) => arrival(runtime, inbox, index, signal),
-    free: () => inbox.take(index),
+    fetch: (element, signal) => arrival(runtime, inbox, index, element, signal),
+    free: () => inbox.free(index),
   };
 }
 
@@ -115,14 +119,14 @@ function deviceSlot(runtime: Runtime): Slot {
   const block = runtime.pool.take(SLOT_BYTES);
   const state = block.lend();
   const [buffer, free] = [state.handle, () => block.return(state)];
-  const fetch: Slot["fetch"] = async (signal) => {
-    const words = new Uint32Array(ARRIVED);
+  const fetch: Slot["fetch"] = async ({ storage, byteSize }, signal) => {
+    const value = new storage.array(byteSize / storage.byteSize);
     const read = runtime.hazards.start({ reads: [buffer] }, ({ waitFor }) =>
-      readBufferAsync(runtime.queue, buffer, words, { waitFor, signal }),
+      readBufferAsync(runtime.queue, buffer, value, { waitFor, signal }),
     );
     free();
     runtime.settle(await read);
-    return words;
+    return value;
   };
   return { buffer, index: 0, fetch, free };
 }
@@ -146,19 +150,23 @@ export async function receiveValue(
     slot.free();
     throw error;
   }
-  const fetch = (): Promise<Uint32Array> => {
-    if (!call.hasFailed) return runtime.faults.guard(call.taint, () => slot.fetch(limit));
+  const fetch = (): Promise<TypedArray> => {
+    if (!call.hasFailed) return runtime.faults.guard(call.taint, () => slot.fetch(elementOf(type), limit));
     slot.free();
     throw runtime.faults.report(call.taint);
   };
   const batch = call.scope?.batch;
   batch?.flush([]);
-  const words = await (batch ? batch.after([], fetch) : fetch());
-  const { storage, byteSize } = elementOf(type);
-  return new storage.array(words.buffer, 0, byteSize / storage.byteSize);
+  return await (batch ? batch.after([], fetch) : fetch());
 }
 
-async function arrival(runtime: Runtime, inbox: Inbox, slot: number, signal?: AbortSignal): Promise<Uint32Array> {
+async function arrival(
+  runtime: Runtime,
+  inbox: Inbox,
+  slot: number,
+  element: Element,
+  signal?: AbortSignal,
+): Promise<TypedArray> {
   unwrap(flush(runtime.queue));
   // Waiting starts with a spin, which must not hold up a caller who has more to enqueue.
   await undefined;
@@ -173,7 +181,7 @@ async function arrival(runtime: Runtime, inbox: Inbox, slot: number, signal?: Ab
     await waiting;
     clearTimeout(timer);
   }
-  if (inbox.has(slot)) return inbox.take(slot);
+  if (inbox.has(slot)) return inbox.take(slot, element);
   inbox.abandonedSlots.add(slot);
   if (signal?.aborted) runtime.settle(err(abortError(signal)));
   throw trouble;

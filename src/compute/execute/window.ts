@@ -44,10 +44,11 @@ function turnsOf(
   };
   fuse(runtime.target, operations, visibility).forEach(place);
   for (const [position, end] of ends.entries()) turns[end]?.done.push(position);
-  const lastUsers = new Map<Lease, number>();
+  // By their numbers, since a stale pointer to a collection of leases would keep every forgotten array.
+  const lastUsers = new Map<number, number>();
   for (const position of turns.flatMap(({ done }) => done))
-    for (const lease of calls[position]?.leases ?? []) lastUsers.set(lease, position);
-  for (const [lease, position] of lastUsers) turns[position]?.lastUses.push(buffers.leases.indexOf(lease));
+    for (const lease of calls[position]?.leases ?? []) lastUsers.set(buffers.leases.indexOf(lease), position);
+  for (const [index, position] of lastUsers) turns[position]?.lastUses.push(index);
   return turns;
 }
 
@@ -75,15 +76,19 @@ export class Window {
       key = key.and(signature);
       for (let at = 0; at < leases.length; at++) {
         const lease = leases[at] as Lease;
-        const index = buffers.indexOf(lease, bases[at] as number);
-        visibility[index] ??= makes.includes(lease) ? visibilityOf(lease, position) : "old";
-        key = key
-          .and(index)
-          .and(visibility[index])
-          .and(plannedOffset(buffers.bases[index] as number, bases[at] as number));
+        const base = bases[at] as number;
+        const index = buffers.indexOf(lease, base);
+        if (index < visibility.length) key = key.and(index);
+        else {
+          visibility[index] = makes.includes(lease) ? visibilityOf(lease, position) : "old";
+          key = key.and(visibility[index]);
+        }
+        const first = buffers.bases[index] as number;
+        if (first !== 0 || base !== 0) key = key.and("from").and(plannedOffset(first, base));
       }
     }
-    this.#turns = (key.value ?? key.remember(() => turnsOf(runtime, calls, buffers, visibility))) as Turn[];
+    key.value ??= turnsOf(runtime, calls, buffers, visibility);
+    this.#turns = key.value as Turn[];
   }
 
   /** Whether the call at a position writes its arrays. */
@@ -132,15 +137,21 @@ export class Window {
   #runTurn({ members, fused }: Turn): void {
     // One by one they give the same results, or an error that names the call.
     if (!fused?.builds()) for (const member of members) (this.calls[member] as Call).run();
-    else {
-      const inputs = new Array<unknown>(fused.inputs);
-      for (const member of members) {
-        const [own, { firstInput }] = [(this.calls[member] as Call).inputs, this.#turns[member] as Turn];
-        for (let index = 0; index < own.length; index++) inputs[firstInput + index] = own[index];
-      }
-      const name = this.#runtime.profiler && members.map((member) => this.calls[member]?.name).join("+");
-      fused.run(this.#buffers, inputs, name ?? "");
+    else fused.run(this.#buffers, this.#inputsOf(members, fused), this.#runtime.profiler ? this.#nameOf(members) : "");
+  }
+
+  #inputsOf(members: readonly number[], fused: Executable): unknown[] {
+    const inputs = new Array<unknown>(fused.inputs);
+    for (const member of members) {
+      const own = (this.calls[member] as Call).inputs;
+      const { firstInput } = this.#turns[member] as Turn;
+      for (let index = 0; index < own.length; index++) inputs[firstInput + index] = own[index];
     }
+    return inputs;
+  }
+
+  #nameOf(members: readonly number[]): string {
+    return members.map((member) => this.calls[member]?.name).join("+");
   }
 }
 

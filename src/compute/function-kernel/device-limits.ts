@@ -39,18 +39,32 @@ export const FUNCTION_KEYS = ["uses", "precision", "checked", "border"] as const
 
 const PRECISIONS = { float: "float", double: "double" } as const;
 
+type Settings = Pick<Request, "checked" | "precision" | "lacksDoubles" | "usesOwnMath" | "border">;
+
+interface Opened {
+  readonly info: DeviceInfo;
+  readonly device: Device;
+}
+
+const defaults = new WeakMap<Opened, Settings>();
+
+function defaultSettings(opened: Opened): Settings {
+  const lacksDoubles = !hasDoubles(opened);
+  const usesOwnMath = opened.info.deviceType === "cpu" && !lacksDoubles && quirksOf(opened.device).hasSlowMath;
+  const settings = { checked: true, precision: undefined, border: undefined, lacksDoubles, usesOwnMath };
+  defaults.set(opened, settings);
+  return settings;
+}
+
 /** The part of a translation's request that follows from a caller's options, and from the device. */
-export function settingsOf(
-  { info, device }: { readonly info: DeviceInfo; readonly device: Device },
-  { precision, checked, border }: FunctionOptions,
-): Pick<Request, "checked" | "precision" | "lacksDoubles" | "usesOwnMath" | "border"> {
-  const lacksDoubles = !hasDoubles({ info });
+export function settingsOf(opened: Opened, { precision, checked, border }: FunctionOptions): Settings {
+  const usual = defaults.get(opened) ?? defaultSettings(opened);
+  if (precision === undefined && checked === undefined && border === undefined) return usual;
   return {
+    ...usual,
     checked: checked === undefined || flag("checked", checked),
     precision: precision === undefined ? undefined : choice("precision", precision, PRECISIONS),
     border: border === undefined ? undefined : checkBorder(border),
-    lacksDoubles,
-    usesOwnMath: info.deviceType === "cpu" && !lacksDoubles && quirksOf(device).hasSlowMath,
   };
 }
 

@@ -4,7 +4,7 @@ import { type Kernel as KernelHandle, kernelParameters, kernelWorkGroupInfo, unw
 import type { Runtime } from "../runtime.ts";
 import { type ArgumentSource, type Launch, Launcher } from "./launcher.ts";
 import { type Declarations, describeParameters, type Parameter } from "./parameters.ts";
-import { type TuneOptions, type Tuning, tune } from "./tune.ts";
+import type { TuneOptions, Tuning } from "./tune.ts";
 import type { KernelArguments } from "./types.ts";
 
 /** A kernel, as a function that enqueues it. */
@@ -41,6 +41,7 @@ function kernelOf(launcher: Launcher, programKey: string | undefined): Kernel {
     maxWorkGroupSize: unwrap(kernelWorkGroupInfo(handle, launcher.runtime.device)).maxWorkGroupSize,
     tune(args: KernelArguments, options: TuneOptions, ...extra: unknown[]): Tuning {
       noMore("tune", extra, "Put every option in the second, as in { global: 1024, candidates: [32, 64] }");
+      const { tune } = require("./tune.ts") as typeof import("./tune.ts");
       return tune(launcher, programKey, args, options);
     },
   });

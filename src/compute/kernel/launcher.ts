@@ -109,8 +109,8 @@ export class Launcher {
     this.#check = undefined;
     try {
       if (this.#mayGoFast && this.#bindNamedFast(args, launch))
-        launchAsSet(this.#queue, this.kernel, this.#range(launch));
-      else this.#launchAny(this.values(args, launch), launch);
+        launchAsSet(this.#queue, this.kernel, this.range(launch));
+      else this.#launchAny(this.values(args, launch), this.range(launch));
       if (faults.isActive) this.#trace(args);
     } finally {
       this.#check = null;
@@ -124,12 +124,12 @@ export class Launcher {
   }
 
   /** Launches with arguments in the order of the parameters. */
-  dispatch(values: Values, launch: Launch): void {
-    const { length } = this.sources;
-    let count = 0;
-    if (this.#mayGoFast) while (count < length && this.binding.bindFast(count, values[count])) count++;
-    if (this.#mayGoFast && count === length) launchAsSet(this.#queue, this.kernel, this.#range(launch));
-    else this.#launchAny(values, launch);
+  dispatch(values: Values, range: NDRange): void {
+    const { binding } = this;
+    let isBound = this.#mayGoFast;
+    for (let index = 0; isBound && index < values.length; index++) isBound = binding.bindFast(index, values[index]);
+    if (isBound) launchAsSet(this.#queue, this.kernel, range);
+    else this.#launchAny(values, range);
   }
 
   /** Has a scope's calls on the arguments enqueued first. A handle of the functional API may stand for any array. */
@@ -176,7 +176,9 @@ export class Launcher {
     return this.#hidden.every(({ index, valueFor }) => this.binding.bindFast(index, valueFor(args, launch)));
   }
 
-  #range(launch: Launch): NDRange {
+  /** Checks the sizes of a launch. */
+  range(launch: Launch): NDRange {
+    this.requireLive();
     for (const key in launch) {
       if (key !== "global" && key !== "local" && key !== "roundUp") checkKeys("launch", launch, LAUNCH_KEYS);
     }
@@ -189,10 +191,9 @@ export class Launcher {
   }
 
   /** The general path, which also words the errors. */
-  #launchAny(values: Values, launch: Launch): void {
+  #launchAny(values: Values, range: NDRange): void {
     this.requireLive();
     const { binding } = this;
-    const range = this.#range(launch);
     try {
       // The copies of unaligned slices cannot wait for a scope's end.
       this.runtime.scope.run(undefined, () => {

@@ -27,7 +27,7 @@ import {
   requireBroadcast,
   requireShape,
   reshaped,
-  rowMajorView,
+  reversed,
   type Shape,
   sameStruct,
   showShape,
@@ -41,6 +41,7 @@ import type { ComputeDevice } from "../device.ts";
 import type { Runtime } from "../runtime.ts";
 import { type ContentsOf, type DataOf, type Element, elementOf, type ViewOf } from "./element.ts";
 import { HostArray } from "./host-array.ts";
+import { type Layout, rowMajorLayout, stridedLayout } from "./layout.ts";
 import { Lease } from "./lease.ts";
 import { flatten, type Nested, nest } from "./nested-lists.ts";
 import {
@@ -79,17 +80,21 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   readonly #view: View;
   readonly #length: number;
   readonly #isContiguous: boolean;
+  /** A view looks it up when a call first needs it. */
+  #layout: Layout | undefined;
   /** Disposing it returns the block. Otherwise it is a view. */
   #isOwner: boolean;
   #disposed = false;
 
-  private constructor(lease: Lease, element: Element, view: View, isOwner: boolean) {
+  /** A new array comes with its layout, which is row-major. */
+  private constructor(lease: Lease, element: Element, view: View, layout?: Layout) {
     this.#lease = lease;
     this.#element = element;
     this.#view = view;
-    this.#length = lengthOf(view.shape);
-    this.#isContiguous = isContiguous(view);
-    this.#isOwner = isOwner;
+    this.#length = layout ? layout.length : lengthOf(view.shape);
+    this.#isContiguous = layout !== undefined || isContiguous(view);
+    this.#layout = layout;
+    this.#isOwner = layout !== undefined;
   }
 
   static readonly [INTERNALS] = {
@@ -100,11 +105,12 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
       element: Element,
       shape: Shape,
     ): DeviceArray<Type> {
-      const byteSize = lengthOf(shape) * element.byteSize;
+      const layout = rowMajorLayout(runtime, element, shape);
+      const byteSize = layout.length * element.byteSize;
       runtime.live().pool.checkSize(byteSize);
       const lease = new Lease(gpu, runtime, byteSize);
       lease.moveTo(runtime.openScope);
-      return new DeviceArray(lease, element, rowMajorView(shape, element.byteSize), true);
+      return new DeviceArray(lease, element, layout.view, layout);
     },
     /** Makes a view's disposal free the memory, for one that is handed out in place of its array. */
     asOwner<Type extends ElementType>(array: DeviceArray<Type>): DeviceArray<Type> {
@@ -113,6 +119,12 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     },
     leaseOf: (array: DeviceArray): Lease => array.#lease,
     viewOf: (array: DeviceArray): View => array.#view,
+    layoutOf(array: DeviceArray): Layout {
+      array.#layout ??= array.#isContiguous
+        ? rowMajorLayout(array.#lease.runtime, array.#element, array.#view.shape)
+        : stridedLayout(array.#lease.runtime, array.#element, array.#view);
+      return array.#layout;
+    },
     /** Another view of an array's memory, with any number of axes. Nothing checks that it stays within the array. */
     withView: <Type extends ElementType>(array: DeviceArray<Type>, view: View): DeviceArray<Type> => array.#with(view),
     /** The buffer of a live, contiguous array of this runtime and type that starts where its buffer does. */
@@ -341,8 +353,8 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 
   /** A view with the axes in another order. By default they are reversed, which transposes a matrix. */
-  permute(axes: readonly number[] = [...this.#view.shape.keys()].reverse()): DeviceArray<Type> {
-    return this.#with(permuted(this.#view, axes));
+  permute(axes?: readonly number[]): DeviceArray<Type> {
+    return this.#with(axes === undefined ? reversed(this.#view) : permuted(this.#view, axes));
   }
 
   /** A read-only view that repeats the elements along new leading axes, and along those of size 1. */
@@ -404,7 +416,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
 
   #with<Other extends ElementType = Type>(view: View, element = this.#element): DeviceArray<Other> {
     this.#live();
-    return new DeviceArray(this.#lease, element, view, false);
+    return new DeviceArray(this.#lease, element, view);
   }
 
   #emptyLike(): DeviceArray<Type> {
@@ -424,7 +436,9 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
     const { buffer } = this.#lease;
     const { hazards, queue } = this.#lease.runtime;
     const offset = this.byteOffset / view.BYTES_PER_ELEMENT;
-    hazards.run({ [access]: [buffer] }, (options) => transfer(queue, buffer, view, { ...options, offset }));
+    hazards.run({ [access]: [buffer] }, ({ waitFor, event }) =>
+      transfer(queue, buffer, view, { waitFor, event, offset }),
+    );
   }
 
   #transferAsync(
@@ -470,7 +484,7 @@ export class DeviceArray<out Type extends ElementType = ElementType> implements 
   }
 }
 
-export const { pendingArray, asOwner, leaseOf, viewOf, withView, plainBuffer } = DeviceArray[INTERNALS];
+export const { pendingArray, asOwner, leaseOf, viewOf, layoutOf, withView, plainBuffer } = DeviceArray[INTERNALS];
 
 /** An array that has its memory at once. */
 export function allocateArray<Type extends ElementType>(

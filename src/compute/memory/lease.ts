@@ -29,6 +29,8 @@ export class Lease {
   #block: Block | undefined;
   /** The scope that will return it, while it has no block for that to hold. */
   #scope: Scope | undefined;
+  /** Where it is in that scope's `unplaced`. */
+  #position = 0;
 
   constructor(gpu: ComputeDevice, runtime: Runtime, byteSize: number) {
     this.gpu = gpu;
@@ -50,12 +52,18 @@ export class Lease {
 
   /** Has it returned when `scope` ends, or by no scope. */
   moveTo(scope: Scope | undefined): void {
-    if (this.#block) this.#block.moveTo(scope);
-    else {
-      this.#scope?.unplaced.delete(this);
-      this.#scope = scope;
-      scope?.unplaced.add(this);
+    if (this.#block) {
+      this.#block.moveTo(scope);
+      return;
     }
+    if (this.#scope) {
+      const { unplaced } = this.#scope;
+      const last = unplaced.pop() as Lease;
+      if (last !== this) unplaced[this.#position] = last;
+      last.#position = this.#position;
+    }
+    this.#scope = scope;
+    if (scope) this.#position = scope.unplaced.push(this) - 1;
   }
 
   /** Comes before a write, and before the memory is given up. */

@@ -12,8 +12,8 @@ export interface Scope {
   readonly parent: Scope | undefined;
   /** The blocks of the arrays that were made inside, and that are still alive. */
   readonly blocks: Set<Block>;
-  /** The same arrays, before they have blocks. */
-  readonly unplaced: Set<Lease>;
+  /** The same arrays, before they have blocks. A Set would leave them in its old tables, for a stale pointer to keep. */
+  readonly unplaced: Lease[];
   /** It shares its parent's, unless it is a `prepare`. */
   readonly batch: Batch;
   hasEnded: boolean;
@@ -25,7 +25,7 @@ export interface Scope {
 function arraysIn(result: unknown): DeviceArray[] {
   if (result instanceof DeviceArray) return [result];
   const arrays: DeviceArray[] = [];
-  const seen = new Set([result]);
+  const seen = new Set<unknown>().add(result);
   for (const value of seen) {
     if (value instanceof DeviceArray) arrays.push(value);
     else if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value)) {
@@ -37,7 +37,7 @@ function arraysIn(result: unknown): DeviceArray[] {
 }
 
 function leasesIn({ blocks, unplaced }: Scope): Lease[] {
-  const leases = [...unplaced];
+  const leases = unplaced.slice();
   for (const { lease, weak } of blocks) {
     if (lease === undefined) weak.finalize();
     else leases.push(lease);
@@ -51,17 +51,25 @@ function end(scope: Scope, result?: unknown): Lease[] {
   let heir = scope.parent;
   while (heir?.hasEnded) heir = heir.parent;
   const returned = arraysIn(result);
-  // Most scopes return one array, and grouping it would take as long as the rest of a small call.
-  const grouped = returned.length > 1 ? Map.groupBy(returned, leaseOf) : undefined;
-  const kept = leasesIn(scope).filter((lease) => {
-    const arrays = grouped ? (grouped.get(lease) ?? []) : returned.filter((array) => leaseOf(array) === lease);
-    if (arrays.length === 0) lease.return();
-    else lease.moveTo(heir);
-    // The caller has only this view, and so no other way to free the memory.
-    if (arrays.length === 1) asOwner(arrays[0] as DeviceArray);
-    return arrays.length > 0;
-  });
-  scope.batch.flush(heir?.batch === scope.batch ? returned.map(leaseOf) : undefined);
+  const wanted = returned.map(leaseOf);
+  // For each buffer that is returned, its array, or null for several.
+  const arrayOf = new Map<Lease, DeviceArray | null>();
+  for (let at = 0; at < wanted.length; at++) {
+    const lease = wanted[at] as Lease;
+    arrayOf.set(lease, arrayOf.has(lease) ? null : (returned[at] as DeviceArray));
+  }
+  const kept: Lease[] = [];
+  for (const lease of leasesIn(scope)) {
+    const array = arrayOf.get(lease);
+    if (array === undefined) lease.return();
+    else {
+      lease.moveTo(heir);
+      kept.push(lease);
+      // The caller has only this view, and so no other way to free the memory.
+      if (array !== null) asOwner(array);
+    }
+  }
+  scope.batch.flush(heir?.batch === scope.batch ? wanted : undefined);
   return kept;
 }
 
@@ -75,7 +83,7 @@ function requireSuccess(runtime: Runtime, { failure }: Scope, kept: readonly Lea
 function begin(runtime: Runtime, isPatient: boolean): Scope {
   const parent = runtime.openScope;
   const batch = isPatient || parent === undefined ? new Batch(runtime, isPatient) : parent.batch;
-  return { parent, blocks: new Set(), unplaced: new Set(), batch, hasEnded: false, failure: undefined };
+  return { parent, blocks: new Set(), unplaced: [], batch, hasEnded: false, failure: undefined };
 }
 
 /** If `work` gives a promise, the scope lasts until that settles. */

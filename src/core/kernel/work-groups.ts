@@ -61,7 +61,7 @@ const CPU: Strategy = {
 };
 
 /** A stack of 8 MiB has room for 256 work-items with nearly 32 KiB each. No query tells how much a kernel needs. */
-const CPU_ON_STACK: Strategy = { ...CPU, sizes: [256, 16, 1] };
+const CPU_ON_STACK: Strategy = { ...CPU, sizes: [256, 16, 4, 1] };
 
 /** A wider shape is preferred, unless it costs this many times as much as a narrower one. */
 const TOLERANCE = 1.15;

@@ -39,8 +39,7 @@ export function versionIn(text: string): number {
 }
 
 /** Any unsigned integer: the answer's length tells 32 bits from 64. */
-export const number: Decoder<number> = (bytes) =>
-  bytes.length === 4 ? new DataView(bytes.buffer).getUint32(bytes.byteOffset, true) : decodeWord(bytes);
+export const number: Decoder<number> = decodeWord;
 export const signed: Decoder<number> = (bytes) => number(bytes) | 0;
 export const numbers: Decoder<number[]> = decodeWords;
 export const boolean: Decoder<boolean> = (bytes) => number(bytes) !== 0;

@@ -2,6 +2,8 @@ import type { Address } from "../../ffi/index.ts";
 import { ok, type Result } from "../../result.ts";
 
 let liveCount = 0;
+/** While there are none, an object can end without asking all its ancestors. */
+let postponementCount = 0;
 
 interface Postponement {
   readonly applies: () => boolean;
@@ -65,8 +67,9 @@ export class Native {
     const postponement: Postponement = { applies, waiting: [] };
     this.#postponements ??= new Set();
     this.#postponements.add(postponement);
+    postponementCount++;
     return () => {
-      this.#postponements?.delete(postponement);
+      if (this.#postponements?.delete(postponement)) postponementCount--;
       for (const native of postponement.waiting.splice(0)) native.#end();
     };
   }
@@ -78,7 +81,7 @@ export class Native {
   }
 
   #end(): void {
-    if (this.#postponement()?.waiting.push(this)) return;
+    if (postponementCount > 0 && this.#postponement()?.waiting.push(this)) return;
     liveCount--;
     try {
       this.#destroy(this.address);

@@ -6,6 +6,7 @@ import {
   bytesOf,
   CL,
   call,
+  check,
   cl,
   copyThreads,
   create,
@@ -178,26 +179,31 @@ class Transfer {
     this.error ??= failure("InvalidArgument", message);
   }
 
-  #rangeOf(index: number, byteOffset: number): readonly [byteOffset: number, byteSize: number, host: Address] {
+  #rangeOf(index: number, byteOffset: number): { start: number; byteSize: number; host: Address } {
     const ring = this.#ring;
-    if (ring) return [byteOffset + index * ring.chunkBytes, ring.lengthOf(index), ring.addressOf(index)];
-    const { address } = this.#mapping as MappingState;
-    return [byteOffset, this.#byteSize, offsetAddress(address, (this.#host as Uint8Array).byteOffset)];
+    if (ring)
+      return {
+        start: byteOffset + index * ring.chunkBytes,
+        byteSize: ring.lengthOf(index),
+        host: ring.addressOf(index),
+      };
+    const host = offsetAddress((this.#mapping as MappingState).address, (this.#host as Uint8Array).byteOffset);
+    return { start: byteOffset, byteSize: this.#byteSize, host };
   }
 
   #enqueueChunk(index: number, byteOffset: number): void {
     const { queue, gates } = this.#command;
     const { context } = queue;
-    const range = this.#rangeOf(index, byteOffset);
+    const { start, byteSize, host } = this.#rangeOf(index, byteOffset);
     if (this.#direction === "write" && index < this.#released) this.#copy(index);
     const latch = index < this.#released ? undefined : create("clCreateUserEvent", context.address);
     const name = TRANSFER_CALLS[this.#direction];
     let address: Address;
     try {
-      address = this.#command.issue(
-        (target, ...events) => call(name, target, this.#buffer.address, CL.FALSE, ...range, ...events),
-        latch,
-      );
+      address = this.#command.issue((target, count, waitList, event) => {
+        const enqueue = this.#direction === "read" ? cl.clEnqueueReadBuffer : cl.clEnqueueWriteBuffer;
+        check(enqueue(target, this.#buffer.address, CL.FALSE, start, byteSize, host, count, waitList, event), name);
+      }, latch);
     } catch (thrown) {
       if (latch !== undefined) cl.clReleaseEvent(latch);
       throw thrown;

@@ -22,6 +22,8 @@ import totalSource from "./total.cl" with { type: "text" };
 const HELD_BYTES = { ptx: 512, other: 256 };
 const WIDEST_PANEL = 32;
 const LEAST_GROUP = 64;
+/** The instructions for each element and each column. */
+const WORK_PER_STEP = 8;
 
 /** The width of the panels that one team factors from top to bottom, while the rest of the device waits. */
 export function panelWidth(target: Target, type: Real, rows: number): number {
@@ -70,6 +72,7 @@ export function rowKernels(files: Files): LaunchRows {
     const rows = Math.max(powerOfTwoFrom(work.rows), columns);
     const defines = { ...work.defines, CHECKED: check !== undefined };
     const { target, launch } = program(planner, { type, rows, columns, width, defines });
-    launch(kernel, Math.ceil(jobs / Math.max(target.group / rows, 1)), { jobs, ...named, ...check });
+    const groups = Math.ceil(jobs / Math.max(target.group / rows, 1));
+    launch(kernel, groups, { jobs, ...named, ...check }, jobs * rows * columns ** 2 * WORK_PER_STEP);
   };
 }

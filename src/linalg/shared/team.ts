@@ -30,6 +30,9 @@ const GROUPS_PER_UNIT = 8;
 /** Less work than this, in elements, is not worth waking another of a CPU's threads for. */
 const LEAST_SERIAL_RUN = 2 ** 12;
 
+/** The instructions for each element of a workspace and each of its columns, in the method that takes the most. */
+const WORK_PER_STEP = 64;
+
 const formOf = (target: Target) => (isSerial(target) ? "serial" : "other");
 
 export function packWidth(target: Target, type: Real): number {
@@ -171,6 +174,7 @@ export function launchTeams(
   planner.temporarily(() => {
     const scratch = planner.allocate(type, isGlobal ? teams * packs * width : 1).storage;
     const groups = team.space === "private" ? Math.ceil(teams / target.group) : teams;
-    launch(kernel, groups, { jobs, run, pitch, scratch_packs: packs, scratch, ...sizes, ...named, ...check });
+    const all = { jobs, run, pitch, scratch_packs: packs, scratch, ...sizes, ...named, ...check };
+    launch(kernel, groups, all, jobs * packs * (team.space === "private" ? 1 : width) * columns * WORK_PER_STEP);
   });
 }

@@ -4,6 +4,7 @@
 
 import { lengthOf, rowMajorView } from "../../layout/index.ts";
 import { type Calculation, type Placed, totalsIn, valuesIn, walkedAxes } from "../formula.ts";
+import { costOf } from "../fusion/costs.ts";
 import type { Planner } from "../planner.ts";
 import { isSerial, type Target } from "../target.ts";
 import { template } from "../template.ts";
@@ -31,7 +32,7 @@ function planMap(planner: Planner, assignment: Calculation): void {
   const groups = isSerial(target)
     ? Math.ceil(count / tile)
     : Math.floor(length / tile) + Math.ceil((length % tile) / target.group);
-  launch("map", (count / length) * groups, { count: length });
+  launch("map", (count / length) * groups, { count: length }, costOf(target, assignment));
 }
 
 export function planCalculation(planner: Planner, calculation: Calculation): void {

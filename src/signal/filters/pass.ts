@@ -128,9 +128,15 @@ export function argumentsOf({ from, to, border, fill, window, before, scale = 1 
   };
 }
 
+/** The instructions for each sample of each window. Most filters take fewer, and a median by bits a few more. */
+const WORK_PER_SAMPLE = 32;
+
+const workOf = ({ to, window: [depth, height, width] }: Pass): number =>
+  to.length * depth * height * width * WORK_PER_SAMPLE;
+
 /** For a kernel whose work-groups each have a share. */
 export function launchGroups({ launch }: Program, kernel: string, pass: Pass, run: Run, named: Named): void {
-  launch(kernel, sharesIn(pass.to, run), { ...argumentsOf(pass, run), ...named });
+  launch(kernel, sharesIn(pass.to, run), { ...argumentsOf(pass, run), ...named }, workOf(pass));
 }
 
 /** For a kernel whose work-groups each have ROWS spans of one row. */
@@ -145,5 +151,10 @@ const SERIAL_RUN = 1024;
 export function launchItems(kernels: Kernels, kernel: string, pass: Pass, named: Named = {}): void {
   const { target, rows } = kernels;
   const run: Run = isSerial(target) ? [SERIAL_RUN, rows * Math.ceil(SERIAL_RUN / sizesOf(pass.to).columns)] : [1, rows];
-  kernels.launch(kernel, Math.ceil(sharesIn(pass.to, run) / target.group), { ...argumentsOf(pass, run), ...named });
+  kernels.launch(
+    kernel,
+    Math.ceil(sharesIn(pass.to, run) / target.group),
+    { ...argumentsOf(pass, run), ...named },
+    workOf(pass),
+  );
 }

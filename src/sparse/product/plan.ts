@@ -50,6 +50,9 @@ const productProgram = template(({ value, type, width, lanes }: ProductKernel, {
   }),
 );
 
+/** Fetching a scattered element takes as long as this many instructions. */
+const WORK_PER_PRODUCT = 32;
+
 const packWidth = (planner: Planner, type: SparseType, columns: number): number =>
   Math.min(powerOfTwoFrom(columns), packBytes(planner) / sizeOf(type));
 
@@ -79,7 +82,12 @@ export function productsWith(
   return (x, y) => {
     if (values.length === 0 || x.length === 0) return planFill(planner, y, 0);
     const named = { ...shared, last_column: (x.shape[0] as number) - 1, x: x.storage, y: y.storage };
-    launch("multiply", count * Math.ceil(packs / Math.min(lanes, target.group)), named);
+    launch(
+      "multiply",
+      count * Math.ceil(packs / Math.min(lanes, target.group)),
+      named,
+      values.length * denseColumns * WORK_PER_PRODUCT,
+    );
     if (count > 1) launch("add_carries", Math.ceil(count / target.group) * packs, named);
   };
 }

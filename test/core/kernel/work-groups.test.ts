@@ -187,7 +187,7 @@ describe("the choice of groups", () => {
 
   test("PoCL gets the same few local sizes for every length", () => {
     const sizes = iota(3000).flatMap((step) => partsOn(pocl, [1 + 97 * step]).map(({ local }) => local[0]));
-    expect(new Set(sizes)).toEqual(new Set([1, 16, 256]));
+    expect(new Set(sizes)).toEqual(new Set([1, 4, 16, 256]));
   });
 
   test("PoCL gets whole rows of a large grid, in the same groups for every height", () => {
