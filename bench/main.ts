@@ -19,7 +19,7 @@ const SUITES: Record<string, string> = {
   algorithms: "each algorithm against its peers, by length, and against a plain loop",
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
   fusion: "programs of several calls in a scope, against torch.compile, jax.jit and the same calls alone",
-  axes: "stencils by get with a border, and pad, against the same",
+  axes: "stencils with a border, and pad, against the same",
   math: "each function of Math, against CuPy or a plain loop",
   scans: "scan, filter and histogram by layout, against PyTorch and CuPy or a plain loop",
   sorting: "sort, argsort and topK by shape and axis, against the same",

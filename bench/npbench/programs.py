@@ -1,5 +1,14 @@
 """The programs of programs.ts. `xp` is numpy, cupy or torch, and where PyTorch has a faster call, it gets that."""
 
+if xp.__name__ == "numpy":
+    from scipy import linalg, sparse
+elif xp.__name__ == "cupy":
+    from cupyx.scipy import linalg, sparse
+else:
+    # Its convolutions would otherwise keep only 10 bits of a float.
+    xp.backends.cudnn.allow_tf32 = False
+    xp.backends.cudnn.benchmark = True
+
 
 def gemm(a, b, c):
     return 1.5 * (a @ b) + 1.2 * c
@@ -25,6 +34,42 @@ def atax(a, x):
 
 def doitgen(a, c):
     return (a.reshape(-1, len(c)) @ c).reshape(a.shape)
+
+
+def cholesky(a):
+    return xp.linalg.cholesky(a)
+
+
+def trisolv(a, b):
+    if is_torch: return xp.linalg.solve_triangular(a, b[:, None], upper=False)
+    return linalg.solve_triangular(a, b, lower=True, check_finite=False)
+
+
+def spmv(offsets, columns, values, x):
+    if is_torch: return xp.sparse_csr_tensor(offsets, columns, values, (len(x), len(x))) @ x
+    return sparse.csr_matrix((values, columns, offsets), (len(x), len(x))) @ x
+
+
+def floydWarshall(path):
+    if is_torch: return torch_floydWarshall(path)
+    for k in range(len(path)):
+        path = xp.minimum(path, path[:, k, None] + path[k])
+    return path
+
+
+def torch_floydWarshall(path):
+    for k in range(len(path)):
+        path = torch_shortened(path, path[:, k, None], path[k])
+    return path
+
+
+def torch_shortened(path, to, onward):
+    return xp.minimum(path, to + onward)
+
+
+def stockhamFft(z):
+    if is_torch: return xp.view_as_real(xp.fft.fft(xp.view_as_complex(z.view(-1, 2))))
+    return xp.fft.fft(z.view(complex)).view(float)
 
 
 def covariances(data):
@@ -79,6 +124,25 @@ def nbody(position, velocity, mass):
     pull = (dx * dx + dy * dy + dz * dz + 0.01) ** -1.5
     velocity += 1e-4 * xp.stack([(d * pull) @ mass for d in (dx, dy, dz)], 1)
     position += 1e-4 * velocity
+
+
+def cavityFlow(u, v, p):
+    h, dt = 0.01, 1e-4
+    ux, vx = ((f[1:-1, 2:] - f[1:-1, :-2]) / (2 * h) for f in (u, v))
+    uy, vy = ((f[2:, 1:-1] - f[:-2, 1:-1]) / (2 * h) for f in (u, v))
+    source = h * h * ((ux + vy) / dt - ux * ux - 2 * uy * vx - vy * vy)
+    for _ in range(20):
+        p[1:-1, 1:-1] = (p[1:-1, 2:] + p[1:-1, :-2] + p[2:, 1:-1] + p[:-2, 1:-1] - source) / 4
+        p[:, -1] = p[:, -2]
+        p[0] = p[1]
+        p[:, 0] = p[:, 1]
+        p[-1] = 0
+    def moved(f, rise):
+        here = f[1:-1, 1:-1]
+        carried = u[1:-1, 1:-1] * (here - f[1:-1, :-2]) + v[1:-1, 1:-1] * (here - f[:-2, 1:-1])
+        spread = f[1:-1, 2:] + f[1:-1, :-2] + f[2:, 1:-1] + f[:-2, 1:-1] - 4 * here
+        return here + dt / h * (0.1 / h * spread - carried - rise / 2)
+    u[1:-1, 1:-1], v[1:-1, 1:-1] = moved(u, p[1:-1, 2:] - p[1:-1, :-2]), moved(v, p[2:, 1:-1] - p[:-2, 1:-1])
 
 
 def mandelbrot(re, im):

@@ -1,12 +1,14 @@
 // Programs that NPBench chose (https://github.com/spcl/npbench), written as a user would. programs.py has the same
 // ones for the peers. One that returns nothing is a step of a simulation, and works in place.
 
-import { covariance, dot, einsum, histogram, map, matmul, max, sum } from "bun-opencl/algorithms";
-import type { DeviceArray } from "bun-opencl/compute";
+import { covariance, dot, einsum, fft, histogram, map, matmul, max, reduce, stencil, sum } from "bun-opencl/algorithms";
+import type { DeviceArray, Neighbours } from "bun-opencl/compute";
+import * as linalg from "bun-opencl/linalg";
+import * as sparse from "bun-opencl/sparse";
 
-type Doubles = DeviceArray<"double">;
+export type Type = "double" | "float" | "int" | "long";
 type Floats = DeviceArray<"float">;
-type Of<Names extends string, Type extends "double" | "float" | "long" = "double"> = Record<Names, DeviceArray<Type>>;
+type Of<Names extends string, Element extends Type = "double"> = Record<Names, DeviceArray<Element>>;
 
 // Linear algebra
 
@@ -36,6 +38,33 @@ export function doitgen({ a, c }: Of<"a" | "c">) {
   return einsum("rqs,sp->rqp", a, c);
 }
 
+export function cholesky({ a }: Of<"a">) {
+  return linalg.cholesky(a);
+}
+
+export function trisolv({ a, b }: Of<"a" | "b">) {
+  return linalg.solveTriangular(a, b, { lower: true });
+}
+
+export function spmv({ offsets, columns, values, x }: Of<"offsets" | "columns", "int"> & Of<"values" | "x">) {
+  return sparse.matmul(sparse.fromCsr({ offsets, columns, values, shape: [x.length, x.length] }), x);
+}
+
+// Graphs and signals
+
+export function floydWarshall({ path }: Of<"path", "int">) {
+  let [now, next] = [path.copy(), path.copy()];
+  for (let k = 0; k < (path.shape[0] as number); k++) {
+    const [to, from] = [now.slice(k, k + 1, { axis: 1 }), now.at(k)];
+    [now, next] = [map({ now, to, from }, ({ now, to, from }) => Math.min(now, to + from), { out: next }), now];
+  }
+  return now;
+}
+
+export function stockhamFft({ z }: Of<"z">) {
+  return fft(z.as("double2")).as("double");
+}
+
 // Statistics
 
 export function covariances({ data }: Of<"data">) {
@@ -50,68 +79,45 @@ export function azimint({ data, radius }: Of<"data" | "radius">) {
 // Stencils
 
 export function jacobi1d({ a, b }: Of<"a" | "b">) {
-  const relax = (u: Doubles, out: Doubles) =>
-    map(u.gpu, out.shape, (i, { u }) => 0.33333 * (u.get(i) + u.get(i + 1) + u.get(i + 2)), { lookup: { u }, out });
-  relax(a, b.slice(1, -1));
-  relax(b, a.slice(1, -1));
+  stencil(a, (a) => 0.33333 * (a(-1) + a(0) + a(1)), { out: b });
+  stencil(b, (b) => 0.33333 * (b(-1) + b(0) + b(1)), { out: a });
 }
 
 export function jacobi2d({ a, b }: Of<"a" | "b">) {
-  const relax = (u: Doubles, out: Doubles) =>
-    map(
-      u.gpu,
-      out.shape,
-      ([y, x], { u }) =>
-        0.2 * (u.get(y + 1, x + 1) + u.get(y + 1, x) + u.get(y + 1, x + 2) + u.get(y + 2, x + 1) + u.get(y, x + 1)),
-      { lookup: { u }, out },
-    );
-  relax(a, b.slice([1, 1], -1));
-  relax(b, a.slice([1, 1], -1));
+  stencil(a, (a) => 0.2 * (a(0, 0) + a(0, -1) + a(0, 1) + a(1, 0) + a(-1, 0)), { out: b });
+  stencil(b, (b) => 0.2 * (b(0, 0) + b(0, -1) + b(0, 1) + b(1, 0) + b(-1, 0)), { out: a });
 }
 
 export function heat3d({ a, b }: Of<"a" | "b">) {
-  const relax = (u: Doubles, out: Doubles) =>
-    map(
-      u.slice([1, 1, 1], -1),
-      (here, { u }, [z, y, x]) => {
-        const [dz, dy] = [
-          u.get(z + 2, y + 1, x + 1) + u.get(z, y + 1, x + 1),
-          u.get(z + 1, y + 2, x + 1) + u.get(z + 1, y, x + 1),
-        ];
-        return here + 0.125 * (dz + dy + u.get(z + 1, y + 1, x + 2) + u.get(z + 1, y + 1, x) - 6 * here);
-      },
-      { lookup: { u }, out },
-    );
-  relax(a, b.slice([1, 1, 1], -1));
-  relax(b, a.slice([1, 1, 1], -1));
+  const relax = (u: Neighbours<"double">) => {
+    const around = u(1, 0, 0) + u(-1, 0, 0) + u(0, 1, 0) + u(0, -1, 0) + u(0, 0, 1) + u(0, 0, -1);
+    return u(0, 0, 0) + 0.125 * (around - 6 * u(0, 0, 0));
+  };
+  stencil(a, relax, { out: b });
+  stencil(b, relax, { out: a });
 }
 
 export function fdtd2d({ hz, ex, ey }: Of<"hz" | "ex" | "ey">) {
   ey.at(0).fill(1);
-  const [y, x, h] = [ey.slice(1), ex.slice([0, 1]), hz.slice([0, 0], -1)];
-  map({ y, a: hz.slice(1), b: hz.slice(0, -1) }, ({ y, a, b }) => y - 0.5 * (a - b), { out: y });
-  map({ x, a: hz.slice([0, 1]), b: hz.slice(0, -1, { axis: 1 }) }, ({ x, a, b }) => x - 0.5 * (a - b), { out: x });
-  map(h, (h, { ex, ey }, [i, j]) => h - 0.7 * (ex.get(i, j + 1) - ex.get(i, j) + ey.get(i + 1, j) - ey.get(i, j)), {
-    lookup: { ex, ey },
-    out: h,
+  stencil({ ey, hz }, ({ ey, hz }) => ey(0, 0) - 0.5 * (hz(0, 0) - hz(-1, 0)), { out: ey });
+  stencil({ ex, hz }, ({ ex, hz }) => ex(0, 0) - 0.5 * (hz(0, 0) - hz(0, -1)), { out: ex });
+  stencil({ hz, ex, ey }, ({ hz, ex, ey }) => hz(0, 0) - 0.7 * (ex(0, 1) - ex(0, 0) + ey(1, 0) - ey(0, 0)), {
+    out: hz,
   });
 }
 
 // Weather
 
 export function hdiff({ field, coeff }: Of<"field" | "coeff">) {
-  return map(
-    coeff,
-    (coeff, { field }, [row, column, k]) => {
-      const at = (i: number, j: number) => field.get(row + 2 + i, column + 2 + j, k);
-      const lap = (i: number, j: number) => 4 * at(i, j) - (at(i + 1, j) + at(i - 1, j) + at(i, j + 1) + at(i, j - 1));
-      const limited = (flux: number, slope: number) => (flux * slope > 0 ? 0 : flux);
-      const flux = (i: number, j: number, di: number, dj: number) =>
-        limited(lap(i + di, j + dj) - lap(i, j), at(i + di, j + dj) - at(i, j));
-      return at(0, 0) - coeff * (flux(0, 0, 1, 0) - flux(-1, 0, 1, 0) + flux(0, 0, 0, 1) - flux(0, -1, 0, 1));
-    },
-    { lookup: { field } },
-  );
+  const loss = stencil(field, (f) => {
+    const lap = (i: number, j: number) =>
+      4 * f(i, j, 0) - (f(i + 1, j, 0) + f(i - 1, j, 0) + f(i, j + 1, 0) + f(i, j - 1, 0));
+    const limited = (flux: number, slope: number) => (flux * slope > 0 ? 0 : flux);
+    const down = (i: number) => limited(lap(i + 1, 0) - lap(i, 0), f(i + 1, 0, 0) - f(i, 0, 0));
+    const across = (j: number) => limited(lap(0, j + 1) - lap(0, j), f(0, j + 1, 0) - f(0, j, 0));
+    return down(0) - down(-1) + across(0) - across(-1);
+  });
+  return map({ here: field.slice([2, 2], -2), coeff, loss }, ({ here, coeff, loss }) => here - coeff * loss);
 }
 
 // Physics
@@ -122,6 +128,33 @@ export function nbody({ position, velocity, mass }: Of<"position" | "velocity" |
   const acceleration = dot(apart, pull.reshape([...pull.shape, 1]), { axis: 1 });
   map({ velocity, acceleration }, ({ velocity, acceleration }) => velocity + 1e-4 * acceleration, { out: velocity });
   map({ position, velocity }, ({ position, velocity }) => position + 1e-4 * velocity, { out: position });
+}
+
+export function cavityFlow({ u, v, p }: Of<"u" | "v" | "p">) {
+  const [h, dt] = [0.01, 1e-4];
+  const source = stencil({ u, v, h, dt }, ({ u, v, h, dt }) => {
+    const [ux, uy] = [(u(0, 1) - u(0, -1)) / (2 * h), (u(1, 0) - u(-1, 0)) / (2 * h)];
+    const [vx, vy] = [(v(0, 1) - v(0, -1)) / (2 * h), (v(1, 0) - v(-1, 0)) / (2 * h)];
+    return h * h * ((ux + vy) / dt - ux * ux - 2 * uy * vx - vy * vy);
+  });
+  for (let round = 0; round < 20; round++) {
+    const around = stencil(p, (p) => p(0, 1) + p(0, -1) + p(1, 0) + p(-1, 0));
+    map({ around, source }, ({ around, source }) => (around - source) / 4, { out: p.slice([1, 1], -1) });
+    p.at(-2, { axis: 1 }).copyTo(p.at(-1, { axis: 1 }));
+    p.at(1).copyTo(p.at(0));
+    p.at(1, { axis: 1 }).copyTo(p.at(0, { axis: 1 }));
+    p.at(-1).fill(0);
+  }
+  const next = stencil({ u, v, p, h, dt }, ({ u, v, p, h, dt }) => {
+    const moved = (f: Neighbours<"double">, rise: number) => {
+      const carried = u(0, 0) * (f(0, 0) - f(0, -1)) + v(0, 0) * (f(0, 0) - f(-1, 0));
+      const spread = f(0, 1) + f(0, -1) + f(1, 0) + f(-1, 0) - 4 * f(0, 0);
+      return f(0, 0) + (dt / h) * ((0.1 / h) * spread - carried - rise / 2);
+    };
+    return { u: moved(u, p(0, 1) - p(0, -1)), v: moved(v, p(1, 0) - p(-1, 0)) };
+  });
+  next.u.copyTo(u.slice([1, 1], -1));
+  next.v.copyTo(v.slice([1, 1], -1));
 }
 
 export function mandelbrot({ re, im }: Of<"re" | "im">) {
@@ -164,14 +197,6 @@ export function compute({ a, b }: Of<"a" | "b", "long">) {
 }
 
 export function goFast({ a }: Of<"a">) {
-  return map(
-    {
-      a,
-      trace: sum(
-        map(a.diagonal(), (x) => Math.tanh(x)),
-        { axis: 0 },
-      ),
-    },
-    ({ a, trace }) => a + trace,
-  );
+  const trace = reduce(a.diagonal(), { map: (x) => Math.tanh(x), axis: 0 });
+  return map({ a, trace }, ({ a, trace }) => a + trace);
 }

@@ -1,4 +1,4 @@
-import { map, pad, random } from "bun-opencl/algorithms";
+import { pad, random, stencil } from "bun-opencl/algorithms";
 import type { Border, ComputeDevice } from "bun-opencl/compute";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
 
@@ -29,15 +29,14 @@ function blur(sides: Sides, border: Raced) {
   return arrayRace<ReturnType<typeof grid>>({
     inputs: (gpu, pick) => grid(gpu, pick(sides, ON_CPU)),
     ours: ({ a }) =>
-      map(
-        a.gpu,
-        a.shape,
-        ([y, x], { a }) => {
+      stencil(
+        a,
+        (a) => {
           let total = 0;
-          for (let dy = -1; dy <= 1; dy++) for (let dx = -1; dx <= 1; dx++) total += a.get(y + dy, x + dx);
+          for (let dy = -1; dy <= 1; dy++) for (let dx = -1; dx <= 1; dx++) total += a(dy, dx);
           return total / 9;
         },
-        { lookup: { a }, border },
+        { border },
       ),
     torch: {
       setup: `def blur(a):

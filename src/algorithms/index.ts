@@ -88,6 +88,10 @@ export const take = /* @__PURE__ */ lazy(takes, "take");
 /** `take`, with indices of its own for each line. */
 export const takeAlongAxis = /* @__PURE__ */ lazy(takes, "takeAlongAxis");
 
+const stencils = (): typeof import("./map/stencil.ts") => require("./map/stencil.ts");
+/** A `map` whose function reads the elements around each index. */
+export const stencil = /* @__PURE__ */ lazy(stencils, "stencil");
+
 const products = (): typeof import("./matrix/matmul.ts") => require("./matrix/matmul.ts");
 /** The matrix product, as NumPy's `a @ b`. */
 export const matmul = /* @__PURE__ */ lazy(products, "matmul");

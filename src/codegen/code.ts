@@ -111,7 +111,7 @@ export interface Code {
    * ends with a `bool`, which may be false where that one holds. It then needs no borders, and fewer checks.
    */
   readonly interior?: readonly number[] | undefined;
-  /** It is long, and has no calls. A CPU's compiler can vectorize it in a loop, but not in copies side by side. */
+  /** It is long and has no calls, or it reads neighbours. A CPU's compiler can vectorize it in a loop, but not in copies side by side. */
   readonly vectorizesInLoop?: boolean;
   /** About how many instructions a call takes. */
   readonly cost: number;

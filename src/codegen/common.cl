@@ -15,6 +15,9 @@ INLINE uint lane_id(void) { return local_id() % WARP; }
 INLINE uint warp_id(void) { return local_id() / WARP; }
 INLINE uint lanes_below(void) { return (1u << lane_id()) - 1; }
 
+// `index / size`, for an index under 2^31 and a size from 2. A GPU has no instruction that divides, and takes about 20.
+INLINE uint divided_by(uint index, uint size, uint reciprocal) { return mul_hi(index, reciprocal) >> (31 - clz(size - 1)); }
+
 #if PTX
 // Gives `variable` the value that it has in another lane: the one `by` lanes "up" or "down", or for "bfly" the one whose
 // number differs in those bits. All of a warp's lanes do this together. `last` is 0 for "up", and otherwise 31.

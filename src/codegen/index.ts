@@ -43,8 +43,8 @@ export {
   translate,
   type Wanted,
 } from "./function/translate.ts";
-export type { Precision } from "./function/tree.ts";
-export type { Elements, Index, ReadonlyElements, Storable, WorkItem } from "./function/types.ts";
+export type { Footprint, Precision } from "./function/tree.ts";
+export type { Elements, Index, Neighbours, ReadonlyElements, Storable, WorkItem } from "./function/types.ts";
 export { PHILOX_SOURCE, type SeedOptions, seedAndStream } from "./philox.ts";
 export { type Recipe, templateSource } from "./template.ts";
 export {

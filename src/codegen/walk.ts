@@ -71,7 +71,8 @@ export function walkSource(
     ]),
     ...[rows, columns, batches]
       .flatMap((axes) => axes.slice(1))
-      .map((axis): ParameterCode => ["INDEX", `size_${axis}`]),
+      .flatMap((axis) => (form.hasReciprocals ? [`size_${axis}`, `reciprocal_${axis}`] : [`size_${axis}`]))
+      .map((name): ParameterCode => ["INDEX", name]),
     ...tracks.flatMap(({ name }, track) =>
       [...rows, ...columns, ...batches].flatMap((axis): ParameterCode[] =>
         fixedStride(track, axis) === undefined ? [["long", `${name}_stride_${axis}`]] : [],
@@ -85,8 +86,17 @@ export function walkSource(
       const stride = fixedStride(track, axis);
       return stride === 0 ? [] : `place.${name} += (long)(${by})${stride === 1 ? "" : ` * ${name}_stride_${axis}`};`;
     });
+  const quotient = (index: string, axis: number): string =>
+    form.hasReciprocals ? `divided_by(${index}, size_${axis}, reciprocal_${axis})` : `${index} / size_${axis}`;
+  const remainder = (index: string, axis: number): string => `${index} - ${quotient(index, axis)} * size_${axis}`;
   const unravel = ([first, ...rest]: number[], index: string): string[] => [
-    ...rest.reverse().flatMap((axis) => [...move(axis, `${index} % size_${axis}`), `${index} /= size_${axis};`]),
+    ...rest
+      .reverse()
+      .flatMap((axis) => [
+        `const INDEX on_${axis} = ${remainder(index, axis)};`,
+        ...move(axis, `on_${axis}`),
+        `${index} = ${quotient(index, axis)};`,
+      ]),
     ...(first === undefined ? [] : move(first, index)),
     "return place;",
   ];
@@ -96,7 +106,8 @@ export function walkSource(
     track.role === "count" ? "0" : `(${typeOf(track)})(${track.name} + ${track.name}_offset)`,
   );
   const start = `Place place = {${origin.join(", ")}};`;
-  const inLine = columns.length > 1 ? `min(end - column, size_${last} - column % size_${last})` : "end - column";
+  const inLine =
+    columns.length > 1 ? `min(end - column, size_${last} - (${remainder("column", last)}))` : "end - column";
 
   return [
     defineLines({

@@ -7,6 +7,7 @@ export {
   deviceFunction,
   type Elements,
   type Index,
+  type Neighbours,
   type ReadonlyElements,
   type WorkItem,
 } from "../codegen/index.ts";

@@ -25,6 +25,8 @@ export interface WalkForm {
   readonly isAligned: boolean;
   /** There are too many elements to count in 32 bits. */
   readonly isLong: boolean;
+  /** Each size that divides an index is followed by its reciprocal. */
+  readonly hasReciprocals: boolean;
 }
 
 export interface Walk {
@@ -33,7 +35,7 @@ export interface Walk {
   readonly columns: number;
   /** The columns in a line. */
   readonly line: number;
-  /** The sizes and strides, in the order in which the generated code declares them. */
+  /** The sizes, their reciprocals and the strides, in the order in which the generated code declares them. */
   readonly numbers: number[];
 }
 
@@ -41,10 +43,17 @@ export interface Walk {
 export interface Packing {
   readonly pack: number;
   readonly isAligned: boolean;
+  /** It divides integers quickly. */
+  readonly divides: boolean;
 }
 
 /** Fewer elements are no reason for a program of their own. */
 const MANY = 2 ** 14;
+
+/** The first 32 bits of `1 / size`, rounded up. codegen/common.cl divides by it. */
+export function reciprocalOf(size: number): number {
+  return size < 2 ? 0 : Number(2n ** BigInt(63 - Math.clz32(size - 1)) / BigInt(size)) + 1;
+}
 
 /** A track with an `elementBytes` of 0 only counts, as an index does. */
 export function planWalk(
@@ -52,7 +61,7 @@ export function planWalk(
   tracks: readonly Track[],
   rowAxes: readonly number[],
   columnAxes: readonly number[],
-  { pack: widest, isAligned }: Packing,
+  { pack: widest, isAligned, divides }: Packing,
   batchAxes?: readonly number[],
 ): Walk {
   const strides = tracks.map((track) => track.strides);
@@ -68,7 +77,10 @@ export function planWalk(
   const line = columns.sizes.at(-1) as number;
   const fitting = isAligned || rowCount * columnCount < MANY ? widest : 2 ** Math.floor(Math.log2(Math.max(4, line)));
   const pack = Math.min(widest, fitting);
-  const numbers = [rows, columns, batches].flatMap(({ sizes }) => sizes.slice(1));
+  const isLong = Math.max(rowCount, columnCount, lengthOf(batches.sizes)) >= 2 ** 31;
+  const hasReciprocals = !divides && !isLong;
+  const divisors = [rows, columns, batches].flatMap(({ sizes }) => sizes.slice(1));
+  const numbers = hasReciprocals ? divisors.flatMap((size) => [size, reciprocalOf(size)]) : divisors;
   let [steps, rowSteps] = ["", ""];
   let canPack = !isAligned || columns.sizes.length === 1 || line % pack === 0;
   tracks.forEach(({ byteOffset, elementBytes }, track) => {
@@ -97,7 +109,8 @@ export function planWalk(
     rowSteps,
     pack: canPack ? pack : 1,
     isAligned,
-    isLong: Math.max(rowCount, columnCount, lengthOf(batches.sizes)) >= 2 ** 31,
+    isLong,
+    hasReciprocals,
   };
   return { form, rows: rowCount, columns: columnCount, line, numbers };
 }

@@ -4,6 +4,7 @@ import { lazy } from "../lazy.ts";
 
 export { combining, type Operator } from "./combine.ts";
 export {
+  type Applied,
   applied,
   appliedOver,
   argument,

@@ -161,7 +161,14 @@ function formOf(planner: Planner, request: WalkRequest, arrays: readonly WalkedA
   // Where no array is packed, lanes still share what they have in common.
   const onGpu = widest > 0 ? GPU_PACK_BYTES / widest : writer.unpacked.size > 0 ? 4 : 1;
   const pack = Math.min(widestPack, !canPack ? 1 : isAligned ? onGpu : CPU_PACK);
-  return planWalk(shape, tracks, rowAxes, columnAxes, { pack, isAligned }, batchAxes);
+  return planWalk(
+    shape,
+    tracks,
+    rowAxes,
+    columnAxes,
+    { pack, isAligned, divides: isSerial(planner.target) },
+    batchAxes,
+  );
 }
 
 export function walk(planner: Planner, request: WalkRequest): Walked {

@@ -2,7 +2,7 @@
 
 import { FAULTS_SOURCE } from "../../codegen/index.ts";
 import { submit } from "../../compute/internal.ts";
-import { numericArray, numericType } from "../../layout/index.ts";
+import { numericArray, numericType, rowMajorView } from "../../layout/index.ts";
 import {
   defineOperation,
   type Planner,
@@ -12,7 +12,7 @@ import {
   template,
 } from "../../plan/index.ts";
 import { foldCalculation } from "../reduce/fold.ts";
-import { type End, extreme } from "../shared/operator.ts";
+import { type End, expressionOperator, extreme } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { type FloatName, wider } from "../shared/scalars.ts";
 import { FLOATS } from "./by-edges.ts";
@@ -44,6 +44,17 @@ function planExtreme(planner: Planner, x: ScalarOperand, end: End, out: ScalarOp
   planCalculation(planner, foldCalculation({ shape, axes: [...shape.keys()], code, operator }, [x], out));
 }
 
+/** The least and the greatest element in one pass. A NaN stays. */
+function planEnds(planner: Planner, x: ScalarOperand, ends: ScalarOperand): void {
+  const [{ shape }, real] = [x, wider(x.type, "float") as "float" | "double"];
+  const pair = `${real}2` as const;
+  const op = `(${pair})(a.x < b.x || a.x != a.x ? a.x : b.x, a.y > b.y || a.y != a.y ? a.y : b.y)`;
+  const operator = expressionOperator(pair, op, [Infinity, -Infinity]);
+  const code = ownCode({ x: real }, pair, `(${pair})(x, x)`);
+  const out = ends.with(rowMajorView([], 2 * ends.view.elementBytes), `${x.type as FloatName}2`);
+  planCalculation(planner, foldCalculation({ shape, axes: [...shape.keys()], code, operator }, [x], out));
+}
+
 const IN_OWN_RANGE = defineOperation("histogram", (given: Counting, { areGiven }: { areGiven: boolean[] }) => {
   const [[x], [{ length: bins }]] = [given.reads, given.writes];
   const type = x.type as FloatName;
@@ -64,9 +75,12 @@ const IN_OWN_RANGE = defineOperation("histogram", (given: Counting, { areGiven }
   return {
     plan(planner) {
       const [ends, edges] = [planner.allocate(type, 2), planner.allocate(REAL, bins + 1).storage];
-      for (const [index, end] of (["min", "max"] as const).entries()) {
-        if (areGiven[index]) planFill(planner, ends.at(index), values[end]);
-        else planExtreme(planner, x, end, ends.at(index));
+      if (!areGiven.includes(true)) planEnds(planner, x, ends);
+      else {
+        for (const [index, end] of (["min", "max"] as const).entries()) {
+          if (areGiven[index]) planFill(planner, ends.at(index), values[end]);
+          else planExtreme(planner, x, end, ends.at(index));
+        }
       }
       const named = { bins, ends: ends.storage, edges, faults, not_finite: notFinite, crowded };
       edgesProgram(planner, type).launch("find_edges", Math.ceil(bins / EDGES_PER_GROUP), named);

@@ -14,6 +14,8 @@ export type Returned =
 /** Its place in a constraint makes tsc see `[x, y]` as a pair, and not as a list of any length. */
 type Tuple = readonly [unknown, ...unknown[]];
 
+export type NoArrays = Record<never, never>;
+
 /** One type for every output, or a type for some by name. */
 export type Asked = ElementType | { readonly [name: string]: ElementType };
 

@@ -85,7 +85,7 @@ function scalarProduct(
   // A reduction converts and checks as it goes, where a product's kernel needs passes before it.
   const suitsSums =
     ((isConverted || isChecked) && isQuickAsSums(a, b, c)) ||
-    (isConverted && hasVector(a, b, c)) ||
+    ((isConverted || (isSerial(target) && !hasLongLines(a, b))) && hasVector(a, b, c)) ||
     (isChecked && !isSerial(target) && (hasVector(a, b, c) || c.length <= FEW_SUMS));
   if (suitsSums) return asSums(given, a, b, c, wraps);
 
@@ -111,6 +111,14 @@ function isQuickAsSums(a: Factor, b: Factor, c: Factor): boolean {
 /** Whether an operand's elements are each used only once, as those of a matrix are with a vector. */
 function hasVector(a: Factor, b: Factor, c: Factor): boolean {
   return c.length * (a.shape.at(-1) as number) === Math.max(a.length, b.length);
+}
+
+/** On a CPU, a matrix times a vector is quicker as a reduction, unless each sum runs along this many neighbours. */
+const LONG_LINE = 128;
+
+function hasLongLines(a: Factor, b: Factor): boolean {
+  const strides = [a.strides.at(-1), b.strides.at(b.shape.length > 1 ? -2 : -1)];
+  return (a.shape.at(-1) as number) >= LONG_LINE && strides.every((stride) => stride === 1);
 }
 
 /** A stack that repeats one matrix, as that one. Any copy of it is then made once. */

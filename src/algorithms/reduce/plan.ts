@@ -18,18 +18,19 @@ import {
 } from "../../plan/index.ts";
 import deliver from "../shared/deliver.cl" with { type: "text" };
 import source from "./reduce.cl" with { type: "text" };
-import { shareColumns, shareRows, WIDEST, widthFor } from "./sharing.ts";
+import { shareColumns, shareRows, widestFor, widthFor } from "./sharing.ts";
 
 interface FoldKernel {
   readonly type: string;
+  readonly totalBytes: number;
   readonly pack: number;
   readonly byColumn: boolean;
   readonly toHost: boolean;
 }
 
-const foldProgram = template(({ type, pack, byColumn, toHost }: FoldKernel) => ({
+const foldProgram = template(({ type, totalBytes, pack, byColumn, toHost }: FoldKernel) => ({
   // BATCH is the loads that a work-item of a GPU has in flight.
-  defines: { T: type, BY_COLUMN: byColumn, TO_HOST: toHost, WIDEST, BATCH: pack === 1 ? 4 : 2 },
+  defines: { T: type, BY_COLUMN: byColumn, TO_HOST: toHost, WIDEST: widestFor(totalBytes), BATCH: pack === 1 ? 4 : 2 },
   files: { "deliver.cl": toHost ? deliver : "", "reduce.cl": source },
 }));
 
@@ -53,12 +54,12 @@ function planFold(planner: Planner, calculation: Calculation, total: Total): voi
   const results = byColumn ? columns : rows;
   if (results === 0) return;
 
+  const totalBytes = byteSizeOf(operator.element);
   const { target, launch } = foldProgram(
     planner,
-    { type: operator.type, pack, byColumn, toHost: delivery !== undefined },
+    { type: operator.type, totalBytes, pack, byColumn, toHost: delivery !== undefined },
     walked,
   );
-  const totalBytes = byteSizeOf(operator.element);
   const work = costOf(target, calculation);
   // Each part of a long launch must fill the device.
   const info = { ...target.info, maxComputeUnits: target.info.maxComputeUnits * partsFor(target, work) };

@@ -10,8 +10,13 @@ export interface Sharing {
   readonly blocks: number;
 }
 
-/** The most columns whose totals a work-item of a CPU keeps. */
-export const WIDEST = 1024;
+/** A work-item of a CPU keeps the totals of this many columns, or of more if it leaves the others enough to do. */
+const NARROW = 1024;
+/** The most columns, for totals that stay in the first-level cache. Memory is read fastest in long stretches. */
+export const widestFor = (totalBytes: number): number =>
+  Math.max(NARROW, powerOfTwoUpTo(2 ** 15 / Math.max(totalBytes, 8)));
+/** The fewest rows in a part. */
+const LEAST_ROWS = 256;
 /** The elements that make a work-item of a CPU worth starting. */
 export const SERIAL_WORK = 16384;
 /** The groups for each compute unit that keep it busy. A CPU's are many, so that its chains of additions stay short. */
@@ -48,8 +53,10 @@ export function shareRows({ rows, columns, pack }: Walked, target: Target, total
 export function shareColumns({ rows, columns, pack }: Walked, target: Target, totalBytes: number): Sharing {
   const { group, info } = target;
   if (group === 1) {
-    const width = Math.min(columns, WIDEST);
-    const leastRows = Math.max(256, Math.ceil(SERIAL_WORK / width));
+    const widest = widestFor(totalBytes);
+    const keepsAllBusy = (columns / widest) * (rows / LEAST_ROWS) >= 2 * info.maxComputeUnits;
+    const width = Math.min(columns, keepsAllBusy ? widest : NARROW);
+    const leastRows = Math.max(LEAST_ROWS, Math.ceil(SERIAL_WORK / width));
     return sharedAs(width, Math.ceil(columns / width), rows, leastRows, GROUPS.serial * info.maxComputeUnits);
   }
   const packs = columns / pack;

@@ -1,7 +1,7 @@
 // What to calculate from a call's inputs at each index: a TypeScript function, or an expression in OpenCL C.
 
 import { isRecord } from "../../check.ts";
-import type { Code, Output, Wanted } from "../../codegen/index.ts";
+import type { Code, Footprint, Output, Wanted } from "../../codegen/index.ts";
 import type { DeviceArray } from "../../compute/index.ts";
 import { elementOf } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
@@ -36,6 +36,8 @@ export interface Formula {
   readonly numbers: unknown[];
   /** One without a name, unless a function returns several. The type is as asked, or else that of the widest array. */
   readonly outputs: readonly Output[];
+  /** Of a stencil. */
+  readonly footprint?: Footprint | undefined;
 }
 
 export interface FormulaOptions {
@@ -51,6 +53,8 @@ export interface FormulaOptions {
   readonly parameters?: ParameterForm;
   /** A function may return a vector, a struct or several outputs, and `type` may name a type for each. */
   readonly anyResult?: boolean;
+  /** A function sees the neighbours in each array. */
+  readonly isStencil?: boolean | undefined;
   /** The caller's options, for `uses`, `lookup` and `checked`. */
   readonly options?: LookupOptions<Arrays>;
 }
@@ -102,18 +106,18 @@ function askedTypes(
 }
 
 function fromFunction(inputs: CheckedInputs, fn: unknown, request: FormulaOptions): Formula {
-  const { name: label, parameters = "record", anyResult: several, widen, options = {} } = request;
+  const { name: label, parameters = "record", anyResult: several, widen, isStencil, options = {} } = request;
   const named = checkLookups(inputs, options.lookup);
   const lookups = named.map(([, array]) => array);
   const reads = lookups.length > 0 ? inputs.arrays.concat(lookups) : inputs.arrays;
   const translateFor = (result: Wanted, resultKey: readonly unknown[]): Formula => {
-    const { code, numbers, outputs } = functionFormula(
+    const { code, numbers, outputs, footprint } = functionFormula(
       inputs,
       fn,
-      { label, parameters, result, resultKey, lookups: named },
+      { label, parameters, result, resultKey, lookups: named, isStencil },
       options,
     );
-    return { code, numbers, reads, lookups, outputs };
+    return { code, numbers, reads, lookups, outputs, footprint };
   };
   if (request.returns === "bool") return translateFor({ kind: "condition" }, []);
 

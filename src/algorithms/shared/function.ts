@@ -61,9 +61,10 @@ export interface Translated {
   readonly code: Code;
   readonly numbers: unknown[];
   readonly outputs: Translation["outputs"];
+  readonly footprint: Translation["footprint"];
 }
 
-type Remembered = Pick<Translation, "outputs" | "extensions"> & { readonly code: Code };
+type Remembered = Pick<Translation, "outputs" | "footprint" | "extensions"> & { readonly code: Code };
 
 const translations = new Memo<Remembered>();
 
@@ -87,7 +88,7 @@ function translated(
     .and(settings.lacksDoubles)
     .and(settings.usesOwnMath)
     .and(Object.is(settings.border, -0) ? "-0" : settings.border);
-  const { code, outputs, extensions } = whole.remember(() => {
+  const { code, outputs, footprint, extensions } = whole.remember(() => {
     const [request, roles] = describe();
     const translation = translate(captured, { ...request, ...settings, name: NAME });
     return { ...translation, code: codeOf(translation, roles) };
@@ -96,7 +97,7 @@ function translated(
   const numbers: unknown[] = [];
   for (const parameter of code.parameters)
     if (takesNumber(code, parameter)) numbers.push(argumentFor(parameter, scalars, { captured, options }));
-  return { code, numbers, outputs };
+  return { code, numbers, outputs, footprint };
 }
 
 /** Stands in the source for the name that a kernel will give the function. */
@@ -176,6 +177,8 @@ export interface FunctionRequest {
   /** Stands for `result` in the key of the translation, so two results that differ must differ here. */
   readonly resultKey: readonly unknown[];
   readonly lookups: readonly (readonly [name: string, DeviceArray])[];
+  /** The function sees each array's neighbours, and not one element. All the arrays have the inputs' shape. */
+  readonly isStencil?: boolean | undefined;
 }
 
 /** An input of more numbers belongs in an array. */
@@ -245,6 +248,7 @@ const NUMBERS = Object.fromEntries(NUMBER_CLASSES.map((name) => [name, { kind: "
 
 function keyOf(input: Input): unknown {
   if (input.kind === "value") return typeKey(input.type);
+  if (input.kind === "neighbours") return `${typeKey(input.type)} ${input.rank} ${input.stridedRank}`;
   return input.kind === "number" ? input : JSON.stringify(input);
 }
 
@@ -256,14 +260,19 @@ export function functionFormula(
   options: FunctionOptions & SeedOptions,
 ): Translated {
   const { gpu, entries, shape } = inputs;
-  const { label, parameters, result, lookups } = request;
-  const wide = lengthOf(shape) >= NARROW_SIZES || lookups.some(([, array]) => isWide(array));
+  const { label, parameters, result, lookups, isStencil } = request;
+  const wide =
+    lengthOf(shape) >= NARROW_SIZES ||
+    lookups.some(([, array]) => isWide(array)) ||
+    (isStencil === true && inputs.arrays.some(isWide));
   const scalars: unknown[] = [];
   let key = translations.key().and(label).and(parameters).andEach(request.resultKey).and(wide);
 
   const named: (readonly [string, Input])[] = [];
   for (const [name, given] of entries) {
-    const input = inputFor(gpu, name, given, scalars);
+    let input = inputFor(gpu, name, given, scalars);
+    if (isStencil && given instanceof DeviceArray)
+      input = { kind: "neighbours", type: given.type, rank: shape.length, stridedRank: stridedRankOf(given) };
     named.push([name, input]);
     key = key
       .and(name)
@@ -283,7 +292,7 @@ export function functionFormula(
     for (const [name] of named) if (/^\d+$/.test(name)) throw invalid("An input's name", name, "one that is no number");
     const record: Input[] = named.length > 0 ? [{ kind: "record", fields: Object.fromEntries(named) }] : [];
     const roles = [
-      ...scalars.map((value): Role => (value === undefined ? "element" : "scalar")),
+      ...scalars.map((value): Role => (value !== undefined ? "scalar" : isStencil ? "lookup" : "element")),
       ...lookups.map((): Role => "lookup"),
     ];
     const index: Input = { kind: "index" };

@@ -1,4 +1,5 @@
-import { arange, cast, linspace, map, random } from "../../algorithms/index.ts";
+import { arange, cast, linspace, map, random, stencil } from "../../algorithms/index.ts";
+import type { DeviceArray } from "../../compute/index.ts";
 import type { ScalarName } from "../../layout/index.ts";
 import { at, range, total, transposed } from "./plain.ts";
 import { type Check, FLOATS, type FloatName, type Outcome, valuesOf } from "./trial.ts";
@@ -19,6 +20,19 @@ export const ELEMENTWISE_CHECKS = {
       const expected = transposed(rows).flatMap((row) => row.map((value, i) => value + at(biases, i)));
       await trial.expect("a view plus a row", map({ m: m.permute(), bias }, "m + bias"), expected);
       await trial.expect("a copy of a view", m.permute().copy(), transposed(rows).flat());
+    },
+  },
+  stencil: {
+    types: ["float"],
+    takes: ["int", "float", "double"],
+    async run(trial) {
+      const [m, rows] = trial.matrix();
+      const expected = rows.slice(1).flatMap((row, y) => row.slice(1).map((right, x) => right - at(rows[y] ?? [], x)));
+      await trial.expect(
+        "an interior",
+        stencil(m as DeviceArray<"float">, (m) => m(0, 1) - m(-1, 0)),
+        expected,
+      );
     },
   },
 

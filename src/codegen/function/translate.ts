@@ -6,7 +6,7 @@ import type { Border } from "../borders.ts";
 import type { Parameter } from "../code.ts";
 import type { Site } from "../faults.ts";
 import { type Captured, capture, type NumberClass } from "./capture.ts";
-import type { Precision } from "./tree.ts";
+import type { Footprint, Precision } from "./tree.ts";
 
 /** What one of a function's parameters stands for, and so which C parameters it becomes. */
 export type Input =
@@ -21,6 +21,13 @@ export type Input =
       readonly kind: "array";
       readonly type: ElementType;
       readonly writable?: boolean;
+      readonly stridedRank?: number | undefined;
+    }
+  /** The C parameters of an array. It is called with an offset from the index for each of its `rank` axes. */
+  | {
+      readonly kind: "neighbours";
+      readonly type: ElementType;
+      readonly rank: number;
       readonly stridedRank?: number | undefined;
     }
   /** The C parameters of its items, in order. */
@@ -129,6 +136,8 @@ export interface Translation {
   /** See `Code`. */
   readonly interior: readonly number[] | undefined;
   readonly vectorizesInLoop: boolean;
+  /** Set if it has an input of neighbours. */
+  readonly footprint: Footprint | undefined;
   /** The C type that the function returns. */
   readonly resultType: string;
   readonly outputs: readonly Output[];

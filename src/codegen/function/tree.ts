@@ -239,6 +239,14 @@ export interface TreeParameter {
   readonly source: Source;
 }
 
+/** Where a stencil reads. */
+export interface Footprint {
+  /** Without a border: the least and the greatest offset on each axis. No read is checked, so no call may be nearer an edge. */
+  readonly offsets: [least: number, most: number][];
+  /** For each of its arrays, whether it reads that away from the index. */
+  readonly isShifted: boolean[];
+}
+
 /** A whole function. */
 export interface Tree {
   /** Of all reals. Without it, analyze/precision.ts chooses for each. */
@@ -248,6 +256,7 @@ export interface Tree {
   readonly hoisted: readonly Extract<Statement, { is: "allocate" }>[];
   /** The parameters of `Math.random`. A kernel has no index, but its work-item. */
   readonly generator: { readonly key: Variable; readonly index: Variable | undefined } | undefined;
+  readonly footprint: Footprint | undefined;
   readonly body: Statement[];
   readonly results: readonly { readonly type: Stored | "boolean"; readonly value: Contents }[];
 }

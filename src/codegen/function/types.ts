@@ -27,6 +27,9 @@ export interface ReadonlyElements<Type extends ElementType> extends Readable<Typ
   readonly [index: number]: ValueOf<Type>;
 }
 
+/** An array as a stencil sees it. It takes an offset for each axis, and gives the element that far from the index. */
+export type Neighbours<Type extends ElementType> = (...offsets: number[]) => ValueOf<Type>;
+
 /** What a function may give for an element of this type. A boolean is stored as 0 or 1. */
 export type Storable<Type extends ElementType> = Type extends ScalarName ? number | bigint | boolean : InputOf<Type>;
 

@@ -1,6 +1,6 @@
 import { expectTypeOf } from "bun:test";
-import { argmin, dot, map, matmul, max, mean, reduce, sum } from "bun-opencl/algorithms";
-import { type ComputeDevice, type DeviceArray, struct } from "bun-opencl/compute";
+import { argmin, dot, map, matmul, max, mean, reduce, stencil, sum } from "bun-opencl/algorithms";
+import { type ComputeDevice, type DeviceArray, type Neighbours, struct } from "bun-opencl/compute";
 
 const Body = struct("Body", { at: "float2", id: "int" });
 declare const gpu: ComputeDevice;
@@ -23,6 +23,19 @@ expectTypeOf(map(gpu, [2, 3], (i) => i)).toEqualTypeOf<DeviceArray<"float">>();
 expectTypeOf(map({ id }, ({ id, x }) => x[id] ?? 0, { lookup: { x }, uses: () => ({}) })).toEqualTypeOf<
   DeviceArray<"float">
 >();
+
+const slope = (u: Neighbours<"float">) => u(1) - u(-1);
+expectTypeOf(stencil(x, slope)).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(stencil({ big, a: 2n }, ({ big, a }) => a * big(1))).toEqualTypeOf<DeviceArray<"long">>();
+expectTypeOf(stencil(z, (z, [row]) => z(1)[0] + row, { out: id })).toEqualTypeOf<DeviceArray<"int">>();
+expectTypeOf(stencil(id, (id, { x }) => x[id(1)] ?? 0, { lookup: { x } })).toEqualTypeOf<DeviceArray<"float">>();
+expectTypeOf(stencil({ x }, ({ x }) => ({ a: x(1), b: x(0) }), { out: { a: h } }).a).toEqualTypeOf<
+  DeviceArray<"half">
+>();
+// @ts-expect-error: an array is a function there
+stencil({ x }, ({ x }) => 2 * x);
+// @ts-expect-error: it takes no expression
+stencil(x, "x");
 
 using several = map({ x }, ({ x }) => ({ twice: 2 * x, sign: x > 0, pair: [x, x] }), { type: { sign: "uchar" } });
 expectTypeOf(map(several, ({ twice, sign }) => twice * sign)).toEqualTypeOf<DeviceArray<"float">>();

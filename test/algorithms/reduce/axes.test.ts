@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { argmax, argmin, dot, max, mean, min, reduce, sum } from "../../../src/algorithms/index.ts";
+import { argmax, argmin, dot, map, max, mean, min, reduce, sum } from "../../../src/algorithms/index.ts";
 import { NumPy } from "../../support/numpy.ts";
-import { expectRefusal, setUp, sourcesUsedBy } from "../support.ts";
+import { expectElements, expectRefusal, setUp, sourcesUsedBy } from "../support.ts";
 import { setTarget, TARGETS } from "../targets.ts";
 
 const { gpu, targets, simulated, open } = setUp();
@@ -68,6 +68,13 @@ describe.each(targets)("%s target", (name, gpu) => {
     np.expect(mean(x.array), `${x.name}.mean()`, 1e-12);
     await np.check();
   });
+});
+
+test.skipIf(simulated)("columns that are many and long, which a CPU takes in wider blocks", async () => {
+  const [rows, columns] = [2048, 9001];
+  using x = map(gpu, [rows, columns], ([y, x]) => x - y, { type: "int" });
+  const expected = BigInt64Array.from({ length: columns }, (_, x) => BigInt(rows * x - (rows * (rows - 1)) / 2));
+  await expectElements(sum(x, { axis: 0 }), expected);
 });
 
 test("a result of shape [] stays on the device, and no axis at all changes nothing", async () => {

@@ -62,6 +62,18 @@ describe.if(settingsOf(gpu, {}).usesOwnMath)("the package's own Math", () => {
   });
 });
 
+test("a power of ±1.5 is JavaScript's, for every special value too", async () => {
+  const xs = Float32Array.from([0, 0.3, 1, 2, 9, 1e-20, 1e20, Infinity, NaN].flatMap((x) => [x, -x]));
+  const { up, down } = map(gpu.array(xs), (x) => ({ up: x ** 1.5, down: x ** -1.5 }));
+  for (const [found, exponent] of [
+    [await up.read(), 1.5],
+    [await down.read(), -1.5],
+  ]) {
+    const expected = xs.map((x) => x ** exponent);
+    expect([...xs].filter((_, i) => ulpsApart(found[i], expected[i], 24, -126) > 4)).toEqual([]);
+  }
+});
+
 test("a NaN that the driver's compiler can see stays NaN", async () => {
   const { a, b } = map(gpu.array("float", [1]), (x) => {
     let unknown = NaN;

@@ -1,9 +1,9 @@
-// An array on the device by its axes: `shape`, `get`, `set` and `sample`.
+// An array on the device by its axes: `shape`, `get`, `set` and `sample`, and a stencil's neighbours.
 
 import type { Node } from "acorn";
 import { quote, refusal } from "../refusal.ts";
 import { elementType, kindOfScalar, partsOf } from "../stored.ts";
-import { type Axes, constant, type Expression, operation, type Place, type Stored } from "../tree.ts";
+import { type Axes, constant, type Expression, type Footprint, operation, type Place, type Stored } from "../tree.ts";
 import type { Context } from "./context.ts";
 import { choose } from "./control.ts";
 import { hold, holdValue } from "./hold.ts";
@@ -53,6 +53,11 @@ class ByAxes {
       element,
       () => filledWith(border, elementType(this.#array.type) as Stored),
     ]);
+  }
+
+  /** For indices that are known to be within their axes. */
+  getInside(given: readonly Value[]): Value {
+    return valueAt(this.#context, elementAt(this.#array, this.#indices(given), []));
   }
 
   set(given: readonly Value[], value: Value): void {
@@ -143,4 +148,40 @@ export function axesMember(context: Context, array: Place, name: string | undefi
     return NOTHING;
   };
   return { is: "builtin", call };
+}
+
+function fixedOffset(offset: Expression, node: Node): number {
+  // Adding 0 makes a whole number of -0.
+  if (offset.op === "constant" && Number.isSafeInteger(offset.value)) return (offset.value as number) + 0;
+  const problem = `${quote(node)} has an offset that is no constant whole number, so the stencil's interior is unknown`;
+  throw refusal(node, `${problem}. Write each offset out, or pass the option border.`);
+}
+
+/** An array as a function of offsets from the index. Each read adds to the footprint. */
+export function neighbours(
+  context: Context,
+  array: Place,
+  footprint: Footprint,
+  indexOn: (axis: number) => Expression,
+): Builtin {
+  const [rank, position] = [footprint.offsets.length, footprint.isShifted.push(false) - 1];
+  const call: Builtin["call"] = (args, node) => {
+    if (args.length !== rank)
+      throw refusal(
+        node,
+        `${quote(node)} needs an offset for each axis, and the arrays have ${rank}. Give it ${rank}.`,
+      );
+    const offsets = args.map((value) => scalar(value, node));
+    if (offsets.some((offset) => offset.op !== "constant" || offset.value !== 0)) footprint.isShifted[position] = true;
+    const byAxes = new ByAxes(context, array, rank, node);
+    const at = (offset: Expression, axis: number) => binary(context, "+", indexOn(axis), offset, node);
+    if (context.border !== undefined) return byAxes.get(offsets.map(at));
+    const indices = footprint.offsets.map(([least, most], axis) => {
+      const offset = fixedOffset(offsets[axis] as Expression, node);
+      footprint.offsets[axis] = [Math.min(least, offset), Math.max(most, offset)];
+      return at(constant(offset), axis);
+    });
+    return byAxes.getInside(indices);
+  };
+  return { is: "builtin", call, advice: "Call a stencil's array with an offset for each axis, or pass it in lookup." };
 }

@@ -124,8 +124,8 @@ export class Inference {
         all.map(({ name, type }) => ({ name, type })),
       ];
     });
-    const { parameters, generator } = inputs;
+    const { parameters, generator, footprint } = inputs;
     const { precision } = this.facts;
-    return [{ precision, parameters, generator, hoisted: context.hoisted, body, results }, outputs];
+    return [{ precision, parameters, generator, footprint, hoisted: context.hoisted, body, results }, outputs];
   }
 }

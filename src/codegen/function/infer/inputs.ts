@@ -15,6 +15,7 @@ import {
   type Expression,
   expression,
   type Memory,
+  type Place,
   placeOf,
   type Range,
   read,
@@ -26,6 +27,7 @@ import {
 } from "../tree.ts";
 import { localArray } from "./arrays.ts";
 import { atomicsMember } from "./atomics.ts";
+import { neighbours } from "./axes.ts";
 import type { Context } from "./context.ts";
 import { hold, partName } from "./hold.ts";
 import { BIGINT, REAL, WHOLE } from "./kinds.ts";
@@ -52,10 +54,14 @@ const INTEGERS: Readonly<Record<Exclude<NumberClass, "real">, readonly [ScalarNa
 export class Inputs {
   readonly parameters: TreeParameter[] = [];
   generator: Tree["generator"];
+  footprint: Tree["footprint"];
   readonly #context: Context;
   readonly #label: string;
   readonly #isWide: boolean;
+  readonly #indexAxes = new Map<number, Variable>();
   #inputs = 0;
+  /** The position of the index among the inputs. */
+  #index = -1;
 
   constructor(context: Context, { wide = false }: Request, label: string) {
     this.#label = label;
@@ -65,20 +71,27 @@ export class Inputs {
 
   /** The index at which the function is called, as its parameter wants it. One that nobody asks for costs no counter. */
   index(parameter: Pattern | undefined): Value {
-    const input = this.#inputs++;
-    const [declared, most] = this.#isWide ? (["long", MOST_WHOLE] as const) : (["int", MOST_NARROW] as const);
-    const index = (name: string, source: Source) =>
-      this.#scalar(source, { name, type: WHOLE, declared, range: [0n, most], isIndex: true });
-    this.#offerGenerator(() => variableOf(index("index", { is: "value", input })));
+    this.#index = this.#inputs++;
+    const flat = (name: string) => this.#counter(name, { is: "value", input: this.#index });
+    this.#offerGenerator(() => flat("index"));
     if (parameter?.type !== "ArrayPattern")
-      return parameter
-        ? index(parameter.type === "Identifier" ? parameter.name : "index", { is: "value", input })
-        : NOTHING;
+      return parameter ? read(flat(parameter.type === "Identifier" ? parameter.name : "index")) : NOTHING;
     return tuple(
       parameter.elements.map((element, axis) =>
-        element ? index(element.type === "Identifier" ? element.name : "axis", { is: "axis", input, axis }) : NOTHING,
+        element ? this.#indexAxis(axis, element.type === "Identifier" ? element.name : "axis") : NOTHING,
       ),
     );
+  }
+
+  #indexAxis(axis: number, name = "axis"): Expression {
+    return read(remember(this.#indexAxes, axis, () => this.#counter(name, { is: "axis", input: this.#index, axis })));
+  }
+
+  #counter(name: string, source: Source): Variable {
+    const [declared, most] = this.#isWide ? (["long", MOST_WHOLE] as const) : (["int", MOST_NARROW] as const);
+    return variableOf(
+      this.#scalar(source, { name, type: WHOLE, declared, range: [0n, most], isIndex: true }),
+    ) as Variable;
   }
 
   /** A table from `uses`, in a buffer. Like a caller's numbers, its reals are floats only where those are enough. */
@@ -142,6 +155,11 @@ export class Inputs {
           { owner: length, source: { is: "length", input: position } },
         );
         return array;
+      }
+      case "neighbours": {
+        this.footprint ??= { offsets: Array.from({ length: input.rank }, () => [0, 0]), isShifted: [] };
+        const array = this.value({ ...input, kind: "array" }, name) as Place;
+        return neighbours(this.#context, array, this.footprint, (axis) => this.#indexAxis(axis));
       }
       case "record":
         return {

@@ -19,6 +19,7 @@ function fixedKey(key: Key): string | undefined {
 }
 
 function adviceFor(object: Value, key: Key): string {
+  if (object.is === "builtin" && object.advice) return object.advice;
   if (object.is === "text") return "A device has no strings, except to print with console.log.";
   if (object.is === "scalar" && typeof key !== "string")
     return "Write a.get(y, x) for a[y][x], and get the axes of an index with a pattern such as [y, x] in its place.";

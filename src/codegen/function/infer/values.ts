@@ -52,6 +52,8 @@ export interface Builtin {
   readonly call: (args: readonly Value[], node: Node) => Value;
   /** What it has by name, as `Number` has `isNaN`. */
   readonly member?: (name: string) => Value | undefined;
+  /** For a function that reaches for a member which it lacks. */
+  readonly advice?: string;
 }
 
 export type Value =

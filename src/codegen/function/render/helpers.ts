@@ -98,6 +98,13 @@ const OF_REALS: Templates = {
       "return exponent < 0 ? 1 / product : product;",
     );
   },
+  // For an exponent of ±1.5, as in inverse-square laws. A root takes a fraction of the time of pow().
+  js_root_cubed: (use) =>
+    inline(
+      "__attribute__((always_inline)) $ js_root_cubed_$($ base, $ exponent)",
+      `const $ root = ${use("js_pow")}(base, exponent < 0 ? -0.5f : 0.5f);`,
+      "return exponent < 0 ? root / fabs(base) : root * fabs(base);",
+    ),
   js_whole: inline(
     "long js_whole_$($ x, js_checks* checks, uint site)",
     "return js_check(fabs(x) <= 0x1p53f, checks, site) ? x : 0;",

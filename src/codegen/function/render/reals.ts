@@ -94,6 +94,8 @@ function calculated(writer: Writer, real: Expression, type: Precision, render: R
   if (type === "float" && name === "/" && first.op === "constant" && first.value === 1 && nameOf(second) === "sqrt")
     if (writer.precisionOf(second) === type) return called("rsqrt", codes(second.operands), type);
   if (name === "js_modulo" && type === "float") return called(writer.helpers.use("fmod", type), codes(), type);
+  if (name === "js_pow" && second.op === "constant" && Math.abs(second.value as number) === 1.5)
+    return called(writer.helpers.use("js_root_cubed", type), codes(), type);
   if (real.op === "call") return called(writer.helpers.use(name, type), codes(), type);
   const [a, b] = codes();
   if (name === "*" && type === "double") writer.multipliesDoubles = true;

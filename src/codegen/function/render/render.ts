@@ -191,7 +191,8 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
 
   const guarded = (name: string, text: string) =>
     `#ifndef ${name.toUpperCase()}\n#define ${name.toUpperCase()}\n${text}\n#endif`;
-  const { vectorizesInLoop } = writer.helpers;
+  const { footprint } = tree;
+  const vectorizesInLoop = writer.helpers.vectorizesInLoop || (footprint !== undefined && limits.length === 0);
   // Only once it is inlined is a function vectorized, and does it lose what its interior does not need.
   const inlining = limits.length > 0 || vectorizesInLoop ? " __attribute__((always_inline))" : "";
   const start = `${request.isKernel ? "kernel" : `static inline${inlining}`} ${type} ${writer.name}`;
@@ -232,6 +233,7 @@ export function render(tree: Tree, job: Job): [Translation, Writer] {
     interior:
       limits.length > 0 ? limits.map((each) => tree.parameters.findIndex(({ owner }) => owner === each)) : undefined,
     vectorizesInLoop,
+    footprint,
     outputs: outputs.map((output, at) => ({ ...output, bits: bitsOf(tree.results[at]?.value) })),
     sites: writer.sites,
     extensions: [...writer.extensions],

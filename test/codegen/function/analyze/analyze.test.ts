@@ -3,7 +3,7 @@ import { capture } from "../../../../src/codegen/function/capture.ts";
 import { translate } from "../../../../src/codegen/function/translate.ts";
 import { expectRefused } from "../../../support/throws.ts";
 import { randomFrom } from "../grammar.ts";
-import { fromText, recordOf } from "../support.ts";
+import { fromText, recordOf, translated } from "../support.ts";
 
 const inputs = [recordOf({ n: "int", byte: "uchar", out: "long[]" }), { kind: "item" }];
 const functionOf = (body) => fromText(`({ n, byte, out }, item) => { ${body} }`);
@@ -149,4 +149,10 @@ describe("a barrier", () => {
     "const a = [0, 0]; a[item.x & 1] = 1; if (a[0]) item.barrier();",
     "if (Atomics.add(out, 0, 1n)) item.barrier();",
   ])("that some may skip is refused: %s", (body) => expectRefused(() => kernel(body), "may skip this barrier", "^^^^"));
+});
+
+test("a power costs more than a root, and either more in doubles", () => {
+  const costOf = (type, exponent) => translated({ x: type }, `({ x }) => x ** ${exponent}`).cost;
+  expect(costOf("float", 2.2)).toBeGreaterThan(2 * costOf("float", -1.5));
+  expect(costOf("double", -1.5)).toBeGreaterThan(2 * costOf("float", -1.5));
 });
