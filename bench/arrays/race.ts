@@ -31,7 +31,7 @@ export interface Case<Inputs extends Arrays> {
   /** Off a GPU, in place of `plain`. `library` names it in the report, if its setup imports another. */
   numpy?: Python & { library?: string };
   /** On a GPU: a call of ours that only reads the same memory, and the least that the speed over its own should be. */
-  onePass?: { run(inputs: Inputs): Outcome | Promise<Outcome>; target: number };
+  onePass?: { run(inputs: Inputs): Outcome | Promise<Outcome>; target?: number };
   /** Without this or `numpy`, the case runs on a GPU only. */
   plain?(host: { [Name in keyof Inputs]: ReturnType<Inputs[Name]["readSync"]> }, inputs: Inputs): TypedArray | number;
   /** The least that our speed over the plain loop's should be. The default is 1. */
@@ -40,8 +40,8 @@ export interface Case<Inputs extends Arrays> {
   tolerance?: number;
   /** Calls in a timed round on a GPU. The default is 10. */
   repeats?: number;
-  /** Gets our speed over that of the fastest other library. */
-  onSpeed?(speed: number): void;
+  /** Gets our speed over that of the fastest other library, and over that of `onePass`. */
+  onSpeed?(speed: number, overOnePass?: number): void;
 }
 
 // biome-ignore format: a table
@@ -161,7 +161,16 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     ...(race.torch && { PyTorch: peer("torch", race.torch) }),
     ...(race.cupy && { CuPy: peer("cupy", race.cupy) }),
     ...(onePass && {
-      "one pass": { ...onDevice(gpu, () => onePass.run(inputs), 0), check() {}, gpu: { speedAtLeast: onePass.target } },
+      "one pass": {
+        ...onDevice(
+          gpu,
+          () => onePass.run(inputs),
+          0,
+          () => new Uint8Array(),
+        ),
+        check() {},
+        ...(onePass.target && { gpu: { speedAtLeast: onePass.target } }),
+      },
     }),
   };
   const timings = await bench.race({
@@ -181,5 +190,5 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     check,
   });
   const speeds = timings.filter(({ name }) => name !== "one pass").map(({ speed }) => speed);
-  if (speeds.length > 0) race.onSpeed?.(Math.min(...speeds));
+  if (speeds.length > 0) race.onSpeed?.(Math.min(...speeds), timings.find(({ name }) => name === "one pass")?.speed);
 }

@@ -60,17 +60,17 @@ describe.each(targets)("%s target", (_, gpu) => {
     np.warp(input([30]), [0.0071], { offset: -2, shape: [simulated ? 50 : 5000], border: "wrap" });
     await np.check();
   });
+});
 
-  test("bytes are rounded and clamped", async () => {
-    const np = new NumPy();
-    const { array } = np.input(gpu, "uchar", [9, 12, 3], { isPlain: true, value: () => np.choose([0, 255, 77]) });
-    for (const order of [1, 3]) {
-      const options = { order, axes: [0, 1], border: 300 };
-      using reals = affineTransform(array, TURN, { ...options, type: "float" });
-      using bytes = affineTransform(array, TURN, options);
-      expect(await bytes.read()).toEqual(new Uint8Array(new Uint8ClampedArray(await reals.read())));
-    }
-  });
+test("bytes are rounded and clamped", async () => {
+  const np = new NumPy();
+  const { array } = np.input(gpu, "uchar", [9, 12, 3], { isPlain: true, value: () => np.choose([0, 255, 77]) });
+  for (const order of [1, 3]) {
+    const options = { order, axes: [0, 1], border: 300 };
+    using reals = affineTransform(array, TURN, { ...options, type: "float" });
+    using bytes = affineTransform(array, TURN, options);
+    expect(await bytes.read()).toEqual(new Uint8Array(new Uint8ClampedArray(await reals.read())));
+  }
 });
 
 test("a matrix may be a diagonal, or hold the offset", async () => {

@@ -52,15 +52,15 @@ const loadText = (lanes: number): string => (lanes === 1 ? "*at" : `vload${lanes
 const storeText = (lanes: number, value: string): string =>
   lanes === 1 ? `*at = ${value};` : `vstore${lanes}(${value}, 0, at);`;
 
-/** The statements that load a value from `at`, and those that store `x` there. */
-type Accesses = (conversion: Conversion) => { load: string[]; store: string[] };
+/** The statements that turn the `samples` that were loaded to a value, and those that store the value `x` at `at`. */
+type Accesses = (conversion: Conversion) => { value: string[]; store: string[] };
 
 const realAccesses: Accesses = ({ type, input, output, lanes }) => {
   const width = lanes === 1 ? "" : lanes;
-  const sample = input === "half" ? `vload_half${width}(0, (global const half*)at)` : loadText(lanes);
+  const sample = input === "half" ? `vload_half${width}(0, (const half*)&samples)` : "samples";
   const result = rounded("x", type as Real, output, lanes);
   return {
-    load: [`return convert_${vectorOf(type, lanes)}(${sample});`],
+    value: [`return convert_${vectorOf(type, lanes)}(${sample});`],
     store: [output === "half" ? `vstore_half${width}(${result}, 0, (global half*)at);` : storeText(lanes, result)],
   };
 };
@@ -82,19 +82,20 @@ function keyFrom(bits: string, { fold, type, input, lanes }: Conversion): string
 const keyAccesses: Accesses = (conversion) => {
   const { type, output, lanes } = conversion;
   return {
-    load: keyFrom(loadText(lanes), conversion),
+    value: keyFrom("samples", conversion),
     store: [...flip(output, vectorOf(type, lanes)), storeText(lanes, `convert_${vectorOf(bitsOf(output), lanes)}(x)`)],
   };
 };
 
-/** `load` and `store` move a value, `load_one` and `store_one` a lane, and `filling` takes the border's number. */
+/** `load` and `store` move a value, `load_one` and `store_one` a lane, `value_of` what was loaded, and `filling` the border's number. */
 export function conversionSource(conversion: Conversion): string {
   const isSum = conversion.fold === "sum";
-  const functions = (suffix: string, value: string, lanes: number) => {
-    const { load, store } = (isSum ? realAccesses : keyAccesses)({ ...conversion, lanes });
+  const functions = (suffix: string, type: string, lanes: number) => {
+    const { value, store } = (isSum ? realAccesses : keyAccesses)({ ...conversion, lanes });
     return [
-      inline(`${value} load${suffix}(global const IN* at)`, ...load),
-      inline(`void store${suffix}(global OUT* at, ${value} x)`, ...store),
+      inline(`${type} value_of${suffix}(${lanes === 1 ? "IN" : `VECTOR(IN, ${lanes})`} samples)`, ...value),
+      inline(`${type} load${suffix}(global const IN* at)`, `return value_of${suffix}(${loadText(lanes)});`),
+      inline(`void store${suffix}(global OUT* at, ${type} x)`, ...store),
     ];
   };
   const filling = isSum ? ["return fill;"] : keyFrom("fill", { ...conversion, lanes: 1 });

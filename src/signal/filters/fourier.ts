@@ -31,10 +31,10 @@ interface Cut {
   readonly blocks: number;
 }
 
-/** A step is a multiple of `unit`. At most a quarter of a block overlaps the next. */
-function cutFor(taps: number, results: number, unit: number): Cut {
+/** A step is a multiple of `unit`. A block is at least `times` as long as the taps, unless the result is shorter. */
+function cutFor(taps: number, results: number, unit: number, times: number): Cut {
   const enough = Math.ceil(results / unit) * unit + taps - 1;
-  const length = taps === 1 ? 1 : powerOfTwoFrom(Math.min(Math.max(4 * taps, 4 * unit), enough));
+  const length = taps === 1 ? 1 : powerOfTwoFrom(Math.min(Math.max(times * taps, 4 * unit), enough));
   const step = Math.floor((length - taps + 1) / unit) * unit;
   return { length, step, blocks: Math.ceil(results / step) };
 }
@@ -43,8 +43,10 @@ function cutFor(taps: number, results: number, unit: number): Cut {
 export function planFourier(planner: Planner, pass: Pass, taps: ScalarOperand): void {
   const real = pass.arithmetic.type as Real;
   const { batch, channels } = sizesOf(pass.to);
+  // Longer blocks overlap less. But many pictures would fit in one, and each size of those has programs of its own.
+  const times = pass.window[1] === 1 ? 8 : 4;
   const cuts = pass.window.map((size, axis) =>
-    cutFor(size, pass.to.shape[axis + 1] as number, axis === 2 ? CPU_LANES : 1),
+    cutFor(size, pass.to.shape[axis + 1] as number, axis === 2 ? CPU_LANES : 1, times),
   );
   const [lengths, steps, counts] = (["length", "step", "blocks"] as const).map((key) =>
     cuts.map((cut) => cut[key]),

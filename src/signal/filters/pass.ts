@@ -4,6 +4,7 @@
 
 import { sizeOf } from "../../algorithms/internal.ts";
 import type { Defines, Files } from "../../codegen/index.ts";
+import { lengthOf } from "../../layout/index.ts";
 import {
   type Argument,
   isSerial,
@@ -39,6 +40,9 @@ export interface Pass extends Filter {
   readonly scale?: number | undefined;
 }
 
+/** What a pass's program depends on. */
+export type Types = Pick<Pass, "arithmetic" | "from" | "to">;
+
 /** Has `plan` do one pass along up to three axes, between arrays of any layout. */
 export function planPass(
   planner: Planner,
@@ -66,7 +70,7 @@ export interface Kernels extends Program {
 }
 
 interface Kernel<Options> {
-  rows(target: Target, options: Options): number;
+  rows(target: Target, options: Options & Arithmetic): number;
   /** On a CPU. */
   lanes?(options: Options): number;
   recipe(options: Options & Conversion, target: Target): { readonly defines?: Defines; readonly files: Files };
@@ -74,8 +78,8 @@ interface Kernel<Options> {
 
 export function filterTemplate<Options extends object>(
   kernel: Kernel<Options>,
-): (planner: Planner, pass: Pick<Pass, "arithmetic" | "from" | "to">, options: Options) => Kernels {
-  const patchOf = (target: Target, options: Options) => ({
+): (planner: Planner, pass: Types, options: Options) => Kernels {
+  const patchOf = (target: Target, options: Options & Arithmetic) => ({
     rows: kernel.rows(target, options),
     lanes: isSerial(target) ? (kernel.lanes?.(options) ?? CPU_LANES) : 1,
   });
@@ -90,21 +94,27 @@ export function filterTemplate<Options extends object>(
   });
   return (planner, { arithmetic, from, to }, options) => {
     const program = programOf(planner, { ...options, ...arithmetic, input: from.type, output: to.type });
-    return { ...program, ...patchOf(program.target, options) };
+    return { ...program, ...patchOf(program.target, { ...options, ...arithmetic }) };
   };
 }
 
-export type Run = readonly [columns: number, rows: number];
-type Named = Readonly<Record<string, Argument | undefined>>;
+/** The size of a share. With a `halo`, there are shares for so many columns past the result too. */
+export type Run = readonly [columns: number, rows: number, halo?: number];
+export type Named = Readonly<Record<string, Argument | undefined>>;
 
 /** The arguments NAME and NAME_first, which say where an array starts. */
 export function placeOf(name: string, array: ScalarOperand | undefined): Named {
   return { [name]: array?.storage ?? null, [`${name}_first`]: array?.offset(sizeOf(array.type)) ?? 0 };
 }
 
-export function sharesIn(result: Volumes, [across, down]: Run): number {
-  const { batch, depth, height, columns } = sizesOf(result);
-  return batch * depth * Math.ceil(height / down) * Math.ceil(columns / across);
+function sharesInPlane(result: Volumes, [across, down, halo = 0]: Run): [across: number, down: number] {
+  const { height, columns } = sizesOf(result);
+  return [Math.ceil((columns + halo) / across), Math.ceil(height / down)];
+}
+
+export function sharesIn(result: Volumes, run: Run): number {
+  const { batch, depth } = sizesOf(result);
+  return batch * depth * lengthOf(sharesInPlane(result, run));
 }
 
 /** For PASS_PARAMETERS. */
@@ -121,7 +131,7 @@ export function argumentsOf({ from, to, border, fill, window, before, scale = 1 
     window: [...window.toReversed(), 0],
     before: [...before.toReversed(), 0],
     batch: result.batch,
-    run,
+    run: [run[0], run[1], ...sharesInPlane(to, run)],
     border,
     fill,
     scale,

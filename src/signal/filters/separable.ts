@@ -1,19 +1,21 @@
 // A filter that can be applied along one axis after another.
 
 import { ownCode } from "../../algorithms/internal.ts";
-import { lengthOf, type Shape } from "../../layout/index.ts";
+import { lengthOf } from "../../layout/index.ts";
 import {
   applied,
+  isSerial,
   load,
   type Planner,
   placed,
   planCalculation,
   planCopy,
   type ScalarOperand,
+  type Target,
 } from "../../plan/index.ts";
 import { type Real, rounded } from "../shared/samples.ts";
 import { fitsLine, MANY_CHANNELS, ones, planDirect, planTwice, type Taps } from "./direct.ts";
-import { type Filter, type Pass, planPass } from "./pass.ts";
+import { type Filter, type Pass, planPass, type Types } from "./pass.ts";
 import { planSlide } from "./slide.ts";
 import { sizesOf, type Volumes } from "./volumes.ts";
 import type { Extent } from "./window.ts";
@@ -31,61 +33,56 @@ interface Factor extends Extent {
   readonly slides: boolean;
 }
 
-/** What one pass does: a factor, and the one along the axis before it if both fit one kernel. */
-interface Stage {
-  readonly down?: Factor;
-  readonly along: Factor;
-}
-
 /** Up to this size, visiting each tap of a window of equal weights is quicker than sliding. */
-const MOST_VISITED = 32;
+const mostVisited = (target: Target): number => (isSerial(target) ? 32 : 40);
 /** Fewer signals than this do not fill a patch. */
 const MANY_ROWS = 8;
 
 export function planSeparable(planner: Planner, filter: Separable, x: ScalarOperand, out: ScalarOperand): void {
   const { arithmetic } = filter;
   const isMean = arithmetic.fold === "sum" && filter.taps === undefined;
-  const stages = stagesOf(planner, filter, x.shape);
-  if (stages.length === 0) planConversion(planner, arithmetic.type as Real, x, out);
-  let from = x;
-  for (const stage of stages) {
-    const { axis } = stage.along;
-    const between = arithmetic.fold === "sum" ? arithmetic.type : x.type;
-    const to =
-      stage === stages.at(-1) ? out : planner.allocate(between, from.shape.with(axis, out.shape[axis] as number));
-    planPass(planner, filter, stage.down ? [stage.down, stage.along] : [stage.along], [from, to], (pass) =>
-      planStage(planner, { ...pass, scale: isMean ? 1 / lengthOf(pass.window) : 1 }, stage),
+  const between = arithmetic.fold === "sum" ? arithmetic.type : x.type;
+  const factors = factorsOf(planner, filter);
+  if (factors.length === 0) planConversion(planner, arithmetic.type as Real, x, out);
+  for (let from = x; factors.length > 0; ) {
+    const down = areOnePass(planner, { arithmetic, from, to: out }, factors) ? factors.shift() : undefined;
+    const along = factors.shift() as Factor;
+    const shape = from.shape.with(along.axis, out.shape[along.axis] as number);
+    const to = factors.length === 0 ? out : planner.allocate(between, shape);
+    planPass(planner, filter, down ? [down, along] : [along], [from, to], (pass) =>
+      planStage(planner, { ...pass, scale: isMean ? 1 / lengthOf(pass.window) : 1 }, down, along),
     );
     from = to;
   }
 }
 
-function stagesOf(planner: Planner, filter: Separable, shape: Shape): Stage[] {
-  const { extents, taps, arithmetic } = filter;
+function factorsOf(planner: Planner, filter: Separable): Factor[] {
+  const { extents, taps } = filter;
   let end = 0;
-  const factors = extents.map((extent): Factor => {
+  return extents.map((extent) => {
     const { size } = extent;
     end += size;
-    const slides = taps === undefined && size > MOST_VISITED;
+    const slides = taps === undefined && size > mostVisited(planner.target);
     return {
       ...extent,
       slides,
       taps: taps?.slice(end - size, end) ?? (slides ? undefined : ones(planner, filter, size)),
     };
   });
-  const stages = factors.map((along): Stage => ({ along }));
-  const [down, along] = [factors.at(-2), factors.at(-1)];
-  if (!down || !along || down.slides || along.slides || down.axis !== along.axis - 1) return stages;
-  const fits = fitsLine(planner, arithmetic.type, along.size, lengthOf(shape.slice(along.axis + 1)));
-  return fits ? [...stages.slice(0, -2), { down, along }] : stages;
 }
 
-function planStage(planner: Planner, pass: Pass, { down, along }: Stage): void {
-  const { from, to, arithmetic } = pass;
+/** Whether just two factors are left, which one kernel can do. */
+function areOnePass(planner: Planner, types: Types, [down, along, more]: readonly Factor[]): boolean {
+  if (!down || !along || more || down.slides || along.slides || down.axis !== along.axis - 1) return false;
+  return fitsLine(planner, types, along.size, lengthOf(types.from.shape.slice(along.axis + 1)));
+}
+
+function planStage(planner: Planner, pass: Pass, down: Factor | undefined, along: Factor): void {
+  const { from, to } = pass;
   const { batch, channels } = sizesOf(from);
   if (along.slides) planSlide(planner, pass);
   else if (down) planTwice(planner, pass, down.taps, along.taps);
-  else if (batch >= MANY_ROWS && channels < MANY_CHANNELS && fitsLine(planner, arithmetic.type, along.size, channels)) {
+  else if (batch >= MANY_ROWS && channels < MANY_CHANNELS && fitsLine(planner, pass, along.size, channels)) {
     // Signals share work-groups as the rows of one picture, so that short ones leave no work-items idle.
     const asRows = (volumes: Volumes) => volumes.permute([1, 2, 0, 3, 4]);
     planTwice(planner, { ...pass, from: asRows(from), to: asRows(to) }, ones(planner, pass, 1), along.taps);

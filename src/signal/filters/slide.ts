@@ -3,7 +3,7 @@
 // A pass along one axis with equal weights, whose cost does not grow with the window. See kernels/slide.cl.
 
 import type { Planner } from "../../plan/index.ts";
-import { turned } from "./direct.ts";
+import { planSlideInLine, turned } from "./direct.ts";
 import source from "./kernels/slide.cl" with { type: "text" };
 import { CPU_LANES, filterTemplate, launchItems, type Pass } from "./pass.ts";
 import { sizesOf, type Volumes } from "./volumes.ts";
@@ -23,7 +23,8 @@ export function planSlide(planner: Planner, pass: Pass): void {
   // A window that reaches past both ends from every place has all that a longer one could add to a minimum or maximum.
   const radius = Math.max(sizesOf(pass.from).width, BLOCK);
   const isLonger = pass.arithmetic.fold !== "sum" && pass.window[2] > 2 * radius + 1;
-  planDown(planner, turned(isLonger ? { ...pass, window: [1, 1, 2 * radius + 1], before: [0, 0, radius] } : pass));
+  const own: Pass = isLonger ? { ...pass, window: [1, 1, 2 * radius + 1], before: [0, 0, radius] } : pass;
+  if (!planSlideInLine(planner, own)) planDown(planner, turned(own));
 }
 
 function planDown(planner: Planner, pass: Pass): void {

@@ -6,6 +6,7 @@ import type { DeviceArray } from "../../compute/index.ts";
 import { submit } from "../../compute/internal.ts";
 import { invalid } from "../../errors.ts";
 import { SCALARS, type ScalarName } from "../../layout/index.ts";
+import { Memo } from "../../memo.ts";
 import { defineOperation, type Given, type HostTable, type ScalarOperand } from "../../plan/index.ts";
 import { borderNumbers } from "../shared/border.ts";
 import { checkSamples, chosenAxes, perAxis, type ResultOptions, resultType } from "../shared/options.ts";
@@ -36,6 +37,18 @@ function bell(sigma: number): number[] {
   return weights.map((weight) => weight / total);
 }
 
+const tables = new Memo<HostTable>();
+
+/** Writing the key anew would be a third of a small call. */
+function bellsFor(sigmas: readonly number[], real: Real): HostTable {
+  const contents = () => new SCALARS[real].array(sigmas.flatMap(bell) as never);
+  return tables
+    .key()
+    .and(real)
+    .andEach(sigmas)
+    .remember(() => ({ key: `${real} Gaussians ${sigmas}`, contents }));
+}
+
 /**
  * A Gaussian blur, as `scipy.ndimage.gaussian_filter`. `sigma` is the standard deviation along all of the axes, or a
  * list with one for each. The result has the type of `x`, unless the options name another.
@@ -55,10 +68,7 @@ export function gaussianFilter(
   const chosen = chosenAxes(checkKeys("options", options, KEYS).axes, checkSamples("x", x).shape);
   const { axes, values } = byAxis(chosen, perAxis("sigma", sigma, chosen, checkSigma), (each) => radiusFor(each) > 0);
   const sizes = values.map((each) => 2 * radiusFor(each) + 1);
-  return smooth("gaussianFilter", x, { axes, sizes }, options, (real) => ({
-    key: `${real} Gaussians ${values}`,
-    contents: () => new SCALARS[real].array(values.flatMap(bell) as never),
-  }));
+  return smooth("gaussianFilter", x, { axes, sizes }, options, (real) => bellsFor(values, real));
 }
 
 /**

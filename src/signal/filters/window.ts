@@ -31,6 +31,8 @@ export interface Window {
 
 /** The axes in rising order, each with its value, and without those along which the filter does nothing. */
 export function byAxis<Value>(axes: readonly number[], values: readonly Value[], matters: (value: Value) => boolean) {
+  if (values.every((value, at) => matters(value) && (at === 0 || (axes[at - 1] as number) < (axes[at] as number))))
+    return { axes, values };
   const order = [...axes.keys()]
     .filter((at) => matters(values[at] as Value))
     .sort((a, b) => (axes[a] as number) - (axes[b] as number));

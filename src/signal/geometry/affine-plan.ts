@@ -23,26 +23,53 @@ export interface Warping {
   readonly margin: number;
 }
 
-/** The pixels for each work-item of a GPU, and of a CPU. */
-const [ITEMS, SERIAL_ITEMS] = [4, 4096];
+/** The pixels for each work-item of a CPU. */
+const SERIAL_ITEMS = 4096;
+/** For a GPU's, if that leaves enough work-groups, and otherwise. */
+const [MANY_ITEMS, FEW_ITEMS] = [16, 4];
+const GROUPS_PER_UNIT = 16;
 
-function tileOf(rank: number, target: Target): { TILE_WIDTH: number; TILE_HEIGHT: number } {
-  const [pixels, width] = isSerial(target) ? [SERIAL_ITEMS, 64] : [ITEMS * target.group, 32];
-  return rank === 1 ? { TILE_WIDTH: pixels, TILE_HEIGHT: 1 } : { TILE_WIDTH: width, TILE_HEIGHT: pixels / width };
+/** A GPU's tile is no wider than the patches of its warps, which have 8 columns each. */
+function tileWidth(rank: number, target: Target): number {
+  if (isSerial(target)) return rank === 1 ? SERIAL_ITEMS : 64;
+  return rank === 1 ? FEW_ITEMS * target.group : Math.min(32, target.group / 4);
 }
 
-const affineProgram = template(({ rank, order, ...types }: Types & { rank: number; order: number }, target) =>
+function tilePixels(target: Target, pixels: number): number {
+  if (isSerial(target)) return SERIAL_ITEMS;
+  const { group, info } = target;
+  return group * (pixels >= MANY_ITEMS * group * GROUPS_PER_UNIT * info.maxComputeUnits ? MANY_ITEMS : FEW_ITEMS);
+}
+
+interface Kernel extends Types {
+  readonly rank: number;
+  readonly order: number;
+  /** Whether offsets within a picture need 64 bits. */
+  readonly isLong: boolean;
+  /** A loop over channels keeps a pointer for each tap, which a GPU does better without. */
+  readonly mayHaveChannels: boolean;
+}
+
+const affineProgram = template(({ rank, order, isLong, mayHaveChannels, ...types }: Kernel, target) =>
   withLanes(types, target, {
     defines: {
       RANK: rank,
       ORDER: order,
       HAS_DOUBLES: hasDoubles(target),
+      MAY_HAVE_CHANNELS: mayHaveChannels,
+      IS_DOUBLE: types.held === "double",
       POSITION: hasDoubles(target) ? "double" : "long",
-      ...tileOf(rank, target),
+      OFFSET: isLong || isSerial(target) ? "long" : "int",
+      // A pixel with few taps is too little to keep a GPU's memory busy.
+      AT_ONCE: !isSerial(target) && (order + 1) ** rank <= 4 ? 2 : 1,
+      TILE_WIDTH: tileWidth(rank, target),
     },
     files: { ...BORDER_FILES, "affine.cl": source },
   }),
 );
+
+const reachOf = ({ shape, strides }: ScalarOperand): number =>
+  shape.reduce((reach, size, axis) => reach + size * Math.abs(strides[axis] as number), 0);
 
 export function planAffine(
   planner: Planner,
@@ -57,13 +84,20 @@ export function planAffine(
   const own = [...[-1, -1, ...axes].slice(-3), channelAxis(x.shape, axes) ?? -1];
   const walked = walkBatch(planner, x, out, own);
   const types = typesFor(planner, x.type, out.type, order === 0);
-  const { target, launch } = affineProgram(planner, { ...types, rank: axes.length, order }, walked);
+  const isLong = Math.max(reachOf(x), reachOf(out)) >= 2 ** 31;
+  const mayHaveChannels = isSerial(planner.target) || own[3] !== -1;
+  const { target, launch } = affineProgram(
+    planner,
+    { ...types, rank: axes.length, order, isLong, mayHaveChannels },
+    walked,
+  );
   const ofOwn = (values: readonly number[]) => own.map((axis) => values[axis] ?? 1);
   const [depth, height, width] = ofOwn(out.shape) as [number, number, number];
-  const { TILE_WIDTH, TILE_HEIGHT } = tileOf(axes.length, target);
-  const [tiles_down, tiles_across] = [Math.ceil(height / TILE_HEIGHT), Math.ceil(width / TILE_WIDTH)];
+  const tile_width = tileWidth(axes.length, target);
+  const tile_height = axes.length === 1 ? 1 : tilePixels(target, out.length) / tile_width;
+  const [tiles_down, tiles_across] = [Math.ceil(height / tile_height), Math.ceil(width / tile_width)];
   launch("affine", walked.rows * depth * tiles_down * tiles_across, {
-    ...{ depth, height, width, tiles_down, tiles_across, ...numbers },
+    ...{ depth, height, width, tile_height, tiles_down, tiles_across, ...numbers },
     ...{ sizes: ofOwn(x.shape), x_steps: ofOwn(x.strides), out_steps: ofOwn(out.strides) },
   });
 }

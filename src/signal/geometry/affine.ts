@@ -113,8 +113,11 @@ function checkPositions(row: Numbers, sizes: Numbers): void {
 /** Four rows of four, as affine.cl reads them. */
 function kernelMatrix(device: Device, rows: readonly Numbers[], margin: number): (number | bigint)[] {
   const [matrix, first] = [Array<number>(16).fill(0), 3 - rows.length];
-  for (const [at, row] of rows.entries())
-    matrix.splice(4 * (first + at) + first, row.length, ...row.with(-1, (row.at(-1) as number) + margin));
+  for (let at = first; at < 3; at++) {
+    const row = rows[at - first] as Numbers;
+    for (let axis = first; axis < 4; axis++)
+      matrix[4 * at + axis] = (row[axis - first] as number) + (axis === 3 ? margin : 0);
+  }
   return hasDoubles(device) ? matrix : matrix.map((value) => BigInt(Math.round(value * 2 ** 32)));
 }
 

@@ -40,6 +40,8 @@ const resizeProgram = template((kernel: Kernel, target) => {
       REAL: copies ? "float" : held,
       ROWS,
       STRETCH,
+      // The taps that a GPU reads together. Narrow samples are bound by their instructions, and not by the memory.
+      AT_ONCE: copies ? 1 : sizeOf(kernel.from) < 4 ? 2 : 4,
       ...tileOf(held, target),
     },
     files: { "resize.cl": source },
@@ -75,8 +77,9 @@ function tileWidth(across: Scaling, channels: number, held: ScalarName, target: 
   // A few elements more would cost a GPU a whole stretch.
   const span = isSerial(target) ? SPAN : Math.min(SPAN, Math.ceil((WIDTH * step) / STRETCH) * STRETCH);
   const strip = Math.max(Math.floor(span / channels), 3 * taps);
-  const width = Math.min(Math.floor(WIDTH / channels), Math.floor((strip - taps) / step) + 1);
-  return width < 4 * ALIGNMENT ? width : width - (width % ALIGNMENT);
+  const width = Math.min(Math.floor(WIDTH / channels), Math.floor((strip - taps) / step + Math.max(1, 1 / step)));
+  // A GPU that shrinks a picture stores little, and gains more from a full strip.
+  return width < 4 * ALIGNMENT || (step >= 2 && !isSerial(target)) ? width : width - (width % ALIGNMENT);
 }
 
 /** A negative axis is one that the arrays lack. */

@@ -116,6 +116,8 @@ INLINE uint skewed(uint element) { return element + element / WARP; }
 kernel GROUPED void resize(RESIZE_PARAMETERS PARAMETERS) {
   FIND_TILE
   local T strip[ROWS][SPAN + SPAN / WARP];
+  local Span spans_down[ROWS];
+  if (local_id() < rows) spans_down[local_id()] = row_spans[top + local_id()];
   const uint pixel = left + local_id() / channels, channel = local_id() % channels;
   const bool has_column = pixel < left + pixels;
   const Span own = has_column ? spans[pixel] : (Span){0, 0};
@@ -124,23 +126,31 @@ kernel GROUPED void resize(RESIZE_PARAMETERS PARAMETERS) {
 
   for (int start = begin; start < end; start += piece) {
     const uint length = min(piece, end - start), stretches = (length + STRETCH - 1) / STRETCH;
+    barrier(CLK_LOCAL_MEM_FENCE);
     for (uint job = warp_id(); job < rows * stretches; job += WARPS) {
       const uint row = job / stretches, first = (job - row * stretches) * STRETCH + lane_id();
-      const Span span = row_spans[top + row];
+      const Span span = spans_down[row];
       global const REAL* weight = row_weights + top + row;
+      const Place corner = moved(picture, span.first * x_row, 0);
       Place from[ITEMS];
       T parts[ITEMS], lost[ITEMS];
-      EACH(item, ITEMS) {
-        const uint element = start + min(first + item * WARP, length - 1);
-        from[item] = moved(picture, span.first * x_row + offset_of(element, channels, x_column, x_channel), 0);
-        parts[item] = lost[item] = 0;
-      }
-#pragma unroll 4
-      for (int tap = 0; tap < span.count; tap++, weight += height) {
-        EACH(item, ITEMS) {
-          ADD(T, parts[item], lost[item], *weight, load_x(from[item]));
-          from[item].x += x_row;
-        }
+#define PLACE_ITEMS(offset) EACH(item, ITEMS) { \
+    const uint element = start + min(first + item * WARP, length - 1); \
+    from[item] = moved(corner, offset, 0); \
+  }
+      if (x_column == channels * x_channel) PLACE_ITEMS(element * x_channel)
+      else PLACE_ITEMS(element / channels * x_column + element % channels * x_channel)
+      EACH(item, ITEMS) parts[item] = lost[item] = 0;
+      // Taps are read a round before they are added. Otherwise NVIDIA's compiler has few loads under way at once.
+      T values[AT_ONCE * ITEMS];
+      REAL factors[AT_ONCE];
+      EACH(k, AT_ONCE * ITEMS) values[k] = factors[k / ITEMS] = 0;
+#pragma unroll 1
+      for (int rest = COPIES ? 1 : span.count; rest > -AT_ONCE; rest -= AT_ONCE) {
+        EACH(k, AT_ONCE * ITEMS) ADD(T, parts[k % ITEMS], lost[k % ITEMS], factors[k / ITEMS], values[k]);
+        if (rest <= 0) continue;
+        EACH(k, AT_ONCE * ITEMS) values[k] = k / ITEMS < rest ? load_x(from[k % ITEMS]) : 0, from[k % ITEMS].x += x_row;
+        EACH(tap, AT_ONCE) factors[tap] = tap < rest ? *weight : 0, weight += height;
       }
       EACH(item, ITEMS) if (first + item * WARP < length) strip[row][skewed(first + item * WARP)] = parts[item];
     }
@@ -148,16 +158,20 @@ kernel GROUPED void resize(RESIZE_PARAMETERS PARAMETERS) {
 
     const int first = start / channels;
     const int2 taps = taps_within(own, first, first + length / channels);
+#pragma unroll 2
     for (int tap = taps.x; tap < taps.y; tap++) {
       const REAL weight = weights[(long)tap * width + pixel];
       const uint at = skewed((own.first - first + tap) * channels + channel);
-      EACH(row, ROWS) if (row < rows) ADD(T, sums[row], lost_across[row], weight, strip[row][at]);
+      EACH(row, ROWS) ADD(T, sums[row], lost_across[row], weight, strip[row][at]);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
   }
 
-  const Place to = moved(picture, 0, top * out_row + pixel * out_column + channel * out_channel);
-  EACH(row, ROWS) if (has_column && row < rows) put_out(moved(to, 0, row * out_row), sums[row]);
+  if (!has_column) return;
+  Place to = moved(picture, 0, top * out_row + pixel * out_column + channel * out_channel);
+  EACH(row, ROWS) {
+    if (row < rows) put_out(to, sums[row]);
+    to.out += out_row;
+  }
 }
 
 #endif

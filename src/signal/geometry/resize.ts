@@ -34,7 +34,8 @@ export function resize<Element extends ScalarName, Type extends ScalarName = Ele
   const { filter = "cubic", axes } = checkKeys("options", options, ["filter", "axes", "type", "out"]);
   choice("filter", filter, FILTERS);
   if (!Array.isArray(shape)) throw invalid("shape", shape, "a list of sizes, such as [height, width]");
-  const chosen = axes === undefined ? [...from.keys()].slice(0, shape.length) : checkAxes("axes", axes, from);
+  const chosen =
+    axes === undefined ? from.slice(0, shape.length).map((_, axis) => axis) : checkAxes("axes", axes, from);
   const to = resultShape(from, chosen, shape);
   requireElements(from, to);
   const type = resultType(samples, options, samples.type, filter === "nearest");

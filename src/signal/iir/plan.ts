@@ -20,12 +20,11 @@ export interface Filtering {
   readonly real: Real;
 }
 
-const FAN = 32;
 const SHORTEST_CHUNK = 64;
 
 const filterProgram = template(({ sections, ...types }: Types & { sections: number }, target) =>
   withLanes(types, target, {
-    defines: { SECTIONS: sections, FAN, MATRIX_ROW: 2 * CASCADE },
+    defines: { SECTIONS: sections, MATRIX_ROW: 2 * CASCADE },
     files: { "sos-filter.cl": source },
   }),
 );
@@ -73,12 +72,22 @@ function planCascade(
 
   /** From what each chunk leaves in a filter at rest, to the states that it starts with. */
   const planCarry = (carried: Storage, chunks: number, chunk: number): void => {
-    const fans = Math.ceil(chunks / FAN);
+    // A wide fan saves launches, but keeps a GPU waiting for one chunk after another.
+    const fan = isSerial(target) || lines * chunks <= 4096 ? 32 : 8;
+    const fans = Math.ceil(chunks / fan);
     const [joined, groups] = [statesFor(fans), Math.ceil((lines * fans) / target.group)];
-    const named = { lines, chunks, table, start: start + FIRST_MATRIX + Math.log2(chunk) * MATRIX, carried, joined };
+    const named = {
+      lines,
+      chunks,
+      fan,
+      table,
+      start: start + FIRST_MATRIX + Math.log2(chunk) * MATRIX,
+      carried,
+      joined,
+    };
     if (fans > 1) {
       launch("carry", groups, { ...named, writes: 0 });
-      planCarry(joined, fans, chunk * FAN);
+      planCarry(joined, fans, chunk * fan);
     }
     launch("carry", groups, { ...named, writes: 1 });
   };

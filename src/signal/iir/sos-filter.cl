@@ -71,18 +71,18 @@ kernel GROUPED void filter(ulong lines, ulong length, ulong chunks, ulong chunk,
   for (uint lane = 0; lane < LANES; lane++) EACH(k, STATES) if (lengths[lane] > 0) own[lane][k] = before[k][lane];
 }
 
-// A work-item takes FAN of a line's `chunks` as one longer chunk, whose states are in `joined`. Without `writes` it works
+// A work-item takes `fan` of a line's `chunks` as one longer chunk, whose states are in `joined`. Without `writes` it works
 // those out. With it, they are where that chunk starts, and it turns each of its own into the same.
-kernel GROUPED void carry(ulong lines, ulong chunks, uint writes, global const T* table, uint start, global T* carried,
-                          global T* joined) {
-  const ulong job = get_global_id(0), fans = (chunks + FAN - 1) / FAN, first = job % fans * FAN;
+kernel GROUPED void carry(ulong lines, ulong chunks, ulong fan, uint writes, global const T* table, uint start,
+                          global T* carried, global T* joined) {
+  const ulong job = get_global_id(0), fans = (chunks + fan - 1) / fan, first = job % fans * fan;
   if (job >= lines * fans) return;
   T matrix[STATES][STATES], states[STATES];
   EACH(from, STATES) EACH(to, STATES) matrix[from][to] = table[start + from * MATRIX_ROW + to];
   EACH(k, STATES) states[k] = writes && first > 0 ? joined[job * STATES + k] : 0;
 
   global T* own = carried + (job / fans * chunks + first) * STATES;
-  for (uint left = min((ulong)FAN, chunks - first); left > 0; left--, own += STATES) {
+  for (uint left = min(fan, chunks - first); left > 0; left--, own += STATES) {
     T next[STATES];
     EACH(k, STATES) next[k] = own[k];
     // No section hears a later one. An unstable filter's matrix may have overflowed, and must leave silence silent.

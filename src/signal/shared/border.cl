@@ -1,5 +1,7 @@
 // The border is an argument, so that one program serves them all.
 
+// The border that is a number, and where an index into it leads.
+#define NUMBER 4
 #define FILLED -1
 
 static __attribute__((noinline)) int beyond(int i, int n, int border) {
@@ -14,3 +16,11 @@ static __attribute__((noinline)) int beyond(int i, int n, int border) {
 
 // Where the index `i` leads on an axis of `n` elements. It is FILLED where the border is a number.
 INLINE int bordered(int i, int n, int border) { return (uint)i < (uint)n ? i : beyond(i, n, border); }
+
+// The same, for a place that often lies outside. Near the array, every border but a number is a straight line.
+INLINE int bounced(int i, int n, int border) {
+  const int slope = border < 2 ? -1 : border == 3, last_before = border == 1 ? 1 : border == 3 ? n - 1 : 0;
+  const int outside = i < 0 ? last_before + slope * (i + 1) : n - 1 - last_before + slope * (i - n);
+  const int near = (uint)i < (uint)n ? i : border == NUMBER ? FILLED : outside;
+  return (uint)near < (uint)n || border == NUMBER ? near : beyond(i, n, border);
+}

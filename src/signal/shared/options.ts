@@ -46,9 +46,9 @@ export function resultType(
 
 /** The option `axes`, in the caller's order. Without it they are the last `count`, which by default is all. */
 export function chosenAxes(given: unknown, shape: Shape, count: number = shape.length): number[] {
-  return given === undefined
-    ? [...shape.keys()].slice(Math.max(shape.length - count, 0))
-    : checkAxes("axes", given, shape);
+  if (given !== undefined) return checkAxes("axes", given, shape);
+  const all = shape.map((_, axis) => axis);
+  return count < all.length ? all.slice(all.length - count) : all;
 }
 
 /** One value for all of the axes, or a list with one for each. */
@@ -58,7 +58,10 @@ export function perAxis<Value>(
   axes: readonly number[],
   check: (value: unknown, name: string) => Value,
 ): Value[] {
-  if (!Array.isArray(given)) return Array(axes.length).fill(check(given, name));
+  if (!Array.isArray(given)) {
+    const value = check(given, name);
+    return axes.map(() => value);
+  }
   if (given.length === axes.length) return listOf(name, given, check);
   throw invalid(
     name,

@@ -32,5 +32,7 @@ export function rounded(x: string, real: Real, type: ScalarName, lanes = 1): str
   if (sizeOf(type) >= 4) return as(type, `rint(${x} == ${x} ? ${x} : ${constant(0)})`, "_sat");
   const [low, high] = (SCALARS[type].range ?? []).map(constant);
   const clamped = `${x} > ${low} ? (${x} < ${high} ? ${x} : ${high}) : ${x} == ${x} ? ${low} : ${constant(0)}`;
-  return as(type, as("int", `rint(${clamped})`));
+  // Adding this leaves the nearest integer in the last bits. PoCL's rint() is several times as slow.
+  const [shift, bits] = real === "float" ? ["0x1.8p23f", "int" as const] : ["0x1.8p52", "long" as const];
+  return as(type, `as_${vectorOf(bits, lanes)}((${clamped}) + ${shift}) - as_${bits}(${shift})`);
 }

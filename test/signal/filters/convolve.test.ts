@@ -38,12 +38,14 @@ test(
 );
 
 test(
-  "many taps give the same",
+  "many taps, and windows that come in pieces, give the same",
   againstSciPy(targets, (np, gpu) => {
     const cases = [
       ["a signal", [simulated ? 3500 : 9000], [600], [0]],
       ["a batch of short signals with channels", [2, 100, 2], [700], [1]],
       ["a picture", [simulated ? 9 : 130, 120], [24, 23], [1, 0]],
+      ["a tall window", [simulated ? 20 : 60, 9], [35, 2], [0, 1]],
+      ["a window over many channels", [3, 9, 40], [2, 7], [0, 1]],
       ["a volume", [3, 4, 5], [8, 9, 8], [0, 1, 2]],
     ];
     for (const [, shape, sizes, axes] of cases) {

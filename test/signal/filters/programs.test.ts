@@ -22,7 +22,7 @@ test.each(targets)("a new size, border or sigma compiles nothing on the %s targe
     for (const [at, shape] of SHAPES.entries()) {
       const [x, border] = [gpu.zeros("float", shape), ["reflect", "wrap", 1][at]];
       gaussianFilter(x, 1 + at, { border });
-      uniformFilter(x, 40 + at, { border });
+      uniformFilter(x, 50 + at, { border });
       maximumFilter(x, 3 + at, { border });
       medianFilter(x, [1, 5], { border });
       convolve(x, gpu.zeros("float", [3, 3 + at]), { border });

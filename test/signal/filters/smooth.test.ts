@@ -22,7 +22,7 @@ test(
       const spread = (values, other) => shape.map((_, axis) => values[axes.indexOf(axis)] ?? other);
       const sigmas = axes.map(() => np.choose([0, 0.3, 1, 2.5]));
       np.expect(gaussianFilter(x.array, sigmas, { axes, border }), gaussian(x, spread(sigmas, 0), border), 1e-5);
-      const sizes = axes.map(() => np.choose([1, 2, 3, 8, 32, 33, 47]));
+      const sizes = axes.map(() => np.choose([1, 2, 3, 16, 17, 33, 47]));
       np.expect(uniformFilter(x.array, sizes, { axes, border }), uniform(x, spread(sizes, 1), border), 1e-5);
     }
   }),
@@ -42,7 +42,7 @@ test(
         [0.5, 1, 0],
         [4, 140, 1],
       ],
-      [[LONG], [simulated ? 5 : 300], [2001]],
+      [[LONG], [simulated ? 5 : 500], [2001]],
       [
         [200, 15],
         [20, 0],
@@ -53,9 +53,15 @@ test(
         [1, 0, 0],
         [144, 1, 1],
       ],
+      // Too wide to slide within a work-group's line.
+      [
+        [2, 100, 3],
+        [0, 1, 0],
+        [1, 1200, 1],
+      ],
     ];
     for (const [at, [shape, sigma, size]] of cases.entries()) {
-      const [x, border] = [np.input(gpu, "float", shape, { isPlain: true }), BORDERS[at]];
+      const [x, border] = [np.input(gpu, "float", shape, { isPlain: true }), BORDERS[at % BORDERS.length]];
       np.expect(gaussianFilter(x.array, sigma, { border }), gaussian(x, sigma, border), 1e-4);
       np.expect(uniformFilter(x.array, size, { border }), uniform(x, size, border), 1e-4);
     }

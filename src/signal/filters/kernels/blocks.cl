@@ -2,6 +2,9 @@
 // the batch and `blocks`, and then one block of `size`. NaN or an infinity spoils its whole block, so that asks for the
 // fallback.
 
+// The columns that a work-group has at a time.
+#define SPAN (GROUP * LANES)
+
 kernel GROUPED void join_blocks(PASS_PARAMETERS, int4 blocks, int4 step, global int* is_spoiled) {
   const Share share = share_of(get_group_id(0), result, run);
   const long row_of_blocks = ((long)share.volume * blocks.z + share.z / step.z) * blocks.y + share.top / step.y;

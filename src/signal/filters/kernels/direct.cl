@@ -1,4 +1,4 @@
-// A window of any shape, one column of it at a time.
+// A window of any shape, on a CPU, one column of it at a time.
 
 kernel GROUPED void fold_window(PASS_PARAMETERS, TAP_PARAMETERS) {
   if (!(IS_NEEDED)) return;

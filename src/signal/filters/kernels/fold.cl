@@ -1,5 +1,4 @@
-// FOLD(total, value, tap) takes one more value into a total. Only a sum looks at the tap. The taps of one column or row
-// are `step` apart.
+// What a CPU's kernels share. The taps of one column or row are `step` apart.
 
 // Folds `count` rows into each total of a patch, starting one row lower for each. A row is read once for them all.
 INLINE void fold_down(V* totals, const Plane* plane, long column, int top, int count, global const T* taps, int step) {
@@ -28,12 +27,3 @@ INLINE void fold_along(V* totals, local const T* first, int pitch, int count, in
     }
   }
 }
-
-// A pass that IS_FALLBACK runs only if an earlier kernel has asked for it.
-#if IS_FALLBACK
-#define TAP_PARAMETERS global const T* taps, long taps_first, int4 tap_strides, global const int* is_needed
-#define IS_NEEDED *is_needed
-#else
-#define TAP_PARAMETERS global const T* taps, long taps_first, int4 tap_strides
-#define IS_NEEDED true
-#endif

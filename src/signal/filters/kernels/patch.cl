@@ -5,9 +5,6 @@
 
 #define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
-// The columns that a work-group has at a time.
-#define SPAN (GROUP * LANES)
-
 #if LANES == 1
 #define VLOAD(pointer) (*(pointer))
 #define VSTORE(value, pointer) (*(pointer) = (value))
@@ -20,16 +17,27 @@
 // has columns in x. The w of the strides is the batch's.
 #define PASS_PARAMETERS                                                                                      \
   global const IN* in, long in_first, long4 in_strides, int4 size, int border, FILL fill, global OUT* out,   \
-      long out_first, long4 out_strides, int4 result, T scale, int4 window, int4 before, int2 run, ulong batch
+      long out_first, long4 out_strides, int4 result, T scale, int4 window, int4 before, int4 run, ulong batch
 
-// The part of one plane of the result that a work-item or a work-group has. It is `run` columns and rows, or less.
+// FOLD(total, value, tap) takes one more value into a total. Only a sum looks at the tap.
+// A pass that IS_FALLBACK runs only if an earlier kernel has asked for it.
+#if IS_FALLBACK
+#define TAP_PARAMETERS global const T* taps, long taps_first, int4 tap_strides, global const int* is_needed
+#define IS_NEEDED *is_needed
+#else
+#define TAP_PARAMETERS global const T* taps, long taps_first, int4 tap_strides
+#define IS_NEEDED true
+#endif
+
+// The part of one plane of the result that a work-item or a work-group has. It is `run.x` columns and `run.y` rows, or
+// less. A plane has `run.z` of them across, and `run.w` down.
 typedef struct {
   ulong volume;
   int z, top, bottom, left, right;
 } Share;
 
-INLINE Share share_of(ulong id, int4 result, int2 run) {
-  const uint across = (result.x - 1) / run.x + 1, down = (result.y - 1) / run.y + 1;
+INLINE Share share_of(ulong id, int4 result, int4 run) {
+  const uint across = run.z, down = run.w;
   const ulong strip = id / across, plane = strip / down, volume = plane / (uint)result.z;
   const int left = (int)(id - strip * across) * run.x, top = (int)(strip - plane * down) * run.y;
   return (Share){volume, plane - volume * result.z, top, min(top + run.y, result.y), left, min(left + run.x, result.x)};
