@@ -61,11 +61,7 @@ const speedsOverTwins: number[] = [];
 
 /** Sums up the races so far. */
 export function recordMeanSpeed(bench: Bench): void {
-  const count = speedsOverTwins.length;
-  if (count === 0) return;
-  const mean = speedsOverTwins.reduce((a, b) => a * b) ** (1 / count);
-  const title = `our speed over ${bench.pick("CuPy", "NumPy")}'s, the geometric mean of ${count} examples`;
-  bench.figure(title, mean, "×", { atLeast: bench.pick(3.5) });
+  bench.meanSpeed("examples", speedsOverTwins, bench.pick("CuPy", "NumPy"), bench.pick(3.5));
 }
 
 export async function raceExample<Answer>(bench: Bench, example: Example<Answer>): Promise<void> {

@@ -73,6 +73,13 @@ export class Bench {
     this.record({ kind: "figure", title, value, unit, ...bounds, met });
   }
 
+  /** Records the geometric mean of our speeds over a peer's, if there are any. */
+  meanSpeed(cases: string, speeds: readonly number[], peer: string, atLeast?: number): void {
+    if (speeds.length === 0) return;
+    const mean = Math.exp(speeds.reduce((total, speed) => total + Math.log(speed), 0) / speeds.length);
+    this.figure(`geometric mean of ${speeds.length} ${cases}`, mean, `× ${peer}`, { atLeast });
+  }
+
   note(title: string, text: string): void {
     this.record({ kind: "note", title, text });
   }

@@ -5,6 +5,7 @@ import { map, random } from "bun-opencl/algorithms";
 import type { ComputeDevice, DeviceArray } from "bun-opencl/compute";
 import { cholesky, eigh, inv, lstsq, qr, solve, svd } from "bun-opencl/linalg";
 import { arrayRace, arraySuite } from "../arrays/race.ts";
+import type { Suite } from "../harness/bench.ts";
 
 type Floats = DeviceArray<"float">;
 
@@ -114,4 +115,7 @@ for (const [size, sides] of Object.entries({ small: [256, 256], medium: [1024, 5
   }
 }
 
-export default arraySuite(cases);
+export default {
+  ...arraySuite(cases),
+  "geometric mean": (bench) => bench.meanSpeed("small batches", smallSpeeds, "the fastest peer", bench.pick(5)),
+} satisfies Suite;

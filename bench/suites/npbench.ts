@@ -57,15 +57,11 @@ function countLines(): number {
 }
 
 function summarize(bench: Bench): void {
-  const record = (peer: string, all: number[], bound: { atLeast?: number }) => {
-    const mean = Math.exp(all.reduce((total, speed) => total + Math.log(speed), 0) / all.length);
-    if (all.length > 0) bench.figure(`geometric mean of ${all.length} programs`, mean, `× ${peer}`, bound);
-  };
   const against = (peer: string) => speeds.flatMap((found) => found[peer] ?? []);
-  record("NumPy", against("NumPy"), {});
-  record("CuPy", against("CuPy"), { atLeast: 3 });
+  bench.meanSpeed("programs", against("NumPy"), "NumPy");
+  bench.meanSpeed("programs", against("CuPy"), "CuPy", 3);
   const best = speeds.filter((found) => "torch.compile" in found).map((found) => Math.min(...Object.values(found)));
-  record("the fastest peer", best, { atLeast: 1 });
+  bench.meanSpeed("programs", best, "the fastest peer", 1);
   bench.figure("lines of code", countLines(), "× NumPy's", { atMost: 1.3 });
 }
 

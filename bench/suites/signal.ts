@@ -64,10 +64,5 @@ export default {
     ]),
   ),
 
-  "geometric mean"(bench) {
-    if (speeds.length === 0) return;
-    const mean = speeds.reduce((a, b) => a * b) ** (1 / speeds.length);
-    const title = `our speed over the fastest peer's, the geometric mean of ${speeds.length} cases`;
-    bench.figure(title, mean, "×", { atLeast: bench.pick(4) });
-  },
+  "geometric mean": (bench) => bench.meanSpeed("cases", speeds, "the fastest peer", bench.pick(4)),
 } satisfies Suite;

@@ -126,8 +126,11 @@ const sweeps = Object.keys(ALGORITHMS).map((name) => [
 function summarize(bench: Bench, subject: string, cases: typeof speeds): void {
   const [worst] = cases.toSorted((a, b) => a[1] - b[1]);
   if (worst === undefined) return;
-  const mean = Math.exp(cases.reduce((total, [, speed]) => total + Math.log(speed), 0) / cases.length);
-  bench.figure(`${subject}: geometric mean of ${cases.length} cases`, mean, "× PyTorch");
+  bench.meanSpeed(
+    `cases of ${subject}`,
+    cases.map(([, speed]) => speed),
+    "PyTorch",
+  );
   bench.figure(`${subject}: worst case (${worst[0]})`, worst[1], "× PyTorch");
 }
 
