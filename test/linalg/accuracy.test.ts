@@ -68,10 +68,11 @@ describe("a work-group for each matrix", () => {
 describe("the largest matrices that the driver is quick with", () => {
   // Oclgrind finds the races of a GPU's kernels, which a CPU's driver would take minutes to compile.
   if (simulated) {
-    testCalls(parallel, "float", ["solve", "cholesky", "qr"], [67, [260, 3]], few);
+    testCalls(parallel, "float", ["solve", "lower", "cholesky", "qr"], [67, [260, 3]], few);
     testCalls(parallel, "float", ["eigh"], [41], few);
   } else {
     testCalls(gpu, "float", onGpu ? KERNELS : ["solve", "eigh"], [onGpu ? 500 : 150], { sides: 700, count: 2 });
+    if (onGpu) testCalls(gpu, "float", ["lower", "upper"], [500]);
     testCalls(gpu, "float", ["qr", "lstsq"], [[5000, 20]]);
     testCalls(onGpu ? gpu : serial, "float", ["qr"], [[4200, onGpu ? 100 : 20]], { count: 2 });
   }

@@ -1,7 +1,7 @@
 // Triangular systems. A team solves for a block on the diagonal, and a product takes the solution from the other rows.
 
 import { type Check, isSerial, type Planner } from "../../plan/index.ts";
-import { rowKernels } from "../shared/rows.ts";
+import { panelRows, panelWidth, rowKernels } from "../shared/rows.ts";
 import {
   blocksOf,
   PARTS,
@@ -17,7 +17,9 @@ import columns from "./columns.cl" with { type: "text" };
 import eliminate from "./eliminate-serial.cl" with { type: "text" };
 import source from "./substitute.cl" with { type: "text" };
 import serialSource from "./substitute-serial.cl" with { type: "text" };
+import vectorSource from "./substitute-vector.cl" with { type: "text" };
 
+const launchVectors = rowKernels({ "substitute-vector.cl": vectorSource });
 const launchRows = rowKernels({ "columns.cl": columns, "substitute.cl": source });
 const serialProgram = teamProgram({ "eliminate-serial.cl": eliminate, "substitute-serial.cl": serialSource });
 
@@ -48,18 +50,43 @@ function planBlock(planner: Planner, a: Stack, b: Stack, x: Stack, { isLower, is
   else launchRows(planner, "substitute", { ...work, rows: side, columns: side }, { ...named, ...sizes });
 }
 
+/** A GPU takes up to so many right-hand sides one by one, in blocks that are as long as a work-group. */
+const MOST_VECTORS = 4;
+
+function planVectors(planner: Planner, a: Stack, b: Stack, x: Stack, { isLower, isUnit, check }: Triangle): void {
+  const [[count, side, sides], { type }, { target }] = [sizesOf(b), b, planner];
+  const [jobs, defines] = [count * sides, { IS_LOWER: isLower }];
+  const work = {
+    type,
+    jobs,
+    rows: panelRows(target, jobs, side),
+    columns: panelWidth(target, type, side),
+    defines,
+    check,
+  };
+  launchVectors(planner, "substitute", work, {
+    ...stackArguments({ a, b, x }),
+    side,
+    sides,
+    is_unit: Number(isUnit ?? false),
+  });
+}
+
 /** Solves `a x = b` for a triangle of `a`. `x` may be `b`. */
 export function planTriangular(planner: Planner, a: Stack, b: Stack, x: Stack, triangle: Triangle): void {
   if (x.length === 0) return;
-  const blocks = blocksOf(sizesOf(a)[1], blockSide(planner.target, a.type));
+  const [[, side, sides], { target }] = [sizesOf(x), planner];
+  const width = blockSide(target, a.type);
+  const areVectors = !isSerial(target) && sides <= MOST_VECTORS && side > width;
+  const [plan, blocks] = [areVectors ? planVectors : planBlock, blocksOf(side, areVectors ? target.group : width)];
   if (blocks.length === 1) {
-    planBlock(planner, a, b, x, triangle);
+    plan(planner, a, b, x, triangle);
     return;
   }
   if (x !== b) planArrange(planner, b, x);
   for (const block of triangle.isLower ? blocks : blocks.reverse()) {
     const [solved, rest] = [submatrix(x, block), triangle.isLower ? ([block[1]] as const) : ([0, block[0]] as const)];
-    planBlock(planner, submatrix(a, block, block), solved, solved, triangle);
+    plan(planner, submatrix(a, block, block), solved, solved, triangle);
     planUpdate(planner, submatrix(x, rest), submatrix(a, rest, block), solved);
   }
 }
