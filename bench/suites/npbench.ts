@@ -8,6 +8,9 @@ import { CASES, inputsOf, type Name, run } from "../npbench/cases.ts";
 const sourceOf = (name: string) => readFileSync(new URL(`../npbench/${name}`, import.meta.url), "utf8");
 const PYTHON = sourceOf("programs.py");
 
+/** Functions from `exec` share one cache, and without the reset, any after the eighth would not be compiled. */
+const compiling = (name: string) => `torch.compiler.reset()\n${name} = torch.compile(${name}, dynamic=False)`;
+
 /** Our speed over each peer's, by program. */
 const speeds: Record<string, number>[] = [];
 
@@ -33,10 +36,7 @@ async function race(bench: Bench, name: Name): Promise<void> {
   const title = `${name} (${Object.values(inputs)[0]?.shape.join("×")})`;
   // A peer's process holds one job at a time, so PyTorch's two forms take a race each.
   const lineUps: Record<string, Rival>[] = onGpu
-    ? [
-        { CuPy: peer("cupy"), PyTorch: peer("torch") },
-        { "torch.compile": peer("torch", `${compiled} = torch.compile(${compiled}, dynamic=False)`) },
-      ]
+    ? [{ CuPy: peer("cupy"), PyTorch: peer("torch") }, { "torch.compile": peer("torch", compiling(compiled)) }]
     : [{ NumPy: peer("numpy") }];
   const found: Record<string, number> = {};
   for (const rivals of lineUps) {
