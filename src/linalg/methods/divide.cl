@@ -108,7 +108,20 @@ kernel GROUPED void deflate(MERGE_PARAMETERS) {
 // The sum of z²/(d - λ) over some poles, and its slope, at λ = origin + offset. It starts from the farthest.
 INLINE VECTOR(T, 2) secular_sum(global const T* d, global const T* z, int first, int step, uint count, T origin, T offset) {
   VECTOR(T, 2) sum = 0;
-  for (uint at = 0; at < count; at++) {
+  uint at = 0;
+#if GROUP == 1
+  // A compiler may not reorder a sum, and so would divide one element at a time.
+  VECTOR(T, 8) terms = 0, slopes = 0;
+  for (; at + 8 <= count; at += 8) {
+    const int i = step > 0 ? first + (int)at : first - (int)at - 7;
+    const VECTOR(T, 8) weights = vload8(0, z + i), ratios = weights / (vload8(0, d + i) - origin - offset);
+    terms += weights * ratios, slopes += ratios * ratios;
+  }
+  const VECTOR(T, 8) fours = (VECTOR(T, 8))(terms.lo + terms.hi, slopes.lo + slopes.hi);
+  const VECTOR(T, 4) twos = fours.even + fours.odd;
+  sum = twos.even + twos.odd;
+#endif
+  for (; at < count; at++) {
     const int i = first + step * (int)at;
     const T ratio = z[i] / (d[i] - origin - offset);
     sum += (VECTOR(T, 2))(z[i] * ratio, ratio * ratio);

@@ -8,6 +8,14 @@
 #define HELD ((PACKS_FOR(SIZE(MOST_ROWS, ROWS)) + LANES - 1) / LANES)
 #define HELD_PACKS(h, p, rows) _Pragma("unroll") for (uint h = 0, p = LANE; h < HELD; h++, p += LANES) if (p < PACKS_FOR(rows))
 
+// A CPU has too few registers for long columns, and loads those again.
+INLINE void turn(SPACE Pack* x, SPACE Pack* y, Pack held_x, Pack held_y, T cosine, T sine) {
+  const bool is_held = GROUP > 1 || HELD <= 2;
+  const Pack left = is_held ? held_x : *x, right = is_held ? held_y : *y;
+  *x = cosine * left - sine * right;
+  *y = sine * left + cosine * right;
+}
+
 // Rotates two columns, if `is_pair`. Gives whether they were further from their goal than rounding explains. `norm` is
 // that of the whole matrix, whose greatest element is near 1.
 INLINE bool rotate(Workspace w, uint i, uint j, bool is_pair, uint m, uint n, T norm) {
@@ -30,8 +38,8 @@ INLINE bool rotate(Workspace w, uint i, uint j, bool is_pair, uint m, uint n, T 
   if (!(fabs(gamma) > noise / 2)) return false;
   const T zeta = (beta - alpha) / (2 * gamma), tangent = copysign(1 / (fabs(zeta) + sqrt(1 + zeta * zeta)), zeta);
   const T cosine = 1 / sqrt(1 + tangent * tangent), sine = cosine * tangent;
-  HELD_PACKS(h, p, m) x[p] = cosine * ax[h] - sine * ay[h], y[p] = sine * ax[h] + cosine * ay[h];
-  HELD_PACKS(h, p, n) x[below + p] = cosine * vx[h] - sine * vy[h], y[below + p] = sine * vx[h] + cosine * vy[h];
+  HELD_PACKS(h, p, m) turn(x + p, y + p, ax[h], ay[h], cosine, sine);
+  HELD_PACKS(h, p, n) turn(x + below + p, y + below + p, vx[h], vy[h], cosine, sine);
   return fabs(gamma) > noise * (EIGENVALUES ? 2 * n : 4 + m / 4);
 }
 
