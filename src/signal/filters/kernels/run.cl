@@ -18,8 +18,9 @@ INLINE void stage(local T* own, int count, global const IN* next, long step, int
 INLINE void fold_run(T* totals, local const T* next, int stride, int count, global const T* taps, int step) {
   T ring[ROWS];
   EACH(r, ROWS - 1) ring[r] = *next, next += stride;
-  for (; count > 0; count -= ROWS) {
-    EACH(k, ROWS) if (k < count) {
+  // Intel's compiler for CPUs crashes if this counts down.
+  for (int done = 0; done < count; done += ROWS) {
+    EACH(k, ROWS) if (done + k < count) {
       ring[(k + ROWS - 1) % ROWS] = *next;
       const T tap = TAP(taps, 0);
       EACH(r, ROWS) totals[r] = FOLD(totals[r], ring[(k + r) % ROWS], tap);
