@@ -4,7 +4,7 @@ import { map, matmul, max, sum } from "../../src/algorithms/index.ts";
 import { lengthOf } from "../../src/layout/index.ts";
 import { cholesky } from "../../src/linalg/index.ts";
 import { sizesOf, targetFor } from "../../src/plan/index.ts";
-import { medianFilter } from "../../src/signal/index.ts";
+import { maximumFilter, medianFilter } from "../../src/signal/index.ts";
 import { setUp } from "../algorithms/support.ts";
 import { H100, setTarget, TARGETS, targetOf } from "../algorithms/targets.ts";
 
@@ -89,6 +89,16 @@ describe("a launch in parts", () => {
           3,
         ),
       (at) => Math.floor(at / 81),
+    ));
+
+  test("folds the windows of tiles", () =>
+    expectInParts(
+      () =>
+        maximumFilter(
+          array([80, 401], (at) => 99 - Math.floor(at / 401)),
+          3,
+        ),
+      (at) => 99 - Math.max(Math.floor(at / 401) - 1, 0),
     ));
 
   test("factors a batch", () => {

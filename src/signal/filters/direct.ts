@@ -36,6 +36,7 @@ import {
   placeOf,
   sharesIn,
   type Types,
+  workOf,
 } from "./pass.ts";
 import { tableOperand } from "./taps.ts";
 import { sizesOf } from "./volumes.ts";
@@ -120,10 +121,9 @@ function planWindow(planner: Planner, pass: WeightedPass): void {
 function launchTiles(kernels: Kernels, pass: WeightedPass, runs: number, piece: number, named: Named): void {
   const halo = (piece - 1) * sizesOf(pass.from).channels;
   const share = [1, kernels.rows, halo] as const;
-  kernels.launch("fold_tile", Math.ceil((sharesIn(pass.to, share) - halo) / (runs - halo)), {
-    ...{ ...argumentsOf(pass, share), ...tapArguments(pass) },
-    ...{ runs, halo, piece, ...named },
-  });
+  const groups = Math.ceil((sharesIn(pass.to, share) - halo) / (runs - halo));
+  const all = { ...argumentsOf(pass, share), ...tapArguments(pass), runs, halo, piece, ...named };
+  kernels.launch("fold_tile", groups, all, workOf(pass));
 }
 
 /** The work-items of a group that have a run along a row: as many for each channel. */

@@ -141,7 +141,7 @@ export function argumentsOf({ from, to, border, fill, window, before, scale = 1 
 /** The instructions for each sample of each window. Most filters take fewer, and a median by bits a few more. */
 const WORK_PER_SAMPLE = 32;
 
-const workOf = ({ to, window: [depth, height, width] }: Pass): number =>
+export const workOf = ({ to, window: [depth, height, width] }: Pass): number =>
   to.length * depth * height * width * WORK_PER_SAMPLE;
 
 /** For a kernel whose work-groups each have a share. */
