@@ -15,7 +15,7 @@ const canPoll = platformName !== "Oclgrind";
 const driverWith = standInDrivers();
 
 /** Runs `work(cl, { context, device, queue })`, whose `cl` unwraps each Result. Gives its values or its errors. */
-function withAndWithout(quirk, changes, work) {
+function withAndWithout(quirk, changes, work, others = {}) {
   const run = driverWith(changes);
   const script = `async (api) => {
     const cl = new Proxy(api, { get: (_, name) => (...args) => api.unwrap(api[name](...args)) });
@@ -28,7 +28,7 @@ function withAndWithout(quirk, changes, work) {
     }
   }`;
   const crash = ({ message }) => /The driver crashed: (.*)/.exec(message)?.[1] ?? message;
-  return Promise.all([true, false].map((isOn) => run(script, { quirks: { [quirk]: isOn } }).catch(crash)));
+  return Promise.all([true, false].map((isOn) => run(script, { quirks: { ...others, [quirk]: isOn } }).catch(crash)));
 }
 
 test.if(info.maxMemAllocSize > 2 ** 32 + 16)("a fill past 4 GiB does not wrap round", async () => {
@@ -179,7 +179,11 @@ test.if(canPoll).each([
     while (cl.contextInfo(context).referenceCount > 1) await Bun.sleep(5);
     return counts;
   }`;
-  expect(await withAndWithout("crashesOnEarlyKernelRelease", LAUNCHES, work)).toEqual([[1, 0], "early release"]);
+  // PoCL's workaround puts a marker on a queue that is still busy, which would hide the fault.
+  const results = await withAndWithout("crashesOnEarlyKernelRelease", LAUNCHES, work, {
+    abortsOnBinaryWhileRunning: false,
+  });
+  expect(results).toEqual([[1, 0], "early release"]);
 });
 
 test.if(canPoll)("with all of them on, the tests of events and lifetimes pass", async () => {
