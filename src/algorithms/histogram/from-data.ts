@@ -12,7 +12,7 @@ import {
   template,
 } from "../../plan/index.ts";
 import { foldCalculation } from "../reduce/fold.ts";
-import { type End, expressionOperator, extreme } from "../shared/operator.ts";
+import { expressionOperator } from "../shared/operator.ts";
 import { ownCode } from "../shared/own-code.ts";
 import { type FloatName, wider } from "../shared/scalars.ts";
 import { FLOATS } from "./by-edges.ts";
@@ -36,12 +36,6 @@ export function countInOwnRange({ counts, x, weights }: Counted, ends: readonly 
   const type = numericType("x.type", x.type);
   const numbers = ends.map((end) => (end === undefined ? null : numericArray(type, "The end", [Number(end)])));
   submit(x.gpu, IN_OWN_RANGE, { areGiven: numbers.map(Boolean) }, { reads: [x, weights], writes: [counts], numbers });
-}
-
-function planExtreme(planner: Planner, x: ScalarOperand, end: End, out: ScalarOperand): void {
-  const [{ shape }, operator] = [x, extreme(planner, x.type, end)];
-  const code = ownCode({ x: operator.type }, operator.type, "x");
-  planCalculation(planner, foldCalculation({ shape, axes: [...shape.keys()], code, operator }, [x], out));
 }
 
 /** The least and the greatest element in one pass. A NaN stays. */
@@ -75,13 +69,9 @@ const IN_OWN_RANGE = defineOperation("histogram", (given: Counting, { areGiven }
   return {
     plan(planner) {
       const [ends, edges] = [planner.allocate(type, 2), planner.allocate(REAL, bins + 1).storage];
-      if (!areGiven.includes(true)) planEnds(planner, x, ends);
-      else {
-        for (const [index, end] of (["min", "max"] as const).entries()) {
-          if (areGiven[index]) planFill(planner, ends.at(index), values[end]);
-          else planExtreme(planner, x, end, ends.at(index));
-        }
-      }
+      planEnds(planner, x, ends);
+      for (const [index, end] of (["min", "max"] as const).entries())
+        if (areGiven[index]) planFill(planner, ends.at(index), values[end]);
       const named = { bins, ends: ends.storage, edges, faults, not_finite: notFinite, crowded };
       edgesProgram(planner, type).launch("find_edges", Math.ceil(bins / EDGES_PER_GROUP), named);
       planCount(planner, given, { by: "edges", defines, named: { edges } });

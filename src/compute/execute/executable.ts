@@ -242,12 +242,11 @@ export class Executable {
   }
 
   run({ leases, bases }: Buffers, inputs: unknown[], name: string): void {
-    const { programs, tables } = this.#runtime;
-    const commands = this.#linkedAt === programs.evictions ? (this.#commands as Command[]) : this.link();
+    const commands = this.link();
     const buffers = new Array<Buffer>(this.#storages);
     for (const index of this.#used) buffers[index] = (leases[index] as Lease).buffer;
     runCommands(commands, { buffers, bases, inputs, scratch: [], name });
-    tables.trim();
+    this.#runtime.tables.trim();
   }
 
   #plan(): Schedule {

@@ -1,7 +1,8 @@
 // Reduces symmetric matrices to tridiagonal ones. See tridiagonal.cl.
 
+import { sizeOf } from "../../algorithms/internal.ts";
 import { isSerial, type Operand, type Planner, share } from "../../plan/index.ts";
-import { bytesOf, type Real, type Stack, submatrix } from "../shared/stack.ts";
+import { type Real, type Stack, submatrix } from "../shared/stack.ts";
 import { packWidth, pitchFor, teamProgram } from "../shared/team.ts";
 import reflectColumn from "./reflect-column.cl" with { type: "text" };
 import reflector from "./reflector.cl" with { type: "text" };
@@ -46,7 +47,7 @@ export function planTridiagonal(planner: Planner, matrices: Symmetric): Tridiago
   const named = { ...storages, per_matrix: (LEADING_COLUMNS + n) * pitch, pitch, n };
   const withLanes = (lanes: number) => program(planner, { type, space: "global", members: MEMBERS, lanes });
   const fillsDevice = count >= (isSerial(target) ? 1 : 0.25) * info.maxComputeUnits;
-  const lastSide = Math.sqrt((ONE_TEAM[fillsDevice ? "inBatch" : "alone"] * info.localMemSize) / bytesOf(type));
+  const lastSide = Math.sqrt((ONE_TEAM[fillsDevice ? "inBatch" : "alone"] * info.localMemSize) / sizeOf(type));
   let k = 0;
   for (; n - k > lastSide; k++) {
     const { launch, target: team } = withLanes(WARP);

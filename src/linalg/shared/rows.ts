@@ -2,6 +2,7 @@
 
 // Launches the GPU's kernels that keep rows in registers. See rows.cl.
 
+import { sizeOf } from "../../algorithms/internal.ts";
 import type { Defines, Files } from "../../codegen/index.ts";
 import {
   type Argument,
@@ -14,7 +15,7 @@ import {
   template,
 } from "../../plan/index.ts";
 import rowsSource from "./rows.cl" with { type: "text" };
-import { blocksOf, bytesOf, type Real, stackRecipe } from "./stack.ts";
+import { blocksOf, type Real, stackRecipe } from "./stack.ts";
 import { blockSide, isFew, packedLength, packWidth } from "./team.ts";
 import totalSource from "./total.cl" with { type: "text" };
 
@@ -32,7 +33,7 @@ export function panelWidth(target: Target, type: Real, rows: number): number {
   // Local memory has a row for each work-item, and a little more.
   const shared = powerOfTwoUpTo(target.info.localMemSize / (1.25 * target.group));
   const held = HELD_BYTES[target.ptx ? "ptx" : "other"] / powerOfTwoFrom(rows / target.group);
-  return Math.max(Math.min(widest, Math.min(shared, held) / bytesOf(type)), packWidth(target, type));
+  return Math.max(Math.min(widest, Math.min(shared, held) / sizeOf(type)), packWidth(target, type));
 }
 
 /** Panels first update only the others of their block. So the rest of the matrix is passed over less often. */
@@ -65,7 +66,7 @@ export function rowKernels(files: Files): LaunchRows {
     const lanes = Math.min(rows, group);
     const sizes = { LANES: lanes, HELD: rows / lanes, COLUMNS: columns, WIDTH: width };
     const all = { "total.cl": totalSource, "rows.cl": rowsSource, ...files };
-    return { group, ...stackRecipe(type, all, { PTX: target.ptx && group > 1, ...sizes, ...defines }) };
+    return { group, ...stackRecipe(type, all, { ...sizes, ...defines }) };
   });
   return (planner, kernel, { type, jobs, check, ...work }, named) => {
     const [width, columns] = [packWidth(planner.target, type), packedLength(planner.target, type, work.columns)];

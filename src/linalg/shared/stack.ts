@@ -2,7 +2,7 @@
 
 // A stack is a batch of matrices as the planners see it: a view of shape [count, rows, columns], with any strides.
 
-import { ownCode, productOf, realArithmetic } from "../../algorithms/internal.ts";
+import { ownCode, productOf, realArithmetic, sizeOf } from "../../algorithms/internal.ts";
 import { type Defines, FAULTS_SOURCE, type Files, type Recipe } from "../../codegen/index.ts";
 import { lengthOf, mergeAxes, type Shape } from "../../layout/index.ts";
 import {
@@ -26,7 +26,6 @@ export type Stack = Operand<Real>;
 export type Range = readonly [start?: number, end?: number];
 
 export const sizesOf = ({ shape }: Stack) => shape as readonly [count: number, rows: number, columns: number];
-export const bytesOf = (type: Real): number => (type === "float" ? 4 : 8);
 export const roundUp = (size: number, unit: number): number => Math.ceil(size / unit) * unit;
 
 export function submatrix(stack: Stack, rows: Range, columns: Range = []): Stack {
@@ -42,7 +41,7 @@ const LINE_BYTES = 64;
 
 /** Long rows start an odd number of cache lines apart, so that a column does not crowd into one set of the cache. */
 export function newStack(planner: Planner, type: Real, [count, rows, columns]: Shape): Stack {
-  const line = LINE_BYTES / bytesOf(type);
+  const line = LINE_BYTES / sizeOf(type);
   const lines = Math.ceil((columns as number) / line);
   const pitch = lines > 4 ? (lines | 1) * line : (columns as number);
   return submatrix(planner.allocate(type, [count as number, rows as number, pitch]), [], [0, columns as number]);

@@ -2,6 +2,7 @@
 
 // Chooses the team that works on each matrix of a batch, and where its workspace is. See team.cl.
 
+import { sizeOf } from "../../algorithms/internal.ts";
 import type { Defines, Files } from "../../codegen/index.ts";
 import {
   type Argument,
@@ -15,7 +16,7 @@ import {
   type Target,
   template,
 } from "../../plan/index.ts";
-import { bytesOf, type Real, stackRecipe } from "./stack.ts";
+import { type Real, stackRecipe } from "./stack.ts";
 import teamSource from "./team.cl" with { type: "text" };
 import totalSource from "./total.cl" with { type: "text" };
 
@@ -36,7 +37,7 @@ const WORK_PER_STEP = 64;
 const formOf = (target: Target) => (isSerial(target) ? "serial" : "other");
 
 export function packWidth(target: Target, type: Real): number {
-  return PACK_BYTES[formOf(target)] / bytesOf(type);
+  return PACK_BYTES[formOf(target)] / sizeOf(type);
 }
 
 /** The registers that hold so many elements. It is a power of two, so that few programs serve every size. */
@@ -132,7 +133,7 @@ function chooseTeam(target: Target, work: TeamWork): { team: Team; pitch: number
   const height = rows.reduce((a, b) => a + b);
   const isTiny =
     Math.max(...Object.values(sizes)) <= PRIVATE.side &&
-    height * columns * bytesOf(type) <= PRIVATE.bytes[formOf(target)];
+    height * columns * sizeOf(type) <= PRIVATE.bytes[formOf(target)];
   if (isTiny && jobs >= PRIVATE.jobs) {
     const constants = Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name.toUpperCase(), `${size}u`]));
     const fixed = { capacity: height * columns, defines: { ...defines, ...constants, PITCH: height } };
