@@ -87,25 +87,49 @@ kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
 
 #else
 
+// A CPU fetches ahead further when it reads from several places at once. Each is a run of neighbouring lines.
+#define LINES 4
+
+INLINE T total_of(ROW row) {
+#if WIDTH == 16
+  const VECTOR(T, 8) eight = row.lo + row.hi;
+#else
+  const ROW eight = row;
+#endif
+  const T4 four = eight.lo + eight.hi;
+  return (four.x + four.z) + (four.y + four.w);
+}
+
 // For a C with few rows or few columns, where both operands lie along k. Packing a panel would then cost more than
 // using it, so each element is a plain dot product. A work-item takes TILE_M of the long side.
 kernel GROUPED void matmul(PRODUCT_PARAMETERS) {
   const uint tiles = (max(m, n) - 1) / TILE_M + 1;
   const Product product = PRODUCT_AT(get_group_id(0) / tiles);
-  const Operand from_a = product.a, from_b = product.b;
-  const uint first = get_group_id(0) % tiles * TILE_M, end = min(first + TILE_M, max(m, n));
-  for (uint along = first; along < end; along++) {
-    for (uint across = 0; across < min(m, n); across++) {
-      const uint row = m < n ? across : along, column = m < n ? along : across;
-      Row sums = {0};
-      for (uint step = product.first_k; step < product.end_k; step += WIDTH) {
-        const uint width = min(product.end_k - step, (uint)WIDTH);
-        sums.whole += load_row(from_a, address_of(from_a, row, step), from_a.per_k, width) *
-                      load_row(from_b, address_of(from_b, column, step), from_b.per_k, width);
+  const Operand from_long = m < n ? product.b : product.a, from_short = m < n ? product.a : product.b;
+  const uint first = get_group_id(0) % tiles * TILE_M, end = min(first + TILE_M, from_long.sides);
+  const uint rest_k = product.end_k - (product.end_k - product.first_k) % WIDTH;
+  const uint apart = (end - first - 1) / LINES + 1;
+  for (uint along = first; along < first + apart; along++) {
+    for (uint across = 0; across < from_short.sides; across++) {
+      ROW sums[LINES] = {0};
+      for (uint step = product.first_k; step < rest_k; step += WIDTH) {
+        const ROW factors = load_row(from_short, address_of(from_short, across, step), from_short.per_k, WIDTH);
+#pragma unroll
+        for (uint i = 0; i < LINES; i++) {
+          sums[i] += factors * load_row(from_long, address_of(from_long, min(along + i * apart, end - 1), step), from_long.per_k, WIDTH);
+        }
       }
-      T sum = 0;
-      for (uint lane = 0; lane < WIDTH; lane++) sum += sums.lanes[lane];
-      store_one(PLACE_IN(product, row, column), sum ARGUMENTS);
+      T totals[LINES];
+#pragma unroll
+      for (uint i = 0; i < LINES; i++) totals[i] = total_of(sums[i]);
+#pragma unroll 1
+      for (uint i = 0, line = along; line < end; i++, line += apart) {
+        T sum = totals[i];
+        for (uint step = rest_k; step < product.end_k; step++) {
+          sum += load_one(from_short, address_of(from_short, across, step), 0) * load_one(from_long, address_of(from_long, line, step), 0);
+        }
+        store_one(m < n ? PLACE_IN(product, across, line) : PLACE_IN(product, line, across), sum ARGUMENTS);
+      }
     }
   }
 }
