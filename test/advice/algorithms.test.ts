@@ -60,6 +60,7 @@ followAdvice([
   ["such as { x }", () => map({ a: 1 }, "a"), () => map({ x: ints, a: 1 }, "a"), [1, 1, 1]],
   ["every array of a call must be on one", () => dot(ints, other.array("int", [1, 1, 1])), () => dot(ints, gpu.array("int", [1, 1, 1])), 6],
   ["pass the option border", () => stencil({ ints, k: 1 }, ({ ints, k }) => ints(k)), () => stencil({ ints, k: 1 }, ({ ints, k }) => ints(k), { border: 0 }), [2, 3, 0]],
+  ["Round it, with Math.floor", () => stencil(ints, (x) => x(1.5)), () => stencil(ints, (x) => x(Math.floor(1.5))), [2, 3]],
 
   ["cast() each that differs", () => dot(ints, reals), (message) => dot(...castFor(message, ints, reals)), 11],
   ["cast() each that differs", () => searchSorted(ints, reals), (message) => searchSorted(...castFor(message, ints, reals)), [0, 1, 2]],

@@ -123,7 +123,7 @@ test("refuses what it cannot do, and leaves out as it was", async () => {
       () => stencil({ x, k: 1 }, ({ x, k }) => x(k), { out: x }),
       /x\(k\) has an offset that is no constant.*option border/,
     ],
-    [() => stencil(x, (x) => x(0.5)), /no constant whole number/],
+    [() => stencil(x, (x) => x(0.5)), /needs a whole number/],
     [() => stencil(m, (m) => m(1)), /m\(1\) needs an offset for each axis, and the arrays have 2/],
     [() => stencil(x, (x) => x[1]), /no x\[1\]. Call a stencil's array with an offset/],
     [() => stencil(x, (x) => x + 1), /needs a number, and has a function/],

@@ -177,7 +177,7 @@ export function neighbours(
     const at = (offset: Expression, axis: number) => binary(context, "+", indexOn(axis), offset, node);
     if (context.border !== undefined) return byAxes.get(offsets.map(at));
     const indices = footprint.offsets.map(([least, most], axis) => {
-      const offset = fixedOffset(offsets[axis] as Expression, node);
+      const offset = fixedOffset(toWhole(context, offsets[axis] as Expression, node), node);
       footprint.offsets[axis] = [Math.min(least, offset), Math.max(most, offset)];
       return at(constant(offset), axis);
     });
