@@ -147,6 +147,11 @@ JS_INLINE double js_own_cosh(double x, bool is_float) {
   return halved + 0.25 / halved;
 }
 
+JS_INLINE double js_own_tanh(double x, bool is_float) {
+  const double a = fabs(x), grown = js_exp_less((js_pair){a > 20 ? 40 : 2 * a, 0}, 1, 0, is_float);
+  return copysign(grown / (grown + 2), x);
+}
+
 // The nearest whole number, for any size.
 JS_INLINE double js_whole_part(double size) { return size < 0x1p52 ? (size + 0x1p52) - 0x1p52 : size; }
 

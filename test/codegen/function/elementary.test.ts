@@ -7,7 +7,7 @@ import { randomFrom } from "./grammar.ts";
 const gpu = openForTests();
 afterAll(() => gpu.dispose());
 
-const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan".split(" ");
+const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan tanh".split(" ");
 const BODIES = [...UNARY.map((name) => `Math.${name}(x)`), "Math.atan2(x, y)", "Math.hypot(x, y)", "x ** y", "x % y"];
 
 const SPECIAL = [0, 0.5, 1, 2, 3, 2.5, 27, 1000, 89, 710, 745, Math.PI, Math.PI / 2, 2 ** 30, 2 ** 53, Infinity, NaN];

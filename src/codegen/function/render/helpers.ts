@@ -327,16 +327,13 @@ const elementaryFunction =
     return inline(heading, `return js_own_${name}(${parameters.join(", ")}, sizeof($) == 4);`);
   };
 
-const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan".split(" ");
-
-/** PoCL's own are fast, but may make any number of a NaN that is a constant. */
-const guardedFunction = (name: string): Template =>
-  inline(`$ js_own_${name}_$($ x)`, `return x == x ? ${name}(x) : x;`);
+const UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh expm1 log log10 log1p log2 sin sinh tan tanh".split(" ");
 
 /** By the name of OpenCL's function that each stands in for. */
 const OWN_MATH: Templates = Object.fromEntries([
   ...UNARY.map((name) => [name, elementaryFunction(name, ["x"])]),
-  ...["exp", "tanh"].map((name) => [name, guardedFunction(name)]),
+  // PoCL's own is fast, but may make any number of a NaN that is a constant.
+  ["exp", inline("$ js_own_exp_$($ x)", "return x == x ? exp(x) : x;")],
   ...["atan2", "hypot", "pow"].map((name) => [name, elementaryFunction(name, ["a", "b"])]),
   [
     "fmod",
