@@ -73,11 +73,11 @@ function peerFor(bench: Bench, { shape, axes, target }: Case): Record<string, Ri
   return bench.onGpu ? { PyTorch: { peer: "torch", ...rival } } : { NumPy: { peer: "numpy", ...rival } };
 }
 
-/** Like the peers, it allocates a result in each call. */
+/** Like the peers, it allocates a result in each call. A scope would drop a call whose result it does not return. */
 function repeating(gpu: ComputeDevice, transform: () => DeviceArray<"float" | "float2">): Local {
   return {
     run(repeats) {
-      for (let i = 0; i < repeats; i++) transform().dispose();
+      for (let i = 0; i < repeats; i++) gpu.scope(transform).dispose();
       gpu.finishSync();
     },
     result() {
