@@ -3,6 +3,7 @@ import type { Native } from "../object/native.ts";
 import { watchRelease } from "../object/poll.ts";
 import { outlastingWorker } from "../object/worker-end.ts";
 import { polledStatus } from "../queue/event-status.ts";
+import type { Gate } from "../queue/gate.ts";
 import type { GatedCommand, QueueStrategy } from "../queue/strategy.ts";
 
 // NVIDIA hands a command that waits for a user event to a thread of its own. That thread has segfaulted when things
@@ -14,9 +15,14 @@ interface Retained {
   readonly objects: readonly Native[];
   /** Each lets the end of a Worker free one memory object again. */
   readonly guards: readonly (() => void)[];
+  readonly gates: readonly Gate[];
+  readonly outOfOrder: boolean;
 }
 
 const commands = new Set<Retained>();
+
+/** Those that have waited for a gate, and may not have ended. */
+export const retainedCommands: ReadonlySet<Retained> = commands;
 
 function sweep(): boolean {
   for (const command of commands) {
@@ -29,13 +35,19 @@ function sweep(): boolean {
   return commands.size === 0;
 }
 
-function retainUntilDone(event: Address, waitList: readonly Address[], { objects, queue }: GatedCommand): void {
+function retainUntilDone(event: Address, waitList: readonly Address[], { objects, queue, gates }: GatedCommand): void {
   watchRelease(sweep);
   const events = [event, ...waitList];
   for (const each of events) cl.clRetainEvent(each);
   const memory = objects.filter((object) => queue.context.memoryAt.get(object.address) === object);
   const guards = memory.map(({ address }) => outlastingWorker(address));
-  commands.add({ events, guards, objects: objects.map((object) => object.hold()) });
+  commands.add({
+    events,
+    guards,
+    objects: objects.map((object) => object.hold()),
+    gates,
+    outOfOrder: queue.outOfOrder,
+  });
 }
 
 /** Wraps the C call itself, because only there is the final wait list known, with any latch in it. */

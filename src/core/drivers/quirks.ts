@@ -29,6 +29,8 @@ const QUIRKS = {
   crashesOnEarlyKernelRelease: NVIDIA,
   /** It adds a launch's offset to a work-item's local id in a signed 32-bit integer. */
   cutsOffsetsShort: NVIDIA,
+  /** In an out-of-order queue, a command can fail if it is enqueued just after a user event has failed another. */
+  failsUnrelatedCommands: NVIDIA,
   /** A fill's offset and size are counted in 32 bits. */
   fillsIn32Bits: NVIDIA,
   /** It segfaults when a sub-buffer is released before a newer one that overlaps it. */

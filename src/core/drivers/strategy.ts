@@ -3,6 +3,7 @@ import { type QueueStrategy, STANDARD } from "../queue/strategy.ts";
 import { FILLS_WITH_EVENTS, MACH_TICKS } from "./apple.ts";
 import { enqueueOnIntel } from "./failed-event/intel.ts";
 import { enqueueLatched, survivingFailedEvents } from "./failed-event/latch.ts";
+import { awaitFailedCommands } from "./failed-event/nvidia.ts";
 import { enqueueOnOclgrind } from "./failed-event/oclgrind.ts";
 import { enqueueOnPocl, repairQueues } from "./failed-event/pocl.ts";
 import { KERNELS_OUTLAST_LAUNCHES } from "./nvidia-kernel-release.ts";
@@ -30,7 +31,14 @@ export function strategyFor(quirks: Quirks): QueueStrategy {
   for (const [name, workaround] of Object.entries(WORKAROUNDS)) {
     if (quirks[name as keyof Quirks]) Object.assign(strategy, workaround);
   }
-  // This one wraps whichever way of enqueueing was chosen above.
-  if (quirks.needsObjectsUntilDone) strategy.enqueueGated = retainingUntilDone(strategy.enqueueGated);
+  // These add to whatever was chosen above.
+  const { enqueueGated, afterUserEvent } = strategy;
+  if (quirks.needsObjectsUntilDone) strategy.enqueueGated = retainingUntilDone(enqueueGated);
+  if (quirks.failsUnrelatedCommands) {
+    strategy.afterUserEvent = () => {
+      awaitFailedCommands();
+      afterUserEvent();
+    };
+  }
   return strategy;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { CL } from "../../../src/ffi/constants.ts";
 import { STATUS } from "../../../src/ffi/status.ts";
-import { info, platformName, version } from "../../support/device.ts";
+import { info, platformName, queuesRecover, version } from "../../support/device.ts";
 import { NVIDIA_WORKAROUNDS } from "../../support/quirks.ts";
 import { standInDrivers } from "../../support/stand-in.ts";
 import { runBun } from "../safety/isolate.ts";
@@ -143,6 +143,27 @@ test("the memory of a command that waited for a user event is kept until it has 
     return "released";
   });
   expect(results).toEqual(["released", "early release"]);
+});
+
+test.if(canPoll && queuesRecover)("a command does not share the failure of the one before it", async () => {
+  // The fill seems to fail only once its status has been asked for a few times.
+  const changes = {
+    globals: "static long doomed; static int polls;",
+    clEnqueueFillBuffer: "if (!doomed && a8) doomed = *(long*)a8;",
+    clSetUserEventStatus: "polls = 20;",
+    clGetEventInfo: `if (a0 == doomed && (int)a1 == ${CL.EVENT_COMMAND_EXECUTION_STATUS} && polls > 0 && polls--)
+      *(int*)a3 = ${CL.SUBMITTED};`,
+    clEnqueueReadBuffer: { before: 'if (polls > 0) fault("shared failure");' },
+  };
+  const work = (cl, { context, device }) => {
+    const queue = cl.createQueue(context, device, { outOfOrder: true });
+    const [buffer, gate] = [cl.createBufferFrom(context, Int32Array.of(5)), cl.createUserEvent(context)];
+    cl.fillBuffer(queue, buffer, Int32Array.of(1), { waitFor: [gate] });
+    cl.setUserEventStatus(gate, -1);
+    return cl.readBufferI32(queue, buffer, 1)[0];
+  };
+  const others = { needsObjectsUntilDone: true };
+  expect(await withAndWithout("failsUnrelatedCommands", changes, work, others)).toEqual([5, "shared failure"]);
 });
 
 const LAUNCHES = {
