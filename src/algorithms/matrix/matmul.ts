@@ -15,7 +15,7 @@ import {
 import { checkApart, withOutput } from "../shared/array-checks.ts";
 import { planComplexProduct } from "./complex.ts";
 import { boundOf, holds, integerArithmetic, overflowSite, planOverflowCheck } from "./integers.ts";
-import { isUsableAs, productOf, realArithmetic } from "./product.ts";
+import { isUsableAs, productOf, realArithmetic, withoutRepeats } from "./product.ts";
 import { type Factor, isShortAndThin, sumOfProducts } from "./sum-of-products.ts";
 import {
   checkFactor,
@@ -119,13 +119,6 @@ const LONG_LINE = 128;
 function hasLongLines(a: Factor, b: Factor): boolean {
   const strides = [a.strides.at(-1), b.strides.at(b.shape.length > 1 ? -2 : -1)];
   return (a.shape.at(-1) as number) >= LONG_LINE && strides.every((stride) => stride === 1);
-}
-
-/** A stack that repeats one matrix, as that one. Any copy of it is then made once. */
-function withoutRepeats(stack: Factor): Factor {
-  const { shape, strides } = stack;
-  const isRepeat = (size: number, axis: number) => size > 1 && axis < shape.length - 2 && strides[axis] === 0;
-  return stack.with({ ...stack.view, shape: shape.map((size, axis) => (isRepeat(size, axis) ? 1 : size)) });
 }
 
 /** With one more axis, of size 1. It counts from the end, as -1 for a new last axis. */

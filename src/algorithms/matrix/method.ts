@@ -4,6 +4,7 @@ import type { ScalarName } from "../../layout/index.ts";
 import { isSerial, type ScalarOperand, share, type Target } from "../../plan/index.ts";
 import { isFloat, sizeOf } from "../shared/scalars.ts";
 import { choosePlainTile, chooseTensorTile, type Sizes, type Tile, tilesOver } from "./matmul-tiles.ts";
+import { tensorCoresOf } from "./tensor-cores.ts";
 
 export type Matrix = ScalarOperand;
 
@@ -99,6 +100,17 @@ export function methodFor(
     if (tile) return { type: a.type === "half" ? "float" : "double", word, layouts, kernel: "tiles", tile };
   }
   return { type, word, layouts: layoutsWith(4), kernel: "tiles", tile: choosePlainTile(target, sizes, type) };
+}
+
+/** From these sizes, tensor cores lose more time on loading single halves than a copy takes. */
+const WORTH_PADDING = { side: 128, multiplications: 2 ** 29 };
+
+/** How long the rows of a copy of a matrix should be, if a product is quicker with that copy. */
+export function paddedWidth(target: Target, matrix: Matrix, { m, n, k, batches }: Sizes): number | undefined {
+  const piece = PIECE_BYTES / sizeOf("half");
+  const isLarge = Math.min(m, n) >= WORTH_PADDING.side && m * n * k * batches >= WORTH_PADDING.multiplications;
+  if (!isLarge || !tensorCoresOf(target) || layoutOf(matrix, -1, piece).piece > 1) return undefined;
+  return Math.ceil((matrix.shape.at(-1) as number) / piece) * piece;
 }
 
 /** The few thin tiles of such a product would only wait for memory, one panel after another. */

@@ -1,17 +1,27 @@
 // Plans a calculation that has a matrix product in it. The rest of the calculation is the product's epilogue: the
 // kernel that makes a sum also makes the results of it. For a plain product, the one result is the sum.
 
-import { byteRange, lengthOf, mergeAxes, rowMajorView, type ScalarName, type Shape } from "../../layout/index.ts";
+import {
+  byteRange,
+  type ElementType,
+  lengthOf,
+  mergeAxes,
+  rowMajorView,
+  type ScalarName,
+  type Shape,
+} from "../../layout/index.ts";
 import {
   applied,
   type Calculation,
   combining,
   loadsIn,
+  type Operand,
   type Placed,
   Planner,
   type Product,
   placed,
   planCalculation,
+  planCopy,
   rewritten,
   type Value,
   valuesIn,
@@ -26,7 +36,7 @@ import { isFloat, sizeOf, wider } from "../shared/scalars.ts";
 import { asInteger } from "./integers.ts";
 import { groupsFor, neighboursOf, productProgram, SERIAL_TILE } from "./kernels.ts";
 import { panelBytes, type Sizes } from "./matmul-tiles.ts";
-import { type Arithmetic, type Matrix, type Method, methodFor, slicing, suitsTotals } from "./method.ts";
+import { type Arithmetic, type Matrix, type Method, methodFor, paddedWidth, slicing, suitsTotals } from "./method.ts";
 import { REPORTED_BYTES } from "./tensor-cores.ts";
 import { precisionOf } from "./types.ts";
 
@@ -101,12 +111,34 @@ function converted(planner: Planner, matrix: Matrix, type: ScalarName): Matrix {
   return from === matrix ? to : to.with({ ...view, byteOffset, elementBytes });
 }
 
+/** A stack of halves, or a copy of it with zeros after each row. The kernel multiplies those, but never stores them. */
+function padded(planner: Planner, stack: Matrix, sizes: Sizes): Matrix {
+  const width = paddedWidth(planner.target, stack, sizes);
+  if (width === undefined) return stack;
+  const distinct = withoutRepeats(stack);
+  const copy = planner.filled(stack.type, distinct.shape.with(-1, width));
+  planCopy(planner, distinct, copy.slice(0, stack.shape.at(-1), { axis: -1 }));
+  return copy.broadcastTo(stack.shape.with(-1, width));
+}
+
+/** A stack that repeats one matrix, as that one. Any copy of it is then made once. */
+export function withoutRepeats<Type extends ElementType>(stack: Operand<Type>): Operand<Type> {
+  const { shape, strides } = stack;
+  const isRepeat = (size: number, axis: number) => size > 1 && axis < shape.length - 2 && strides[axis] === 0;
+  return stack.with({ ...stack.view, shape: shape.map((size, axis) => (isRepeat(size, axis) ? 1 : size)) });
+}
+
 /** The elements of `c`, which is the product of `a` and `b`. Neither is empty. */
 export function productOf(a: Matrix, b: Matrix, { type, shape }: Matrix, { factors, sums }: Arithmetic): Product {
   const plan: Product["plan"] = (planner, calculation) => {
     const stacks = stacksOf(converted(planner, a, factors[0]), converted(planner, b, factors[1]), shape);
     const value = valuesIn(calculation.results).find(({ is }) => is === "product") as Product;
-    planProduct(planner, { ...stacks, value, type, sums, shape }, calculation);
+    const areHalves = sums === "float" && factors.every((factor) => factor === "half");
+    const aligned = areHalves && {
+      a: padded(planner, stacks.a, stacks.sizes),
+      b: padded(planner, stacks.b, stacks.sizes),
+    };
+    planProduct(planner, { ...stacks, ...aligned, value, type, sums, shape }, calculation);
   };
   return { is: "product", type: type === "half" ? "float" : type, lookups: [a, b], plan };
 }

@@ -7,7 +7,7 @@ import { failure } from "../../../src/errors.ts";
 import { expectElements, expectRefusal, setUp } from "../support.ts";
 import { H100, setTarget } from "../targets.ts";
 
-const { open } = setUp();
+const { open, simulated } = setUp();
 
 /** An H100 whose tensor kernels do not build, and the bytes of local memory that each of those tried has wanted. */
 function refusing() {
@@ -38,6 +38,18 @@ test.each(["at once", "within prepare"])("a product falls back, %s, to less loca
   // Another type has kernels of its own, which may build.
   await expectElements(square(gpu, "float", 40), Array(40 * 40).fill(160));
   expect(tried().length).toBeGreaterThan(2);
+});
+
+test.skipIf(simulated)("halves that were padded for tensor cores give the same product without them", async () => {
+  const { gpu } = refusing();
+  const [m, k, n] = [515, 511, 1025];
+  const stack = gpu.array(
+    Float16Array.from({ length: 2 * m * k }, (_, at) => Math.floor(at / k) % 3),
+    { shape: [2, m, k] },
+  );
+  const rows = gpu.array(Float16Array.from({ length: n }, (_, at) => at % 2)).broadcastTo([k, n]);
+  const expected = Array.from({ length: 2 * m * n }, (_, at) => k * (Math.floor(at / n) % 3) * ((at % n) % 2));
+  await expectElements(matmul(stack, rows), expected);
 });
 
 test("any other error is thrown, and costs the device no kernel", async () => {

@@ -98,6 +98,7 @@ describe.each(targets)("%s target", (_, gpu) => {
         ? [
             [{ m: 2048, n: 2056, k: 136, transposeB: true }],
             [{ m: 1544, n: 1280, k: 72, transposeA: true }],
+            [{ m: 1027, n: 1025, k: 1023, transposeA: true }],
             [{ m: 40, n: 48, k: 5000 }],
             [{ m: 1, n: 4104, k: 1100 }],
             [{ m: 1000, n: 12, k: 200 }],
