@@ -22,15 +22,17 @@ const SHORT_TARGET = { length: 2 ** 16, perValue: 16 };
 
 /** Widening integers is worth it for a target of at most this length, with a value for every few of its elements. */
 const WIDENED_INTEGERS = { length: 2 ** 24, perValue: 4 };
+/** So few values are added sooner than two more kernels are launched. */
+const FEW_VALUES = 2 ** 12;
 
 /**
  * A GPU adds to part of a word by replacing the word, and starts again whenever another addition gets in first. `add`
  * adds the caller's values into a selection.
  */
 export function planAddingShortIntegers(planner: Planner, selection: Selection, add: (into: Selection) => void): void {
-  const { length, perValue } = WIDENED_INTEGERS;
-  if (selection.array.length <= Math.min(length, perValue * lengthOf(selection.shape)))
-    widened(planner, selection, "int", add);
+  const [{ length, perValue }, count] = [WIDENED_INTEGERS, lengthOf(selection.shape)];
+  const isWorthIt = count > FEW_VALUES && selection.array.length <= Math.min(length, perValue * count);
+  if (isWorthIt) widened(planner, selection, "int", add);
   else add(selection);
 }
 

@@ -62,8 +62,9 @@ export function scatter<Type extends ElementType>(
     if (overlap(target, input)) throw failure("InvalidArgument", `${name} overlaps target. Pass a copy() of ${name}.`);
   }
 
-  // Memory that has not been taken yet may turn out to have any size.
-  const hasWholeWords = (leaseOf(target).state?.byteSize ?? 1) % 4 === 0;
+  // The pool rounds most sizes up. To find out, a target that ends within a word takes its memory now.
+  const lease = leaseOf(target);
+  const hasWholeWords = op === "set" || lease.byteSize % 4 === 0 || lease.buffer.size % 4 === 0;
   submit(gpu, SCATTER, { op, axis, hasWholeWords }, { reads: [target, indices, given], writes: [target] });
   return target;
 }

@@ -103,11 +103,11 @@ describe.each(targets)("scatter of every kind, %s target", (_, gpu) => {
 
   test("bytes wrap without touching their neighbours, up to the end of the buffer", async () => {
     for (const size of [1, 4, 5, 6, 7]) {
-      const chosen = Array.from({ length: 300 * size }, (_, at) => at % size);
+      const chosen = Array.from({ length: 4200 * size }, (_, at) => at % size);
       using indices = gpu.array("short", chosen);
       using values = gpu.empty("char", chosen.length).fill(1);
       const target = gpu.empty("char", size).fill(-1);
-      await expectElements(scatter(target, indices, values, { op: "add" }), arrayOf("char", Array(size).fill(299)));
+      await expectElements(scatter(target, indices, values, { op: "add" }), arrayOf("char", Array(size).fill(4199)));
     }
   });
 
