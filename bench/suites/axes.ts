@@ -62,7 +62,8 @@ function plainBlur(a: Float32Array, [height, width]: Sides): Float32Array {
   const out = new Float32Array(a.length);
   for (let y = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
-      const [left, right] = [Math.max(x - 1, 0), Math.min(x + 1, width - 1)];
+      const left = Math.max(x - 1, 0);
+      const right = Math.min(x + 1, width - 1);
       let total = 0;
       for (let dy = -1; dy <= 1; dy++) {
         const row = Math.min(Math.max(y + dy, 0), height - 1) * width;

@@ -139,7 +139,8 @@ function search(size: Size, cupy?: number) {
     ...sized(size, ({ edges, x }: { edges: Float32Array; x: Float32Array }) => {
       const out = new Uint32Array(x.length);
       for (let i = 0; i < x.length; i++) {
-        let [low, high] = [0, edges.length];
+        let low = 0;
+        let high = edges.length;
         while (low < high) {
           const middle = (low + high) >>> 1;
           if ((edges[middle] as number) < (x[i] as number)) low = middle + 1;

@@ -71,7 +71,8 @@ function plainProduct(a: Float32Array, b: Float32Array, [, m, k, n]: Sizes): Flo
   for (let row = 0; row < a.length / k; row++) {
     const first = Math.floor(row / m) * k * n;
     for (let step = 0; step < k; step++) {
-      const [factor, from] = [a[row * k + step] as number, first + step * n];
+      const factor = a[row * k + step] as number;
+      const from = first + step * n;
       for (let column = 0, at = row * n; column < n; column++, at++)
         c[at] = (c[at] as number) + factor * (b[from + column] as number);
     }

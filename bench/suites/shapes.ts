@@ -129,7 +129,8 @@ const races = arraySuite({
     plain({ m }, inputs) {
       const [out, columns] = [new Float32Array(m.length), inputs.m.shape[1] as number];
       for (let start = 0, end = columns; start < m.length; start = end, end += columns) {
-        let [top, total] = [-Infinity, 0];
+        let top = -Infinity;
+        let total = 0;
         for (let at = start; at < end; at++) top = Math.max(top, m[at] as number);
         for (let at = start; at < end; at++) total += out[at] = Math.exp((m[at] as number) - top);
         for (let at = start; at < end; at++) out[at] = (out[at] as number) / total;

@@ -37,7 +37,8 @@ function alongAxis<Out extends TypedArray>(
 
 function plainArgsort(line: TypedArray): Uint32Array {
   const compare = (i: number, j: number) => {
-    const [a, b] = [line[i] as number, line[j] as number];
+    const a = line[i] as number;
+    const b = line[j] as number;
     return a < b ? -1 : a > b ? 1 : i - j;
   };
   return new Uint32Array(line.length).map((_, i) => i).sort(compare);
