@@ -35,6 +35,7 @@ import type { Block } from "../memory/block.ts";
 import type { Lease } from "../memory/lease.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Buffers } from "./call.ts";
+import { fillsFor } from "./fill.ts";
 
 /** Far enough from 0 that no view of a buffer reaches it. */
 const SOMEWHERE = 2 ** 40;
@@ -158,11 +159,13 @@ function linkStep(runtime: Runtime, step: Step, isAlone: boolean): Command {
     case "fill":
       return (frame) => {
         const [buffer, byteOffset] = placeOf(frame, step.to);
-        const pattern = (step.pattern instanceof Input ? resolved(frame, step.pattern) : step.pattern) as TypedArray;
-        const offset = byteOffset / pattern.byteLength;
-        hazards.run({ writes: [buffer] }, ({ waitFor, event }) =>
-          fillBuffer(queue, buffer, pattern, { waitFor, event, offset, count: step.to.length }),
-        );
+        const element = (step.pattern instanceof Input ? resolved(frame, step.pattern) : step.pattern) as TypedArray;
+        const fills = fillsFor(runtime.target, element, byteOffset / element.byteLength, step.to.length);
+        for (const [pattern, offset, count] of fills) {
+          hazards.run({ writes: [buffer] }, ({ waitFor, event }) =>
+            fillBuffer(queue, buffer, pattern, { waitFor, event, offset, count }),
+          );
+        }
       };
     case "copy":
       return (frame) => {

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { LONG_FILL } from "../../../src/compute/execute/fill.ts";
 import { struct } from "../../../src/compute/index.ts";
 import { NUMERIC_TYPES } from "../../../src/layout/elements.ts";
 import { info } from "../../support/device.ts";
@@ -27,6 +28,20 @@ test("every scalar and vector type round-trips, fills and zeroes", async () => {
     array.dispose();
     using zeros = gpu.zeros(name, 3);
     expect(zeros.readSync()).toEqual(new scalar.array(3 * lanes));
+  }
+});
+
+test("a long fill sets exactly its elements, wherever it starts and ends", () => {
+  for (const [type, value, start, length] of [
+    ["uchar", 7, 0, LONG_FILL],
+    ["uchar", 7, 15, LONG_FILL + 2],
+    ["short", -300, 3, LONG_FILL + 5],
+    ["float", 1.1, 4, LONG_FILL + 1],
+  ]) {
+    using array = gpu.zeros(type, LONG_FILL + 40);
+    array.slice(start, start + length).fill(value);
+    const found = array.readSync();
+    expect(Bun.deepEquals(found, new found.constructor(found.length).fill(value, start, start + length))).toBe(true);
   }
 });
 
