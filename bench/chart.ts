@@ -12,22 +12,25 @@ function text(x: number, y: number, content: string, attributes = ""): string {
   return `<text x="${x}" y="${y}" ${attributes}>${Bun.escapeHTML(content)}</text>`;
 }
 
-/** The races have different units, so each is scaled to its own fastest. */
+/** The bars follow the ratios, as the manual's table does. Each race is scaled to its own fastest. */
 function drawRace({ title, unit, ours, rivals }: RaceEntry, top: number): string[] {
-  const timings = [ours, ...rivals];
-  const fastest = Math.max(...timings.map(({ rate = 0 }) => rate));
+  const bars = [
+    { name: ours.name, length: 1, label: `${digits(ours.rate ?? 0)} ${unit}` },
+    ...rivals.map(({ name, speed }) => ({ name, length: 1 / speed, label: `we are at ${Number(digits(speed))}×` })),
+  ];
+  const longest = Math.max(...bars.map(({ length }) => length));
   const [algorithm = "", size = ""] = title.split(", ");
   return [
     text(MARGIN, top + 12, algorithm, 'font-weight="600"'),
     text(MARGIN, top + 12 + BAR.pitch, size, `fill="${COLORS.faint}"`),
-    ...timings.flatMap(({ name, rate = 0 }, row) => {
+    ...bars.flatMap(({ name, length, label }, row) => {
       const y = top + row * BAR.pitch;
-      const width = Math.round((BAR.longest * rate) / fastest);
+      const width = Math.round((BAR.longest * length) / longest);
       const color = row === 0 ? COLORS.ours : COLORS.rival;
       return [
         text(BAR.left - 8, y + 12, name, 'text-anchor="end"'),
         `<rect x="${BAR.left}" y="${y}" width="${width}" height="${BAR.height}" rx="2" fill="${color}"/>`,
-        text(BAR.left + width + 6, y + 12, `${digits(rate)} ${unit}`),
+        text(BAR.left + width + 6, y + 12, label),
       ];
     }),
   ];
