@@ -20,15 +20,19 @@ function race(type: "float" | "double", formula: string, expression: string) {
   // Each loop has a text of its own, so that the JIT sees one function and one type in it.
   const loop = new Function(
     "xs",
-    `const out = new Float${type === "float" ? 32 : 64}Array(xs.length);
-     for (let i = 0; i < xs.length; i++) { const x = xs[i]; out[i] = ${formula}; }
-     return out;`,
+    "out",
+    `/* ${type} */ for (let i = 0; i < xs.length; i++) { const x = xs[i]; out[i] = ${formula}; } return out;`,
   );
+  // Our result comes from a pool. A new one for the loop would add page faults, which can take longer than the function.
+  let out: Float32Array | Float64Array | undefined;
   return arrayRace({
     inputs: (gpu, pick) => ({ x: random(gpu, type, pick(2 ** 25, 2 ** 21), { seed: 1, min: 0.01, max: 0.99 }) }),
     ours: ({ x }) => map(x, fn),
     cupy: { expression },
-    plain: ({ x }) => loop(x),
+    plain({ x }) {
+      out ??= x.slice();
+      return loop(x, out);
+    },
     plainTarget: 2,
     tolerance: type === "float" ? 1e-5 : 1e-14,
   });
