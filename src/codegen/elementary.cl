@@ -1,5 +1,5 @@
-// The elementary functions, for a CPU whose driver calculates its own one element at a time. These have no branches and
-// no tables, so the compiler can vectorize the loop around them.
+// The elementary functions, for a CPU whose driver calculates its own one element at a time. These have no loops that
+// vary and no calls, so the compiler can vectorize the loop around them.
 //
 // Each reduces its argument to a short interval, and sums a Taylor series there. They all work in doubles. With
 // `is_float` they stop at about 30 bits. Otherwise they carry the leading terms in pairs of doubles, which keeps the
@@ -23,6 +23,12 @@ typedef struct { double high, low; } js_pair;
 JS_INLINE js_pair js_pair_sum(double a, double b) {
   const double high = a + b;
   return (js_pair){high, b - (high - a)};
+}
+
+// The same for any `a` and `b`.
+JS_INLINE js_pair js_any_sum(double a, double b) {
+  const double high = a + b, from_b = high - a;
+  return (js_pair){high, (a - (high - from_b)) + (b - from_b)};
 }
 
 JS_INLINE js_pair js_pair_product(js_pair a, js_pair b) {
@@ -225,10 +231,42 @@ JS_INLINE js_angle js_reduce_float(double size) {
   return (js_angle){size < INFINITY ? quarters : 0, {rest * M_PI_2, 0}};
 }
 
-// Past this, a double needs more digits of π than js_reduce_double has.
-#define JS_MANY_TURNS 0x1p30
+// The digits of 2/π, 53 bits at a time.
+constant double JS_TWO_OVER_PI[] = {
+  0x145f306dc9c882, 0x14a7f09d5f47d4, 0x1a6ee06db14acc, 0x13c439041fe516, 0x0757bd778ac36e, 0x091b8e909374b8,
+  0x00324977504e8c, 0x121cfe1deb1cb1, 0x0534e7dd1046be, 0x14baed1213a671, 0x18135a2fbf209c, 0x191d639835339f,
+  0x093908bf177bf2, 0x0a0ec7fe25fff7, 0x102cc07f79788c, 0x0b5a0a6d1f6d36, 0x0fd9e4f96136e9, 0x1d18fd9a797fa8,
+  0x16ba93dd63f5f2, 0x1f17b3d0739f78, 0x14a525d4d7f6bf, 0x0c47e357421580, 0x198237e3db5d5f,
+};
 
+JS_INLINE double js_less_turns(double quarters) {
+  return fma(js_whole_part(fabs(quarters) / 4), copysign(4.0, -quarters), quarters);
+}
+
+// Payne and Hanek's method. The pieces before `first` give only whole turns. Five more leave enough digits even for the
+// double that is nearest to a whole quarter. Their products are exact as pairs, and only the early ones can be large.
+JS_INLINE js_angle js_reduce_large(double size) {
+  const int last_bit = (int)(as_long(size) >> 52) - 1075, first = max(last_bit - 2, 0) / 53;
+  const double scaled = size * js_power_of_two(-53 * first);
+  double quarters = 0, unit = 1;
+  js_pair rest = {0, 0};
+#pragma unroll
+  for (int at = 0; at < 5; at++) {
+    unit *= 0x1p-53;
+    const double piece = JS_TWO_OVER_PI[first + at] * unit, high = scaled * piece, low = fma(scaled, piece, -high);
+    const js_pair sum = js_any_sum(rest.high, at < 2 ? js_less_turns(high) : high);
+    const double whole = at < 3 ? js_nearest(sum.high) : 0;
+    quarters += whole;
+    rest = js_any_sum(sum.high - whole, sum.low + rest.low + (at < 1 ? js_less_turns(low) : low));
+  }
+  const double whole = js_nearest(rest.high);
+  rest = js_pair_product(js_pair_sum(rest.high - whole, rest.low), JS_HALF_PI);
+  return (js_angle){size < INFINITY ? quarters + whole : 0, rest};
+}
+
+// Up to 2^30, three doubles of π are enough. A vectorized loop takes both ways, and any other is spared the long one.
 JS_INLINE js_angle js_reduce_double(double size) {
+  if (__builtin_expect(!(size < 0x1p30), 0)) return js_reduce_large(size);
   const double quarters = js_nearest(size * M_2_PI), near = fma(-quarters, JS_HALF_PI.high, size);
   const js_pair more = js_pair_product((js_pair){quarters, 0}, (js_pair){JS_HALF_PI.low, -0x1.f1976b7ed8fbcp-110});
   const js_pair rest = js_pair_sum(near, -more.high);
@@ -246,15 +284,14 @@ JS_INLINE js_pair js_sine(js_angle angle, int ahead, bool is_float) {
   return js_pair_sum(sign * (quarters & 1 ? head.high : r), sign * (quarters & 1 ? cosine_tail : sine_tail));
 }
 
-// Only doubles have a branch here, and so are not vectorized.
-#define JS_CIRCULAR(name, is_odd, value)                                            \
-  JS_INLINE double js_own_##name(double x, bool is_float) {                         \
-    if (!is_float && !(fabs(x) < JS_MANY_TURNS)) return name(x);                    \
-    const js_angle angle = is_float ? js_reduce_float(fabs(x)) : js_reduce_double(fabs(x)); \
-    return (is_odd ? copysign(1.0, x) : 1) * (value);                               \
-  }
-JS_CIRCULAR(sin, true, js_sine(angle, 0, is_float).high)
-JS_CIRCULAR(cos, false, js_sine(angle, 1, is_float).high)
-JS_CIRCULAR(tan, true, js_rounded(js_pair_quotient(js_sine(angle, 0, is_float), js_sine(angle, 1, is_float))))
+JS_INLINE js_angle js_reduce(double x, bool is_float) { return is_float ? js_reduce_float(fabs(x)) : js_reduce_double(fabs(x)); }
+
+JS_INLINE double js_own_sin(double x, bool is_float) { return copysign(1.0, x) * js_sine(js_reduce(x, is_float), 0, is_float).high; }
+JS_INLINE double js_own_cos(double x, bool is_float) { return js_sine(js_reduce(x, is_float), 1, is_float).high; }
+
+JS_INLINE double js_own_tan(double x, bool is_float) {
+  const js_angle angle = js_reduce(x, is_float);
+  return copysign(1.0, x) * js_rounded(js_pair_quotient(js_sine(angle, 0, is_float), js_sine(angle, 1, is_float)));
+}
 
 #endif

@@ -51,6 +51,20 @@ describe.if(settingsOf(gpu, {}).usesOwnMath)("the package's own Math", () => {
     }
   });
 
+  test("keeps its digits for angles of any size that are nearly whole quarters of a turn", async () => {
+    // The first is the nearest of all doubles. The cosines are from arithmetic in 1,500 bits.
+    const cases = [
+      [5.319372648326541e255, -4.687165924254628e-19],
+      [45.553093477052, -6.189806365883577e-19],
+      [14461176.67027838, -1.6985038298986004e-18],
+      [3067449762708522.5, -4.747952885292198e-17],
+      [1.5009538684273743e32, -5.218752111601071e-17],
+      [3.104181269033855e307, -6.46571876302612e-18],
+    ];
+    const found = await map(gpu.array(Float64Array.from(cases, ([x]) => x)), (x) => Math.cos(x)).read();
+    expect(cases.filter(([, cosine], i) => ulpsApart(found[i], cosine, 53, -1022) > 1)).toEqual([]);
+  });
+
   test.each([Float32Array, Float64Array])("is exact where a result is whole, in a %p", async (Numbers) => {
     const wholes = Numbers.from({ length: 11 }, (_, n) => n);
     const given = (of) => gpu.array(wholes.map(of));
