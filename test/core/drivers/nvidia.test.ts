@@ -149,7 +149,8 @@ test.if(canPoll && queuesRecover)("a command does not share the failure of the o
   // The fill seems to fail only once its status has been asked for a few times.
   const changes = {
     globals: "static long doomed; static int polls;",
-    clEnqueueFillBuffer: "if (!doomed && a8) doomed = *(long*)a8;",
+    // Intel's workaround enqueues fills of one byte around it.
+    clEnqueueFillBuffer: "if (a3 == 4) doomed = *(long*)a8;",
     clSetUserEventStatus: "polls = 20;",
     clGetEventInfo: `if (a0 == doomed && (int)a1 == ${CL.EVENT_COMMAND_EXECUTION_STATUS} && polls > 0 && polls--)
       *(int*)a3 = ${CL.SUBMITTED};`,
