@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isOpenCLError } from "../../src/index.ts";
+import { PYTHON, PYTHON_ENV } from "../support/python.ts";
 
 /** A folder for one test file, in which Python runs. */
 export function makeFolder() {
@@ -20,8 +21,9 @@ export function makeFolder() {
     /** What a script prints. */
     python(script) {
       const stdin = Buffer.from(`import io, json, struct, zipfile, numpy as np\n${script}`);
-      const { stdout, stderr } = Bun.spawnSync([process.env.PYTHON ?? "python3", "-W", "ignore", "-"], {
+      const { stdout, stderr } = Bun.spawnSync([PYTHON, "-W", "ignore", "-"], {
         cwd: folder,
+        env: PYTHON_ENV,
         stdin,
       });
       expect(stderr.toString()).toBe("");

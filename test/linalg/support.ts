@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { setUp } from "../algorithms/support.ts";
 import { setTarget, TARGETS, targetOf } from "../algorithms/targets.ts";
+import { PYTHON, PYTHON_ENV } from "../support/python.ts";
 
 const TYPES = { float: ["float32", Float32Array], double: ["float64", Float64Array] };
 
@@ -30,8 +31,8 @@ export function setUpDevices() {
 
 /** Starts reference.py. */
 export function setUpReference() {
-  const command = [process.env.PYTHON ?? "python3", join(import.meta.dir, "reference.py")];
-  const python = Bun.spawn(command, { stdin: "pipe", stderr: "inherit" });
+  const command = [PYTHON, join(import.meta.dir, "reference.py")];
+  const python = Bun.spawn(command, { env: PYTHON_ENV, stdin: "pipe", stderr: "inherit" });
   afterAll(() => void python.stdin.end());
   const lines = createInterface(Readable.fromWeb(python.stdout))[Symbol.asyncIterator]();
   const ask = async (...request) => {

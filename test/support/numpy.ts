@@ -3,8 +3,7 @@
 
 import { expect } from "bun:test";
 import { SCALARS } from "../../src/layout/elements.ts";
-
-const PYTHON = process.env.PYTHON ?? "python3";
+import { PYTHON, PYTHON_ENV } from "./python.ts";
 
 const DTYPES = {
   char: "int8",
@@ -120,7 +119,8 @@ export class NumPy {
   /** Runs Python, compares all the pairs, and frees the inputs. */
   async check() {
     using _inputs = this.#owned;
-    const python = Bun.spawn([PYTHON, "-"], { stdin: Buffer.from(PRELUDE + this.#lines.join("\n")), stderr: "pipe" });
+    const stdin = Buffer.from(PRELUDE + this.#lines.join("\n"));
+    const python = Bun.spawn([PYTHON, "-"], { env: PYTHON_ENV, stdin, stderr: "pipe" });
     const [output, errors] = await Promise.all([python.stdout.text(), python.stderr.text()]);
     expect(errors, "PYTHON must name an interpreter that has NumPy").toBe("");
     const answers = output.trim().split("\n").map(JSON.parse);
