@@ -28,7 +28,7 @@ export interface Case<Inputs extends Arrays> {
   ours(inputs: Inputs): Outcome | Promise<Outcome>;
   torch?: Python;
   cupy?: Python;
-  /** Off a GPU, in place of `plain`. `library` names it in the report, if its setup imports another. */
+  /** Off a GPU. `library` names it in the report, if its setup imports another. */
   numpy?: Python & { library?: string };
   /** On a GPU: a call of ours that only reads the same memory, and the least that the speed over its own should be. */
   onePass?: { run(inputs: Inputs): Outcome | Promise<Outcome>; target?: number };
@@ -184,11 +184,12 @@ async function run<Inputs extends Arrays>(bench: Bench, title: string, race: Cas
     ours,
     rivals: onGpu
       ? peers
-      : race.numpy
-        ? { [race.numpy.library ?? "NumPy"]: peer("numpy", race.numpy) }
-        : { "plain loop": loop },
+      : {
+          ...(race.numpy && { [race.numpy.library ?? "NumPy"]: peer("numpy", race.numpy) }),
+          ...(race.plain && { "plain loop": loop }),
+        },
     check,
   });
-  const speeds = timings.filter(({ name }) => name !== "one pass").map(({ speed }) => speed);
+  const speeds = timings.filter(({ name }) => name !== "one pass" && name !== "plain loop").map(({ speed }) => speed);
   if (speeds.length > 0) race.onSpeed?.(Math.min(...speeds), timings.find(({ name }) => name === "one pass")?.speed);
 }

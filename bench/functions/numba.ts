@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Absent } from "../harness/build.ts";
 import { bytesOf } from "../harness/data.ts";
+import { PYTHON } from "../harness/peer.ts";
 import { SHA_K } from "./kernels.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -23,7 +24,7 @@ export function timeInNumba(name: string, workload: Workload, outBytes: number):
       inputs: Object.keys(inputs),
       roundConstants: SHA_K,
     };
-    const python = Bun.which(process.env.PYTHON ?? "python3");
+    const python = Bun.which(PYTHON);
     if (python === null) throw new Absent("there is no Python");
     const { exitCode, stdout, stderr } = Bun.spawnSync([
       python,

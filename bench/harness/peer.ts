@@ -121,10 +121,12 @@ function attach(library: string, { exchange, queue }: Venue): Connection {
   };
 }
 
+/** The interpreter that has the peers. */
+export const PYTHON = process.env.PYTHON ?? "python3";
+
 async function spawnPython([script, ...args]: [string, ...string[]], venue: Venue): Promise<Connection> {
-  const python = process.env.PYTHON ?? "python3";
-  if (!Bun.which(python)) throw new Absent(`${python} is not on PATH`);
-  return spawn([python, join(PEER_SOURCES, script), ...args], venue);
+  if (!Bun.which(PYTHON)) throw new Absent(`${PYTHON} is not on PATH`);
+  return spawn([PYTHON, join(PEER_SOURCES, script), ...args], venue);
 }
 
 /** CUDA is a peer only on the cards that it runs on. */

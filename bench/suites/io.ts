@@ -1,4 +1,5 @@
 // Loading files that are in the system's cache: against cupy.load on a GPU, and elsewhere against np.load.
+
 import { mkdtempDisposableSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,6 +9,7 @@ import { load, save } from "bun-opencl/io";
 import { agreesWith } from "../arrays/race.ts";
 import type { Bench, Suite } from "../harness/bench.ts";
 import { runBun } from "../harness/child.ts";
+import { PYTHON } from "../harness/peer.ts";
 import { measureStall } from "../harness/stall.ts";
 
 const temporaryFolder = () => mkdtempDisposableSync(join(tmpdir(), "bun-opencl-bench-"));
@@ -34,7 +36,7 @@ async function race(bench: Bench, title: string, { write, theirs, extension, par
   const path = join(folder.path, `file.${extension}`);
   const length = bench.pick(...mebibytes) * 2 ** 18;
   const prelude = `import numpy as np\npath, n, parts = ${JSON.stringify(path)}, ${length}, ${parts}\n`;
-  await Bun.$`${process.env.PYTHON ?? "python3"} -c ${`${prelude}x = ${VALUES}\n${write}`}`;
+  await Bun.$`${PYTHON} -c ${`${prelude}x = ${VALUES}\n${write}`}`;
 
   let loaded: DeviceArray<ScalarName> | (Record<string, DeviceArray<ScalarName>> & Disposable) | undefined;
   async function loadAgain() {

@@ -13,12 +13,11 @@ import { platformInfo, unwrap } from "bun-opencl";
 import type { Bench, Suite } from "../harness/bench.ts";
 import { Absent } from "../harness/build.ts";
 import { runBun } from "../harness/child.ts";
-import { runsCuda } from "../harness/peer.ts";
+import { PYTHON, runsCuda } from "../harness/peer.ts";
 import { compare, interleave, median } from "../harness/race.ts";
 import type { Work } from "../startup/first-calls.ts";
 
 const PROGRAMS = join(import.meta.dir, "../startup");
-const PYTHON = process.env.PYTHON ?? "python3";
 const EXPECTED = "sum 499500";
 const ROUNDS = { cold: 2, warm: 5 };
 /** XDG_CACHE_HOME covers PyOpenCL's caches and Bun's. */
