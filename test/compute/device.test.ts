@@ -88,6 +88,8 @@ test("rounds of opening and disposing leave no driver object", async () => {
     await using gpu = openForTests({ profiling: true, outOfOrder: info.queueOnHostProperties.includes("outOfOrder") });
     await gpu.zeros("float", 100).copy().read(gpu.hostArray("float", 100));
   }
+  // On a busy GPU, the last releases wait for the device.
+  for (let ms = 0; ms < 5000 && cl.unwrap(cl.liveHandleCount()) > before; ms += 5) await Bun.sleep(5);
   expect(cl.unwrap(cl.liveHandleCount())).toBeLessThanOrEqual(before);
 });
 
