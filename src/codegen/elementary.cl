@@ -46,26 +46,36 @@ JS_INLINE double js_rounded(js_pair a) { return a.high + a.low; }
 // The nearest whole number, for up to 2^51.
 JS_INLINE double js_nearest(double x) { return (x + 0x1.8p52) - 0x1.8p52; }
 
-JS_INLINE double js_power_of_two(int k) { return as_double((long)(k + 1023) << 52); }
+// The same as an integer. Unlike a cast, it is defined for NaN.
+JS_INLINE long js_nearest_long(double x) { return as_ulong(x + 0x1.8p52) - as_ulong(0x1.8p52); }
 
-// These two loops have fixed bounds, so that they are unrolled before a caller's constants choose among their terms.
+JS_INLINE double js_power_of_two(long k) { return as_double(((ulong)k + 1023) << 52); }
+
+// A series is summed from its last term, in two halves that take turns. Each step then waits for only half of the others.
+// The loops have fixed bounds, so that they are unrolled before a caller's constants choose among their terms.
+typedef struct { double even, odd; int terms; } js_series;
+
+JS_INLINE js_series js_prepend(js_series to, double coefficient, double z) {
+  return (js_series){to.terms < 2 ? coefficient : fma(to.odd, z * z, coefficient), to.even, to.terms + 1};
+}
 
 // 1/first + z/(first + 2) + z²/(first + 4) + …
 JS_INLINE double js_odd_series(double z, int first, int last) {
-  double sum = 0;
+  js_series sum = {0};
 #pragma unroll
-  for (int n = 43; n > 0; n -= 2) sum = n == last ? 1.0 / n : n >= first ? fma(sum, z, 1.0 / n) : sum;
-  return sum;
+  for (int n = 43; n > 0; n -= 2) if ((n >= first) & (n <= last)) sum = js_prepend(sum, 1.0 / n, z);
+  return fma(sum.odd, z, sum.even);
 }
 
 // 1/first! + z/(first + step)! + z²/(first + 2 step)! + …
 JS_INLINE double js_factorial_series(double z, int first, int last, int step) {
-  double sum = 0, factorial = 6402373705728000; // 18!
+  js_series sum = {0};
+  double factorial = 6402373705728000; // 18!
 #pragma unroll
   for (int n = 18; n > 0; factorial /= n--) {
-    sum = n == last ? 1 / factorial : (n >= first) & ((n - first) % step == 0) ? fma(sum, z, 1 / factorial) : sum;
+    if ((n >= first) & (n <= last) & ((n - first) % step == 0)) sum = js_prepend(sum, 1 / factorial, z);
   }
-  return sum;
+  return fma(sum.odd, z, sum.even);
 }
 
 // For a positive, finite x = 2^k (1 + f). With s = f / (2 + f), log(1 + f) = 2 (s + s³/3 + s⁵/5 + …).
@@ -127,16 +137,20 @@ JS_INLINE double js_own_atanh(double x, bool is_float) {
 
 // (e^x - less) 2^shift, where `less` is 0 or 1. With x = k log(2) + r, e^x = 2^k (1 + r + r²/2! + …).
 JS_INLINE double js_exp_less(js_pair x, int less, int shift, bool is_float) {
-  const double least = less ? -40 : -750, most = 750;
-  const double high = x.high > least ? (x.high < most ? x.high : most) : least, low = high == x.high ? x.low : 0;
+  const double most = is_float ? 200 : 750, least = less ? -40 : -most;
+  const double above = x.high < least ? least : x.high, high = above > most ? most : above;
   const double whole = js_nearest(high * M_LOG2E);
-  const int k = whole, halfway = (k + shift) >> 1;
-  const js_pair r = {fma(-whole, JS_LN2.high, high), fma(-whole, JS_LN2.low, low)};
-  const double near = js_rounded(r), tail = fma(near * near, js_factorial_series(near, 2, is_float ? 9 : 14, 1), r.low);
+  const long k = js_nearest_long(high * M_LOG2E), halfway = (k + shift) >> 1;
+  if (is_float) {
+    const double r = fma(-whole, M_LN2, high), power = js_power_of_two(k + shift);
+    return fma(js_factorial_series(r, 1, 8, 1), r * power, less ? power - js_power_of_two(shift) : power);
+  }
+
+  const js_pair r = {fma(-whole, JS_LN2.high, high), fma(-whole, JS_LN2.low, high == x.high ? x.low : 0)};
+  const double near = js_rounded(r), tail = fma(near * near, js_factorial_series(near, 2, 14, 1), r.low);
   const js_pair head = js_pair_sum(less ? 1 - js_power_of_two(k < 60 ? -k : -60) : 1, r.high);
-  const double unscaled = head.high + (is_float ? tail : head.low + tail);
   // The power may be too large or too small for one double.
-  return x.high == x.high ? unscaled * js_power_of_two(halfway) * js_power_of_two(k + shift - halfway) : x.high;
+  return (head.high + (head.low + tail)) * js_power_of_two(halfway) * js_power_of_two(k + shift - halfway);
 }
 
 JS_INLINE double js_own_expm1(double x, bool is_float) {
@@ -172,13 +186,18 @@ JS_INLINE double js_own_pow(double base, double exponent, bool is_float) {
   return exponent == 0 ? 1 : has_no_root ? NAN : is_odd ? copysign(power, base) : power;
 }
 
+// Dividing the bits by -3 gives 1 / cbrt(a) to 4%. Each step takes that error e to about e⁴, by the series of (1 - e)^(-1/3).
 JS_INLINE double js_own_cbrt(double x, bool is_float) {
-  const double a = fabs(x), third = js_log_pair(a < DBL_MIN ? a * 0x1p54 : a, true).high / 3;
-  const double near = js_exp_less((js_pair){third, 0}, 0, 0, true) * (a < DBL_MIN ? 0x1p-18 : 1);
-  // A step of Newton's method doubles the digits.
-  const js_pair square = js_pair_quotient((js_pair){a < 1 ? a * 0x1p60 : a, 0}, (js_pair){a < 1 ? near * 0x1p60 : near, 0});
-  const double root = is_float ? near : near + (fma(-near, near, square.high) + square.low) / (3 * near);
-  return (a > 0) & (a < INFINITY) ? copysign(root, x) : x;
+  const double size = fabs(x), a = size * (size < 1 ? 0x1p180 : 0x1p-180);
+  double inverse = as_double((ulong)(0x553ef0ffu - (uint)(as_ulong(a) >> 32) / 3) << 32);
+#pragma unroll
+  for (int step = 0; step < 2; step++) {
+    const double e = fma(-a * inverse, inverse * inverse, 1.0);
+    inverse = fma(inverse * e, fma(fma(14.0 / 81, e, 2.0 / 9), e, 1.0 / 3), inverse);
+  }
+  const js_pair near = {a * (inverse * inverse), 0}, cube = js_pair_product(js_pair_product(near, near), near);
+  const double root = is_float ? near.high : fma((a - cube.high) - cube.low, inverse * inverse * (1.0 / 3), near.high);
+  return (size > 0) & (size < INFINITY) ? copysign(root * (size < 1 ? 0x1p-60 : 0x1p60), x) : x;
 }
 
 JS_INLINE double js_own_hypot(double x, double y, bool is_float) {
@@ -216,19 +235,17 @@ JS_INLINE double js_own_asin(double x, bool is_float) { return js_own_atan2(x, s
 JS_INLINE double js_own_acos(double x, bool is_float) { return js_own_atan2(sqrt(fma(-x, x, 1.0)), x, is_float); }
 
 // An angle as whole quarters of a turn, and the rest.
-typedef struct { int quarters; js_pair rest; } js_angle;
+typedef struct { long quarters; js_pair rest; } js_angle;
 
-// Each piece of 2/π is so short that its product with a float is exact, so whole turns drop out exactly, at any size.
+// A large float is a multiple of a power of two, so the leading digits of 2/π give it only whole turns. These leave them out.
 JS_INLINE js_angle js_reduce_float(double size) {
-  const double pieces[] = {0xa2f9836p-28, 0xe4e4415p-56, 0x29fc275p-84, 0x7d1f534p-112, 0xddc0db6p-140, 0x295993cp-168, 0x439041fp-196};
-  double quarters = 0, rest = 0;
-#pragma unroll
-  for (int at = 0; at < 7; at++) {
-    const double turns = size * (pieces[at] / 4), sum = fma(turns - js_whole_part(turns), 4.0, rest), whole = js_nearest(sum);
-    quarters += whole;
-    rest = sum - whole;
-  }
-  return (js_angle){size < INFINITY ? quarters : 0, {rest * M_PI_2, 0}};
+  js_pair digits = {M_2_PI, -0x1.6b01ec5417056p-55};
+  if (size >= 0x1p46) digits = (js_pair){0x1.b727220a94fe1p-23, 0x1.d5f47d4d37703p-78};
+  if (size >= 0x1p67) digits = (js_pair){0x1.054a7f09d5f48p-46, -0x1.596447e493ad5p-101};
+  if (size >= 0x1p88) digits = (js_pair){0x1.fc2757d1f534ep-64, -0x1.1f924eb53361ep-119};
+  if (size >= 0x1p109) digits = (js_pair){0x1.f47d4d377036ep-86, -0x1.d6a66c3bc6fbep-140};
+  const double rest = fma(size, digits.low, fma(size, digits.high, -js_nearest(size * digits.high)));
+  return (js_angle){js_nearest_long(size * digits.high), {rest * M_PI_2, 0}};
 }
 
 // The digits of 2/π, 53 bits at a time.
@@ -261,7 +278,7 @@ JS_INLINE js_angle js_reduce_large(double size) {
   }
   const double whole = js_nearest(rest.high);
   rest = js_pair_product(js_pair_sum(rest.high - whole, rest.low), JS_HALF_PI);
-  return (js_angle){size < INFINITY ? quarters + whole : 0, rest};
+  return (js_angle){js_nearest_long(quarters + whole), rest};
 }
 
 // Up to 2^30, three doubles of π are enough. A vectorized loop takes both ways, and any other is spared the long one.
@@ -270,17 +287,22 @@ JS_INLINE js_angle js_reduce_double(double size) {
   const double quarters = js_nearest(size * M_2_PI), near = fma(-quarters, JS_HALF_PI.high, size);
   const js_pair more = js_pair_product((js_pair){quarters, 0}, (js_pair){JS_HALF_PI.low, -0x1.f1976b7ed8fbcp-110});
   const js_pair rest = js_pair_sum(near, -more.high);
-  return (js_angle){quarters, {rest.high, rest.low - more.low}};
+  return (js_angle){js_nearest_long(size * M_2_PI), {rest.high, rest.low - more.low}};
 }
 
 // The sine of an angle that is `ahead` quarters further on.
 JS_INLINE js_pair js_sine(js_angle angle, int ahead, bool is_float) {
   const double r = angle.rest.high, low = angle.rest.low, z = r * r;
-  const js_pair head = js_pair_sum(1, -z / 2);
-  const double sine_tail = fma(-r * z, js_factorial_series(-z, 3, is_float ? 11 : 17, 2), low * head.high);
-  const double cosine_tail = fma(z * z, js_factorial_series(-z, 4, is_float ? 12 : 18, 2), head.low - r * low);
-  const int quarters = angle.quarters + ahead;
+  const long quarters = angle.quarters + ahead;
   const double sign = quarters & 2 ? -1 : 1;
+  if (is_float) {
+    const double sine = r * js_factorial_series(-z, 1, 11, 2), cosine = fma(-z, js_factorial_series(-z, 2, 10, 2), 1.0);
+    return (js_pair){sign * (quarters & 1 ? cosine : sine), 0};
+  }
+
+  const js_pair head = js_pair_sum(1, -z / 2);
+  const double sine_tail = fma(-r * z, js_factorial_series(-z, 3, 17, 2), low * head.high);
+  const double cosine_tail = fma(z * z, js_factorial_series(-z, 4, 18, 2), head.low - r * low);
   return js_pair_sum(sign * (quarters & 1 ? head.high : r), sign * (quarters & 1 ? cosine_tail : sine_tail));
 }
 
@@ -291,7 +313,8 @@ JS_INLINE double js_own_cos(double x, bool is_float) { return js_sine(js_reduce(
 
 JS_INLINE double js_own_tan(double x, bool is_float) {
   const js_angle angle = js_reduce(x, is_float);
-  return copysign(1.0, x) * js_rounded(js_pair_quotient(js_sine(angle, 0, is_float), js_sine(angle, 1, is_float)));
+  const js_pair quotient = js_pair_quotient(js_sine(angle, 0, is_float), js_sine(angle, 1, is_float));
+  return copysign(1.0, x) * (is_float ? quotient.high : js_rounded(quotient));
 }
 
 #endif

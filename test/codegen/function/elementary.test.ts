@@ -65,6 +65,27 @@ describe.if(settingsOf(gpu, {}).usesOwnMath)("the package's own Math", () => {
     expect(cases.filter(([, cosine], i) => ulpsApart(found[i], cosine, 53, -1022) > 1)).toEqual([]);
   });
 
+  test("keeps the digits of a float that is nearly whole quarters of a turn, at any size", async () => {
+    // The nearest floats in each range that has its own digits of 2/π, and near the end of that range.
+    const xs = Float32Array.of(
+      252.898209,
+      2.19993846e10,
+      6.82958478e13,
+      1.52826894e17,
+      9.86037894e19,
+      4.63818338e25,
+      1.85527335e26,
+      7.72917892e28,
+      3.7669467e32,
+      4.3865579e33,
+      2.52291757e38,
+    );
+    const { sin, cos } = map(gpu.array(xs), (x) => ({ sin: Math.sin(x), cos: Math.cos(x) }));
+    const [sines, cosines] = [await sin.read(), await cos.read()];
+    const isWrong = (found, expected) => ulpsApart(found, Math.fround(expected), 24, -126) > 1;
+    expect([...xs].filter((x, i) => isWrong(sines[i], Math.sin(x)) || isWrong(cosines[i], Math.cos(x)))).toEqual([]);
+  });
+
   test.each([Float32Array, Float64Array])("is exact where a result is whole, in a %p", async (Numbers) => {
     const wholes = Numbers.from({ length: 11 }, (_, n) => n);
     const given = (of) => gpu.array(wholes.map(of));
