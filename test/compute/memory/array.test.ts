@@ -37,6 +37,8 @@ test("a long fill sets exactly its elements, wherever it starts and ends", () =>
     ["uchar", 7, 15, LONG_FILL + 2],
     ["short", -300, 3, LONG_FILL + 5],
     ["float", 1.1, 4, LONG_FILL + 1],
+    ["float", -0, 5, 100_003],
+    ["int", -1, 3, 100_003],
   ]) {
     using array = gpu.zeros(type, LONG_FILL + 40);
     array.slice(start, start + length).fill(value);
