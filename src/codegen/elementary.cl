@@ -43,10 +43,7 @@ JS_INLINE js_pair js_pair_quotient(js_pair a, js_pair b) {
 
 JS_INLINE double js_rounded(js_pair a) { return a.high + a.low; }
 
-// The nearest whole number, for up to 2^51.
-JS_INLINE double js_nearest(double x) { return (x + 0x1.8p52) - 0x1.8p52; }
-
-// The same as an integer. Unlike a cast, it is defined for NaN.
+// The nearest integer, for up to 2^51. Unlike a cast, it is defined for NaN.
 JS_INLINE long js_nearest_long(double x) { return as_ulong(x + 0x1.8p52) - as_ulong(0x1.8p52); }
 
 JS_INLINE double js_power_of_two(long k) { return as_double(((ulong)k + 1023) << 52); }
@@ -139,7 +136,7 @@ JS_INLINE double js_own_atanh(double x, bool is_float) {
 JS_INLINE double js_exp_less(js_pair x, int less, int shift, bool is_float) {
   const double most = is_float ? 200 : 750, least = less ? -40 : -most;
   const double above = x.high < least ? least : x.high, high = above > most ? most : above;
-  const double whole = js_nearest(high * M_LOG2E);
+  const double whole = js_rint_double(high * M_LOG2E);
   const long k = js_nearest_long(high * M_LOG2E), halfway = (k + shift) >> 1;
   if (is_float) {
     const double r = fma(-whole, M_LN2, high), power = js_power_of_two(k + shift);
@@ -172,16 +169,13 @@ JS_INLINE double js_own_tanh(double x, bool is_float) {
   return copysign(grown / (grown + 2), x);
 }
 
-// The nearest whole number, for any size.
-JS_INLINE double js_whole_part(double size) { return size < 0x1p52 ? (size + 0x1p52) - 0x1p52 : size; }
-
 JS_INLINE double js_own_pow(double base, double exponent, bool is_float) {
   const double size = fabs(base), times = fabs(exponent);
   const js_pair logarithm = js_log_pair(size, is_float);
   const js_pair any = {js_any_log(size, logarithm.high), logarithm.low};
   const js_pair product = is_float ? (js_pair){any.high * exponent, 0} : js_pair_product(any, (js_pair){exponent, 0});
   const double power = js_exp_less(product, 0, 0, is_float);
-  const bool is_whole = js_whole_part(times) == times, is_odd = is_whole & (js_whole_part(times / 2) != times / 2);
+  const bool is_whole = js_rint_double(times) == times, is_odd = is_whole & (js_rint_double(times / 2) != times / 2);
   const bool has_no_root = (base < 0) & (size < INFINITY) & !is_whole;
   return exponent == 0 ? 1 : has_no_root ? NAN : is_odd ? copysign(power, base) : power;
 }
@@ -244,7 +238,7 @@ JS_INLINE js_angle js_reduce_float(double size) {
   if (size >= 0x1p67) digits = (js_pair){0x1.054a7f09d5f48p-46, -0x1.596447e493ad5p-101};
   if (size >= 0x1p88) digits = (js_pair){0x1.fc2757d1f534ep-64, -0x1.1f924eb53361ep-119};
   if (size >= 0x1p109) digits = (js_pair){0x1.f47d4d377036ep-86, -0x1.d6a66c3bc6fbep-140};
-  const double rest = fma(size, digits.low, fma(size, digits.high, -js_nearest(size * digits.high)));
+  const double rest = fma(size, digits.low, fma(size, digits.high, -js_rint_double(size * digits.high)));
   return (js_angle){js_nearest_long(size * digits.high), {rest * M_PI_2, 0}};
 }
 
@@ -256,35 +250,35 @@ constant double JS_TWO_OVER_PI[] = {
   0x16ba93dd63f5f2, 0x1f17b3d0739f78, 0x14a525d4d7f6bf, 0x0c47e357421580, 0x198237e3db5d5f,
 };
 
-JS_INLINE double js_less_turns(double quarters) {
-  return fma(js_whole_part(fabs(quarters) / 4), copysign(4.0, -quarters), quarters);
-}
-
 // Payne and Hanek's method. The pieces before `first` give only whole turns. Five more leave enough digits even for the
-// double that is nearest to a whole quarter. Their products are exact as pairs, and only the early ones can be large.
+// double that is nearest to a whole quarter. Their products are exact as pairs, which makes ten terms, in turns. The
+// coarse parts of the five large ones add up exactly, and all that is left is below 2^-50.
 JS_INLINE js_angle js_reduce_large(double size) {
   const int last_bit = (int)(as_long(size) >> 52) - 1075, first = max(last_bit - 2, 0) / 53;
-  const double scaled = size * js_power_of_two(-53 * first);
-  double quarters = 0, unit = 1;
-  js_pair rest = {0, 0};
+  const double scaled = size * js_power_of_two(-53 * first - 2);
+  double coarse = -0.0;
+  js_pair fine = {-0.0, -0.0};
 #pragma unroll
-  for (int at = 0; at < 5; at++) {
-    unit *= 0x1p-53;
-    const double piece = JS_TWO_OVER_PI[first + at] * unit, high = scaled * piece, low = fma(scaled, piece, -high);
-    const js_pair sum = js_any_sum(rest.high, at < 2 ? js_less_turns(high) : high);
-    const double whole = at < 3 ? js_nearest(sum.high) : 0;
-    quarters += whole;
-    rest = js_any_sum(sum.high - whole, sum.low + rest.low + (at < 1 ? js_less_turns(low) : low));
+  for (int at = 0; at < 9; at++) {
+    const double piece = JS_TWO_OVER_PI[first + at / 2] * js_power_of_two(-53 * (at / 2 + 1)), high = scaled * piece;
+    double term = at % 2 ? fma(scaled, piece, -high) : high;
+    if (at < 3) term -= js_rint_double(term);
+    if (at < 5) {
+      const double rounded = (term + 6) - 6;
+      coarse += rounded, term -= rounded;
+    }
+    const js_pair sum = at < 7 ? js_any_sum(fine.high, term) : (js_pair){fine.high, term};
+    fine = (js_pair){sum.high, fine.low + sum.low};
   }
-  const double whole = js_nearest(rest.high);
-  rest = js_pair_product(js_pair_sum(rest.high - whole, rest.low), JS_HALF_PI);
-  return (js_angle){js_nearest_long(quarters + whole), rest};
+  const js_pair rest = js_any_sum(fma(js_rint_double(4 * coarse), -0.25, coarse), fine.high);
+  const js_pair radians = js_pair_product(js_pair_sum(4 * rest.high, 4 * (rest.low + fine.low)), JS_HALF_PI);
+  return (js_angle){js_nearest_long(4 * coarse), radians};
 }
 
 // Up to 2^30, three doubles of π are enough. A vectorized loop takes both ways, and any other is spared the long one.
 JS_INLINE js_angle js_reduce_double(double size) {
   if (__builtin_expect(!(size < 0x1p30), 0)) return js_reduce_large(size);
-  const double quarters = js_nearest(size * M_2_PI), near = fma(-quarters, JS_HALF_PI.high, size);
+  const double quarters = js_rint_double(size * M_2_PI), near = fma(-quarters, JS_HALF_PI.high, size);
   const js_pair more = js_pair_product((js_pair){quarters, 0}, (js_pair){JS_HALF_PI.low, -0x1.f1976b7ed8fbcp-110});
   const js_pair rest = js_pair_sum(near, -more.high);
   return (js_angle){js_nearest_long(size * M_2_PI), {rest.high, rest.low - more.low}};

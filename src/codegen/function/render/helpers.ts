@@ -322,7 +322,7 @@ const TEMPLATES: Templates = {
 const elementaryFunction =
   (name: string, parameters: readonly string[]): Template =>
   (use) => {
-    use("js_elementary", "double");
+    for (const needed of ["js_rint", "js_elementary"]) use(needed, "double");
     const heading = `__attribute__((always_inline)) $ js_own_${name}_$(${parameters.map((each) => `$ ${each}`).join(", ")})`;
     return inline(heading, `return js_own_${name}(${parameters.join(", ")}, sizeof($) == 4);`);
   };
