@@ -11,6 +11,8 @@ export function guarded(code: Code, body: (call: string, parameters: string[]) =
   const { resultType, roles, parameters, sites } = code;
   const names = parameters.map((_, at) => `given${at}`);
   const checks = sites.length > 0 ? ["js_checked"] : [];
+  // The guard has no interior, so any index may be near an edge.
+  const passed = [...names, ...checks, ...(code.interior ? ["true"] : [])];
   const declared = [
     ...parameters.map((parameter, at) => `${parameterType(parameter)} ${names[at]}`),
     `${resultType} identity`,
@@ -18,8 +20,9 @@ export function guarded(code: Code, body: (call: string, parameters: string[]) =
   ];
   return makeCode({
     ...code,
+    interior: undefined,
     sources: code.sources.map((source) => (name) => {
-      const statements = body(`${name}_guarded(${[...names, ...checks].join(", ")})`, names);
+      const statements = body(`${name}_guarded(${passed.join(", ")})`, names);
       const heading = `static inline __attribute__((always_inline)) ${resultType} ${name}(${declared.join(", ")})`;
       return `${source(`${name}_guarded`)}\n${heading} { ${statements} }\n`;
     }),

@@ -38,3 +38,9 @@ test("reduce leaves out an element that is NaN, and one that map makes NaN", asy
   const pairs = { map: (x) => [1, Math.round(x)], op: ([n, s], [k, t]) => [n + k, s + t], identity: [0, 0] };
   expect(await reduce(x, { ...pairs, type: "int", skipNaN })).toEqual([3, 12]);
 });
+
+test("a map that reads its neighbours leaves out each difference with a NaN", async () => {
+  const x = gpu.array("float", [1, 2, NaN, 8, 16]);
+  const map = ({ a }, i) => a.get(i + 1) - a.get(i);
+  expect(await reduce({ x }, { map, lookup: { a: x }, border: "wrap", skipNaN })).toBe(1 + 8 - 15);
+});
