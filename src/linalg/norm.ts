@@ -71,6 +71,9 @@ function extreme(x: Reals, axis: Axes, ord: number): Reals {
   return reduce(x, { map: "fabs(x)", op, identity, axis, keepDims: true });
 }
 
+/** For an `ord` near 0, the root alone may leave the range. */
+const SCALED_ROOT = "isnormal(pow(total, 1 / ord)) ? unit * pow(total, 1 / ord) : exp2(log2(unit) + log2(total) / ord)";
+
 function vectorNorm(x: Reals, axis: Axes, ord: NormOptions["ord"]): Reals {
   if (typeof ord !== "number" || Number.isNaN(ord)) throw invalid("ord", ord, "a number, for the norm of a vector");
   if (ord === 0) return sumOf(x, axis, "x != 0");
@@ -78,10 +81,10 @@ function vectorNorm(x: Reals, axis: Axes, ord: NormOptions["ord"]): Reals {
   const unit = extreme(x, axis, ord);
   if (!Number.isFinite(ord)) return unit;
   // In units of the extreme element, every power is at most 1.
-  const [term, root] =
-    ord === 2 ? ["(x / unit) * (x / unit)", "sqrt(total)"] : ["pow(fabs(x) / unit, ord)", "pow(total, 1 / ord)"];
+  const [term, result] =
+    ord === 2 ? ["(x / unit) * (x / unit)", "unit * sqrt(total)"] : ["pow(fabs(x) / unit, ord)", SCALED_ROOT];
   const total = reduce({ x, unit, ord }, { map: term, axis, keepDims: true });
-  return map({ total, unit, ord }, `unit == 0 || isinf(unit) ? unit : unit * ${root}`);
+  return map({ total, unit, ord }, `unit == 0 || isinf(unit) ? unit : ${result}`);
 }
 
 function matrixNorm(a: Reals, axes: Axes, ord: NormOptions["ord"]): Reals {

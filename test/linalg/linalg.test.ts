@@ -117,6 +117,13 @@ describe.each([["small", gpu, [2, 3], 3], ...(simulated ? [] : [["in blocks", se
       ),
     );
 
+    test("a singular value that is too large for its type", async () => {
+      const a = device.zeros("float", [n, n]);
+      a.slice([0, 0], [2, 2]).fill(2e38);
+      for (const call of [() => pinv(a), () => eigh(a).values])
+        await expectRefusal(() => call().read(), "its norm is too large for its type");
+    });
+
     test("NaN stays in its own matrix", async () => {
       const a = spoiled(device, [2], n, 1, NaN);
       for (const result of [inv(a), qr(a).r, det(a)]) {
@@ -173,6 +180,10 @@ describe("norm", () => {
 
   test("keeps within the range, and hands on NaN", async () => {
     for (const unit of [1e30, 1e-30]) expect((await norm(floats([3 * unit, 4 * unit]))) / unit).toBeCloseTo(5, 5);
+    for (const ord of [0.1, -0.1]) {
+      const found = await norm(gpu.zeros("float", 10_000).fill(10 ** (-300 * ord)), { ord });
+      expect(found / 10 ** (100 * ord)).toBeCloseTo(1, 3);
+    }
     const norms = [
       [0, 0],
       [1, -Infinity],

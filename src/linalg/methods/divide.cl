@@ -192,13 +192,16 @@ kernel GROUPED void reweigh(MERGE_PARAMETERS) {
 }
 
 // A job makes one eigenvector of D + z zᵀ, undoes the rotations and the sorting, and stores it as a column of `merged`.
-kernel GROUPED void find_vectors(MERGE_PARAMETERS, global T* merged, uint pitch, global const T* scales, OUT(results), uint first_result) {
+kernel GROUPED void find_vectors(MERGE_PARAMETERS, global T* merged, uint pitch, global const T* scales, OUT(results), uint first_result FAULT_PARAMETERS) {
   EACH_JOB(job) {
     const Block block = block_of(job, n, half_size);
     const ulong start = block.start;
     const uint rank = rank_in(block, sorted);
     values[start + rank] = sorted[job];
-    if (block.size == n && rank >= first_result) ELEMENT(MATRIX(results, job / n), 0, rank - first_result) = sorted[job] / scales[job / n];
+    if (block.size == n && rank >= first_result) {
+      const T value = ELEMENT(MATRIX(results, job / n), 0, rank - first_result) = sorted[job] / scales[job / n];
+      if (isinf(value)) FAULT(job / n);
+    }
 
     const int k = roles[job];
     const T origin = k < 0 ? 0 : origins[start + max(k, 0)], offset = k < 0 ? 0 : offsets[start + max(k, 0)];

@@ -61,7 +61,7 @@ export function planDivide(planner: Planner, matrices: Tridiagonal, values: Stac
     each("deflate", count * Math.ceil(n / size), half);
     each("find_roots", count * n, half);
     each("reweigh", count * n, half);
-    const results = { ...stackArguments({ results: values }), first_result: n - wanted };
+    const results = { ...stackArguments({ results: values }), first_result: n - wanted, ...check };
     each("find_vectors", count * n, half, { merged: merged.storage, pitch: size, ...results });
 
     const [from, to] = size < n ? [merged, nextBand(size)] : [submatrix(merged, [], [n - wanted]), vectors];

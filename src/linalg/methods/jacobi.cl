@@ -101,7 +101,9 @@ kernel GROUPED void jacobi(IN(a), OUT(values), OUT(v), OUT(scaled_u), uint rows,
       uint rank = 0;
       EACH(other, 0, n) rank += precedes(AT(w, other, n), other, AT(w, j, n), j);
       AT(w, j, n + 1) = rank;
-      ELEMENT(MATRIX(values, job), 0, rank) = (EIGENVALUES ? AT(w, j, n) : -AT(w, j, n)) / scale;
+      const T value = (EIGENVALUES ? AT(w, j, n) : -AT(w, j, n)) / scale;
+      ELEMENT(MATRIX(values, job), 0, rank) = value;
+      if (isinf(value)) FAULT(job);
     }
     sync();
     SHARE_CELLS(i, n, j, n) ELEMENT(MATRIX(v, job), i, (uint)AT(w, j, n + 1)) = AT(w, below * WIDTH + i, j) * AT(w, below * WIDTH + j, n);
