@@ -205,6 +205,7 @@ describe.each(SOLVERS)("%s", (method, solve) => {
     await expectRefusal(() => solve(fromRows(gpu, [[1, 2]]), floats([1])), /as many rows as columns/);
     await expectRefusal(() => solve(a, b.reshape([4, 1])), /b must have one axis/);
     await expectRefusal(() => solve(a, floats([1, NaN, 1, 1])), /b holds NaN or an infinity/);
+    await expectRefusal(() => solve(a, floats([3e38, 3e38, 1, 1])), /its norm is too large for a float/);
     await expectRefusal(() => solve(a, b, { tolerance: NaN }), /tolerance is NaN; expected a number above 0/);
     await expectRefusal(() => solve(a, b, { maxIterations: 1.5 }), /maxIterations is 1.5/);
     await expectRefusal(() => solve(a, b, { x0: b.slice(1) }), /x0 has the shape \[3\]/);
@@ -223,4 +224,14 @@ test("where cg fails on an unsymmetric matrix, bicgstab works, also with zeros o
   ];
   await expectRefusal(() => cg(a, b), /use bicgstab/);
   for (const [at, value] of (await (await bicgstab(a, b)).x.toList()).entries()) expect(value).toBeCloseTo(at + 1, 3);
+});
+
+test("bicgstab solves a saddle-point system, whose first step breaks down", async () => {
+  const a = fromRows(gpu, [
+    [2, 0, 1],
+    [0, 4, 2],
+    [1, 2, 0],
+  ]);
+  const found = await (await bicgstab(a, floats([0, 0, 3]))).x.toList();
+  for (const [at, value] of [1, 1, -2].entries()) expect(found[at]).toBeCloseTo(value, 3);
 });

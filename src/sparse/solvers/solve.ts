@@ -1,7 +1,7 @@
 // A method's own idea of its residual drifts from the truth, as rounding errors add up. So a solve is made of rounds:
 // each works out the true residual, and has the method correct x for that.
 
-import { cast, map, max, sum } from "../../algorithms/index.ts";
+import { cast, map, max, random, sum } from "../../algorithms/index.ts";
 import { arithmeticType, checkArray, disposableRecord } from "../../algorithms/internal.ts";
 import { checkKeys, integer } from "../../check.ts";
 import type { ComputeDevice, DeviceArray } from "../../compute/index.ts";
@@ -50,7 +50,7 @@ export function cg<A extends SparseType, B extends ScalarName>(
   return solve("cg", a, b, options) as Promise<Solution<Promoted<A, B>>>;
 }
 
-/** `cg` for any square matrix, by stabilized biconjugate gradients. An iteration takes twice the work. */
+/** `cg` for other square matrices, by stabilized biconjugate gradients. An iteration takes twice the work. */
 export function bicgstab<A extends SparseType, B extends ScalarName>(
   a: SparseMatrix<A>,
   b: DeviceArray<B>,
@@ -83,8 +83,10 @@ async function solve(method: Method, a: SparseMatrix, b: DeviceArray<ScalarName>
     const [wanted, x] = [cast(b, type), x0 ? cast(x0, type) : gpu.zeros(type, n)];
     const scales = preconditioner(a, type);
     const size = await lengthOf(wanted, signal);
-    if (!Number.isFinite(size))
-      throw failure("InvalidArgument", "b holds NaN or an infinity; expected finite numbers.");
+    if (!Number.isFinite(size)) {
+      const problem = `b holds NaN or an infinity, or its norm is too large for a ${type}`;
+      throw failure("InvalidArgument", `${problem}. Replace those elements, or scale b down.`);
+    }
     const solution = (iterations: number, residual: number) =>
       Object.assign(disposableRecord({ x }), { iterations, residual });
     if (size === 0) {
@@ -116,6 +118,12 @@ async function solve(method: Method, a: SparseMatrix, b: DeviceArray<ScalarName>
       using change = round.x;
       map({ x, change, scale }, "x + scale * change", { out: x });
       iterations += round.steps;
+      // A residual at right angles to its product, as in a saddle-point system, allows no step. Any other guess will.
+      if (round.steps === 0 && method === "bicgstab") {
+        using noise = random(gpu, type, n, { seed: stalls, min: -1, max: 1 });
+        const inputs = { x, noise, scales: scales.slice(0, n), scale: typed(type, length / Math.sqrt(n)) };
+        map(inputs, "x + scale * scales * noise", { out: x });
+      }
     }
   });
 }
@@ -124,13 +132,14 @@ const KEYS = ["tolerance", "maxIterations", "x0", "signal"] as const;
 
 const typed = (type: SparseType, value: number) => (type === "float" ? { float: value } : { double: value });
 
-/** The Euclidean length, also where the squares are past the type's range. */
+/** The Euclidean length, also where the squares are past the type's range. It is infinite if it is past that itself. */
 function lengthOf(v: Vector, signal: AbortSignal | undefined): Promise<number> {
   return v.gpu.scope(async () => {
     const greatest = v.length === 0 ? 0 : await max(map(v, "fabs(x)"), { signal });
     if (greatest === 0 || !Number.isFinite(greatest)) return greatest;
     const squares = map({ v, scale: typed(v.type, greatest) }, "(v / scale) * (v / scale)");
-    return greatest * Math.sqrt(await sum(squares, { signal }));
+    const length = greatest * Math.sqrt(await sum(squares, { signal }));
+    return v.type === "float" && Math.fround(length) === Infinity ? Infinity : length;
   });
 }
 
@@ -158,7 +167,10 @@ interface Failure {
 }
 
 function notConverged(gpu: ComputeDevice, { method, type, aim, iterations, residual, isOutOfSteps }: Failure): Error {
-  const needs = method === "cg" ? "symmetric and positive definite; if it is not, use bicgstab" : "not singular";
+  const needs =
+    method === "cg"
+      ? "symmetric and positive definite; if it is not, use bicgstab"
+      : "neither singular nor skew-symmetric";
   const fixes = [`Check that a is ${needs}`];
   if (!Number.isFinite(residual)) fixes.unshift("Check that a and x0 hold no NaN or infinity");
   else if (isOutOfSteps) fixes.unshift("Raise maxIterations");
