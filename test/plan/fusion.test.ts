@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "bun:test";
-import { argmin, cast, map, max, mean, sum, take } from "../../src/algorithms/index.ts";
+import { argmin, cast, map, matmul, max, mean, sum, take } from "../../src/algorithms/index.ts";
 import { struct } from "../../src/compute/index.ts";
 import { openForTests } from "../support/gpu.ts";
 
@@ -53,6 +53,12 @@ describe("one kernel does", () => {
     ],
     ["zeros and what reads them", "fill+map", () => map({ m, z: gpu.zeros("float", 64) }, "m + z")],
   ])("%s", async (_, name, work) => expect(await commandsOf(work)).toEqual([name]));
+});
+
+test("a short total of a product or of its operand gives what it gives alone", async () => {
+  const [a, b] = [counting(40, 3), counting(3, 10)];
+  expect(await commandsOf(() => cast(argmin(matmul(a, b), { axis: 1 }), "int"))).toEqual(["matmul", "argmin+cast"]);
+  await commandsOf(() => map({ n: sum(a, EACH_ROW), p: matmul(a, b) }, "n - 2 * p"));
 });
 
 test("work whose result nobody can see is dropped", async () => {

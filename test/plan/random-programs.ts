@@ -178,6 +178,14 @@ const STEPS = Object.entries({
     const product = pick([() => matmul(x, x.permute()), () => whole(pick(["int", "char"]))])();
     return pick([() => bounded(product), () => bounded(map({ product, y: x.at(0, { axis: 1 }) }, "product - y"))])();
   },
+  "a product beside totals"(context) {
+    const { recent, pick } = context;
+    const x = bounded(recent());
+    if (x.shape.length !== 2) return x;
+    const product = matmul(x, x.slice(0, pick([2, 10, 16, 17])).permute());
+    const y = total(context, pick([x, product]), true, 1);
+    return bounded(pick([() => total(context, product, false), () => map({ product, y }, "product - y")])());
+  },
   unfusible({ recent, pick }) {
     const x = recent();
     return x.shape.length === 0 || x.length > 5000

@@ -121,7 +121,8 @@ function resultsAt(
     const isWhole =
       sameShape(consumer.shape, producer.shape) &&
       keyOf(reader, consumer.shape) === keyOf({ ...output, is: "load" }, consumer.shape);
-    const isPlain = !hasProduct(consumer) && totalsIn(consumer.results).length === 0;
+    // An epilogue gets one element of the product at a time, so even an inner total cannot fold them.
+    const isPlain = !valuesIn(consumer.results).some(({ is }) => is === "product" || is === "total");
     return isWhole && isPlain ? [[...producer.results], consumer.shape] : undefined;
   }
 
