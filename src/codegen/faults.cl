@@ -1,3 +1,7 @@
+// A template and the formula in it may each bring this.
+#ifndef JS_FAULTS
+#define JS_FAULTS
+
 // A kernel cannot throw, so it notes a fault for the host to throw. The high bits of `site` choose a slot, which keeps
 // its first fault in three longs: one more than the rest of `site`, and for a stray index, that index and the length.
 static void report_fault(global uint* slots, uint site, long index, long length) {
@@ -46,3 +50,5 @@ static inline bool js_check(bool ok, js_checks* checks, uint site) {
   checks->failed = ok || checks->failed ? checks->failed : site + 1;
   return ok;
 }
+
+#endif

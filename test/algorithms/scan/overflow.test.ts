@@ -24,6 +24,12 @@ test.each([
   await expectElements(sums, [value, 2 * value, 3 * value]);
 });
 
+test("a map's own check works beside that of the sums", async () => {
+  const squares = (...list) => scan(gpu.array("int", list), { map: (x) => x * x });
+  await expectElements(squares(1, 2, 3, 4), [1, 5, 14, 30]);
+  await expectRefusal(() => squares(40_000, 40_000).read(), OVERFLOW);
+});
+
 test.skipIf(simulated)("a widened sum is checked if there are enough terms to overflow it", async () => {
   using x = gpu.empty("short", 65_537).fill(-32768);
   using fitting = scan(x.slice(1));
