@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { filter, map, reduce, sum } from "../../../src/algorithms/index.ts";
+import { cast, filter, map, reduce, sum } from "../../../src/algorithms/index.ts";
 import { struct } from "../../../src/compute/index.ts";
 import { NumPy } from "../../support/numpy.ts";
 import { errorOf, expectRefusal, setUp } from "../support.ts";
@@ -145,6 +145,13 @@ test("each axis is checked on its own", async () => {
   expect(await failure(([y, x], { a }) => (y > 9 ? a.get(y, x - 1) : 0))).toMatch(/index -1 .*axis 1 of a/);
   expect(await failure(([y, x], { a }) => a.sample(y + 0.5, x))).toMatch(/index 40 .*axis 0 of a/);
   expect(await failure(([y, x], { a }) => a.sample(y, Math.sqrt(-1 - x)))).toMatch(/NaN|whole|finite/);
+});
+
+test("sample refuses bigints, with a fix that works", async () => {
+  const a = gpu.array("long", [1n, 2n]);
+  const middle = (a) => map(gpu, 1, (_, { a }) => a.sample(0.5), { lookup: { a } }).item();
+  expect((await errorOf(() => middle(a))).message).toContain('cast(array, "float")');
+  expect(await middle(cast(a, "float"))).toBe(1.5);
 });
 
 test("refuses the wrong number of axes, and a border that makes no sense", async () => {

@@ -66,7 +66,12 @@ class ByAxes {
 
   /** Interpolates along one axis after another. A whole coordinate reads only its own element. */
   sample(given: readonly Value[]): Value {
-    const [context, node] = [this.#context, this.#node];
+    const [context, node, element] = [this.#context, this.#node, elementType(this.#array.type)];
+    if (element?.is === "scalar" && kindOfScalar(element.name) === "bigint")
+      throw refusal(
+        node,
+        `${quote(node)} cannot interpolate bigints. Look up cast(array, "float"), or the same with "double".`,
+      );
     const sides = given.map((value) => {
       const at = hold(context, toNumber(scalar(value, node), node), "at");
       const floor = hold(
