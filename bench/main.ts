@@ -20,7 +20,7 @@ const SUITES: Record<string, string> = {
   shapes: "reductions along axes, broadcasts and slices, against PyTorch and CuPy or a plain loop",
   fusion: "programs of several calls in a scope, against torch.compile, jax.jit and the same calls alone",
   axes: "stencils with a border, and pad, against the same",
-  math: "each function of Math, against CuPy or a plain loop",
+  math: "each function of Math, against CuPy, or NumPy and a plain loop",
   scans: "scan, filter and histogram by layout, against PyTorch and CuPy or a plain loop",
   sorting: "sort, argsort and topK by shape and axis, against the same",
   indexing: "take, scatter, group-by and their kin, against the same",
@@ -35,7 +35,7 @@ const SUITES: Record<string, string> = {
   ring: "round trips and batches through a ring kernel",
   groups: "one job on two equal devices, and on a GPU beside a CPU",
   npbench: "programs from NPBench, against CuPy, PyTorch and torch.compile, or NumPy",
-  examples: "each example against CuPy and plain Bun; the search service under load",
+  examples: "each example against CuPy or NumPy, and plain Bun; the search service under load",
 };
 
 const USAGE = `Usage: bun run bench [SUITE...] [--only PATTERN] [--json FILE]
