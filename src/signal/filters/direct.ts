@@ -9,6 +9,7 @@ import {
   isSerial,
   localBytesOf,
   type Planner,
+  powerOfTwoFrom,
   type ScalarOperand,
   type Storage,
   type Target,
@@ -157,12 +158,17 @@ export function planSlideInLine(planner: Planner, pass: Pass): boolean {
 
 /** Copies the input with its border, from `before` it on, for as far as the result goes. */
 export function planExtension(planner: Planner, pass: Pass): void {
-  planRow(planner, { ...pass, window: [1, 1, 1], taps: ones(planner, pass, 1) });
+  planRow(planner, { ...pass, window: [1, 1, 1], taps: equalTaps(planner, pass, 1) });
 }
 
-export function ones(planner: Planner, { arithmetic: { fold, type } }: Filter, length: number): Taps {
+/** A sample's weight in a mean of so many. It keeps their sum in range, and as a power of two it rounds nothing. */
+export const equalWeight = (length: number): number => 1 / powerOfTwoFrom(length);
+
+export function equalTaps(planner: Planner, { arithmetic: { fold, type } }: Filter, length: number): Taps {
   if (fold !== "sum") return undefined;
-  const table = planner.table(`${length} ${type} ones`, () => new SCALARS[type].array(length).fill(1 as never));
+  const table = planner.table(`${length} ${type} equal taps`, () =>
+    new SCALARS[type].array(length).fill(equalWeight(length) as never),
+  );
   return tableOperand(table, type as Real, [length]);
 }
 

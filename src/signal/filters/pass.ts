@@ -38,6 +38,8 @@ export interface Pass extends Filter {
   readonly before: Triple;
   /** Multiplies a sum. */
   readonly scale?: number | undefined;
+  /** Multiplies each sample of a sum that slides, which has no taps. */
+  readonly weight?: number | undefined;
 }
 
 /** What a pass's program depends on. */
@@ -118,7 +120,7 @@ export function sharesIn(result: Volumes, run: Run): number {
 }
 
 /** For PASS_PARAMETERS. */
-export function argumentsOf({ from, to, border, fill, window, before, scale = 1 }: Pass, run: Run): Named {
+export function argumentsOf({ from, to, border, fill, window, before, scale = 1, weight = 1 }: Pass, run: Run): Named {
   const [input, result] = [sizesOf(from), sizesOf(to)];
   const stridesOf = ({ strides }: Volumes) => [1, ...strides.slice(0, 3).reverse()];
   return {
@@ -135,6 +137,7 @@ export function argumentsOf({ from, to, border, fill, window, before, scale = 1 
     border,
     fill,
     scale,
+    weight,
   };
 }
 

@@ -14,7 +14,7 @@ import {
   type Target,
 } from "../../plan/index.ts";
 import { type Real, rounded } from "../shared/samples.ts";
-import { fitsLine, MANY_CHANNELS, ones, planDirect, planTwice, type Taps } from "./direct.ts";
+import { equalTaps, equalWeight, fitsLine, MANY_CHANNELS, planDirect, planTwice, type Taps } from "./direct.ts";
 import { type Filter, type Pass, planPass, type Types } from "./pass.ts";
 import { planSlide } from "./slide.ts";
 import { sizesOf, type Volumes } from "./volumes.ts";
@@ -50,10 +50,15 @@ export function planSeparable(planner: Planner, filter: Separable, x: ScalarOper
     const shape = from.shape.with(along.axis, out.shape[along.axis] as number);
     const to = factors.length === 0 ? out : planner.allocate(between, shape);
     planPass(planner, filter, down ? [down, along] : [along], [from, to], (pass) =>
-      planStage(planner, { ...pass, scale: isMean ? 1 / lengthOf(pass.window) : 1 }, down, along),
+      planStage(planner, isMean ? asMean(pass) : pass, down, along),
     );
     from = to;
   }
+}
+
+function asMean(pass: Pass): Pass {
+  const weight = pass.window.reduce((product, size) => product * equalWeight(size), 1);
+  return { ...pass, weight, scale: 1 / (weight * lengthOf(pass.window)) };
 }
 
 function factorsOf(planner: Planner, filter: Separable): Factor[] {
@@ -66,7 +71,7 @@ function factorsOf(planner: Planner, filter: Separable): Factor[] {
     return {
       ...extent,
       slides,
-      taps: taps?.slice(end - size, end) ?? (slides ? undefined : ones(planner, filter, size)),
+      taps: taps?.slice(end - size, end) ?? (slides ? undefined : equalTaps(planner, filter, size)),
     };
   });
 }
@@ -85,7 +90,7 @@ function planStage(planner: Planner, pass: Pass, down: Factor | undefined, along
   else if (batch >= MANY_ROWS && channels < MANY_CHANNELS && fitsLine(planner, pass, along.size, channels)) {
     // Signals share work-groups as the rows of one picture, so that short ones leave no work-items idle.
     const asRows = (volumes: Volumes) => volumes.permute([1, 2, 0, 3, 4]);
-    planTwice(planner, { ...pass, from: asRows(from), to: asRows(to) }, ones(planner, pass, 1), along.taps);
+    planTwice(planner, { ...pass, from: asRows(from), to: asRows(to) }, equalTaps(planner, pass, 1), along.taps);
   } else planDirect(planner, { ...pass, taps: along.taps?.reshape([1, 1, -1]) });
 }
 

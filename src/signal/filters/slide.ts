@@ -49,6 +49,7 @@ function planDown(planner: Planner, pass: Pass): void {
       before: [0, 0, 0],
       fill: 0,
       scale: 1,
+      weight: 1,
     });
   const named = { blocks: middles.storage, height: sizesOf(middles).height, count: middles === totals ? whole : 1 };
   launchItems(kernels, "slide", pass, named);

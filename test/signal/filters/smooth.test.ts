@@ -118,6 +118,16 @@ test(
   }),
 );
 
+test("a mean of floats is right where their sum would overflow", async () => {
+  for (const [, gpu] of targets) {
+    using x = gpu.empty("float", [3, 130]).fill(2e38);
+    for (const size of [3, [1, 47], [47, 1], [300, 1]]) {
+      using means = uniformFilter(x, size);
+      expect((await means.read()).filter((mean) => !(Math.abs(mean / 2e38 - 1) < 1e-5))).toHaveLength(0);
+    }
+  }
+});
+
 test("a tie goes to the even integer", () =>
   gpu.scope(async () => {
     const x = gpu.array("uchar", [

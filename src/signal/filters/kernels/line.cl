@@ -6,16 +6,16 @@
 
 #if SLIDES
 // As in slide.cl, with runs for blocks. `blocks` has the total of each run of the line.
-INLINE void slide_run(T* totals, local const T* first, int stride, int count, local const T* blocks) {
+INLINE void slide_run(T* totals, local const T* first, int stride, int count, T weight, local const T* blocks) {
   T total = IDENTITY;
 #pragma unroll 4
   for (int k = 1; k < count / ROWS; k++) total = FOLD(total, blocks[k * stride], 1);
 #pragma unroll 4
-  for (int k = count - count % ROWS; k < count; k++) total = FOLD(total, first[k * stride], 1);
-  EACH(r, ROWS) totals[ROWS - 1 - r] = total = FOLD(total, first[(ROWS - 1 - r) * stride], 1);
+  for (int k = count - count % ROWS; k < count; k++) total = FOLD(total, first[k * stride], weight);
+  EACH(r, ROWS) totals[ROWS - 1 - r] = total = FOLD(total, first[(ROWS - 1 - r) * stride], weight);
   total = IDENTITY;
   EACH(r, ROWS - 1) {
-    total = FOLD(total, first[(count + r) * stride], 1);
+    total = FOLD(total, first[(count + r) * stride], weight);
     totals[r + 1] = FOLD(totals[r + 1], total, 1);
   }
 }
@@ -37,7 +37,7 @@ INLINE void stage_line(local T* line, int length, const Plane* plane, int y, int
     own[r * GROUP] = load(first + column_beyond(column + r * GROUP, plane->width, plane->channels, plane->border));
 }
 
-kernel GROUPED void fold_line(PASS_PARAMETERS, TAP_PARAMETERS, int runs, int piece, int stride) {
+kernel GROUPED void fold_line(PASS_PARAMETERS, TAP_PARAMETERS, int runs, int piece, int stride, T weight) {
   local T line[LINE], blocks[SLIDES ? 2 * GROUP : 1];
   if (!(IS_NEEDED)) return;
   const Share share = share_of(get_group_id(0), result, run);
@@ -56,11 +56,11 @@ kernel GROUPED void fold_line(PASS_PARAMETERS, TAP_PARAMETERS, int runs, int pie
     const int end = local_id() < runs ? length - (ROWS - 1) * stride : 0;
     for (int block = local_id(), at = start; at < end; block += runs, at += ROWS * runs) {
       T total = IDENTITY;
-      EACH(r, ROWS) total = FOLD(total, line[at + r * stride], 1);
+      EACH(r, ROWS) total = FOLD(total, line[at + r * stride], weight);
       blocks[block] = total;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (has_run) slide_run(totals, line + start, stride, count, blocks + local_id());
+    if (has_run) slide_run(totals, line + start, stride, count, weight, blocks + local_id());
 #else
     // A piece has totals of its own, since one running sum of very many small products would lose the later ones.
     T parts[ROWS];

@@ -5,27 +5,27 @@
 // A row of blocks has room for whole values.
 #define PITCH(result) ((result.x + LANES - 1) / LANES * LANES)
 
-INLINE V fold_rows(V total, int count, const Plane* plane, const Columns* columns, int top) {
+INLINE V fold_rows(V total, int count, T weight, const Plane* plane, const Columns* columns, int top) {
   V values[ROWS];
   fetch(values, count, plane, columns, top);
-  EACH(r, ROWS) if (r < count) total = FOLD(total, values[r], 1);
+  EACH(r, ROWS) if (r < count) total = FOLD(total, values[r], weight);
   return total;
 }
 
 // Row `y` of `blocks` is the total of the block that follows the first ROWS rows of patch `y`.
-kernel GROUPED void total_blocks(PASS_PARAMETERS, global T* blocks) {
+kernel GROUPED void total_blocks(PASS_PARAMETERS, T weight, global T* blocks) {
   const Share share = share_of(get_global_id(0), result, run);
   EACH_PATCH_OF(1, share, y, column) {
     const Plane plane = PLANE(share, 0);
     Columns columns;
     find_columns(&columns, &plane, column);
-    const V total = fold_rows(IDENTITY, ROWS, &plane, &columns, (y + 1) * ROWS - before.y);
+    const V total = fold_rows(IDENTITY, ROWS, weight, &plane, &columns, (y + 1) * ROWS - before.y);
     VSTORE(total, blocks + (share.volume * result.y + y) * PITCH(result) + column);
   }
 }
 
 // A patch's middle has `count` rows of `blocks`, which has `height` for each volume.
-kernel GROUPED void slide(PASS_PARAMETERS, global const T* blocks, int height, int count) {
+kernel GROUPED void slide(PASS_PARAMETERS, T weight, global const T* blocks, int height, int count) {
   const Share share = share_of(get_global_id(0), result, run);
   EACH_PATCH(share, y, column) {
     const Plane plane = PLANE(share, 0);
@@ -35,17 +35,17 @@ kernel GROUPED void slide(PASS_PARAMETERS, global const T* blocks, int height, i
     V totals[ROWS], tail[ROWS];
     fetch(totals, ROWS, &plane, &columns, top);
     fetch(tail, ROWS - 1, &plane, &columns, top + window.y);
-    V total = fold_rows(IDENTITY, rest, &plane, &columns, top + window.y - rest);
+    V total = fold_rows(IDENTITY, rest, weight, &plane, &columns, top + window.y - rest);
 
     global const T* first = blocks + (share.volume * height + y / ROWS) * PITCH(result) + column;
     for (int k = 0; k < count; k++) {
       const V block = VLOAD(first + (long)k * PITCH(result));
       total = FOLD(total, block, 1);
     }
-    EACH(r, ROWS) totals[ROWS - 1 - r] = total = FOLD(total, totals[ROWS - 1 - r], 1);
+    EACH(r, ROWS) totals[ROWS - 1 - r] = total = FOLD(total, totals[ROWS - 1 - r], weight);
     total = IDENTITY;
     EACH(r, ROWS - 1) {
-      total = FOLD(total, tail[r], 1);
+      total = FOLD(total, tail[r], weight);
       totals[r + 1] = FOLD(totals[r + 1], total, 1);
     }
     PUT_PATCH(totals, share, y, column);
