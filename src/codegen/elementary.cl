@@ -251,8 +251,8 @@ constant double JS_TWO_OVER_PI[] = {
 };
 
 // Payne and Hanek's method. The pieces before `first` give only whole turns. Five more leave enough digits even for the
-// double that is nearest to a whole quarter. Their products are exact as pairs, which makes ten terms, in turns. The
-// coarse parts of the five large ones add up exactly, and all that is left is below 2^-50.
+// double that is nearest to a whole quarter. Their products are exact as pairs, and all but the last of those ten
+// terms count, in turns. The coarse parts of the five large ones add up exactly, and what is left of each is below 2^-50.
 JS_INLINE js_angle js_reduce_large(double size) {
   const int last_bit = (int)(as_long(size) >> 52) - 1075, first = max(last_bit - 2, 0) / 53;
   const double scaled = size * js_power_of_two(-53 * first - 2);

@@ -2,7 +2,7 @@
 // is seven times as quick for bytes.
 
 import type { TypedArray } from "../../index.ts";
-import type { Target } from "../../plan/index.ts";
+import { isSerial, type Target } from "../../plan/index.ts";
 
 const WORD_BYTES = 16;
 /** A longer pattern is as quick as a word already. */
@@ -16,12 +16,12 @@ export const LONG_FILL = 2 ** 22;
 type Fill = [pattern: TypedArray, offset: number, count: number];
 
 /** The fills that together do the given one soonest. */
-export function fillsFor({ group }: Target, ...whole: Fill): Fill[] {
+export function fillsFor(target: Target, ...whole: Fill): Fill[] {
   const [pattern, offset, count] = whole;
   if (count < SHORT_FILL) return [whole];
   const bytes = new Uint8Array(pattern.buffer, pattern.byteOffset, pattern.byteLength);
   // A CPU's driver has memset for single bytes, which serves zeros of any type.
-  if (group === 1 && bytes.every((byte) => byte === bytes[0]))
+  if (isSerial(target) && bytes.every((byte) => byte === bytes[0]))
     return [[bytes.slice(0, 1), offset * bytes.length, count * bytes.length]];
   if (bytes.length > SHORT_BYTES || count < LONG_FILL) return [whole];
   const word = new Uint8Array(WORD_BYTES).map((_, at) => bytes[at % bytes.length] as number);
